@@ -1,5 +1,6 @@
 """Unified diffs between two versions of a skill, in bounded time."""
 
+import codecs
 import difflib
 from bisect import bisect_left
 from collections import Counter
@@ -7,12 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from app.packages.decoding import decode, looks_binary
+from app.packages.checks.readings import readings_of
+from app.packages.decoding import decode
 from app.packages.model import SKILL_MD, File
 
 # What one diff may compare in all. Files that no longer fit are listed without a patch.
 _MAX_BYTES = 8 * 1024 * 1024
 _MAX_LINES = 300_000
+_SAMPLE_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,16 @@ def diff_files(before: Sequence[File], after: Sequence[File]) -> list[FileChange
         old, new = olds.get(path), news.get(path)
         if old == new:
             continue
-        contents = [file.content for file in (old, new) if file]
-        binary = any(looks_binary(decode(content[:4096])[0]) for content in contents)
+        # Text that replaces a binary file is shown whole, as if it were added.
+        old_text, new_text = (file if file and _is_text(file) else None for file in (old, new))
+        binary = (new_text if new else old_text) is None
+        contents = [file.content for file in (old_text, new_text) if file]
         size = sum(map(len, contents))
         lines = sum(content.count(b"\n") for content in contents)
         patch = None
         if not binary and size <= bytes_left and lines <= lines_left:
             bytes_left, lines_left = bytes_left - size, lines_left - lines
-            patch = "".join(_patch(path, old, new))
+            patch = "".join(_patch(path, old_text, new_text))
         changes.append(
             FileChange(
                 path=path,
@@ -53,6 +58,25 @@ def diff_files(before: Sequence[File], after: Sequence[File]) -> list[FileChange
             )
         )
     return sorted(changes, key=lambda change: change.path)
+
+
+def _is_text(file: File) -> bool:
+    """Errs towards text: control characters must not hide a script from its reviewer."""
+    start = file.content[:_SAMPLE_BYTES]
+    _, is_text = next(readings_of(File(file.path, start)))
+    if is_text or start.startswith(b"#!"):
+        return True
+    # A shell runs a file of any name, unless its first line holds NUL.
+    return b"\0" not in start.partition(b"\n")[0] and _is_utf8(start)
+
+
+def _is_utf8(start: bytes) -> bool:
+    try:
+        # Incremental, since the sample may end inside a character.
+        codecs.getincrementaldecoder("utf-8")().decode(start)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _patch(path: str, old: File | None, new: File | None) -> Iterator[str]:

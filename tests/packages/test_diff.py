@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,6 +36,37 @@ def test_a_patch_has_context_and_marks_a_missing_newline():
     assert patch("1\n2\n3\n4\n5\n", "1\n2\n3\n4\nfive") == (
         "--- a/a\n+++ b/a\n@@ -2,4 +2,4 @@\n 2\n 3\n 4\n-5\n+five\n\\ No newline at end of file\n"
     )
+
+
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
+
+
+@pytest.mark.parametrize(
+    ("path", "start"),
+    [
+        ("run", b"# \x01\n"),
+        ("run", b"# " + b"\x01" * 500 + b"\n"),
+        ("run", b"#\n" + bytes(500) + b"\n"),
+        ("run", b"#" + b"\x01" * 500 + "é".encode() * 2000 + b"\n"),
+        ("run", b"#!/bin/sh\n# " + b"\0\x01\xff" * 500 + b"\n"),
+        ("run.sh", b"# " + b"\0\x01\xff" * 500 + b"\n"),
+    ],
+    ids=["one", "many", "nul", "cut character", "shebang", "suffix"],
+)
+def test_control_characters_do_not_hide_a_script(path, start):
+    (change,) = diff_files([], [File(path, start + b"echo needle\n")])
+    assert not change.binary
+    assert change.patch.endswith("+echo needle\n")
+
+
+def test_text_that_replaces_a_binary_file_is_shown():
+    picture, script = [File("a", PNG)], [File("a", b"echo needle\n")]
+    (change,) = diff_files(picture, script)
+    assert (change.change, change.binary) == ("modified", False)
+    assert change.patch.endswith("@@ -0,0 +1 @@\n+echo needle\n")
+    for before, after in ((script, picture), ([], picture), (picture, [])):
+        (change,) = diff_files(before, after)
+        assert (change.binary, change.patch) == (True, None)
 
 
 def test_a_huge_file_is_listed_without_a_patch():
