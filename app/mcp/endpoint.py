@@ -1,18 +1,25 @@
 """`/mcp`: REST's own door (token, limits, problem documents), and the SDK's transport behind."""
 
 import json
+from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
+from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp_types import INVALID_REQUEST
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Forbidden, UnsupportedMediaType
+from app.errors import Forbidden, TooLarge, UnsupportedMediaType
+from app.mcp.errors import describe_error
 from app.mcp.server import build_server
 from app.registry import Registry
 from app.web.bodies import media_type, parse_json
+from app.web.problems import Problem
 from app.web.routes import AuthenticatedRoute
 
 # A redirect would lose a proxy's prefix, and some clients do not follow one.
@@ -34,7 +41,7 @@ class Endpoint:
             # The route has applied the real limit; writing the JSON again can lengthen it.
             max_request_body_size=8 * registry.settings.max_request_bytes,
         )
-        self.router = APIRouter(route_class=AuthenticatedRoute, include_in_schema=False)
+        self.router = APIRouter(route_class=_Route, include_in_schema=False)
         for path in PATHS:
             self.router.add_api_route(path, self._serve, methods=["POST", "GET", "DELETE"])
 
@@ -64,6 +71,32 @@ class Endpoint:
         message = parse_json(await request.body(), self._settings)
         text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+class _Route(AuthenticatedRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def explained(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except TooLarge as error:
+                return _too_large(error)
+
+        return explained
+
+
+def _too_large(error: TooLarge) -> Response:
+    """A problem's fields in a JSON-RPC error: of any other body, the SDK's client says nothing."""
+    message = describe_error(error)
+    problem = Problem(
+        title=HTTPStatus(error.status).phrase,
+        status=error.status,
+        code=error.code,
+        detail=message.removeprefix(f"{error.code}: "),
+    )
+    reply = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": message}}
+    return JSONResponse(reply | problem.model_dump(), error.status)
 
 
 class _Handover(Response):

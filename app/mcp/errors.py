@@ -17,6 +17,10 @@ _NEXT_STEPS = {
     "role_required": _CARRY_ON,
     "internal_error": _CARRY_ON,
     "episode_not_yours": "Make up a new, random episode id.",
+    "request_too_large": (
+        "That is for one MCP call, and the HTTP API has its own limits. Send a large skill with "
+        "`skillyard publish FOLDER`, and many steps a few at a time with save_progress."
+    ),
     "stale_base_version": (
         "To revise it, read the newest with get_skill, merge your change into it, and publish with "
         "its number as `base_version`. If yours is a different skill, give it another `name`."

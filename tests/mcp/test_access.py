@@ -95,6 +95,20 @@ def test_token_and_size_are_checked_before_the_body_arrives(server, agent):
             assert client.recv(100).split()[1] == status
 
 
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_call_over_the_limit_says_so_and_names_another_way(agent, connect, mode):
+    files = [{"path": "data.txt", "content": "word\n" * 900_000}]
+    skill = {"name": "large", "description": "A large skill.", "body": "Read it.", "files": files}
+    model = connect(agent, mode=mode)
+    with pytest.raises(MCPError, match=r"request_too_large: .*4,194,304 bytes.*skillyard publish"):
+        model.call("publish_skill", **skill)
+    assert model.call("search_skills", task="hello")["results"] == []
+
+    refusal = agent.post("/mcp", json=search(**skill))
+    assert (refusal.status_code, refusal.json()["code"]) == (413, "request_too_large")
+    assert agent.post("/v1/skills", json=skill).status_code == 201
+
+
 @pytest.mark.parametrize("version", ["2025-06-18", "2026-07-28"])
 def test_bad_messages_are_refused_without_a_fault(agent, caplog, version):
     headers = JSON | {"MCP-Protocol-Version": version}
