@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from sqlalchemy import create_engine, event
+from sqlalchemy import Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -95,9 +95,10 @@ def is_pooled(connection: DriverConnection) -> bool:
     return backend != str(connection.info.backend_pid)
 
 
-def driver_connection(session: Session) -> DriverConnection:
-    """The psycopg connection inside a session's transaction."""
-    return cast(DriverConnection, session.connection().connection.driver_connection)
+def driver_connection(source: Session | Connection) -> DriverConnection:
+    """The psycopg connection inside its transaction."""
+    connection = source.connection() if isinstance(source, Session) else source
+    return cast(DriverConnection, connection.connection.driver_connection)
 
 
 def _conninfo(url: str, is_replica: bool) -> str:

@@ -7,7 +7,7 @@ from typing import IO
 
 from psycopg import sql
 
-from app.db.database import Database, DriverConnection
+from app.db.database import Database, DriverConnection, driver_connection
 from app.db.migrate import MIGRATION_LOCK, connect, current_revision
 from app.errors import SetupError
 from app.jobs import PERIODIC_QUEUE
@@ -33,7 +33,9 @@ def write_backup(db: Database, target: IO[bytes]) -> Manifest:
             raise SetupError("The database is being migrated or restored. Try again afterwards.")
         if (revision := current_revision(connection)) is None:
             raise SetupError("This database holds no registry. Check SKILLYARD_DATABASE_URL.")
-        driver: DriverConnection = connection.connection.driver_connection  # type: ignore[assignment]
+        driver = driver_connection(connection)
+        # Whatever the server's defaults, any other must read dates and floats back exactly.
+        driver.execute("SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3")
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             manifest = Manifest(
                 format=FORMAT,
@@ -61,7 +63,6 @@ def _copy_out(connection: DriverConnection, archive: zipfile.ZipFile, table: Tab
         sql.SQL("queue_name <> {}").format(PERIODIC_QUEUE) if is_jobs else True,
     )
     cursor = connection.cursor()
-    cursor.execute("SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3")
     member = archive.open(table.member, "w", force_zip64=True)
     with io.BufferedWriter(member, _BUFFER_BYTES) as file, cursor.copy(statement) as rows:
         for row in rows:

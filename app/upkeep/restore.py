@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from app.db.database import Database, DriverConnection
+from app.db.database import Database, DriverConnection, driver_connection
 from app.db.migrate import connect, current_revision, known_revisions, lock_schema, upgrade
 from app.errors import SetupError
 from app.upkeep import catalog
@@ -27,7 +27,7 @@ def restore_backup(db: Database, source: IO[bytes], *, replace: bool = False) ->
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
             lock_schema(connection)
             _prepare(connection, manifest, replace)
-            _load(connection.connection.driver_connection, archive, manifest)  # type: ignore[arg-type]
+            _load(driver_connection(connection), archive, manifest)
             upgrade(connection)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError) as error:
         cause = str(error).partition("\n")[0]
