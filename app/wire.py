@@ -1,6 +1,7 @@
 """Building blocks of request and reply types."""
 
 from typing import Annotated, Any
+from uuid import UUID
 
 from pydantic import (
     BaseModel,
@@ -76,6 +77,14 @@ class Message(Reply):
 def example(**fields: Any) -> ConfigDict:
     """Model configuration that shows `fields` as the example in the OpenAPI spec."""
     return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
+def parse_id(text: str) -> UUID | None:
+    """None if it is malformed, since such an id is simply not found."""
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
 
 
 def check_text_size(field: str, text: str | None, limit: int) -> None:

@@ -1,25 +1,25 @@
 """Issuing, listing and revoking tokens."""
 
-import secrets
 from datetime import UTC, datetime
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app import audit
 from app.access.caller import Caller
-from app.access.credentials import derive_secret, hash_secret, store_token
+from app.access.credentials import derive_secret, store_token
+from app.access.repeatable import KeptSecret, seeded_secret
 from app.access.scope import DEFAULT_NAMESPACE, find_namespace
 from app.access.writes import write
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Namespace, Role, Token
-from app.errors import Conflict, Invalid, NotFound
+from app.errors import Invalid, NotFound
 from app.registry import Registry
 from app.text import clean_if_text
-from app.wire import Reference, Reply, RequestBody, example
+from app.wire import Reference, Reply, RequestBody, example, parse_id
 
 PrincipalName = Annotated[
     str,
@@ -56,23 +56,13 @@ class IssuedToken(TokenView):
     token: str = Field(description="The secret. It is shown once; only its hash is stored.")
 
 
-class _Issued(BaseModel):
-    """What is kept for retries: enough for the issuer, and nobody else, to get the secret."""
-
+class _Issued(KeptSecret):
     view: TokenView
-    seed: str
-    secret_hash: str
 
 
 def create_token(registry: Registry, caller: Caller, request: NewToken) -> IssuedToken:
     issued = _issue(registry, caller, request)
-    secret = derive_secret(caller.secret, issued.seed)
-    if hash_secret(secret).hex() != issued.secret_hash:
-        raise Conflict(
-            "secret_not_repeatable",
-            f"This request already created token {issued.view.id}, with another of your tokens. "
-            "Revoke it and create a new one.",
-        )
+    secret = issued.reveal(caller, derive_secret, f"token {issued.view.id}")
     return IssuedToken(**issued.view.model_dump(), token=secret)
 
 
@@ -82,10 +72,10 @@ def _issue(session: Session, caller: Caller, request: NewToken) -> _Issued:
     found = [find_namespace(session, caller, name) for name in request.namespaces]
     found = found or [find_namespace(session, caller, DEFAULT_NAMESPACE)]
     names = {namespace.id: namespace.name for namespace in found}
-    seed = secrets.token_hex(32)
+    seed, secret = seeded_secret(caller, derive_secret)
     token = store_token(
         session,
-        derive_secret(caller.secret, seed),
+        secret,
         issuer_id=caller.principal_id,
         name=request.name,
         role=request.role,
@@ -98,10 +88,8 @@ def _issue(session: Session, caller: Caller, request: NewToken) -> _Issued:
 @write
 def revoke_token(session: Session, caller: Caller, token_id: str) -> None:
     caller.require("admin")
-    try:
-        token = session.get(Token, UUID(token_id))
-    except ValueError:
-        token = None
+    id_ = parse_id(token_id)
+    token = session.get(Token, id_) if id_ else None
     if token is None:
         raise NotFound("token_not_found", "No token has this id. GET /v1/tokens lists them.")
     if token.revoked_at is None:

@@ -1,24 +1,24 @@
 """Creating, listing and revoking feeds."""
 
-import secrets
 from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import ConfigDict, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app import audit, jobs
 from app.access import Caller, find_namespace, within_reach, write
 from app.access.credentials import hash_secret
+from app.access.repeatable import KeptSecret, seeded_secret
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Feed, Namespace, Skill
-from app.errors import Conflict, NotFound
+from app.errors import NotFound
 from app.feeds.keys import IS_ACTIVE, derive_key
 from app.registry import Registry
 from app.skills.lookup import SkillPath, skill_not_found
-from app.wire import Reference, Reply, RequestBody, example
+from app.wire import Reference, Reply, RequestBody, example, parse_id
 
 
 class NewFeed(RequestBody):
@@ -48,23 +48,16 @@ class CreatedFeed(FeedView):
     url: str = Field(description="For `npx skills add`. It holds a secret key, and is shown once.")
 
 
-class _Created(BaseModel):
-    """What is kept for retries: enough for the creator, and nobody else, to get the key."""
+class _Created(KeptSecret):
+    model_config = ConfigDict(serialize_by_alias=True)
 
     view: FeedView
-    seed: str
-    key_hash: str
+    secret_hash: str = Field(alias="key_hash")
 
 
 def create_feed(registry: Registry, caller: Caller, request: NewFeed) -> CreatedFeed:
     created = _create(registry, caller, request)
-    key = derive_key(caller.secret, created.seed)
-    if hash_secret(key).hex() != created.key_hash:
-        raise Conflict(
-            "secret_not_repeatable",
-            f"This request already created feed {created.view.id}, with another of your tokens. "
-            "Revoke it and create a new one.",
-        )
+    key = created.reveal(caller, derive_key, f"feed {created.view.id}")
     # Three segments, so that no proxy's prefix makes it two: the `skills` CLI takes a path of two
     # for owner/repo, and would ask GitHub about the key.
     base = (registry.settings.public_url or "").rstrip("/")
@@ -74,10 +67,10 @@ def create_feed(registry: Registry, caller: Caller, request: NewFeed) -> Created
 @write
 def _create(session: Session, caller: Caller, request: NewFeed) -> _Created:
     namespace = find_namespace(session, caller, request.namespace, "reviewer")
-    seed = secrets.token_hex(32)
+    seed, key = seeded_secret(caller, derive_key)
     feed = Feed(
         namespace_id=namespace.id,
-        key_hash=hash_secret(derive_key(caller.secret, seed)),
+        key_hash=hash_secret(key),
         creator_id=caller.principal_id,
         skills=request.skills and _existing(session, namespace, request.skills),
     )
@@ -93,10 +86,8 @@ def _create(session: Session, caller: Caller, request: NewFeed) -> _Created:
 def revoke_feed(session: Session, caller: Caller, feed_id: str) -> None:
     caller.require("reviewer")
     feeds = select(Feed).where(within_reach(session, caller, Feed.namespace_id, None))
-    try:
-        feed = session.scalar(feeds.filter_by(id=UUID(feed_id)).with_for_update(of=Feed))
-    except ValueError:
-        feed = None
+    id_ = parse_id(feed_id)
+    feed = session.scalar(feeds.filter_by(id=id_).with_for_update(of=Feed)) if id_ else None
     if feed is None:
         raise NotFound("feed_not_found", "No feed has this id. GET /v1/feeds lists them.")
     if feed.revoked_at is None:

@@ -18,7 +18,7 @@ from app.db.tables import Namespace, Webhook, WebhookEvent, WebhookMessage
 from app.errors import NotFound
 from app.registry import Registry
 from app.webhooks.delivery import SECRET_PREFIX
-from app.wire import Reference, Reply, RequestBody, example
+from app.wire import Reference, Reply, RequestBody, example, parse_id
 
 
 class NewWebhook(RequestBody):
@@ -68,10 +68,8 @@ def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> Cre
 def delete_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
     """With the messages that still wait."""
     caller.require("admin")
-    try:
-        webhook = session.get(Webhook, UUID(webhook_id))
-    except ValueError:
-        webhook = None
+    id_ = parse_id(webhook_id)
+    webhook = session.get(Webhook, id_) if id_ else None
     if webhook is None:
         raise NotFound("webhook_not_found", "No webhook has this id. GET /v1/webhooks lists them.")
     session.delete(webhook)
