@@ -5,10 +5,12 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
+from app.access import Caller
 from app.errors import Invalid, UnsupportedMediaType
 from app.packages import Limits, Package, from_archive, from_markdown
+from app.registry import Registry
 from app.settings import MIB, Settings
-from app.skills.publish import Published, publish
+from app.skills.publish import Published, publish, require_publisher
 from app.skills.submission import BaseVersion, Submission
 from app.utility.single import with_utility
 from app.web.bodies import BodyLimit, media_type, parse_json
@@ -93,7 +95,7 @@ def publish_skill(
     query: Annotated[PublishQuery, Query()],
 ) -> Published:
     """Publish a version, from JSON fields, a SKILL.md or an archived skill folder."""
-    package, options = read_package(registry.settings, request, body, query)
+    package, options = read_package(registry, caller, request, body, query)
     published = publish(
         registry, caller, options.namespace, package, options.base_version, options.model
     )
@@ -102,13 +104,15 @@ def publish_skill(
 
 
 def read_package(
-    settings: Settings, request: Request, body: bytes, query: Options
+    registry: Registry, caller: Caller, request: Request, body: bytes, query: Options
 ) -> tuple[Package, Options | Submission]:
     """The skill, and its options: those of a JSON body, or else those of the query."""
-    limits = Limits.from_settings(settings)
+    limits = Limits.from_settings(registry.settings)
     if media_type(request) == JSON:
-        submission = _submission(body, query, settings)
+        submission = _submission(body, query, registry.settings)
+        require_publisher(registry, caller, submission.namespace)
         return submission.to_package(limits), submission
+    require_publisher(registry, caller, query.namespace)
     read = from_markdown if media_type(request) in MARKDOWN else from_archive
     return read(body, limits, name=query.name or None, folder=query.folder), query
 

@@ -41,7 +41,7 @@ def start_test_run(
     query: Annotated[SkillQuery, Query()],
 ) -> StartedRun:
     """Check and test a skill without publishing it. It takes the same bodies as a publish."""
-    package, options = read_package(registry.settings, request, body, query)
+    package, options = read_package(registry, caller, request, body, query)
     return unpublished.start_run(registry, caller, options.namespace, package)
 
 

@@ -40,6 +40,13 @@ class Published(Scored, VersionRef):
     tests: TestsView
 
 
+def require_publisher(registry: Registry, caller: Caller, namespace_name: str | None) -> None:
+    """Refuse a reader as `publish` would, before any work goes into their package."""
+    if not caller.has_role("agent"):
+        with registry.db.read() as session:
+            find_namespace(session, caller, namespace_name, "agent")
+
+
 def publish(
     registry: Registry,
     caller: Caller,

@@ -184,3 +184,15 @@ def test_bad_fields_store_nothing(server, agent, fields):
 
 def test_a_reader_cannot_publish(reader):
     problem(reader.try_publish(), 403, "role_required")
+
+
+@pytest.mark.parametrize("route", ["/v1/skills", "/v1/test-runs"])
+def test_a_reader_is_refused_before_the_skill_is_unpacked(server, agent, reader, route):
+    server.namespace("team")
+    damaged_zip = {"content": b"PK", "headers": {"Content-Type": "application/zip"}}
+    file = {"path": "a", "content": "?", "encoding": "base64"}
+    damaged_file = {"json": {"description": "Greet.", "body": "Hello.", "files": [file]}}
+    for sent, fault in ((damaged_zip, "invalid_archive"), (damaged_file, "invalid_file_content")):
+        problem(agent.post(route, **sent), 422, fault)
+        problem(reader.post(route, **sent), 403, "role_required")
+        problem(reader.post(route, params={"namespace": "team"}, **sent), 404)
