@@ -14,10 +14,8 @@ from app.episodes.named_secrets import (
     typed_password,
 )
 from app.episodes.steps import Step, ToolCall
-from app.packages import redact
+from app.packages import REDACTED, redact
 from app.text import clean_text
-
-REDACTED = "[REDACTED]"
 
 _MAX_SPREAD = 200
 

@@ -8,8 +8,9 @@ from sqlalchemy import Float, func, select
 from sqlalchemy.orm import Session, aliased
 
 from app.db.tables import ReportTally, SearchDocument, Version, VersionKey
+from app.packages import SKILL_MD
 from app.prompts import estimate_tokens
-from app.skills.content import SKILL_MD, load_files
+from app.skills.content import load_files
 from app.wire import Reply
 
 # Refinement has converged when a new version moves the score by less.

@@ -1,7 +1,6 @@
 """Skill packages as pure values: reading, repairing, hashing, packing, comparing and checking."""
 
-from app.packages.archives import build_archive
-from app.packages.checks import redact, scan, scan_text
+from app.packages.checks import REDACTED, redact, scan, scan_text
 from app.packages.diff import FileChange, diff_files
 from app.packages.document import read_body
 from app.packages.intake import disambiguated, from_archive, from_fields, from_markdown
@@ -16,8 +15,10 @@ from app.packages.model import (
     Package,
 )
 from app.packages.names import is_valid_name
+from app.packages.zipping import build_archive
 
 __all__ = [
+    "REDACTED",
     "SKILL_MD",
     "File",
     "FileChange",

@@ -1,4 +1,4 @@
-"""Reading zip and tar.gz archives within limits, and writing byte-stable zips."""
+"""Reading zip and tar.gz archives within limits."""
 
 import gzip
 import io
@@ -15,15 +15,11 @@ from functools import partial
 from typing import Any
 
 from app.errors import Invalid, TooLarge
-from app.packages.model import File, Limits, Notice, in_order, quoted
+from app.packages.model import File, Limits, Notice, quoted
 from app.packages.paths import check_totals, is_junk, junk_notices, normalised, unsafe
 
 _ZIP_UTF8 = 0x800
 _ZIP_ENCRYPTED = 0x1
-_UNIX = 3
-# An entry has two headers, and each is followed by its path.
-_ZIP_ENTRY_BYTES = 30 + 46
-_ZIP_END_BYTES = 22
 # Folders and junk, such as .git, do not count as files, but cannot be without number either.
 _SPARE_ENTRIES = 20_000
 _TAR_BYTES_PER_FILE = 4096
@@ -62,24 +58,6 @@ def read_archive(data: bytes, limits: Limits) -> tuple[list[File], list[Notice]]
             f"The archive cannot be read: {quoted(str(error))}. "
             "Pack the skill's folder again, as a zip or a tar.gz.",
         ) from None
-
-
-def build_archive(files: Iterable[File]) -> bytes:
-    """Entries are stored, not deflated, since deflate's output differs between zlib builds."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for file in in_order(files):
-            info = zipfile.ZipInfo(file.path, date_time=(1980, 1, 1, 0, 0, 0))
-            info.create_system = _UNIX
-            info.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
-            archive.writestr(info, file.content)
-    return buffer.getvalue()
-
-
-def archive_size(files: Iterable[File]) -> int:
-    """The length of `build_archive(files)`, without building it."""
-    entries = (_ZIP_ENTRY_BYTES + 2 * len(file.path.encode()) + len(file.content) for file in files)
-    return _ZIP_END_BYTES + sum(entries)
 
 
 def _extract(members: Iterable[_Member], limits: Limits) -> tuple[list[File], list[Notice]]:

@@ -1,24 +1,14 @@
-"""Finding the frontmatter and the body of a SKILL.md, and putting them together again."""
+"""A SKILL.md as its frontmatter and its body, which can be changed and put together again."""
 
 import re
 from dataclasses import dataclass, field
 
-from app.errors import Invalid, TooLarge
-from app.packages.decoding import decode, find_foreign_bytes, looks_binary
-from app.packages.model import SKILL_MD, Notice, quoted
-from app.packages.salvage import KEY, salvage
-from app.packages.yaml_reader import Entry, Reader, UnreadableError, Value
+from app.packages.model import Notice
+from app.packages.yaml_reader import Entry, Value
 from app.packages.yaml_writer import write_comment, write_entry
 
-_MAX_FRONTMATTER_LINES = 5000
-_OPENING = re.compile(r"(?:[ \t]*+(?:-{3,}+|[\u2013\u2014]-?)[ \t]*+\r?\n)")
-_CLOSING = re.compile(r"^(?:-{3,}+|\.\.\.|[\u2013\u2014]-?)[ \t]*+(?:\r?\n|\Z)", re.MULTILINE)
-_VALID_CLOSING = re.compile(r"^--- *+(?:\r?\n|\Z)", re.MULTILINE)
+VALID_CLOSING = re.compile(r"^--- *+(?:\r?\n|\Z)", re.MULTILINE)
 _BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
-_COMMENTS = re.compile(r"(?:<!--(?:(?!-->).){0,2000}+-->\s*+)++", re.DOTALL)
-_OWN_KEY = re.compile(r"^(?:name|description)[ \t]*:", re.MULTILINE | re.IGNORECASE)
-_MARKDOWN = re.compile(r"^```|(?<=\n\n)#{1,6} .*\n(?=\n)", re.MULTILINE)
-_PARAGRAPH = re.compile(r"\n\r?\n(?=\S)")
 
 
 @dataclass
@@ -74,22 +64,13 @@ class Document:
 def read_body(skill_md: bytes) -> str:
     """The body of a served SKILL.md."""
     text = skill_md.decode()
-    closing = _VALID_CLOSING.search(text, 3)
-    return _body(text[closing.end() :] if closing else text, _newline(text))
+    closing = VALID_CLOSING.search(text, 3)
+    return _body(text[closing.end() :] if closing else text, newline_of(text))
 
 
-def read_document(data: bytes, max_nesting: int) -> Document:
-    document = Document([], "")
-    text = _text(data, document)
-    document.newline = _newline(text)
-    document.closing = "---" + document.newline
-    _split(text, document, Reader(max_nesting))
-
-    columns = [e.child_column for e in document.entries if e.child_column and not e.flaw]
-    for entry in document.entries:
-        if not entry.flaw and entry.child_column and entry.child_column != columns[0]:
-            entry.flaw = "is indented differently from the keys above it"
-    return document
+def after_blank_lines(text: str) -> int:
+    match = _BLANK_LINES.match(text)
+    return match.end() if match else 0
 
 
 def _body(after: str, newline: str) -> str:
@@ -97,117 +78,6 @@ def _body(after: str, newline: str) -> str:
     return after.replace(newline, "\n").removeprefix("\n")
 
 
-def _newline(text: str) -> str:
-    end = text.find("\n", _end(_BLANK_LINES, text, 0))
+def newline_of(text: str) -> str:
+    end = text.find("\n", after_blank_lines(text))
     return "\r\n" if text.endswith("\r\n", 0, end + 1) else "\n"
-
-
-def _text(data: bytes, document: Document) -> str:
-    text, encoding = decode(data)
-    if not text.startswith("---") and (looks_binary(text) or text.startswith(("%PDF-", "PK\3\4"))):
-        raise Invalid(
-            "not_text",
-            f"{SKILL_MD} is not a text file. Save it as UTF-8 Markdown; send a zip or tar.gz "
-            "archive as application/zip or application/gzip.",
-        )
-    if "1252" in encoding and (position := find_foreign_bytes(data)) is not None:
-        line = data.count(b"\n", 0, position) + 1
-        raise Invalid(
-            "unknown_encoding",
-            f"{SKILL_MD}, line {line}: the text is not UTF-8, UTF-16 or Windows-1252, and its "
-            "encoding cannot be told. Save it as UTF-8.",
-        )
-    if encoding != "UTF-8":
-        document.note("encoding_converted", f"{SKILL_MD} was converted from {encoding} to UTF-8.")
-    if "\0" in text:
-        text = text.replace("\0", "")
-        document.note("characters_removed", f"NUL characters were removed from {SKILL_MD}.")
-    if text.startswith("\ufeff"):
-        text = text.lstrip("\ufeff")
-        document.note("bom_removed", f"The byte order mark of {SKILL_MD} was removed.")
-    if "\r" in text.partition("\n")[0][:-1]:
-        text = re.sub(r"\r\r?\n|\r", "\n", text)
-        document.note("line_endings_converted", f"The line endings of {SKILL_MD} were set to LF.")
-    return text
-
-
-def _split(text: str, document: Document, reader: Reader) -> None:
-    newline = document.newline
-    start = _end(_BLANK_LINES, text, 0)
-    lead = text[start : _end(_COMMENTS, text, start)]
-    opening = _OPENING.match(text, start + len(lead))
-    if not opening and not _OWN_KEY.match(text, start):
-        document.after = newline + text[start:]
-        document.note("frontmatter_added", f"{SKILL_MD} had no frontmatter, so one was added.")
-        return
-
-    inside = opening.end() if opening else start
-    closing = _CLOSING.search(text, inside)
-    end = closing.start() if closing and opening else _end_of_keys(text, inside, closing)
-    if closing and end < closing.start():
-        closing = None
-    first_line = text.count("\n", 0, inside) + 1
-    front = _frontmatter(text[inside:end])
-    document.after = text[closing.end() if closing else end :]
-    stray = ""
-    try:
-        document.entries = reader.entries(front, first_line)
-        if not document.entries:
-            raise UnreadableError
-    except UnreadableError:
-        markdown = _MARKDOWN.search(front)
-        if markdown and not _OWN_KEY.search(front, markdown.start()):
-            # The fence was never closed, and what looked like one is a rule in the body.
-            rest = front[markdown.start() :].replace("\n", newline)
-            front, document.after, closing = front[: markdown.start()], rest + text[end:], None
-        document.entries, stray = salvage(front, first_line, reader)
-        document.note("yaml_repaired", f"The frontmatter of {SKILL_MD} was not valid YAML.")
-
-    if start:
-        document.note("blank_lines_removed", "Blank lines above the frontmatter were removed.")
-    if closing and _VALID_CLOSING.match(closing[0]):
-        document.closing = closing[0]
-    if not (
-        opening
-        and opening[0].rstrip("\r\n") == "---"
-        and closing
-        and document.closing == closing[0]
-    ):
-        document.note("fence_repaired", "The frontmatter was put between two lines of ---.")
-    lines = [line for line in stray.split("\n") if line]
-    if lines and document.entries and all(line.startswith("#") for line in lines):
-        document.entries[0].comments += lines
-        document.entries[0].changed = True
-        stray = ""
-    if moved := (lead + stray).strip().replace("\r\n", "\n"):
-        document.after = f"\n{moved}\n".replace("\n", newline) + document.after
-        document.note(
-            "text_moved", f"{quoted(moved)} is not frontmatter and was moved to the body."
-        )
-
-
-def _frontmatter(text: str) -> str:
-    text = text.replace("\r\n", "\n")
-    if text.count("\n") > _MAX_FRONTMATTER_LINES:
-        raise TooLarge(
-            "frontmatter_too_large",
-            f"The frontmatter of {SKILL_MD} is over the limit of {_MAX_FRONTMATTER_LINES:,} lines. "
-            "Move the data to a file of its own.",
-        )
-    return text if text.endswith("\n") else text + "\n"
-
-
-def _end_of_keys(text: str, start: int, closing: re.Match[str] | None) -> int:
-    """Where frontmatter that lacks a fence ends: at the first paragraph that is not a key."""
-    end = closing.start() if closing else len(text)
-    heading = text.find("\n# ", start, end)
-    end = heading + 1 if heading >= 0 else end
-    for paragraph in _PARAGRAPH.finditer(text, start, end):
-        if not KEY.match(text, paragraph.end()):
-            return paragraph.start() + 1
-    return end
-
-
-def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.match(text, start)
-    return match.end() if match else start

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar, get_args
 
 from app.errors import Invalid
-from app.packages.archives import archive_size, read_archive
+from app.packages.archives import read_archive
 from app.packages.document import Document
 from app.packages.fields import metadata_of, text_of
 from app.packages.model import (
@@ -27,6 +27,7 @@ from app.packages.skill_md import Naming, read_skill_md
 from app.packages.unasked import unasked_in
 from app.packages.workflows import WORKFLOW_JSON, Workflow, read_workflow, workflow_file
 from app.packages.yaml_reader import Value
+from app.packages.zipping import archive_size
 
 _KIND_KEY = "skillyard-kind"
 _GRANULARITY_KEY = "skillyard-granularity"

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from app.errors import Invalid
-from app.packages.archives import build_archive
-from app.packages.document import read_document
+from app.packages.frontmatter import read_document
 from app.packages.intake import from_archive
 from app.packages.model import SKILL_MD, File, Limits, Package
 from app.packages.paths import check_paths
+from app.packages.zipping import build_archive
 from app.text import clean_text
 
 

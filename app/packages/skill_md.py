@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from app.errors import Invalid, TooLarge
-from app.packages.document import Document, read_document
+from app.packages.document import Document
 from app.packages.fields import cut, metadata_of, put_metadata, repair_fields, text_of
+from app.packages.frontmatter import read_document
 from app.packages.model import SKILL_MD, Limits, quoted
 from app.packages.names import is_valid_name, slug_of_name, slug_of_sentence
 from app.packages.prose import first_heading, first_paragraph

@@ -9,8 +9,6 @@ from sqlalchemy.orm import Session
 from app.db.tables import Blob, Version, VersionFile, VersionKey
 from app.packages import File, Package
 
-SKILL_MD = "SKILL.md"
-
 _HOLDS_FILE = and_(
     Blob.namespace_id == VersionFile.namespace_id,
     Blob.skill_id == VersionFile.skill_id,

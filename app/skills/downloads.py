@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.db.tables import Skill, Status, Version
 from app.errors import NotFound
-from app.packages import File, build_archive
+from app.packages import SKILL_MD, File, build_archive
 from app.registry import Registry
-from app.skills.content import SKILL_MD, load_blob, load_files
+from app.skills.content import load_blob, load_files
 from app.skills.lookup import SkillPath, find_content, find_skill, follow_merge, version_purged
 from app.text import clean_text
 

@@ -9,11 +9,10 @@ from typing import Any
 from app import index
 from app.access import Caller
 from app.db.tables import Namespace
-from app.packages import File, Finding, Notice, Package, scan
+from app.packages import SKILL_MD, File, Finding, Notice, Package, scan
 from app.packages.generality import generality_notices
 from app.providers.syntax import check_syntax
 from app.registry import Registry
-from app.skills.content import SKILL_MD
 from app.skills.linking import Links, findings_in_steps, link
 from app.skills.origins import Origin
 from app.skills.similar import find_similar

@@ -7,10 +7,10 @@ from sqlalchemy.orm import Session
 from app.access import Caller, within_reach
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Namespace, Principal, Review, Skill, Utility, UtilityVerdict, Version
-from app.packages import Granularity, Kind, read_body
+from app.packages import SKILL_MD, Granularity, Kind, read_body
 from app.registry import Registry
 from app.skills.calls import call_warnings, load_workflow
-from app.skills.content import SKILL_MD, list_files, load_files
+from app.skills.content import list_files, load_files
 from app.skills.lookup import (
     IS_SERVED,
     SkillPath,

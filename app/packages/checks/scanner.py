@@ -2,7 +2,6 @@
 
 import binascii
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,11 +12,12 @@ from app.packages.checks import credentials, hidden
 from app.packages.checks.downloads import find_downloads
 from app.packages.checks.hits import Budget, Hit, OutOfTimeError, line_around, lowered
 from app.packages.checks.placeholders import looks_random
+from app.packages.checks.plain import plain_form
 from app.packages.checks.readings import readings_of
+from app.packages.checks.redaction import REDACTED, masked
 from app.packages.checks.subversion import find_subversion
 from app.packages.model import SKILL_MD, File, Finding
 
-REDACTED = "[REDACTED]"
 # Counted apart for each rule, blocking or not, so that noise cannot crowd out what blocks.
 _MAX_OF_A_KIND = 20
 _MAX_SECONDS = 30.0
@@ -28,7 +28,6 @@ _BASE64_MASK = bytes(
     ord("a") if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "+/") else 0
     for byte in range(256)
 )
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]++")
 _LOOK_ALIKES = str.maketrans(
     "\u0430\u0435\u043e\u0440\u0441\u0443\u0445\u0456\u0455\u0458\u03bf\u03b9\u03bd\u0131\u2019",
     "aeopcyxisjoivi'",
@@ -50,20 +49,6 @@ def scan_text(text: str, *, file: str) -> list[Finding]:
     return report.findings()
 
 
-def redact(text: str) -> str:
-    """The text with each credential, even a doubtful one, replaced by a marker."""
-    plain = _plain(text)
-    secrets = _even_doubtful_secrets(plain)
-    if not secrets:
-        return text
-    if plain != text:
-        # Keep the text as it was typed, unless a secret shows only in its plain form.
-        typed = _masked(text, _even_doubtful_secrets(text), 0, len(text))
-        if not _even_doubtful_secrets(_plain(typed)):
-            return typed
-    return _masked(plain, secrets, 0, len(plain))
-
-
 class _Report:
     def __init__(self) -> None:
         self._found: dict[tuple[str, int, str, bool], Finding] = {}
@@ -79,7 +64,7 @@ class _Report:
                 self._add(hit, file, 1, "")
 
     def _read(self, typed: str, file: str, *, is_text: bool) -> None:
-        text, budget = _plain(typed), self._budget
+        text, budget = plain_form(typed), self._budget
         secrets = _secrets(text, budget)
         lines = _Lines(text)
         for hit in chain(secrets, _commands_and_orders(text, budget), _encoded(text, budget)):
@@ -134,18 +119,6 @@ class _Lines:
         return self._line
 
 
-def _plain(text: str) -> str:
-    """The text as a model takes it in: no invisible characters, no styled letters. Lines stay."""
-    text = hidden.HIDDEN.sub("", text)
-    return text if text.isascii() else _NOT_ASCII.sub(_unstyled, text)
-
-
-def _unstyled(run: re.Match[str]) -> str:
-    # Piece by piece, since normalising a long run of combining marks takes quadratic time.
-    pieces = (run[0][start : start + 64] for start in range(0, len(run[0]), 64))
-    return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
-
-
 def _commands_and_orders(text: str, budget: Budget) -> Iterator[Hit]:
     lower = lowered(text)
     yield from find_downloads(lower, budget)
@@ -158,15 +131,6 @@ def _secrets(text: str, budget: Budget) -> list[Hit]:
     return sorted(
         credentials.find_credentials(text, lowered(text), budget), key=lambda hit: hit.start
     )
-
-
-def _even_doubtful_secrets(text: str) -> list[Hit]:
-    lower, budget = lowered(text), Budget()
-    hits = chain(
-        credentials.find_credentials(text, lower, budget),
-        credentials.find_sample_credentials(text, lower, budget),
-    )
-    return sorted(hits, key=lambda hit: hit.start)
 
 
 def _encoded(text: str, budget: Budget) -> Iterator[Hit]:
@@ -182,20 +146,10 @@ def _encoded(text: str, budget: Budget) -> Iterator[Hit]:
                 yield replace(hit, start=match.start(), end=match.end(), message=message)
 
 
-def _masked(text: str, secrets: list[Hit], start: int, end: int) -> str:
-    parts: list[str] = []
-    for secret in secrets:
-        if secret.end > start and secret.start < end:
-            if secret.start >= start or not parts:
-                parts += [text[start : secret.start], REDACTED]
-            start = secret.end
-    return "".join(parts) + text[start:end]
-
-
 def _excerpt(text: str, hit: Hit, secrets: list[Hit]) -> str:
     start, _ = line_around(text, hit.start, hit.start, _EXCERPT_BEFORE)
     _, end = line_around(text, hit.start, hit.start, _EXCERPT_LENGTH)
-    shown = _masked(text, secrets, start, end).strip(" \t\r")
+    shown = masked(text, secrets, start, end).strip(" \t\r")
     return hidden.made_visible(_TOKEN.sub(_unless_generated, shown))[:_MAX_EXCERPT]
 
 
