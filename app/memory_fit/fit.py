@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.memory_fit.variation import PastRun, TakenStep, Variation, measure
+from app.memory_fit.variation import PastRun, PastStep, Variation, measure
 from app.registry import Registry
 from app.wire import Reply
 
@@ -63,7 +63,7 @@ def measure_fit(registry: Registry, namespace_id: int) -> MemoryFit:
     with registry.db.driver() as connection:
         rows = connection.execute(_SAMPLE, {"namespace": namespace_id}).fetchall()
     runs = [
-        PastRun(task or "", [TakenStep(*row[2:]) for row in steps])
+        PastRun(task or "", [PastStep(*row[2:]) for row in steps])
         for (_, task), steps in groupby(rows, key=lambda row: row[:2])
     ]
     fit = judge(measure(runs), len(runs))

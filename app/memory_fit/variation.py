@@ -20,7 +20,7 @@ _ORDER_RUNS = 3
 _ORDER_SHARE = 0.9
 
 
-class TakenStep(NamedTuple):
+class PastStep(NamedTuple):
     seen: str
     action: RawAction
     result: str
@@ -28,7 +28,7 @@ class TakenStep(NamedTuple):
 
 class PastRun(NamedTuple):
     task: str
-    steps: Sequence[TakenStep]
+    steps: Sequence[PastStep]
 
 
 class Variation(NamedTuple):
