@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from skillyard.cli import review
+from skillyard.cli import deciding
 from skillyard.cli.commands import cli
 from skillyard.cli.output import print_table, visible
 from tests.client.support import LEAK, edited, skill_md, write_tree
@@ -78,7 +78,7 @@ def test_publish_does_not_approve_a_finding_unasked(run):
 
 
 def test_deciding_on_the_whole_queue(run, server, admin, monkeypatch):
-    monkeypatch.setattr(review, "_BATCH", 2)
+    monkeypatch.setattr(deciding, "_BATCH", 2)
     server.namespace("team")
     for name in "abc":
         admin.publish(name)

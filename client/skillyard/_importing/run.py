@@ -17,6 +17,7 @@ from skillyard._clients import AsyncClient
 from skillyard._importing.episodes import EpisodeRow
 from skillyard._importing.items import Item, Refusal
 from skillyard._importing.journal import Journal, Outcome
+from skillyard._importing.outcomes import outcome_of, refusal_of
 from skillyard._importing.pins import repinned
 from skillyard._importing.report import Report
 from skillyard._importing.sources import Entry, Sources
@@ -24,7 +25,7 @@ from skillyard._local.storage import state_file
 from skillyard._local.uploads import Upload
 from skillyard._operations.publishing import send_upload
 from skillyard._refs import DEFAULT_NAMESPACE
-from skillyard.errors import Conflict, InvalidInput, NotFound, SkillyardError
+from skillyard.errors import Conflict, SkillyardError
 from skillyard.models import Published
 
 _APPROVAL_BATCH = 100
@@ -117,7 +118,7 @@ class Import:
                 if stale.extra.get("newest_version"):
                     differing[name].append(position)
             except (SkillyardError, OSError) as error:
-                _refusal(item, error)
+                refusal_of(item, error)
 
         await self._for_each(probe)
         for name, last in newest.items():
@@ -151,7 +152,7 @@ class Import:
         try:
             recorded = await self._client._run(row.send())
         except SkillyardError as error:
-            self._report.refusals[position] = _refusal(row, error)
+            self._report.refusals[position] = refusal_of(row, error)
             return
         self._report.episodes_created += recorded.created
         self._report.episodes_known += not recorded.created
@@ -187,12 +188,12 @@ class Import:
                 self._report.resumed += 1
             else:
                 published = await self._send(item, upload, item.base_version)
-                outcome = _outcome(key, item, published)
+                outcome = outcome_of(key, item, published)
                 self._journal.record(outcome)
                 self._report.created += published.created
                 self._report.unchanged += not published.created
         except (SkillyardError, OSError) as error:
-            self._report.refusals[position] = _refusal(item, error)
+            self._report.refusals[position] = refusal_of(item, error)
             if self._report.refusals[position].code == "callee_not_found":
                 self._early_callers[position] = item
             return []
@@ -232,32 +233,3 @@ def _name_of(item: Item) -> Name:
 def _key_of(item: Item, upload: Upload) -> str:
     address = ascii((item.source, item.namespace, item.name, upload.folder))
     return hashlib.sha256(address.encode() + upload.content).hexdigest()[:32]
-
-
-def _outcome(key: str, item: Item, published: Published) -> Outcome:
-    return Outcome(
-        key=key,
-        source=item.source,
-        namespace=published.namespace,
-        name=published.name,
-        version=published.version,
-        status=published.status,
-        repairs=sorted({warning.code for warning in published.warnings}),
-        blocking_rules=sorted({found.rule for found in published.findings if found.blocking}),
-    )
-
-
-def _refusal(item: Item | EpisodeRow, error: SkillyardError | OSError) -> Refusal:
-    """Raises `error` again if it is not about this item, since all others would meet it too."""
-    if isinstance(error, OSError):
-        return Refusal(item.source, "unreadable_file", str(error))
-    own_namespace = isinstance(error, NotFound) and item.namespace is not None
-    not_ours = error.code == "episode_not_yours"
-    if (
-        isinstance(error, InvalidInput | Conflict)
-        or own_namespace
-        or not_ours
-        or error.status == 500
-    ):
-        return Refusal(item.source, error.code, error.detail)
-    raise error

@@ -1,6 +1,7 @@
 from typing import Literal
 
 from skillyard._calls import Flow, PageFlow, get, listing, operation, pages, send, skill_path
+from skillyard._polling import poll
 from skillyard._refs import SkillLike
 from skillyard.models import Curation, Proposal, Published, Retirement
 
@@ -16,7 +17,7 @@ class Curating:
     @operation
     def get_curation(self, id: int) -> Flow[Curation]:
         """The state of a curation or a refinement: `queued`, `done` or `failed`."""
-        return get(Curation, f"/v1/curations/{id:d}")
+        return _get(id)
 
     @listing
     def list_proposals(
@@ -53,3 +54,11 @@ class Curating:
     ) -> Flow[Published]:
         """Propose a proven skill to another namespace, as a pending version there."""
         return send(Published, "POST", f"{skill_path(skill)}/promotions", to=namespace, name=name)
+
+
+def wait_for(curation: Curation) -> Flow[Curation]:
+    return poll(curation, lambda: _get(curation.id), until=lambda now: now.state != "queued")
+
+
+def _get(id: int) -> Flow[Curation]:
+    return get(Curation, f"/v1/curations/{id:d}")

@@ -1,20 +1,18 @@
-import time
+from functools import partial
 
 from skillyard._calls import (
     Flow,
     PageFlow,
     get,
     listing,
-    on_disk,
     operation,
     pages,
     send,
     version_path,
 )
+from skillyard._polling import poll
 from skillyard._refs import SkillLike
 from skillyard.models import Induction, InductionSummary, SourceEpisode
-
-_POLL_SECONDS = 0.25
 
 
 class Inducing:
@@ -36,11 +34,8 @@ class Inducing:
         induction = yield from send(
             Induction, "POST", "/v1/inductions", namespace=namespace, method=method, **limits
         )
-        deadline = time.monotonic() + wait
-        while induction.finished_at is None and time.monotonic() < deadline:
-            yield from on_disk(lambda: time.sleep(_POLL_SECONDS))
-            induction = yield from _get(induction.id)
-        return induction
+        read = partial(_get, induction.id)
+        return (yield from poll(induction, read, until=_has_finished, wait=wait))
 
     @operation
     def get_induction(self, id: int) -> Flow[Induction]:
@@ -55,6 +50,10 @@ class Inducing:
     def list_sources(self, skill: SkillLike) -> PageFlow[SourceEpisode]:
         """The episodes that a version was induced from. For reviewers."""
         return pages(SourceEpisode, f"{version_path(skill)}/sources")
+
+
+def _has_finished(induction: Induction) -> bool:
+    return induction.finished_at is not None
 
 
 def _get(id: int) -> Flow[Induction]:

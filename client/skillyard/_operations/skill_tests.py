@@ -1,14 +1,13 @@
 import os
-import time
+from functools import partial
 from pathlib import Path
 from uuid import UUID
 
 from skillyard._calls import Call, Flow, get, on_disk, operation, parse, segment, version_path
 from skillyard._local.uploads import read_upload
+from skillyard._polling import poll
 from skillyard._refs import SkillLike
 from skillyard.models import TestsReport, UnpublishedRun
-
-_POLL_SECONDS = 0.25
 
 
 class SkillTests:
@@ -23,11 +22,9 @@ class SkillTests:
         upload = yield from on_disk(lambda: read_upload(Path(path).expanduser()))
         params = {"namespace": namespace, "folder": upload.folder}
         reply = yield Call("POST", "/v1/test-runs", params, upload.content, upload.media_type)
-        run = started = parse(UnpublishedRun, reply)
-        deadline = time.monotonic() + wait
-        while run.state == "queued" and time.monotonic() < deadline:
-            yield from on_disk(lambda: time.sleep(_POLL_SECONDS))
-            run = yield from _get_run(run.id)
+        started = parse(UnpublishedRun, reply)
+        read = partial(_get_run, started.id)
+        run = yield from poll(started, read, until=lambda run: run.state != "queued", wait=wait)
         return run.model_copy(update={"findings": started.findings})
 
     @operation

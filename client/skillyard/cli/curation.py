@@ -1,24 +1,21 @@
-import time
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from skillyard._operations.curating import ProposalDecision
+from skillyard._operations.curating import ProposalDecision, wait_for
 from skillyard._refs import ref_of
 from skillyard.cli.checks import print_checks
 from skillyard.cli.output import count, print_json, print_table, say
-from skillyard.cli.shared import InNamespace, Json, Limit, Skill, connect
+from skillyard.cli.shared import Comment, InNamespace, Json, Limit, Skill, connect
 from skillyard.errors import SkillyardError
 from skillyard.models import Curation, Retirement
 
 if TYPE_CHECKING:
     from skillyard import Client
 
-_POLL_SECONDS = 0.3
 
 Ids = Annotated[list[int], typer.Argument(metavar="ID...", help="From `curate proposals`.")]
-Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Kept with the decision.")]
 Wait = Annotated[bool, typer.Option("--wait/--no-wait", help="Until a worker has done it.")]
 
 cli = typer.Typer(help="Merge, retire and promote skills. For reviewers.", no_args_is_help=True)
@@ -114,9 +111,8 @@ def promote(
 
 
 def follow(client: "Client", curation: Curation, wait: bool, as_json: bool) -> None:
-    while wait and curation.state == "queued":
-        time.sleep(_POLL_SECONDS)
-        curation = client.get_curation(curation.id)
+    if wait:
+        curation = client._run(wait_for(curation))
     if curation.state == "failed":
         raise SkillyardError("curation_failed", curation.detail or "It failed.")
     if as_json:

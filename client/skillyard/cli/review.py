@@ -1,16 +1,16 @@
-from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillyard._operations.reviewing import Decision
 from skillyard._refs import SkillRef, number_of
+from skillyard.cli.deciding import decide, decide_named, only_one, print_decided
 from skillyard.cli.evidence import alerts
-from skillyard.cli.output import count, note, print_json, print_table, say, warn
+from skillyard.cli.output import count, print_json, print_table, say, warn
 from skillyard.cli.shared import (
     SKILL_HELP,
     ApproveFlagged,
+    Comment,
     InNamespace,
     Json,
     Limit,
@@ -18,21 +18,11 @@ from skillyard.cli.shared import (
     connect,
 )
 from skillyard.cli.skill_tests import retest
-from skillyard.errors import Conflict, InvalidInput
-from skillyard.models import PendingVersion, VersionState
+from skillyard.models import PendingVersion
 
 if TYPE_CHECKING:
-    from skillyard import Client
+    pass
 
-_BATCH = 500
-_MAX_LISTED = 20
-_ACTS_ON: dict[Decision, tuple[str, ...]] = {
-    "approve": ("pending",),
-    "reject": ("pending",),
-    "yank": ("approved",),
-    "quarantine": ("pending", "approved", "rejected", "yanked"),
-    "restore": ("yanked", "quarantined"),
-}
 
 Skills = Annotated[
     list[str] | None,
@@ -41,7 +31,6 @@ Skills = Annotated[
     ),
 ]
 Everything = Annotated[bool, typer.Option("--all", help="Every pending version.")]
-Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Kept with the decision.")]
 
 cli = typer.Typer(help="See the queue, and decide on versions. For reviewers.")
 
@@ -80,12 +69,12 @@ def approve(
 ) -> None:
     """Approve pending versions. Naming one overrides its findings and tests; --all does not."""
     if not _whole_queue(skills, everything, namespace):
-        _decide_named("approve", skills, comment, as_json)
+        decide_named("approve", skills, comment, as_json)
         return
     with connect() as client:
         pending = list(client.list_pending(namespace=namespace))
         chosen = [version.ref for version in pending if approve_flagged or _is_clear(version)]
-        _decide(client, "approve", chosen, comment, as_json)
+        decide(client, "approve", chosen, comment, as_json)
     if left := len(pending) - len(chosen):
         warn(
             f"{count(left, 'version')} with blocking findings or unpassed tests stayed pending. "
@@ -103,36 +92,36 @@ def reject(
 ) -> None:
     """Reject pending versions."""
     if not _whole_queue(skills, everything, namespace):
-        _decide_named("reject", skills, comment, as_json)
+        decide_named("reject", skills, comment, as_json)
         return
     with connect() as client:
         pending = [version.ref for version in client.list_pending(namespace=namespace)]
-        _decide(client, "reject", pending, comment, as_json)
+        decide(client, "reject", pending, comment, as_json)
 
 
 @cli.command()
 def yank(skills: Skills = None, comment: Comment = None, as_json: Json = False) -> None:
     """Take approved versions out of search. They can still be pulled by number."""
-    _decide_named("yank", skills, comment, as_json)
+    decide_named("yank", skills, comment, as_json)
 
 
 @cli.command()
 def quarantine(skills: Skills = None, comment: Comment = None, as_json: Json = False) -> None:
     """Hide versions from everyone but reviewers."""
-    _decide_named("quarantine", skills, comment, as_json)
+    decide_named("quarantine", skills, comment, as_json)
 
 
 @cli.command()
 def restore(skills: Skills = None, comment: Comment = None, as_json: Json = False) -> None:
     """Undo a yank or a quarantine."""
-    _decide_named("restore", skills, comment, as_json)
+    decide_named("restore", skills, comment, as_json)
 
 
 @cli.command()
 def pin(skill: Skill, as_json: Json = False) -> None:
     """Serve this approved version, whatever is approved later."""
     with connect() as client:
-        _print_decided([client.pin(skill)], as_json)
+        print_decided([client.pin(skill)], as_json)
 
 
 @cli.command()
@@ -154,8 +143,8 @@ def promote(skill: Skill, as_json: Json = False) -> None:
         ref = SkillRef.parse(skill)
         if ref.version is None:
             waiting = [version.ref for version in client.list_versions(ref) if version.rollout]
-            ref = _only_one(waiting, ref, "promote", "a candidate or set aside")
-        _print_decided([client.promote(ref)], as_json)
+            ref = only_one(waiting, ref, "promote", "a candidate or set aside")
+        print_decided([client.promote(ref)], as_json)
 
 
 cli.command()(alerts)
@@ -175,7 +164,7 @@ def purge(
     if not yes:
         typer.confirm(f"Erase the content of {ref} for good?", abort=True, err=True)
     with connect() as client:
-        _print_decided([client.purge(ref, reason=reason)], as_json)
+        print_decided([client.purge(ref, reason=reason)], as_json)
 
 
 def _is_clear(version: PendingVersion) -> bool:
@@ -194,61 +183,3 @@ def _whole_queue(skills: list[str] | None, everything: bool, namespace: str | No
     if namespace and not everything:
         raise typer.BadParameter("--namespace goes with --all. Write skills as namespace/name.")
     return everything
-
-
-def _decide_named(
-    decision: Decision, skills: list[str] | None, comment: str | None, as_json: bool
-) -> None:
-    if not skills:
-        raise typer.BadParameter("name at least one version.")
-    with connect() as client:
-        refs = [_only_candidate(client, SkillRef.parse(skill), decision) for skill in skills]
-        _decide(client, decision, list(dict.fromkeys(refs)), comment, as_json)
-
-
-def _only_candidate(client: "Client", ref: SkillRef, decision: Decision) -> SkillRef:
-    if ref.version is not None:
-        return ref
-    candidates = [old.ref for old in client.list_versions(ref) if old.status in _ACTS_ON[decision]]
-    return _only_one(candidates, ref, decision, " or ".join(_ACTS_ON[decision]))
-
-
-def _only_one(candidates: list[SkillRef], ref: SkillRef, decision: str, states: str) -> SkillRef:
-    if not candidates:
-        raise Conflict("invalid_transition", f"Cannot {decision} {ref}: no version is {states}.")
-    if len(candidates) > 1:
-        choices = ", ".join(map(str, candidates[:_MAX_LISTED]))
-        raise InvalidInput("version_required", f"Say which version to {decision}: {choices}.")
-    return candidates[0]
-
-
-def _decide(
-    client: "Client",
-    decision: Decision,
-    refs: Sequence[SkillRef],
-    comment: str | None,
-    as_json: bool,
-) -> None:
-    decided: list[VersionState] = []
-    try:
-        for start in range(0, len(refs), _BATCH):
-            decided += client.review_many(refs[start : start + _BATCH], decision, comment=comment)
-    finally:
-        if 0 < len(decided) < len(refs):
-            note(f"Stopped after {len(decided):,} of {len(refs):,}. Run it again to go on.")
-    _print_decided(decided, as_json)
-
-
-def _print_decided(versions: Sequence[VersionState], as_json: bool) -> None:
-    if as_json:
-        print_json(versions)
-    elif not versions:
-        say("No version was changed.")
-    elif len(versions) > _MAX_LISTED and len({version.status for version in versions}) == 1:
-        say(f"{len(versions):,} versions are {versions[0].status}")
-    else:
-        for version in versions:
-            serving = " and pinned" if version.pinned else " and served" if version.served else ""
-            if version.rollout == "candidate":
-                serving = ", and on trial against the served version"
-            say(f"{version.ref} is {version.status}{serving}")

@@ -47,6 +47,7 @@ TaskWords = Annotated[
     list[str],
     typer.Argument(metavar="TASK...", help="The task in your words; - reads standard input."),
 ]
+Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Kept with the decision.")]
 Approve = Annotated[
     bool,
     typer.Option("--approve", help="Also approve, unless a finding blocks. For reviewers."),

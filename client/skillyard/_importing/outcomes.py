@@ -1,0 +1,36 @@
+"""What the registry's answer to one item means for the report."""
+
+from skillyard._importing.episodes import EpisodeRow
+from skillyard._importing.items import Item, Refusal
+from skillyard._importing.journal import Outcome
+from skillyard.errors import Conflict, InvalidInput, NotFound, SkillyardError
+from skillyard.models import Published
+
+
+def outcome_of(key: str, item: Item, published: Published) -> Outcome:
+    return Outcome(
+        key=key,
+        source=item.source,
+        namespace=published.namespace,
+        name=published.name,
+        version=published.version,
+        status=published.status,
+        repairs=sorted({warning.code for warning in published.warnings}),
+        blocking_rules=sorted({found.rule for found in published.findings if found.blocking}),
+    )
+
+
+def refusal_of(item: Item | EpisodeRow, error: SkillyardError | OSError) -> Refusal:
+    """Raises `error` again if it is not about this item, since all others would meet it too."""
+    if isinstance(error, OSError):
+        return Refusal(item.source, "unreadable_file", str(error))
+    own_namespace = isinstance(error, NotFound) and item.namespace is not None
+    not_ours = error.code == "episode_not_yours"
+    if (
+        isinstance(error, InvalidInput | Conflict)
+        or own_namespace
+        or not_ours
+        or error.status == 500
+    ):
+        return Refusal(item.source, error.code, error.detail)
+    raise error

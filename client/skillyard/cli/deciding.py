@@ -1,0 +1,87 @@
+"""Finding the versions that a decision is about, sending it, and printing the result."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from skillyard._operations.reviewing import Decision
+from skillyard._refs import SkillRef
+from skillyard.cli.output import note, print_json, say
+from skillyard.cli.shared import (
+    connect,
+)
+from skillyard.errors import Conflict, InvalidInput
+from skillyard.models import VersionState
+
+if TYPE_CHECKING:
+    from skillyard import Client
+
+
+_BATCH = 500
+_MAX_LISTED = 20
+_ACTS_ON: dict[Decision, tuple[str, ...]] = {
+    "approve": ("pending",),
+    "reject": ("pending",),
+    "yank": ("approved",),
+    "quarantine": ("pending", "approved", "rejected", "yanked"),
+    "restore": ("yanked", "quarantined"),
+}
+
+
+def decide_named(
+    decision: Decision, skills: list[str] | None, comment: str | None, as_json: bool
+) -> None:
+    if not skills:
+        raise typer.BadParameter("name at least one version.")
+    with connect() as client:
+        refs = [_only_candidate(client, SkillRef.parse(skill), decision) for skill in skills]
+        decide(client, decision, list(dict.fromkeys(refs)), comment, as_json)
+
+
+def _only_candidate(client: "Client", ref: SkillRef, decision: Decision) -> SkillRef:
+    if ref.version is not None:
+        return ref
+    candidates = [old.ref for old in client.list_versions(ref) if old.status in _ACTS_ON[decision]]
+    return only_one(candidates, ref, decision, " or ".join(_ACTS_ON[decision]))
+
+
+def only_one(candidates: list[SkillRef], ref: SkillRef, decision: str, states: str) -> SkillRef:
+    if not candidates:
+        raise Conflict("invalid_transition", f"Cannot {decision} {ref}: no version is {states}.")
+    if len(candidates) > 1:
+        choices = ", ".join(map(str, candidates[:_MAX_LISTED]))
+        raise InvalidInput("version_required", f"Say which version to {decision}: {choices}.")
+    return candidates[0]
+
+
+def decide(
+    client: "Client",
+    decision: Decision,
+    refs: Sequence[SkillRef],
+    comment: str | None,
+    as_json: bool,
+) -> None:
+    decided: list[VersionState] = []
+    try:
+        for start in range(0, len(refs), _BATCH):
+            decided += client.review_many(refs[start : start + _BATCH], decision, comment=comment)
+    finally:
+        if 0 < len(decided) < len(refs):
+            note(f"Stopped after {len(decided):,} of {len(refs):,}. Run it again to go on.")
+    print_decided(decided, as_json)
+
+
+def print_decided(versions: Sequence[VersionState], as_json: bool) -> None:
+    if as_json:
+        print_json(versions)
+    elif not versions:
+        say("No version was changed.")
+    elif len(versions) > _MAX_LISTED and len({version.status for version in versions}) == 1:
+        say(f"{len(versions):,} versions are {versions[0].status}")
+    else:
+        for version in versions:
+            serving = " and pinned" if version.pinned else " and served" if version.served else ""
+            if version.rollout == "candidate":
+                serving = ", and on trial against the served version"
+            say(f"{version.ref} is {version.status}{serving}")
