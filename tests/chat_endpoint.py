@@ -1,10 +1,9 @@
 """An OpenAI-compatible chat endpoint on loopback. `start_server(**endpoint.settings)` uses it."""
 
 import json
-import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import LoopbackServer
 
 
 @dataclass
@@ -30,28 +29,11 @@ class Asked:
         return self.body["messages"][-1]["content"]
 
 
-class ChatEndpoint:
+class ChatEndpoint(LoopbackServer):
     def __init__(self):
+        super().__init__("/v1")
         self.asked = []
         self.go_down()
-        endpoint = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                reply = endpoint._answer(self.path, Asked(body, self.headers["Authorization"]))
-                with suppress(ConnectionError):
-                    self.send_response(reply.status)
-                    for name, value in reply.headers.items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.write(json.dumps(reply.body).encode())
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         self.settings = {"chat_url": self.url, "chat_model": "fake-model"}
 
     def reply(self, *replies):
@@ -64,6 +46,11 @@ class ChatEndpoint:
     def go_down(self):
         self.reply(Raw(503))
 
+    def handle(self, exchange):
+        asked = Asked(json.loads(exchange.read()), exchange.headers["Authorization"])
+        reply = self._answer(exchange.path, asked)
+        exchange.send_json(reply.status, reply.headers, reply.body)
+
     def _answer(self, path, asked):
         if path != "/v1/chat/completions":
             return Raw(404)
@@ -75,11 +62,3 @@ class ChatEndpoint:
         content = reply if isinstance(reply, str) else json.dumps(reply)
         message = {"role": "assistant", "content": content}
         return Raw(200, {"choices": [{"message": message, "finish_reason": "stop"}]})
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()

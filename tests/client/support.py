@@ -1,14 +1,12 @@
 """A reverse proxy that can misbehave, and skills on disk."""
 
 import json
-import threading
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
 
+from tests.loopback import LoopbackServer
 from tests.support import User
 
 PREFIX = "/team/registry"
@@ -21,41 +19,19 @@ class Seen:
     headers: dict
     body: bytes
 
-    @property
-    def is_publish(self):
-        return self.method == "POST" and self.path.startswith("/v1/skills")
 
-
-class Gateway:
+class Gateway(LoopbackServer):
     """Serves a registry under a path prefix. `intercept(seen, forward)` gives the reply, or None
     to hang up."""
 
     def __init__(self, target):
+        super().__init__(PREFIX)
         self.seen = []
         self.intercept = lambda seen, forward: forward()
         self._upstream = User(target, None)
-        gateway = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def answer(self):
-                with suppress(ConnectionError):
-                    gateway._answer(self)
-
-            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}{PREFIX}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,)).start()
-        return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
         self._upstream.close()
 
     def point_at(self, target):
@@ -65,25 +41,22 @@ class Gateway:
         waiting = list(replies)
         self.intercept = lambda seen, forward: waiting.pop(0) if waiting else forward()
 
-    def _answer(self, handler):
-        if not handler.path.startswith(PREFIX):
-            handler.send_error(404)
+    def handle(self, exchange):
+        if not exchange.path.startswith(PREFIX):
+            exchange.send_error(404)
             return
-        body = handler.rfile.read(int(handler.headers.get("content-length", 0)))
-        headers = {name.lower(): value for name, value in handler.headers.items()}
-        seen = Seen(handler.command, handler.path.removeprefix(PREFIX), headers, body)
+        body = exchange.read()
+        headers = {name.lower(): value for name, value in exchange.headers.items()}
+        seen = Seen(exchange.command, exchange.path.removeprefix(PREFIX), headers, body)
         self.seen.append(seen)
         reply = self.intercept(
             seen,
             lambda: self._upstream.request(seen.method, seen.path, headers=headers, content=body),
         )
         if reply is not None:
-            handler.send_response(reply.status_code)
-            for name in {"content-type", "retry-after", "location"} & set(reply.headers):
-                handler.send_header(name, reply.headers[name])
-            handler.send_header("content-length", str(len(reply.content)))
-            handler.end_headers()
-            handler.wfile.write(reply.content)
+            kept = {"content-type", "retry-after", "location"} & set(reply.headers)
+            passed_on = {name: reply.headers[name] for name in kept}
+            exchange.send(reply.status_code, passed_on, reply.content)
 
 
 def edited(reply, **fields):

@@ -1,32 +1,25 @@
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from standardwebhooks import Webhook
 
 from app.webhooks import delivery
+from tests.loopback import LoopbackServer
 from tests.support import ok, problem
+
+
+class Receiver(LoopbackServer):
+    def __init__(self):
+        super().__init__("/hidden-path")
+        self.received, self.status = [], 200
+
+    def handle(self, exchange):
+        self.received.append((exchange.read(), dict(exchange.headers)))
+        exchange.send(self.status, {"Location": "/elsewhere"})
 
 
 @pytest.fixture
 def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.received.append((body, dict(self.headers)))
-            self.send_response(server.status)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.status = [], 200
-        server.url = f"http://127.0.0.1:{server.server_port}/hidden-path"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+    with Receiver() as receiver:
+        yield receiver
 
 
 def test_events_arrive_signed_and_in_order_after_an_outage(

@@ -1,41 +1,29 @@
 """An OpenAI-compatible embeddings endpoint on loopback."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
+from tests.loopback import LoopbackServer
 
-class Endpoint:
+
+class Endpoint(LoopbackServer):
     """Answers with the real model's vectors, in 385 dimensions and with far higher cosines."""
 
     def __init__(self, embedder):
+        super().__init__("/v1")
         self.embedder = embedder
         # Called with each request's texts. It may return (status, headers, body) to answer with.
         self.intercept = lambda texts: None
         self.offset = 1.5
         self.texts = []
         self.keys = set()
-        endpoint = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                endpoint.keys.add(self.headers["Authorization"])
-                status, headers, body = endpoint.answer(self.path, request["input"])
-                self.send_response(status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(json.dumps(body).encode())
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         self.settings = {"embedding_url": self.url, "embedding_model": "remote-model"}
+
+    def handle(self, exchange):
+        texts = json.loads(exchange.read())["input"]
+        self.keys.add(exchange.headers["Authorization"])
+        exchange.send_json(*self.answer(exchange.path, texts))
 
     def answer(self, path, texts):
         if path != "/v1/embeddings" or not all(texts):
@@ -53,11 +41,3 @@ class Endpoint:
 
     def come_back(self):
         self.intercept = lambda texts: None
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
