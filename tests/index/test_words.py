@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.index.words import spell, term_id, tokenize
+from tests.strategies import seeded
 
 
 def terms(text):
@@ -36,6 +37,7 @@ def test_ids_never_change():
     assert tokenize("merge pdf").phrases.tolist() == [1380800050]
 
 
+@seeded
 @given(st.text())
 def test_every_id_can_be_spelt(text):
     tokens, (words, phrases) = tokenize(text), spell(text)

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from app.providers.embedders.files import find_files
 from app.search.prompt import Hint, estimate_tokens, render_prompt
+from tests.strategies import seeded
 
 
 @pytest.mark.usefixtures("examples")
@@ -79,7 +80,7 @@ def test_the_estimate(text, tokens):
     assert estimate_tokens(text) == tokens
 
 
-@settings(deadline=None, max_examples=60)
+@settings(seeded, max_examples=60)
 @given(st.lists(st.tuples(st.text(), st.integers(1, 60)), max_size=5), st.integers(1, 600))
 def test_the_budget_holds_for_any_text(texts, budget):
     hints = [Hint("default", "hello", 1, text * times) for text, times in texts]
