@@ -1,32 +1,16 @@
-"""Each limit exceeded tenfold, against a real server under a memory cap. Linux only.
-
-    python -m benchmarks.limits
-
-A request passes if it is refused within a second with a 413 or 422 that names the limit.
-"""
+"""The requests, each of which exceeds one limit."""
 
 import gzip
-import http.client
 import io
 import json
-import select
-import socket
 import tarfile
-import tempfile
-import time
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from urllib.parse import urlsplit
 
-import psutil
-
-from app.settings import KIB, MIB, Settings
-from benchmarks.harness import Server, print_table, registry_server
+from app.settings import Settings
 
 TIMES = 10
-HEADROOM = 512 * MIB
 LIMITS = Settings.model_construct()
 
 JSON, MARKDOWN, ZIP, GZIP = (
@@ -39,7 +23,6 @@ SKILL_MD = "---\nname: big\ndescription: A big skill.\n{}---\nDo it.\n"
 SKILL = {"name": "big", "description": "A big skill.", "body": "Do it."}
 PUBLISH, MCP, EPISODE = "POST /v1/skills", "POST /mcp", "/v1/episodes/default/run"
 SERVED = "/v1/skills/default/small"
-_PIECE = 256 * KIB
 
 
 @dataclass(frozen=True)
@@ -166,74 +149,6 @@ def texts() -> Iterator[Attempt]:
         yield Attempt(what, limit, MCP, _tool("recall_actions", **seen))
 
 
-def send(server: Server, attempt: Attempt) -> tuple[int, str]:
-    """Sends until the server answers, as curl does."""
-    address = urlsplit(server.url)
-    with socket.create_connection((address.hostname, address.port), timeout=60) as connection:
-        for piece in _pieces(attempt, server.admin_token):
-            if select.select([connection], [connection], [], 60)[0]:
-                break
-            connection.sendall(piece)
-        response = http.client.HTTPResponse(connection)
-        response.begin()
-        return response.status, response.read().decode()
-
-
-def is_refusal(attempt: Attempt, status: int, reply: str) -> bool:
-    # A tool's error is a result, so that the model reads it.
-    from_tool = attempt.request == MCP and '"isError":true' in reply
-    return (status in (413, 422) or from_tool) and attempt.limit.lower() in reply.lower()
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, registry_server(Path(folder)) as server:
-        admin = server.connect()
-        admin.post("/v1/skills", SKILL | {"name": "small"})
-        admin.post(f"{SERVED}/versions/1/reviews", {"decision": "approve"})
-        admin.request("PUT", EPISODE, {"task": "Do it."})
-        admin.post("/v1/search", {"q": "a big skill"})
-        process, at_rest = psutil.Process(server.pid), server.memory_mb()
-        cap = process.memory_info().data + HEADROOM
-        process.rlimit(psutil.RLIMIT_DATA, (cap, cap))
-
-        rows = []
-        for group in (bodies, archives, nesting, counts, texts):
-            for attempt in group():
-                started = time.perf_counter()
-                status, reply = send(server, attempt)
-                ms = round(1000 * (time.perf_counter() - started))
-                verdict = "ok" if ms < 1000 else "slow"
-                if not is_refusal(attempt, status, reply):
-                    verdict = reply[:200]
-                route = attempt.request.partition("?")[0]
-                rows.append((attempt.what, route, status, ms, round(server.memory_mb()), verdict))
-        print_table(("Too much", "Sent to", "Status", "ms", "Peak so far, MiB", "Verdict"), rows)
-        if not server.connect().post("/v1/search", {"q": "a big skill"})["results"]:
-            raise SystemExit("The server no longer finds its skill.")
-        passed = sum(row[-1] == "ok" for row in rows)
-        print(
-            f"\n{passed} of {len(rows)} passed. The slowest took {max(row[3] for row in rows)} ms. "
-            f"Resident: {at_rest:.0f} MiB before, {server.memory_mb():.0f} MiB at the peak."
-        )
-    raise SystemExit(passed < len(rows))
-
-
-def _pieces(attempt: Attempt, token: str) -> Iterator[bytes]:
-    body = attempt.body
-    size = body if isinstance(body, int) else len(body)
-    framing = "Transfer-Encoding: chunked" if attempt.chunked else f"Content-Length: {size}"
-    yield (
-        f"{attempt.request} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
-        f"Accept: {JSON}, text/event-stream\r\n"
-        f"Content-Type: {attempt.media_type}\r\n{attempt.extra_header}{framing}\r\n\r\n"
-    ).encode()
-    for at in range(0, size, _PIECE):
-        piece = b" " * min(_PIECE, size - at) if isinstance(body, int) else body[at : at + _PIECE]
-        yield b"%x\r\n%b\r\n" % (len(piece), piece) if attempt.chunked else piece
-    if attempt.chunked:
-        yield b"0\r\n\r\n"
-
-
 def _json(**fields: object) -> bytes:
     return json.dumps(fields).encode()
 
@@ -259,7 +174,3 @@ def _tarred(files: dict[str, bytes]) -> bytes:
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return buffer.getvalue()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""Whether every limit holds, quickly and within a memory cap."""
