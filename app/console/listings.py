@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from app.packages import File
+from app.packages import SKILL_MD, File
 from app.packages.checks.readings import readings_of
 from app.packages.decoding import decode
 from app.skills.diff import FileDiff
@@ -63,7 +63,8 @@ def around_findings(text: str, findings: Sequence[FindingView]) -> list[Line]:
 
 def read_patches(files: Sequence[FileDiff]) -> list[Patch]:
     patches, room = [], MAX_PATCH_LINES
-    for file in files:
+    # SKILL.md is what every agent reads, so no other file may use up its room.
+    for file in sorted(files, key=lambda file: file.path != SKILL_MD):
         rows = (file.patch or "").split("\n")[2:-1]
         added, removed = (sum(row[0] == sign for row in rows) for sign in "+-")
         lines = list(_patch_lines(rows[:room]))

@@ -4,11 +4,12 @@ from typing import Any
 
 from fastapi import Response
 
+from app.access.audit_log import AuditQuery, list_events
 from app.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
 from app.console.visit import PAGE_SIZE, Visit, version_path
 from app.console.wording import count
 from app.curation.proposals import ProposalsQuery, ProposalVerdict, decide_proposal, list_proposals
-from app.db.paging import Page
+from app.db.paging import MAX_PAGE_SIZE, Page
 from app.errors import Conflict, Invalid
 from app.evidence.read import AlertsQuery, list_alerts
 from app.experience.moderation import (
@@ -21,6 +22,7 @@ from app.skills.lookup import SkillPath
 from app.skills.queue import QueueQuery, count_pending, list_pending
 from app.skills.read import get_version
 from app.skills.review import Verdicts, VersionVerdict, decide
+from app.skills.views import VersionDetail
 
 DONE = {
     "approve": "Approved",
@@ -29,6 +31,8 @@ DONE = {
     "quarantine": "Quarantined",
     "restore": "Restored",
 }
+_DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
+_HIGH_RISK_HOLDS = ("blocking_finding", "widens_permissions")
 # How far down the queue "next" keeps its place. Past that, it starts again from the top.
 _FOLLOWED = 3 * PAGE_SIZE
 # A tab counts this many, and then says "more".
@@ -49,15 +53,13 @@ def decide_many(visit: CurrentVisit) -> Response:
     chosen = visit.form.getlist("selected")
     if not chosen:
         raise Invalid("nothing_selected", "Select at least one version first.")
-    # As with `skillyard review approve --all`, a finding is overridden only on its own page.
-    approving = visit.form.get("decision") == "approve"
-    flagged = set(visit.form.getlist("flagged")) if approving else set()
-    verdicts = [_verdict(visit, key) for key in chosen if key not in flagged]
+    batch = visit.parse(Verdicts, decisions=[_verdict(visit, key) for key in chosen])
+    visit.caller.require("reviewer")
+    verdicts = [verdict for verdict in batch.decisions if not _overrides(visit, verdict)]
     notices = []
     if verdicts:
-        batch = visit.parse(Verdicts, decisions=verdicts)
         try:
-            decide(visit.registry, visit.caller, batch.decisions)
+            decide(visit.registry, visit.caller, verdicts)
         except Conflict as error:
             return _conflict(visit, verdicts, error)
         notices.append(f"{DONE[verdicts[0].decision]} {count(len(verdicts), 'version')}.")
@@ -91,7 +93,10 @@ def show_proposals(visit: CurrentVisit) -> Response:
 
 @router.post("/review/proposals/{id}")
 def review_proposal(visit: CurrentVisit, id: IdInPath) -> Response:
-    proposal = decide_proposal(visit.registry, visit.caller, id, visit.parse(ProposalVerdict))
+    try:
+        proposal = decide_proposal(visit.registry, visit.caller, id, visit.parse(ProposalVerdict))
+    except Conflict as error:
+        return _proposal_conflict(visit, id, error)
     if proposal.status == "dismissed":
         return visit.back(f"Dismissed. {proposal.name} stays in service.")
     if proposal.into:
@@ -136,11 +141,35 @@ def _tab(visit: Visit, tab: str, page: Page[Any], **context: Any) -> Response:
 def _conflict(visit: Visit, verdicts: list[VersionVerdict], error: Conflict) -> Response:
     """Names the first version of a selection on which someone else has decided."""
     for verdict in verdicts:
-        skill = SkillPath(verdict.namespace, verdict.name)
-        version = get_version(visit.registry, visit.caller, skill, verdict.version)
+        version = _version_of(visit, verdict)
         if version.status != "pending":
             return visit.page("skills/conflict.html", status=409, error=error, version=version)
     raise error
+
+
+def _proposal_conflict(visit: Visit, id: int, error: Conflict) -> Response:
+    """Names who decided first, which only the audit log records."""
+    if decision := _DECIDED.get(error.extra.get("current_status", "")):
+        query = AuditQuery(action=f"proposal.{decision}", limit=MAX_PAGE_SIZE)
+        for event in list_events(visit.registry, visit.caller, query).items:
+            if event.detail.get("proposal") == id:
+                return visit.page("review/conflict.html", status=409, error=error, event=event)
+    raise error
+
+
+def _overrides(visit: Visit, verdict: VersionVerdict) -> bool:
+    """As with `skillyard review approve --all`, a finding is overridden only on its own page."""
+    if verdict.decision != "approve":
+        return False
+    version = _version_of(visit, verdict)
+    is_risky = any(hold.code in _HIGH_RISK_HOLDS for hold in version.holds)
+    is_unproven = version.tests.state not in ("none", "passed")
+    return version.status == "pending" and (is_risky or is_unproven)
+
+
+def _version_of(visit: Visit, verdict: VersionVerdict) -> VersionDetail:
+    skill = SkillPath(verdict.namespace, verdict.name)
+    return get_version(visit.registry, visit.caller, skill, verdict.version)
 
 
 def _verdict(visit: Visit, key: str) -> VersionVerdict:
