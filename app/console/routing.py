@@ -66,10 +66,7 @@ class SignedInRoute(OpenRoute):
     async def admit(self, visit: Visit) -> None:
         # First, so that a refusal still knows the form's page and its comment.
         await super().admit(visit)
-        request = visit.request
-        secret = request.cookies.get(SESSION_COOKIE)
-        if not secret:
-            raise Unauthenticated("sign_in_required", "Sign in first.")
+        request, secret = visit.request, session_secret(visit)
         caller = await run_in_threadpool(resume_session, visit.registry, secret)
         visit.signed_in = request.state.caller = caller
         if request.method == "POST":
@@ -79,6 +76,12 @@ class SignedInRoute(OpenRoute):
 
 def console_router(route_class: type[APIRoute] = SignedInRoute) -> APIRouter:
     return APIRouter(prefix="/console", route_class=route_class, include_in_schema=False)
+
+
+def session_secret(visit: Visit) -> str:
+    if secret := visit.request.cookies.get(SESSION_COOKIE):
+        return secret
+    raise Unauthenticated("sign_in_required", "Sign in first.")
 
 
 def check_csrf(visit: Visit, secret: str | None) -> None:

@@ -59,7 +59,9 @@ class Visit:
 
     @property
     def csrf_token(self) -> str:
-        return sign(self.caller.secret, "csrf")
+        """Empty without a cookie. A visitor over the rate limit has one, and may sign out."""
+        secret = self.request.cookies.get(SESSION_COOKIE)
+        return sign(secret, "csrf") if secret else ""
 
     @property
     def namespace(self) -> str | None:

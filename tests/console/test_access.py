@@ -15,7 +15,6 @@ ROUTES = [
     for route in router.routes
     if isinstance(route, SignedInRoute) and route.name not in ("go_home", "show_not_found")
     for method in route.methods
-    if route.name != "sign_out"
 ]
 # Every form finds what it needs here, so that a refusal is about access.
 FORM = {"version": "1", "name": "new", "role": "reader", "url": "http://127.0.0.1/"}
@@ -113,6 +112,23 @@ def test_a_session_works_on_every_replica_until_it_or_its_token_ends(start_serve
     assert "session_ended" in sleeper.get("/console/skills").headers["location"]
     ok(server.admin.delete(f"/v1/tokens/{reviewer.read('/v1/whoami')['id']}"))
     assert "was revoked" in shown(visitor.get("/console/skills", follow_redirects=True))
+
+
+def test_a_token_over_its_rate_limit_can_sign_out(start_server):
+    server = start_server(max_requests_per_minute=3)
+    visitor = sign_in(server, server.user("reviewer").token)
+    *_, refusal = (visitor.get("/console/skills") for _ in range(6))
+    assert "Sign out" in shown(refusal, 429)
+
+    assert "form_not_ours" in shown(submit(visitor, "/sign-out", csrf="other"), 403)
+    stranger = server.connect(None).post("/console/sign-out", data={"csrf": visitor.csrf})
+    assert "set-cookie" not in stranger.headers
+    assert server.sql("SELECT 1 FROM console_sessions")
+
+    left = submit(visitor, "/sign-out", csrf=field(refusal, "csrf"))
+    assert left.headers["location"] == "/console/sign-in"
+    assert "skillyard_session" not in visitor.cookies
+    assert not server.sql("SELECT 1 FROM console_sessions")
 
 
 def test_behind_a_proxy_with_a_prefix_and_tls(start_server):
