@@ -16,8 +16,10 @@ from app.db.tables import Principal, UnpublishedTestRun
 from app.errors import NotFound, SkillyardError, TooManyRequests
 from app.packages import Limits, Package, build_archive, from_archive
 from app.registry import Registry
+from app.skill_tests.abandoned import ABANDONED, abandoned_jobs
 from app.skill_tests.results import TestsReport
 from app.skill_tests.running import TestRun, run_tests
+from app.skill_tests.versions import end_abandoned_tests
 from app.skills.draft import check
 from app.skills.views import FindingView
 
@@ -97,18 +99,26 @@ def run_unpublished_tests(registry: Registry, stop: Event, *, namespace_id: int,
     else:
         run = run_tests(registry, files, stop)
     with registry.db.transaction() as session:
-        session.execute(
-            update(UnpublishedTestRun)
-            .filter_by(**key)
-            .values(**asdict(run), archive=None, finished_at=func.now())
-        )
+        _finish(session, run, namespace_id=namespace_id, id=id)
 
 
 def forget_old_test_runs(registry: Registry) -> None:
+    """Also ends the runs, published or not, whose jobs have used up their attempts."""
     with registry.db.transaction() as session:
         session.execute(
             delete(UnpublishedTestRun).where(UnpublishedTestRun.created_at < func.now() - LIFETIME)
         )
+        for arguments in abandoned_jobs(session, "test_unpublished"):
+            _finish(session, ABANDONED, **arguments)
+    end_abandoned_tests(registry)
+
+
+def _finish(session: Session, run: TestRun, *, namespace_id: int, id: str) -> None:
+    session.execute(
+        update(UnpublishedTestRun)
+        .filter_by(namespace_id=namespace_id, id=UUID(id), state="queued")
+        .values(**asdict(run), archive=None, finished_at=func.now())
+    )
 
 
 def _refuse_too_many(session: Session, caller: Caller) -> None:

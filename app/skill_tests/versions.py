@@ -12,8 +12,9 @@ from app.access import Caller, write
 from app.db.tables import Skill, SkillTestResult, Version, VersionKey
 from app.errors import Conflict
 from app.registry import Registry
+from app.skill_tests.abandoned import ABANDONED, abandoned_jobs
 from app.skill_tests.results import TestsReport
-from app.skill_tests.running import run_tests
+from app.skill_tests.running import TestRun, run_tests
 from app.skills.content import load_files
 from app.skills.lookup import SkillPath, find_content, find_skill
 from app.skills.testing import run_tests_later, set_tests_state
@@ -24,19 +25,26 @@ def run_version_tests(
 ) -> None:
     key = VersionKey(namespace_id, skill_id, number)
     with registry.db.read() as session:
-        if session.get_one(Version, key).tests_state != "queued":
+        if not _is_wanted(session, session.get_one(Version, key)):
             return
         files = load_files(session, key)
     run = run_tests(registry, files, stop)
     with registry.db.transaction() as session:
         skill, version = _locked(session, key)
-        if version.tests_state != "queued":  # It was purged meanwhile.
-            return
-        session.merge(
-            SkillTestResult(**key._asdict(), **asdict(run), finished_at=datetime.now(UTC))
-        )
-        _record(session, None, "version.test", skill, version, state=run.state)
-        set_tests_state(session, skill, version, run.state)
+        if _is_wanted(session, version):  # It may have been purged meanwhile.
+            _finish(session, skill, version, run)
+
+
+def end_abandoned_tests(registry: Registry) -> None:
+    with registry.db.read() as session:
+        abandoned = abandoned_jobs(session, "test_version")
+    for arguments in abandoned:
+        with registry.db.transaction() as session:
+            skill, version = _locked(session, VersionKey(**arguments))
+            # Asked again under the lock, since a reviewer may have queued another job.
+            is_queued = version.tests_state == "queued"
+            if is_queued and arguments in abandoned_jobs(session, "test_version"):
+                _finish(session, skill, version, ABANDONED)
 
 
 @write
@@ -66,6 +74,21 @@ def rerun_not_run(registry: Registry) -> None:
             if (version.status, version.tests_state) == ("pending", "not_run"):
                 _mark_queued(session, None, skill, version)
                 run_tests_later(session, key, jobs.DEDICATED_TESTS_QUEUE)
+
+
+def _is_wanted(session: Session, version: Version) -> bool:
+    """An abandoned run still is, since an admin can give its job another attempt."""
+    result = session.get(SkillTestResult, version.key)
+    was_abandoned = result is not None and result.reason == ABANDONED.reason
+    return version.tests_state == "queued" or was_abandoned
+
+
+def _finish(session: Session, skill: Skill, version: Version, run: TestRun) -> None:
+    session.merge(
+        SkillTestResult(**version.key._asdict(), **asdict(run), finished_at=datetime.now(UTC))
+    )
+    _record(session, None, "version.test", skill, version, state=run.state)
+    set_tests_state(session, skill, version, run.state)
 
 
 def _mark_queued(session: Session, actor_id: int | None, skill: Skill, version: Version) -> None:

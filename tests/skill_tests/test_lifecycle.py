@@ -163,3 +163,24 @@ def test_unpublished_runs_are_private_bounded_and_forgotten(server, agent, revie
     forget(server.registry)
     problem(agent.get(url), 404, "test_run_not_found")
     assert server.tables_holding("def test_it") == []
+
+
+def test_a_job_that_is_out_of_attempts_ends_its_run(server, admin, agent, start_server):
+    skill = {"description": "Greet someone.", "body": "Say hello.", "files": carrying(PASSING)}
+    unpublished = ok(agent.post("/v1/test-runs", json=skill))
+    version, asked_again = (agent.publish(name, files=carrying(PASSING)) for name in ("a", "b"))
+    server.sql("UPDATE procrastinate_jobs SET status = 'failed' WHERE lock LIKE 'test%'")
+    ok(admin.post(f"{version_url(asked_again)}/tests"))
+
+    PERIODIC["forget_old_test_runs"][1](server.registry)
+    for url in (f"/v1/test-runs/{unpublished['id']}", f"{version_url(version)}/tests"):
+        report = agent.read(url)
+        assert report["state"] == "not_run"
+        assert "failed at every attempt" in report["reason"]
+    assert server.sql("SELECT archive FROM unpublished_test_runs") == [(None,)]
+    assert agent.read(version_url(asked_again))["tests"]["state"] == "queued"
+
+    for job in admin.items("/v1/jobs/failed"):
+        assert admin.post(f"/v1/jobs/{job['id']}/retry").is_success
+    start_server(with_worker=True)
+    wait_until(lambda: agent.read(version_url(version))["tests"]["state"] == "passed")
