@@ -14,10 +14,11 @@ from app.induction.mining.plans import Plan, commonest, plan_routine
 from app.induction.mining.routines import find_routines, pattern_key
 from app.induction.mining.rules import find_rules
 from app.induction.mining.runs import Run
-from app.induction.mining.shapes import Shape, Trace, trace_runs
+from app.induction.mining.shapes import Shape, Trace
 from app.induction.mining.tasks import find_tasks
 from app.induction.mining.titles import find_titles
 from app.induction.mining.topics import Topics
+from app.induction.mining.tracing import trace_runs
 from app.induction.mining.words import content_words, has_digit, name_words, slug
 from app.induction.mining.workflows import site_of, write_workflow
 
