@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_CUT_MARK = "\n[…]\n"
 
 
 def clean_text(text: str) -> str:
@@ -18,6 +19,17 @@ def clean_text(text: str) -> str:
 
 def cut_to_bytes(text: str, limit: int) -> str:
     return text.encode()[:limit].decode(errors="ignore")
+
+
+def cut_middle(text: str, size: int) -> str:
+    """At most `size` bytes, keeping the start and the end."""
+    data = text.encode()
+    if len(data) <= size:
+        return text
+    half = (size - len(_CUT_MARK.encode())) // 2
+    if half <= 0:
+        return ""
+    return data[:half].decode(errors="ignore") + _CUT_MARK + data[-half:].decode(errors="ignore")
 
 
 def clean_if_text(value: object) -> object:

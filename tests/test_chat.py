@@ -5,9 +5,10 @@ from pydantic import BaseModel
 
 from app.errors import TooLarge, Unavailable
 from app.providers import chat
-from app.providers.chat import ATTEMPTS, BadReply, cut_middle
+from app.providers.chat import ATTEMPTS, BadReply
 from app.registry import Registry
 from app.settings import Settings
+from app.text import cut_middle
 from tests.chat_endpoint import Raw
 
 

@@ -20,7 +20,6 @@ _MAX_REPLY_BYTES = MIB
 # On the low side, since the model's tokenizer is not known and some servers cut input in silence.
 _BYTES_PER_TOKEN = 3
 _CORRECTION_BYTES = 400
-_CUT_MARK = "\n[…]\n"
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -42,7 +41,7 @@ class Chat:
         self._takes_options = True
 
     def room(self, shape: type[BaseModel], instructions: str) -> int:
-        """How many bytes of material fit beside these instructions. See `cut_middle`."""
+        """How many bytes of material fit beside these instructions. See `text.cut_middle`."""
         fixed = len(_system_prompt(shape, instructions).encode()) + _CORRECTION_BYTES
         return self._settings.chat_input_tokens * _BYTES_PER_TOKEN - fixed
 
@@ -125,17 +124,6 @@ class Chat:
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("The reply came too slowly.")
         return response, bytes(body)
-
-
-def cut_middle(text: str, size: int) -> str:
-    """At most `size` bytes, keeping the start and the end."""
-    data = text.encode()
-    if len(data) <= size:
-        return text
-    half = (size - len(_CUT_MARK.encode())) // 2
-    if half <= 0:
-        return ""
-    return data[:half].decode(errors="ignore") + _CUT_MARK + data[-half:].decode(errors="ignore")
 
 
 def _system_prompt(shape: type[BaseModel], instructions: str) -> str:

@@ -9,10 +9,10 @@ from app.curation.refinement.problems import BriefProblem, as_text
 from app.curation.refinement.subject import Change, Subject, apply_change
 from app.errors import Conflict, Invalid
 from app.packages import SKILL_MD, File, redact
-from app.providers.chat import BadReply, cut_middle
+from app.providers.chat import BadReply
 from app.registry import Registry
 from app.skill_tests import run_tests
-from app.text import clean_text
+from app.text import clean_text, cut_middle
 
 ATTEMPTS = 3
 # The easy way to pass tests is to change them, or what collects them.

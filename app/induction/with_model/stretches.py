@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 from app.episodes.steps import Step
 from app.induction.batch import Heading
 from app.induction.drafts import fingerprint
-from app.providers.chat import cut_middle
+from app.text import cut_middle
 
 # More steps than this leave too little room for what each one did.
 MAX_STEPS = 24
