@@ -44,7 +44,7 @@ class Visit:
 
     def __post_init__(self) -> None:
         public = urlsplit(self.registry.settings.public_url or "")
-        # A proxy strips the public URL's path, so links have to put it back.
+        # Links need the public URL's path, whether or not a proxy strips it.
         self.base = f"{public.path.rstrip('/')}/console"
         self.is_secure = public.scheme == "https"
         self.query = self.request.query_params
