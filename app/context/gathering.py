@@ -30,6 +30,8 @@ from app.working_memory.trajectory import steps_between
 # No message or step takes fewer, so more of them than the budget over this are not loaded.
 _LEAST_ITEM_TOKENS = 5
 _STEP_CHARACTERS = 500
+# The budget decides how many of them stay.
+_RECALLED = 20
 
 
 @dataclass
@@ -122,6 +124,7 @@ def _recall(
         previous_action=previous,
         namespace=path.namespace,
         episode=path.id,
+        limit=_RECALLED,
     )
     reply = recall(registry, caller, asked)
     # The first warning matters more than the third-best action.

@@ -26,24 +26,34 @@ class Signals:
     # How much of what the action named is in view, and how much of that looks as it did then.
     target_visible: Values
     target_unchanged: Values
+    # Whether the goal asks for what the action named.
+    target_wanted: Values
 
-    def votes(self) -> Values:
-        """The weights were chosen by how well they predict the next actions of held-out runs."""
-        return np.exp(
-            4 * self.target_visible
-            + 3 * self.lines
+    def votes(self, verbs: Ids) -> Values:
+        """The weights were chosen by how well they predict the next actions of held-out runs.
+
+        Being in view decides only among steps with the same verb. Where agents take things, taking
+        is in order, even if none of today's things was ever taken.
+        """
+        fit = np.exp(
+            3 * self.goal
+            + 3 * self.previous_action
+            + 2 * self.lines
             + 2 * self.words
-            + 2 * self.goal
-            + 2 * self.previous_action
             + self.target_unchanged
+            + self.target_wanted
             + self.similarity
         )
+        votes = fit * np.exp(4 * self.target_visible)
+        _, verb = np.unique(verbs, return_inverse=True)
+        return np.asarray(votes * (np.bincount(verb, fit) / np.bincount(verb, votes))[verb])
 
 
 def measure(situation: Situation, steps: dict[Part, Sets]) -> Signals:
     state = situation.state
     lines, words, targets = steps[Part.LINES], steps[Part.WORDS], steps[Part.TARGETS]
     in_view = share_in(targets, state.mentions)
+    wanted = targets.total(among(targets.ids, situation.goal))
     return Signals(
         similarity=(overlap(lines, state.lines) + overlap(words, state.words)) / 2,
         lines=rare_overlap(lines, state.lines),
@@ -53,6 +63,8 @@ def measure(situation: Situation, steps: dict[Part, Sets]) -> Signals:
         # All of it is worth much more than most of it.
         target_visible=np.where(targets.sizes, (in_view + (in_view == 1)) / 2, _NO_TARGET),
         target_unchanged=share_in(steps[Part.TARGET_LINES], state.lines),
+        # Of n targets, about half are words, and the rest are pairs, which a goal lacks.
+        target_wanted=np.minimum(2 * wanted / (targets.sizes + 1), 1),
     )
 
 

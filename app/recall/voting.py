@@ -18,7 +18,12 @@ class Ballot(NamedTuple):
     weight: float
     similarity: float
     verb: int
-    target_visible: bool | None
+    # From 0, if none of what it named is in view, to 1. None if it named nothing.
+    in_view: float | None
+
+    @property
+    def target_visible(self) -> bool | None:
+        return None if self.in_view is None else self.in_view == 1
 
     @property
     def support(self) -> float:
@@ -48,7 +53,7 @@ def vote(
     by_action: dict[int, dict[int, Ballot]] = defaultdict(dict)
     for ballot in sorted(ballots, key=lambda ballot: -ballot.weight):
         # In a familiar place, a step from farther off may vote if it could be repeated here.
-        if ballot.similarity >= (min_similarity / 2 if ballot.target_visible else min_similarity):
+        if ballot.target_visible or ballot.similarity >= min_similarity:
             by_action[ballot.step.identity].setdefault(ballot.step.episode_id, ballot)
     groups = [list(by_run.values()) for by_run in by_action.values()]
     total = sum(ballot.weight for group in groups for ballot in group)
@@ -69,21 +74,22 @@ def _ballots(situation: Situation, neighbours: Sequence[Neighbour]) -> list[Ball
         return []
     steps = unpack([neighbour.sketch for neighbour in neighbours])
     signals = measure(situation, steps)
-    visible = [
-        seen == 1 if targets else None
+    verbs = steps[Part.VERB].ids
+    in_view = [
+        seen if targets else None
         for seen, targets in zip(
             signals.target_visible.tolist(), steps[Part.TARGETS].sizes.tolist(), strict=True
         )
     ]
-    columns = (signals.votes(), signals.similarity, steps[Part.VERB].ids)
-    return list(map(Ballot, neighbours, *(column.tolist() for column in columns), visible))
+    columns = (signals.votes(verbs), signals.similarity, verbs)
+    return list(map(Ballot, neighbours, *(column.tolist() for column in columns), in_view))
 
 
 def _varied(tallies: list[Tally]) -> list[Tally]:
     """One tool, called on five things that are not in view, must not fill the list."""
     earlier: Counter[int] = Counter()
     for tally in sorted(tallies, key=lambda tally: -tally.score):
-        if not tally.best.target_visible:
+        if not tally.best.in_view:
             tally.score /= (1 + earlier[tally.best.verb]) ** 2
             earlier[tally.best.verb] += 1
     return sorted(tallies, key=lambda tally: -tally.score)

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from app.context.budget import Section, as_prompt, fit, shares_for
 from app.context.views import Part
 from app.prompts import estimate_tokens
+from tests.strategies import seeded
 
 EVEN = shares_for({"workflows": 1 / 3, "rules": 1 / 3, "recall": 1 / 3})
 TEXTS = st.lists(st.text("ab1 \n<é漢/", max_size=200), max_size=4)
 
 
-@settings(max_examples=60, deadline=None)
+@settings(seeded, max_examples=60)
 @given(st.lists(TEXTS, min_size=8, max_size=8), st.integers(1, 900))
 def test_the_prompt_never_exceeds_the_budget(items, budget):
     sections = [Section(part, texts) for part, texts in zip(get_args(Part), items, strict=True)]

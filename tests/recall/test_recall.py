@@ -123,12 +123,31 @@ def test_typed_text_does_not_split_an_action_and_one_tool_does_not_fill_the_list
     (filling,) = recall(agent)["results"]
     assert filling["runs"] == 2
 
-    for id in "cdef":
+    for id in "cdefh":
         put(agent, id, step({"name": "look_up", "arguments": {"id": id * 3}}, KITCHEN))
     put(agent, "g", step({"name": "leave", "arguments": {}}, KITCHEN), task="Go home")
-    recalled = [action["name"] for action in actions(agent, KITCHEN, limit=4)]
+    recalled = [action["name"] for action in actions(agent, KITCHEN)]
     assert recalled[0] == "look_up"
     assert "leave" in recalled
+
+
+def test_an_action_that_the_goal_names_comes_first(agent):
+    for label in ("Export", "Archive"):
+        put(agent, label, step(click(label)), task="Tidy up", success=True)
+    for label in ("Export", "Archive"):
+        assert actions(agent, goal=f"{label} last year's")[0] == click(label)
+
+
+def test_what_is_in_view_decides_only_among_actions_with_one_verb(agent):
+    for thing in ("cup", "pan"):
+        taking = step(f"take {thing}", f"{KITCHEN} You see a {thing}.")
+        put(agent, thing, step("enter", "A hall."), taking, step("light oven", KITCHEN))
+
+    def first(thing):
+        return actions(agent, f"{KITCHEN} You see a {thing}.", previous_action="enter")[0]
+
+    assert (first("cup"), first("pan")) == ("take cup", "take pan")
+    assert first("whisk").startswith("take")
 
 
 def test_recall_stays_inside_the_namespace(server, admin, agent):
