@@ -75,7 +75,11 @@ def context(client: Client, namespace: str, start: View) -> Iterator[Advice]:
             )
             return _weights(later.recall)
 
-        yield Advice([_actions(workflow.steps) for workflow in first.workflows], suggest)
+        routines = [_actions(workflow.steps) for workflow in first.workflows]
+        routines += [list(map(str, example.actions)) for example in first.examples]
+        # A model would heed each part as it fills the prompt.
+        share = {part: spent.share for part, spent in first.budget.items()}
+        yield Advice(routines, suggest, (share["workflows"] + share["examples"]) / share["recall"])
     finally:
         client.delete_episode(id, namespace=namespace)
 

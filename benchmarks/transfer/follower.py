@@ -1,7 +1,7 @@
 """An agent with no model and no knowledge of the games. Only its advice differs between arms.
 
-It takes the valid action that its advice favours most, never twice in the same state. Without
-advice it picks at random.
+It takes the valid action that its advice favours most, never twice in the same state, and tires of
+those that it has taken before. Without advice it picks at random among those it has taken least.
 """
 
 import random
@@ -15,6 +15,8 @@ from benchmarks.transfer.games import Game, View
 _VARIABLE = re.compile(r"\{([\w-]+)\}")
 # Advice that names other things still counts, but far less than advice that fits.
 _SHARPNESS = 2
+# What is left of an action's votes for each time that it was taken.
+_TIRING = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Advice:
     routines: Sequence[Sequence[str]] = ()
     # Single actions, each with a weight, for a state and the previous action.
     suggest: Callable[[View, str | None], Mapping[str, float]] = lambda view, previous: {}
+    # What the routines weigh together. The single actions weigh at most 1.
+    routines_weight: float = 1
 
 
 @dataclass
@@ -67,9 +71,10 @@ def play(game: Game, view: View, advice: Advice, seed: int, max_steps: int) -> i
     """How many steps it took to win, if it won."""
     chance = random.Random(seed)
     ranks = range(1, len(advice.routines) + 1)
-    total = sum(1 / rank for rank in ranks)
+    total = sum(1 / rank for rank in ranks) / advice.routines_weight
     routines = [_Routine(advice.routines[rank - 1], 1 / rank / total) for rank in ranks]
     tried: set[tuple[str, str]] = set()
+    taken: Counter[str] = Counter()
     action = None
     for number in range(1, max_steps + 1):
         fresh = [each for each in view.valid_actions if (view.observation, each) not in tried]
@@ -84,7 +89,8 @@ def play(game: Game, view: View, advice: Advice, seed: int, max_steps: int) -> i
             for each, fit in fits.items():
                 votes[each] += routine.weight * fit
 
-        action = max(actions, key=votes.__getitem__)
+        action = max(actions, key=lambda each: (votes[each] * _TIRING ** taken[each], -taken[each]))
+        taken[action] += 1
         for routine, (at, fits) in zip(routines, proposals, strict=True):
             if fits.get(action):
                 routine.advance(at, action)
