@@ -4,8 +4,9 @@ from fastapi import Query, Response
 
 from app.api.paths import SKILL, SkillInPath
 from app.curation import runs
-from app.curation.refinement import briefs
-from app.curation.refinement.briefs import Brief, BriefsQuery, BriefSummary, Claim
+from app.curation.refinement import briefs, claims
+from app.curation.refinement.briefs import Brief, BriefsQuery, BriefSummary
+from app.curation.refinement.claims import Claim
 from app.curation.refinement.methods import Revision, submit_revision
 from app.curation.runs import NewRefinement, RunView
 from app.db.paging import Page
@@ -32,13 +33,13 @@ def get_brief(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPa
 @router.put(SKILL + "/brief/claim", responses={409: {}})
 def claim_brief(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> Claim:
     """For an hour, no other agent can submit a revision. Claiming again renews it."""
-    return briefs.claim_brief(registry, caller, skill)
+    return claims.claim_brief(registry, caller, skill)
 
 
 @router.delete(SKILL + "/brief/claim", status_code=204, responses={409: {}})
 def release_brief(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> None:
     """For the claim's holder and reviewers."""
-    briefs.release_brief(registry, caller, skill)
+    claims.release_brief(registry, caller, skill)
 
 
 @router.post(

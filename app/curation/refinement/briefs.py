@@ -1,28 +1,23 @@
-"""A brief says what goes wrong with a skill, how often and for whom. Agents claim one to fix it."""
-
-from datetime import UTC, datetime, timedelta
-from typing import Any
+"""A brief says what goes wrong with a skill, how often and for whom."""
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Row, and_, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from app import audit
-from app.access import Caller, within_reach, write
+from app.access import Caller, within_reach
 from app.curation.pruning import of_served_version
+from app.curation.refinement.claims import Claim, current_claim
 from app.curation.refinement.maturity import has_matured
 from app.curation.refinement.problems import BriefProblem, find_problems
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import BriefClaim, Lesson, Namespace, Principal, ReportTally, Skill, Version
-from app.errors import Conflict
 from app.experience.memory import known_by
 from app.experience.subjects import subject_version
 from app.registry import Registry
 from app.skills.lookup import OF_SKILL, SkillPath, find_content, find_skill, versions_of
 from app.skills.views import VersionRef
-from app.wire import Reference, Reply
+from app.wire import Reference
 
-CLAIM_LIFETIME = timedelta(hours=1)
 MIN_COMPLAINTS = 2
 
 _COMPLAINTS = (
@@ -43,11 +38,6 @@ _CLAIM_OF_SKILL = and_(
 
 class BriefsQuery(PageRequest):
     namespace: Reference | None = None
-
-
-class Claim(Reply):
-    claimed_by: str | None
-    claim_expires_at: datetime | None
 
 
 class BriefSummary(Claim, VersionRef):
@@ -121,62 +111,6 @@ def get_brief(registry: Registry, caller: Caller, path: SkillPath) -> Brief:
             mature=has_matured(session, version),
             claimed_by=claim and claim.name,
             claim_expires_at=claim and claim.expires_at,
-        )
-
-
-@write
-def claim_brief(session: Session, caller: Caller, path: SkillPath) -> Claim:
-    """Claiming again renews the claim."""
-    skill = find_skill(session, caller, path, "agent", lock=True)
-    require_unclaimed(session, caller, skill)
-    expiry = datetime.now(UTC) + CLAIM_LIFETIME
-    key = {"namespace_id": skill.namespace_id, "skill_id": skill.id}
-    session.merge(BriefClaim(**key, principal_id=caller.principal_id, expires_at=expiry))
-    audit.record(
-        session,
-        caller.principal_id,
-        "brief.claim",
-        namespace_id=skill.namespace_id,
-        skill=skill.name,
-    )
-    return Claim(claimed_by=caller.name, claim_expires_at=expiry)
-
-
-@write
-def release_brief(session: Session, caller: Caller, path: SkillPath) -> None:
-    skill = find_skill(session, caller, path, "agent", lock=True)
-    if not caller.has_role("reviewer"):
-        require_unclaimed(session, caller, skill)
-    if claim := session.get(BriefClaim, (skill.namespace_id, skill.id)):
-        session.delete(claim)
-
-
-def end_own_claim(registry: Registry, caller: Caller, skill: Skill) -> None:
-    with registry.db.transaction() as session:
-        session.execute(
-            delete(BriefClaim).filter_by(
-                namespace_id=skill.namespace_id, skill_id=skill.id, principal_id=caller.principal_id
-            )
-        )
-
-
-def current_claim(session: Session, skill: Skill) -> Row[*tuple[Any, ...]] | None:
-    return session.execute(
-        select(Principal.id, Principal.name, BriefClaim.expires_at)
-        .join(BriefClaim)
-        .where(BriefClaim.namespace_id == skill.namespace_id, BriefClaim.skill_id == skill.id)
-        .where(BriefClaim.expires_at > func.now())
-    ).first()
-
-
-def require_unclaimed(session: Session, caller: Caller, skill: Skill) -> None:
-    """By anyone but the caller."""
-    claim = current_claim(session, skill)
-    if claim is not None and claim.id != caller.principal_id:
-        raise Conflict(
-            "brief_claimed",
-            f"{claim.name} is revising {skill.name} until {claim.expires_at:%H:%M %Z}. "
-            "Take another brief.",
         )
 
 

@@ -7,7 +7,8 @@ from sqlalchemy import exists, select
 
 from app.access import Caller
 from app.access.writes import checks_then_writes
-from app.curation.refinement.briefs import end_own_claim, get_brief, require_unclaimed
+from app.curation.refinement.briefs import get_brief
+from app.curation.refinement.claims import end_own_claim, require_unclaimed
 from app.curation.refinement.description import better_description
 from app.curation.refinement.fold import fold
 from app.curation.refinement.patch import patch_with_model

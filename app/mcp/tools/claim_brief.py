@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from app.access import Caller
-from app.curation.refinement import briefs
+from app.curation.refinement import briefs, claims
 from app.curation.refinement.problems import as_text
 from app.db.paging import MAX_PAGE_SIZE
 from app.mcp.framing import PAGE_CHARACTERS, frame, heading
@@ -31,7 +31,7 @@ def claim_brief(registry: Registry, caller: Caller, given: ClaimBrief) -> str:
         return f"Nothing is known to go wrong with {path}, so it was not claimed."
     if brief.revision is not None:
         return f"Version {brief.revision} already revises {path}, so it was not claimed."
-    briefs.claim_brief(registry, caller, path)
+    claims.claim_brief(registry, caller, path)
     return "\n".join(
         [
             heading(f"What goes wrong with {path} version {brief.version}"),
