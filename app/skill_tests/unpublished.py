@@ -19,7 +19,6 @@ from app.registry import Registry
 from app.skill_tests.abandoned import ABANDONED, abandoned_jobs
 from app.skill_tests.results import TestsReport
 from app.skill_tests.running import TestRun, run_tests
-from app.skill_tests.versions import end_abandoned_tests
 from app.skills.draft import check
 from app.skills.views import FindingView
 
@@ -103,14 +102,16 @@ def run_unpublished_tests(registry: Registry, stop: Event, *, namespace_id: int,
 
 
 def forget_old_test_runs(registry: Registry) -> None:
-    """Also ends the runs, published or not, whose jobs have used up their attempts."""
     with registry.db.transaction() as session:
         session.execute(
             delete(UnpublishedTestRun).where(UnpublishedTestRun.created_at < func.now() - LIFETIME)
         )
+
+
+def end_abandoned_runs(registry: Registry) -> None:
+    with registry.db.transaction() as session:
         for arguments in abandoned_jobs(session, "test_unpublished"):
             _finish(session, ABANDONED, **arguments)
-    end_abandoned_tests(registry)
 
 
 def _finish(session: Session, run: TestRun, *, namespace_id: int, id: str) -> None:

@@ -17,8 +17,12 @@ from app.jobs import reclaim_tests
 from app.links.consolidation import consolidate_links, sweep_vectors
 from app.links.task_vectors import catch_up, index_examples
 from app.registry import Registry
-from app.skill_tests.unpublished import forget_old_test_runs, run_unpublished_tests
-from app.skill_tests.versions import run_version_tests
+from app.skill_tests.unpublished import (
+    end_abandoned_runs,
+    forget_old_test_runs,
+    run_unpublished_tests,
+)
+from app.skill_tests.versions import end_abandoned_tests, run_version_tests
 from app.survey.reading import survey_library
 from app.utility.refresh import refresh_after_model_change, refresh_utility
 from app.webhooks.delivery import deliver_webhook
@@ -33,6 +37,11 @@ def _embed_missing(registry: Registry) -> None:
 def _reclaim_tests(registry: Registry) -> None:
     with registry.db.transaction() as session:
         reclaim_tests(session)
+
+
+def _end_abandoned_tests(registry: Registry) -> None:
+    end_abandoned_tests(registry)
+    end_abandoned_runs(registry)
 
 
 JOBS: dict[str, Callable[..., None]] = {
@@ -62,6 +71,7 @@ PERIODIC: dict[str, tuple[str, Callable[[Registry], None]]] = {
     "curate_daily": ("43 3 * * *", curate_daily),
     "forget_old_keys": ("17 * * * *", forget_old_keys),
     "forget_old_test_runs": ("*/5 * * * *", forget_old_test_runs),
+    "end_abandoned_tests": ("*/5 * * * *", _end_abandoned_tests),
     "reclaim_tests": ("* * * * *", _reclaim_tests),
     "expire_episodes": ("*/10 * * * *", expire_episodes),
     "sweep_trials": ("* * * * * */10", sweep_trials),

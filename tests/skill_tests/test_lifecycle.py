@@ -172,7 +172,7 @@ def test_a_job_that_is_out_of_attempts_ends_its_run(server, admin, agent, start_
     server.sql("UPDATE procrastinate_jobs SET status = 'failed' WHERE lock LIKE 'test%'")
     ok(admin.post(f"{version_url(asked_again)}/tests"))
 
-    PERIODIC["forget_old_test_runs"][1](server.registry)
+    PERIODIC["end_abandoned_tests"][1](server.registry)
     for url in (f"/v1/test-runs/{unpublished['id']}", f"{version_url(version)}/tests"):
         report = agent.read(url)
         assert report["state"] == "not_run"
