@@ -150,6 +150,8 @@ def _parse(shape: type[Shape], body: bytes) -> Shape:
     except ValidationError as error:
         first = error.errors()[0]
         field = next((part for part in first["loc"] if part in shape.model_fields), "it")
+        if first["type"] == "missing":
+            field = ".".join(map(str, first["loc"]))
         raise ValueError(f"{field} is not valid ({first['msg']})") from None
 
 

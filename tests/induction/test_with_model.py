@@ -105,6 +105,15 @@ def test_code_and_whole_tasks_are_on_request(server, start_server, agent, chat_e
     problem(without_model.post("/v1/inductions", json={"method": "notes"}), 409, "no_chat_model")
 
 
+def test_a_model_is_told_which_nested_field_it_left_out(server, agent, chat_endpoint):
+    record(agent, "ann", "find", "refund")
+    incomplete = notes()
+    del incomplete["notes"][0]["description"]
+    chat_endpoint.reply(incomplete, notes(), NOTHING)
+    induce(server, "notes")
+    assert "notes.0.description is not valid" in chat_endpoint.asked[1].instructions
+
+
 def test_a_slow_model_takes_turns_with_other_jobs(start_server, chat_endpoint, monkeypatch):
     monkeypatch.setattr(reading, "TURN_SECONDS", 0)
     server = start_server(with_worker=True, **chat_endpoint.settings)
