@@ -46,6 +46,6 @@ def resume_session(registry: Registry, secret: str) -> Caller:
     return caller
 
 
-def close_session(registry: Registry, caller: Caller) -> None:
+def close_session(registry: Registry, secret: str) -> None:
     with registry.db.transaction() as session:
-        session.execute(delete(ConsoleSession).filter_by(secret_hash=hash_secret(caller.secret)))
+        session.execute(delete(ConsoleSession).filter_by(secret_hash=hash_secret(secret)))

@@ -29,7 +29,7 @@ def admin_token(
 
 
 def migrate() -> None:
-    """Bring the database to the current schema, as every other command also does."""
+    """Bring the database to the current schema, as `serve` also does."""
     with open_registry(load_settings()):
         print("The database is up to date.")
 

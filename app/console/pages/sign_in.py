@@ -4,7 +4,6 @@ import secrets
 
 from fastapi import Response
 
-from app.access import Caller
 from app.access.sessions import SESSION_LIFETIME, close_session, open_session
 from app.console.routing import CurrentVisit, OpenRoute, check_csrf, console_router, session_secret
 from app.console.visit import SESSION_COOKIE, Visit, sign
@@ -50,7 +49,7 @@ def sign_out(visit: CurrentVisit) -> Response:
     """Needs the cookie alone. Resuming its session would count against the token's rate limit."""
     secret = session_secret(visit)
     check_csrf(visit, secret)
-    close_session(visit.registry, Caller(0, "", "reader", (), secret=secret))
+    close_session(visit.registry, secret)
     response = visit.redirect("/sign-in")
     visit.set_cookie(response, SESSION_COOKIE, "", 0)
     return response

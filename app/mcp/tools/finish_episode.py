@@ -13,7 +13,7 @@ from app.text import CleanText
 from app.wire import ModelName, Reference, RequestBody
 
 
-class TakenStep(RequestBody):
+class ReportedStep(RequestBody):
     observation: CleanText | None = Field(None, description="What you saw before it.")
     action: CleanText = Field(min_length=1, description="The command or call, as you made it.")
     result: CleanText | None = None
@@ -24,7 +24,7 @@ class FinishEpisode(Arguments):
     episode: EpisodeId = Field(description="The id that you gave search_skills.")
     task: CleanText = Field(description="What you set out to do.")
     success: bool = Field(description="Whether the task was achieved. It cannot be changed.")
-    steps: list[TakenStep] | None = Field(
+    steps: list[ReportedStep] | None = Field(
         None, description="What you did, for others to learn from."
     )
     namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")

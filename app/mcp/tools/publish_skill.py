@@ -8,7 +8,7 @@ from app.mcp.tool import Arguments, Tool
 from app.packages import Granularity, Kind, Limits
 from app.packages.workflows import Variable, build_workflow
 from app.registry import Registry
-from app.skills.publish import Published, publish
+from app.skills.publish import Published, publish, require_publisher
 from app.skills.submission import Submission, SubmittedFile
 from app.utility.single import with_utility
 from app.wire import MAX_INT32, ModelName, Reference
@@ -39,6 +39,7 @@ class PublishSkill(Arguments):
 
 def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> dict[str, Any]:
     namespace = namespace_or_own(registry, caller, given.namespace)
+    require_publisher(registry, caller, namespace)
     fields = dict(given)
     if given.steps:
         fields |= dict(build_workflow(given.steps, given.variables))

@@ -9,7 +9,7 @@ from app.episodes.steps import Step
 from app.episodes.views import EpisodePath
 from app.mcp.naming import namespace_or_own
 from app.mcp.tool import Arguments, Tool
-from app.mcp.tools.finish_episode import TakenStep
+from app.mcp.tools.finish_episode import ReportedStep
 from app.registry import Registry
 from app.text import CleanText
 from app.wire import MAX_INT32, Reference
@@ -19,7 +19,7 @@ from app.working_memory.trajectory import NewSteps, append_steps
 
 class SaveProgress(Arguments):
     episode: EpisodeId = Field(description="The id that you gave get_context.")
-    steps: list[TakenStep] = Field([], description="Those since you last saved.")
+    steps: list[ReportedStep] = Field([], description="Those since you last saved.")
     steps_before: int = Field(0, ge=0, le=MAX_INT32, description="How many are saved already.")
     scratchpad: CleanText | None = Field(
         None, description="Findings and what is left to do. It replaces your earlier notes."
