@@ -14,7 +14,8 @@ _READ_CHARACTERS = 8000
 
 _STEPS = f"""
     SELECT wanted.place, s.action, coalesce(s.result, (
-        SELECT left(coalesce(observation, state), {_READ_CHARACTERS}) FROM episode_steps
+        SELECT left(coalesce(nullif(observation, ''), nullif(state, '')), {_READ_CHARACTERS})
+        FROM episode_steps
         WHERE (namespace_id, episode_id, position) = (wanted.space, wanted.run, wanted.step + 1)))
     FROM unnest(%s::int4[], %s::int8[], %s::int4[]) WITH ORDINALITY
         wanted (space, run, step, place), LATERAL (
@@ -60,6 +61,9 @@ def shorten(result: str, observation: str) -> str:
         return result
     lines = [line.strip() for line in plain(result).split("\n")]
     if len(lines) > 1:
+        if len(result) >= _READ_CHARACTERS:
+            # Reading stopped inside this line, and half a line would always look new.
+            lines.pop()
         in_view = {line.strip() for line in plain(observation[: 2 * len(result)]).split("\n")}
         result = "\n".join(line for line in lines if line and line not in in_view) or result
     if len(result) <= MAX_RESULT_CHARACTERS:

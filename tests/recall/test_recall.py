@@ -182,3 +182,25 @@ def test_odd_and_oversized_input(agent):
         ok(ask(observation=text, goal=text, previous_action=text))
     assert actions(agent, "确认订单。") == ["确认订单。"]
     assert recall(agent, "\ufeff" + ORDERS.replace("\n", "\r\n") + "\r\n") == recall(agent)
+
+
+def test_a_long_run_does_not_hide_other_runs_from_itself(agent):
+    put(agent, "done", step(click("Export")), success=True)
+    put(agent, "stuck", *(step(f"search for order {number}") for number in range(250)))
+    assert actions(agent, episode="stuck") == [click("Export")]
+    context = ok(agent.post("/v1/episodes/default/stuck/context", json={"observation": ORDERS}))
+    assert [each["action"] for each in context["recall"]] == [click("Export")]
+
+
+def test_what_happened_next_passes_over_empty_text(agent):
+    put(agent, "a", step("go in", result=""), step("wait", "", state=KITCHEN), step("wait", ""))
+    assert recall(agent)["results"][0]["result"] == KITCHEN
+    assert recall(agent, KITCHEN)["results"][0]["result"] is None
+
+
+def test_a_line_cut_in_reading_is_not_what_happened_next(agent):
+    page = "\n".join(f"link 'The report with the number {number}'" for number in range(1000))
+    put(agent, "a", step("wait", page, result=page), success=True)
+    assert page.startswith(recall(agent, page)["results"][0]["result"].removesuffix("…"))
+    put(agent, "a", step("wait", page, result=f"alert 'Saved'\n{page}"))
+    assert recall(agent, page)["results"][0]["result"] == "alert 'Saved'"
