@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
@@ -118,6 +118,16 @@ def present_turn(session: Session, episode: Episode) -> Turn:
         return Turn(None, 0)
     # A PUT may have replaced the steps by fewer.
     return Turn(opening.content, min(opening.step_count, episode.step_count))
+
+
+def settle_turns(session: Session, episode: Episode) -> None:
+    """Call it before appending steps. After a PUT of fewer, turns must not start past the end."""
+    session.execute(
+        update(HistoryEntry)
+        .filter_by(**_of(episode))
+        .where(HistoryEntry.step_count > episode.step_count)
+        .values(step_count=episode.step_count)
+    )
 
 
 def _of(episode: Episode) -> dict[str, int]:

@@ -15,6 +15,7 @@ from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.registry import Registry
 from app.settings import Settings
 from app.wire import MAX_INT32, RequestBody, example
+from app.working_memory.history import settle_turns
 from app.working_memory.live import (
     check_count,
     check_size,
@@ -56,6 +57,7 @@ def _append(
     ):
         require_open(episode)
         check_count(episode.step_count + len(new), "steps", settings)
+        settle_turns(session, episode)
         store_steps(session, episode, new, episode.step_count)
         check_size(session, episode, settings)
     return EpisodeState(**state_fields(path.namespace, episode))

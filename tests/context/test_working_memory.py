@@ -108,3 +108,12 @@ def test_limits_hold_for_the_whole_episode(start_server):
     problem(agent.put(f"{RUN}/scratchpad", json={"text": "x" * 501}), 413, "text_too_large")
     kept = agent.read(f"{RUN}/working-memory")
     assert (kept["step_count"], kept["history"]) == (1, [])
+
+
+def test_steps_streamed_after_a_shorter_replacement_are_in_the_turn(agent):
+    ok(agent.put(RUN, json={"task": TASK, "steps": steps("a", "b", "c")}))
+    ok(agent.post(f"{RUN}/history", json={"messages": [{"role": "user", "content": "Go on."}]}))
+    ok(agent.put(RUN, json={"steps": steps("a")}))
+    ok(agent.post(f"{RUN}/steps", json={"steps": steps("d")}))
+    for reply in (agent.read(f"{RUN}/working-memory"), ok(agent.post(f"{RUN}/context"))):
+        assert [step["action"] for step in reply["trajectory"]] == ["d"]
