@@ -137,3 +137,25 @@ def test_maturity_counts_each_principal_once_and_falls_with_change(server, admin
     assert 0.3 < second["similarity"] < 0.95
     assert read(version=1) == first
     assert maturity(0.8, 1000, 0.9) == pytest.approx(0.1042, abs=0.0001)
+
+
+@pytest.mark.usefixtures("zorp")
+def test_maturity_takes_a_missing_outcome_from_the_episode(admin, agent):
+    def rate():
+        return agent.read(f"{ZORP}/links")["maturity"]["success_rate"]
+
+    def end(id, success):
+        ok(agent.put(f"/v1/episodes/default/{id}", json={"task": TASK, "success": success}))
+
+    reports = {id: report(agent, outcome="unknown", effect="helped", episode=id) for id in "ab"}
+    assert rate() is None
+    end("a", True)
+    assert rate() == 1
+    end("b", False)
+    assert rate() == 0.5
+    report(agent, episode="c")
+    end("c", True)
+    assert rate() == 0.6667
+    review = f"{ZORP}/experiences/{reports['b']['id']}/reviews"
+    ok(admin.post(review, json={"decision": "hide"}))
+    assert rate() == 1
