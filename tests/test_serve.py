@@ -8,7 +8,10 @@ import stat
 import subprocess
 import sys
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -149,6 +152,26 @@ def test_a_closed_terminal_or_an_impatient_operator_gets_no_traceback(
         time.sleep(0.02)
     assert process.wait(60) == 0
     assert operator.messages().endswith("Ctrl-C stops it.\n")
+
+
+def test_requests_that_still_wait_in_the_queue_are_answered_before_a_stop(operator, database_url):
+    process, url = operator.serve("--no-worker", SKILLYARD_DATABASE_URL=database_url)
+    with operator.admin(url) as admin:
+        admin.read("/readyz")
+    # As a busy machine would, this keeps it from accepting them.
+    process.send_signal(signal.SIGSTOP)
+    try:
+        callers = [HTTPConnection(urlsplit(url).netloc, timeout=60) for _ in range(40)]
+        for caller in callers:
+            caller.request("GET", "/healthz")
+        process.terminate()
+        time.sleep(0.2)
+    finally:
+        process.send_signal(signal.SIGCONT)
+    for caller in callers:
+        with closing(caller):
+            assert caller.getresponse().status == 200
+    assert process.wait(60) == 0
 
 
 def test_a_taken_port_is_one_line_and_starts_nothing(operator):

@@ -24,6 +24,7 @@ from app.main import create_app
 from app.settings import Settings, load_settings
 from app.skill_tests.running import require_sandbox
 from app.web.protocol import BoundedProtocol
+from app.web.server import DrainingServer
 from app.worker.runner import run_tests_worker, run_worker
 
 SHUTDOWN_SECONDS = 10
@@ -66,7 +67,7 @@ def serve(
             # and a core with it.
             sys.setswitchinterval(0.0005)
             print(_greeting(settings, demo=demo), flush=True)
-            _Server(config).run(sockets=[listener])
+            DrainingServer(config).run(sockets=[listener])
 
 
 def worker(
@@ -95,14 +96,6 @@ async def _until_terminated(work: Coroutine[None, None, None]) -> None:
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     with suppress(asyncio.CancelledError):
         await task
-
-
-class _Server(uvicorn.Server):
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().shutdown(sockets)
-        # After a second Ctrl-C, uvicorn abandons the lifespan, which then prints a traceback.
-        if not self.lifespan.shutdown_event.is_set():
-            await self.lifespan.shutdown()
 
 
 def _bind(host: str, port: int) -> socket.socket:
