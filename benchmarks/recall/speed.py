@@ -46,6 +46,9 @@ def report_speed(small: Server, large: Server, folder: Path) -> None:
         "A search, short query": caller(small, "/v1/search", searches),
         f"Recall, {SMALL:,} steps": caller(small, "/v1/recall", recalls),
         f"Recall, {LARGE:,} steps": caller(large, "/v1/recall", recalls),
+        "The same, naming an `episode`": caller(
+            large, "/v1/recall", [body | {"episode": "mine"} for body in recalls]
+        ),
         "Recall, whole trees": caller(
             small, "/v1/recall", [t.request("whole-trees") for t in trees]
         ),
