@@ -19,8 +19,10 @@ class DrainingServer(uvicorn.Server):
         with suppress(TimeoutError):
             async with asyncio.timeout(_ACCEPTING_SECONDS):
                 await _until_queues_are_empty(sockets or [])
-        for listening in (*self.servers, *(sockets or [])):
-            listening.close()
+        for server in self.servers:
+            server.close()
+        for listener in sockets or []:
+            listener.close()
         await asyncio.sleep(_READING_SECONDS)
         await super().shutdown(sockets)
         # After a second Ctrl-C, uvicorn abandons the lifespan, which then prints a traceback.
