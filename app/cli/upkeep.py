@@ -11,9 +11,10 @@ from typing import IO, Annotated
 
 import typer
 
-from app.cli.startup import open_database, open_registry
+from app.cli.startup import open_database
+from app.db.migrate import require_current_schema
 from app.errors import SetupError
-from app.settings import load_settings
+from app.settings import Settings, load_settings
 from app.upkeep import verify as verifying
 from app.upkeep.backup import write_backup
 from app.upkeep.manifest import Manifest
@@ -27,12 +28,7 @@ def backup(
     file: Annotated[Path, typer.Argument(help="Where to write it; - is standard output.")],
 ) -> None:
     """Write all of the registry, as it is at one moment, to a file. Servers keep answering."""
-    settings = load_settings()
-    if not settings.database_url and not (settings.data_dir / "postgres").exists():
-        raise SetupError(
-            f"There is no registry in {settings.data_dir}. "
-            "Set SKILLYARD_DATA_DIR or SKILLYARD_DATABASE_URL as the server has them."
-        )
+    settings = _settings_of_a_registry()
     with _writing(file) as target, open_database(settings) as db:
         manifest = write_backup(db, target)
     print(f"Backed up {_contents(manifest)}.", file=sys.stderr)
@@ -56,8 +52,11 @@ def restore(
 def verify() -> None:
     """Check every digest and index. Exits with 1 if anything is wrong."""
     sound = True
-    with open_registry(load_settings()) as registry:
-        for check in verifying.verify(registry.db):
+    settings = _settings_of_a_registry()
+    with open_database(settings) as db:
+        require_current_schema(db)
+        db.watch(settings.database_timeout_seconds)
+        for check in verifying.verify(db):
             print(f"{'FAILED' if check.faults else 'ok':<8}{check.subject}", flush=True)
             notes = check.faults[:_MAX_LISTED]
             if (more := len(check.faults) - _MAX_LISTED) > 0:
@@ -70,6 +69,17 @@ def verify() -> None:
                 print(f"{'':<10}{note}")
             sound = sound and not check.faults
     raise typer.Exit(0 if sound else 1)
+
+
+def _settings_of_a_registry() -> Settings:
+    """A mistyped folder must not become a new, empty registry."""
+    settings = load_settings()
+    if not settings.database_url and not (settings.data_dir / "postgres").exists():
+        raise SetupError(
+            f"There is no registry in {settings.data_dir}. "
+            "Set SKILLYARD_DATA_DIR or SKILLYARD_DATABASE_URL as the server has them."
+        )
+    return settings
 
 
 @contextmanager

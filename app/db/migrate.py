@@ -34,6 +34,25 @@ def migrate(db: Database) -> None:
         ) from None
 
 
+def require_current_schema(db: Database) -> None:
+    """For a command that only reads, and so must not migrate: there is no way back from that."""
+    with connect(db) as connection:
+        revision = require_registry(connection)
+        _refuse_newer_schema(connection)
+        if revision != known_revisions(connection)[-1]:
+            raise SetupError(
+                "The database is from an earlier release. Use that release, or take a backup and "
+                "run `skillyard-server migrate`."
+            )
+
+
+def require_registry(connection: Connection) -> str:
+    """The revision that it is at."""
+    if (revision := current_revision(connection)) is None:
+        raise SetupError("This database holds no registry. Check SKILLYARD_DATABASE_URL.")
+    return revision
+
+
 def connect(db: Database) -> Connection:
     try:
         return db.engine.connect()

@@ -8,7 +8,7 @@ from typing import IO
 from psycopg import sql
 
 from app.db.database import Database, DriverConnection, driver_connection
-from app.db.migrate import MIGRATION_LOCK, connect, current_revision
+from app.db.migrate import MIGRATION_LOCK, connect, require_registry
 from app.errors import SetupError
 from app.jobs import PERIODIC_QUEUE
 from app.upkeep import catalog
@@ -31,8 +31,7 @@ def write_backup(db: Database, target: IO[bytes]) -> Manifest:
             f"SELECT pg_try_advisory_xact_lock_shared({MIGRATION_LOCK})"
         ).scalar():
             raise SetupError("The database is being migrated or restored. Try again afterwards.")
-        if (revision := current_revision(connection)) is None:
-            raise SetupError("This database holds no registry. Check SKILLYARD_DATABASE_URL.")
+        revision = require_registry(connection)
         driver = driver_connection(connection)
         # Whatever the server's defaults, any other must read dates and floats back exactly.
         driver.execute("SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3")

@@ -105,6 +105,19 @@ def test_restoring_under_a_running_server_is_all_or_nothing(server, admin, skill
     assert faults(db) == {}
 
 
+def test_verify_neither_makes_a_registry_nor_upgrades_one(
+    server, database_url, create_database, command, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SKILLYARD_DATA_DIR", str(tmp_path / "mistyped"))
+    assert "no registry in" in str(command("", "verify").exception)
+    assert not (tmp_path / "mistyped").exists()
+    with create_database() as (_, url):
+        assert "holds no registry" in str(command(url, "verify").exception)
+    for revision, cause in [("0001", "earlier release"), ("9999", "newer Skillyard")]:
+        server.sql("UPDATE alembic_version SET version_num = %s", revision)
+        assert cause in str(command(database_url, "verify").exception)
+
+
 def test_verify_names_what_is_damaged(server, skill):
     for damage, subject, fault in [
         ("UPDATE blobs SET content = 'x' WHERE length(content) = 4", "Files", "rotate-logs@1"),
