@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import psycopg
 import pytest
 from skills_ref import validate
 
@@ -145,13 +146,35 @@ def test_a_closed_terminal_or_an_impatient_operator_gets_no_traceback(
     operator, database_url, signals
 ):
     process, url = operator.serve(SKILLYARD_DATABASE_URL=database_url)
-    with operator.admin(url) as admin:
+    with operator.admin(url) as admin, closing(HTTPConnection(urlsplit(url).netloc)) as slow:
+        headers = {"Authorization": f"Bearer {admin.token}", "Content-Length": "9"}
+        if is_impatient := signal.SIGINT in signals:
+            slow.request("POST", "/v1/search", headers=headers)
         admin.read("/readyz")
-    for number in signals:
-        process.send_signal(number)
-        time.sleep(0.02)
+        for number in signals:
+            process.send_signal(number)
+            time.sleep(0.02)
+        if is_impatient:
+            cut_off = slow.getresponse()
+            assert (cut_off.status, cut_off.headers["retry-after"]) == (503, "1")
     assert process.wait(60) == 0
     assert operator.messages().endswith("Ctrl-C stops it.\n")
+
+
+@pytest.mark.parametrize("cause", ["Stopped before", "terminating connection"])
+def test_a_command_that_is_cut_short_fails_in_one_line(operator, database_url, tmp_path, cause):
+    waiting = "FROM pg_locks WHERE relation = 'blobs'::regclass AND NOT granted"
+    with psycopg.connect(database_url) as connection:
+        connection.execute("LOCK TABLE blobs")
+        process = operator.start("backup", tmp_path / "a.zip", SKILLYARD_DATABASE_URL=database_url)
+        wait_until(lambda: connection.execute(f"SELECT pid {waiting}").fetchall(), timeout=60)
+        if cause == "Stopped before":
+            process.terminate()
+        else:
+            connection.execute(f"SELECT pg_terminate_backend(pid) {waiting}")
+        assert process.wait(60) == 1
+    assert re.fullmatch(f"error: .*{cause}.*\n", operator.output.read_text())
+    assert list(tmp_path.iterdir()) == [operator.output]
 
 
 def test_requests_that_still_wait_in_the_queue_are_answered_before_a_stop(operator, database_url):

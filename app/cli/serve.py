@@ -18,7 +18,7 @@ import uvicorn
 from app import index
 from app.access.operator import admin_token_path, ensure_first_admin
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
-from app.cli.startup import open_registry
+from app.cli.startup import Stopped, open_registry
 from app.errors import SetupError
 from app.main import create_app
 from app.settings import Settings, load_settings
@@ -44,7 +44,7 @@ def serve(
     with _bind(host, port) as listener:
         url = (settings.public_url or _own_url(listener)).rstrip("/")
         settings = settings.model_copy(update={"public_url": url})
-        with open_registry(settings) as registry, suppress(KeyboardInterrupt):
+        with suppress(Stopped), open_registry(settings) as registry:
             ensure_first_admin(registry)
             index.start(registry)
             if demo:
@@ -79,7 +79,7 @@ def worker(
     ] = False,
 ) -> None:
     """Run background jobs only, beside servers that were started with --no-worker."""
-    with open_registry(load_settings()) as registry, suppress(KeyboardInterrupt):
+    with suppress(Stopped), open_registry(load_settings()) as registry:
         if skill_tests:
             require_sandbox(registry.settings)
             work = run_tests_worker(registry)

@@ -2,18 +2,22 @@
 
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from app.db.database import Database
+from app.db.database import DATABASE_ERRORS, Database
 from app.db.embedded import embedded_postgres
 from app.db.migrate import migrate
 from app.db.replica import open_replica
+from app.errors import SetupError
 from app.logs import configure_logs
 from app.providers.embedders import Embedders
 from app.registry import Registry
 from app.settings import Settings
+
+
+class Stopped(SetupError):
+    """By a signal. That is how a server ends, and a failure for any other command."""
 
 
 @contextmanager
@@ -30,13 +34,13 @@ def open_database(settings: Settings) -> Iterator[Database]:
     configure_logs(settings)
     # By default these end the process on the spot, and would leave Postgres running.
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # uvicorn knows only SIGTERM.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     # The hub's client warns of every retry, which would bury our one line about a failed download.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
-    with ExitStack() as stack:
+    with _failures_in_one_line(), ExitStack() as stack:
         if settings.database_url:
             url = settings.database_url.get_secret_value()
         else:
@@ -44,3 +48,18 @@ def open_database(settings: Settings) -> Iterator[Database]:
         db = Database(url, pool_size=settings.database_pool_size)
         stack.callback(db.close)
         yield db
+
+
+@contextmanager
+def _failures_in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Stopped("Stopped before it had finished. Run it again.") from None
+    except DATABASE_ERRORS as error:
+        # A rollback on a lost connection fails too, and says less.
+        first: BaseException = error
+        while isinstance(first.__context__, DATABASE_ERRORS):
+            first = first.__context__
+        cause = str(first).partition("\n")[0]
+        raise SetupError(f"The database failed ({cause}). See its log, then try again.") from None

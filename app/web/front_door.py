@@ -1,5 +1,6 @@
 """Around every request: its id, a refusal under overload, its log line and its metrics."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -52,6 +53,10 @@ class FrontDoor:
         self._in_flight += not is_probe
         try:
             await answer(scope, receive, reply)
+        except asyncio.CancelledError:
+            # Only a stop cancels a request. Left to uvicorn, it gets a 500, which nobody retries.
+            if not status:
+                await _cut_off()(scope, receive, reply)
         except Exception as error:
             known = explain(error)
             if not status:
@@ -82,6 +87,16 @@ class FrontDoor:
             if caller := scope.get("state", {}).get("caller"):
                 fields["principal"] = caller.name
             log.info("request", extra={"fields": fields})
+
+
+def _cut_off() -> ASGIApp:
+    return problem_response(
+        503,
+        "shutting_down",
+        "This server stopped before it could answer. A write may still take effect, so send it "
+        "again with the same Idempotency-Key.",
+        headers={"Connection": "close"},
+    )
 
 
 def _request_id(scope: Scope) -> bytes:
