@@ -61,10 +61,12 @@ def http_places(spec):
             route = f"{method.upper()} {path}"
             places[route] = {}
             for parameter in operation.get("parameters", []):
-                if "$ref" not in parameter:
-                    place = INSIDE.join([route, f"{parameter['in']} {parameter['name']}"])
-                    required = parameter.get("required", False)
-                    places |= _schema_places(place, parameter["schema"], schemas, required)
+                if "$ref" in parameter:
+                    shared = parameter["$ref"].rpartition("/")[2]
+                    parameter = spec["components"]["parameters"][shared]
+                place = INSIDE.join([route, f"{parameter['in']} {parameter['name']}"])
+                required = parameter.get("required", False)
+                places |= _schema_places(place, parameter["schema"], schemas, required)
             body = operation.get("requestBody", {})
             for media_type, content in body.get("content", {}).items():
                 # One more way to send the body asks nothing of those who use the first.
@@ -76,6 +78,7 @@ def http_places(spec):
                     schema = reply.get("content", {}).get("application/json", {}).get("schema", {})
                     place = INSIDE.join([route, status])
                     places |= _schema_places(place, schema, schemas, True, gives=True)
+                    places |= {f"{place} as {kind}": {} for kind in reply.get("content", {})}
     return places
 
 
@@ -110,7 +113,11 @@ def _options(schema, schemas):
 
 def program_places():
     """All but HTTP: the client's library, both commands, MCP's tools and the settings."""
-    places = {f"SKILLYARD_{name.upper()}": {} for name in Settings.model_fields}
+    places = {}
+    for name, field in Settings.model_fields.items():
+        places[f"SKILLYARD_{name.upper()}"] = node = {}
+        if not field.default_factory:  # Those depend on who runs it.
+            node["default"] = repr(field.default)
     for name in skillyard.__all__:
         places |= _class_places(f"skillyard.{name}", getattr(skillyard, name))
     for name, model in vars(models).items():
@@ -161,6 +168,10 @@ def _command_places(place, command):
     arguments = [p for p in command.params if p.param_type_name == "argument"]
     for parameter in command.params:
         node = {"required": parameter.required}
+        if not parameter.required:
+            node["default"] = str(parameter.default)
+        if parameter.envvar:
+            places[f"{place}{INSIDE}${parameter.envvar}"] = {}
         if get_origin(annotation := parameter.type_descriptor.annotation) is Literal:
             node["values"] = sorted(map(str, get_args(annotation)))
         if parameter in arguments:

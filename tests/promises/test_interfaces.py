@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from app.cli.serve import serve
+from app.settings import Settings
 from tests.promises.interfaces import breaks, http_places, program_places
 from tests.promises.releases import HTTP_BASELINE, PROGRAM_BASELINE, ROOT
 
@@ -54,3 +56,20 @@ def test_the_check_sees_into_the_client_and_its_command():
     del new["skillyard pull > --force"], new["skillyard.models.Version > body"]
     new["skillyard.Client > pull > into"]["at"] += 1
     assert len(breaks(old, new)) == 3
+
+
+def test_the_check_sees_another_default_of_a_flag_or_a_setting(monkeypatch):
+    monkeypatch.setattr(serve, "__defaults__", ("0.0.0.0", *serve.__defaults__[1:]))
+    monkeypatch.setattr(Settings.model_fields["max_skill_files"], "default", 5)
+    assert breaks(json.loads(PROGRAM_BASELINE.read_text()), program_places()) == [
+        "SKILLYARD_MAX_SKILL_FILES: has another default",
+        "skillyard-server serve > --host: has another default",
+    ]
+
+
+def test_the_check_sees_shared_parameters_and_the_types_of_downloads():
+    new = json.loads(json.dumps(BASELINE).replace('"application/zip"', '"application/gzip"'))
+    new["components"]["parameters"]["IdempotencyKey"]["required"] = True
+    found = "\n".join(breaks(http_places(BASELINE), http_places(new)))
+    assert "200 as application/zip is gone" in found
+    assert "header Idempotency-Key: is now required" in found
