@@ -9,6 +9,7 @@ from app.db.tables import Version
 Risk = Literal["high", "medium", "low"]
 
 _HIGH, _MEDIUM = 32, 1
+HIGH_RISK_HOLDS = {"blocking_finding": 2 * _HIGH, "widens_permissions": _HIGH}
 
 
 def _held_for(code: str) -> ColumnElement[bool]:
@@ -17,8 +18,7 @@ def _held_for(code: str) -> ColumnElement[bool]:
 
 # Each sign outweighs all of those below it together.
 _SIGNS = (
-    (64, _held_for("blocking_finding")),
-    (_HIGH, _held_for("widens_permissions")),
+    *((weight, _held_for(code)) for code, weight in HIGH_RISK_HOLDS.items()),
     (16, _held_for("follows_refusal")),
     (8, Version.tests_state.in_(["failed", "not_run"])),
     (4, _held_for("not_maintainer") & ~_held_for("proposed_change")),

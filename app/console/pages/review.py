@@ -22,6 +22,7 @@ from app.skills.lookup import SkillPath
 from app.skills.queue import QueueQuery, count_pending, list_pending
 from app.skills.read import get_version
 from app.skills.review import Verdicts, VersionVerdict, decide
+from app.skills.risk import HIGH_RISK_HOLDS
 from app.skills.views import VersionDetail
 
 DONE = {
@@ -32,7 +33,6 @@ DONE = {
     "restore": "Restored",
 }
 _DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
-_HIGH_RISK_HOLDS = ("blocking_finding", "widens_permissions")
 # How far down the queue "next" keeps its place. Past that, it starts again from the top.
 _FOLLOWED = 3 * PAGE_SIZE
 # A tab counts this many, and then says "more".
@@ -162,7 +162,7 @@ def _overrides(visit: Visit, verdict: VersionVerdict) -> bool:
     if verdict.decision != "approve":
         return False
     version = _version_of(visit, verdict)
-    is_risky = any(hold.code in _HIGH_RISK_HOLDS for hold in version.holds)
+    is_risky = any(hold.code in HIGH_RISK_HOLDS for hold in version.holds)
     is_unproven = version.tests.state not in ("none", "passed")
     return version.status == "pending" and (is_risky or is_unproven)
 
