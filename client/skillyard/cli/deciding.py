@@ -8,9 +8,7 @@ import typer
 from skillyard._operations.reviewing import Decision
 from skillyard._refs import SkillRef
 from skillyard.cli.output import note, print_json, say
-from skillyard.cli.shared import (
-    connect,
-)
+from skillyard.cli.shared import connect
 from skillyard.errors import Conflict, InvalidInput
 from skillyard.models import VersionState
 

@@ -1,5 +1,5 @@
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -19,10 +19,6 @@ from skillyard.cli.shared import (
 )
 from skillyard.cli.skill_tests import retest
 from skillyard.models import PendingVersion
-
-if TYPE_CHECKING:
-    pass
-
 
 Skills = Annotated[
     list[str] | None,
