@@ -7,17 +7,11 @@ from app.episodes.ownership import EpisodeId
 from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.mcp.naming import namespace_or_own
+from app.mcp.steps import ReportedStep
 from app.mcp.tool import Arguments, Tool
 from app.registry import Registry
 from app.text import CleanText
-from app.wire import ModelName, Reference, RequestBody
-
-
-class ReportedStep(RequestBody):
-    observation: CleanText | None = Field(None, description="What you saw before it.")
-    action: CleanText = Field(min_length=1, description="The command or call, as you made it.")
-    result: CleanText | None = None
-    subtask: CleanText | None = None
+from app.wire import ModelName, Reference
 
 
 class FinishEpisode(Arguments):

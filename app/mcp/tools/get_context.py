@@ -8,6 +8,7 @@ from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.errors import NotFound
 from app.mcp.naming import namespace_or_own
+from app.mcp.steps import Seen
 from app.mcp.tool import Arguments, Tool
 from app.registry import Registry
 from app.text import CleanText
@@ -19,7 +20,7 @@ class GetContext(Arguments):
     task: CleanText | None = Field(
         None, description="Needed the first time: it starts the episode."
     )
-    observation: CleanText | None = Field(None, description="What you see now.")
+    observation: Seen | None = Field(None, description="What you see now.")
     subtask: CleanText | None = Field(None, description="The part that you are at.")
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=100, le=1_000_000)
     namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")

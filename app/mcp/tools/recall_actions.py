@@ -4,6 +4,7 @@ from pydantic import Field
 
 from app.access import Caller
 from app.episodes.ownership import EpisodeId
+from app.mcp.steps import Done, Seen
 from app.mcp.tool import Arguments, Tool
 from app.recall import RecalledAction, RecallRequest, recall
 from app.recall.views import MAX_LIMIT
@@ -20,9 +21,9 @@ _SHOWN = {"action", "element", "result", "succeeded", "failed", "target_visible"
 
 
 class Recall(Arguments):
-    observation: CleanText = Field(description="What you see now: a page, text or a tool's result.")
+    observation: Seen = Field(description="What you see now: a page, text or a tool's result.")
     goal: CleanText = Field(description="Your task.")
-    previous_action: CleanText | None = Field(None, description="What you did last.")
+    previous_action: Done | None = Field(None, description="What you did last.")
     episode: EpisodeId | None = Field(None, description="Your episode's id, if you have one.")
     namespace: Reference | None = Field(None, description="By default, all that you may read.")
     limit: int = Field(5, ge=1, le=MAX_LIMIT)

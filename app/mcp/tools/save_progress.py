@@ -8,8 +8,8 @@ from app.episodes.ownership import EpisodeId
 from app.episodes.steps import Step
 from app.episodes.views import EpisodePath
 from app.mcp.naming import namespace_or_own
+from app.mcp.steps import ReportedStep
 from app.mcp.tool import Arguments, Tool
-from app.mcp.tools.finish_episode import ReportedStep
 from app.registry import Registry
 from app.text import CleanText
 from app.wire import MAX_INT32, Reference

@@ -1,0 +1,30 @@
+"""Steps as tools take them.
+
+Their schemas ask for text, which every model's API can describe. Models also pass on a tool's
+JSON, or a call that was recalled, as it is.
+"""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from app.episodes.steps import Action, as_text
+from app.text import CleanText, clean_if_text
+from app.wire import RequestBody
+
+
+def _given(action: object) -> object:
+    if action == "":
+        raise ValueError("it is empty")
+    return clean_if_text(action)
+
+
+Seen = Annotated[CleanText, BeforeValidator(as_text)]
+Done = Annotated[Action, BeforeValidator(_given), WithJsonSchema({"type": "string"})]
+
+
+class ReportedStep(RequestBody):
+    observation: Seen | None = Field(None, description="What you saw before it.")
+    action: Done = Field(description="The command or call, as you made it.")
+    result: Seen | None = None
+    subtask: CleanText | None = None
