@@ -99,6 +99,10 @@ def _cut_off() -> ASGIApp:
     )
 
 
+def new_request_id() -> str:
+    return secrets.token_hex(8)
+
+
 def _request_id(scope: Scope) -> bytes:
     given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-    return given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8).encode()
+    return given if _REQUEST_ID.fullmatch(given) else new_request_id().encode()

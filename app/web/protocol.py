@@ -6,6 +6,7 @@ Its own has none, so it would hold whatever a caller without a token went on sen
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from app.settings import KIB
+from app.web.front_door import log, new_request_id
 from app.web.problems import problem_response
 
 # The parser takes no longer URL.
@@ -35,17 +36,33 @@ class BoundedProtocol(HttpToolsProtocol):
         self._held = 0
         super().on_body(body)
 
+    def send_400_response(self, msg: str) -> None:
+        self._answer(
+            400,
+            "invalid_http",
+            "This is not valid HTTP/1.1. Look for a raw space in the URL or a header's name.",
+        )
+        self.transport.close()
+
     def _refuse(self) -> None:
         if self.cycle and not self.cycle.response_complete:
             self.transport.close()
             return
-        reply = problem_response(
+        self._answer(
             413,
             "request_too_large",
             f"The URL and headers are over the limit of {MAX_HEAD_BYTES:,} bytes. "
             "Send a long query in the body of a POST.",
-            headers={"Connection": "close"},
+        )
+        self.loop.call_later(_LINGER_SECONDS, self.transport.close)
+
+    def _answer(self, status: int, code: str, detail: str) -> None:
+        """The application never sees this request, so its id and its log line come from here."""
+        request_id = new_request_id()
+        reply = problem_response(
+            status, code, detail, headers={"Connection": "close", "X-Request-Id": request_id}
         )
         headers = b"".join(b"%b: %b\r\n" % header for header in reply.raw_headers)
-        self.transport.write(STATUS_LINE[413] + headers + b"\r\n" + reply.body)
-        self.loop.call_later(_LINGER_SECONDS, self.transport.close)
+        self.transport.write(STATUS_LINE[status] + headers + b"\r\n" + reply.body)
+        fields = {"request_id": request_id, "method": "other", "route": "none", "status": status}
+        log.info("request", extra={"fields": fields})

@@ -1,5 +1,6 @@
 import json
 import socket
+from http.client import HTTPResponse
 
 import psycopg
 import pytest
@@ -86,6 +87,16 @@ def test_what_would_swell_in_memory_is_refused_early(start_server):
         ok(admin.get("/healthz", headers={"X-Padding": long}))
     response = admin.get(f"/healthz?q={long}", headers={"X-Padding": long})
     assert "URL and headers" in problem(response, 413, "request_too_large")["detail"]
+    assert response.headers["x-request-id"]
+
+
+def test_what_is_not_http_gets_a_problem_too(server):
+    with socket.create_connection(("127.0.0.1", server.admin.base_url.port), 30) as connection:
+        connection.sendall(b"GET /v1/search?q=two words HTTP/1.1\r\nHost: test\r\n\r\n")
+        with HTTPResponse(connection) as reply:
+            reply.begin()
+            assert (reply.status, json.load(reply)["code"]) == (400, "invalid_http")
+            assert reply.headers["x-request-id"]
 
 
 @pytest.mark.parametrize(("authorised", "status"), [(True, b"413"), (False, b"401")])
