@@ -161,6 +161,25 @@ def test_a_closed_terminal_or_an_impatient_operator_gets_no_traceback(
     assert operator.messages().endswith("Ctrl-C stops it.\n")
 
 
+def test_a_request_that_waits_for_a_lock_does_not_keep_the_server_alive(operator, database_url):
+    process, url = operator.serve(SKILLYARD_DATABASE_URL=database_url)
+    with (
+        operator.admin(url) as admin,
+        psycopg.connect(database_url) as connection,
+        closing(HTTPConnection(urlsplit(url).netloc)) as waiting,
+    ):
+        connection.execute("LOCK TABLE feeds")
+        waiting.request("GET", "/v1/feeds", headers={"Authorization": f"Bearer {admin.token}"})
+        waiters = "SELECT FROM pg_locks WHERE relation = 'feeds'::regclass AND NOT granted"
+        wait_until(lambda: connection.execute(waiters).rowcount)
+        process.terminate()
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        assert waiting.getresponse().status == 503
+        assert process.wait(30) == 0
+    assert operator.messages().endswith("Ctrl-C stops it.\n")
+
+
 @pytest.mark.parametrize("cause", ["Stopped before", "terminating connection"])
 def test_a_command_that_is_cut_short_fails_in_one_line(operator, database_url, tmp_path, cause):
     waiting = "FROM pg_locks WHERE relation = 'blobs'::regclass AND NOT granted"

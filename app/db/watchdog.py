@@ -42,7 +42,9 @@ class Watchdog:
         threading.Thread(target=self._run, args=[timeout], name="watchdog", daemon=True).start()
 
     def stop(self) -> None:
+        """A thread that still waits for the database would keep the process from ending."""
         self._stopped.set()
+        self._cut()
 
     @contextmanager
     def connecting(self) -> Iterator[None]:
