@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from app.episodes.steps import Step, ToolCall
 from app.errors import Invalid
-from app.states.actions import element_of
+from app.states.elements import TYPED, RawAction, arguments_of, element_id_of, element_line
 
 _SECRET = (
     r"pass(?:word|wd|phrase|code)|pwd|secret|authorization|cookies?|cvv|cvc"
@@ -31,12 +31,8 @@ _NAMED_VALUE = re.compile(
 )
 # Several times quicker, on text in lower case, and most pages have no match.
 _MENTIONS_SECRET = re.compile(rf"""(?:{_SECRET}|token|pin)["'=]""")
-# What a browser agent types, beside another argument that says where.
-_TYPED = ("value", "text", "content", "input")
-# As in `fill('12', 'x')` and `type [12] [x]`.
-_TYPED_IN_COMMAND = re.compile(
-    rf"""\w+ ?[(\[]['"]?\w+['"\]]?[, ]+(?:\w+=)?({_QUOTED}|\[.+?\](?!\S))"""
-)
+# An agent reads a form once, and then fills in one field after another.
+STEPS_SINCE_PAGE = 10
 
 
 def named_in_text(text: str) -> Iterator[str]:
@@ -65,35 +61,44 @@ def named_in_step(step: Step, max_nesting: int) -> Iterator[str]:
                 yield from _named_in_json(json.loads(text), max_nesting)
 
 
-def typed_password(step: Step) -> str | None:
-    """What the step typed into an element id, if the page shows that as a password box."""
-    action = step.action
-    if isinstance(action, str):
-        found = _TYPED_IN_COMMAND.match(action)
-        typed = found[1][1:-1] if found else None
-    else:
-        typed = next((v for key in _TYPED if isinstance(v := action.arguments.get(key), str)), None)
-    if not typed:
+def typed_password(step: Step, earlier: Sequence[Step]) -> str | None:
+    """What the step typed into an element that its label or the latest page calls a password."""
+    action = _raw(step)
+    arguments = arguments_of(action)
+    typed = next((v for key in (*TYPED, "1") if isinstance(v := arguments.get(key), str)), None)
+    if not typed or secret_keys(arguments).intersection(TYPED):
+        return typed
+    if (element_id := element_id_of(action)) is None:
         return None
-    page = f"{step.state or ''}\n{step.observation or ''}"
-    element = element_of(action if isinstance(action, str) else dict(action), page)
-    return typed if element and _PASSWORD_BOX.match(element) else None
+    pages = [step.state, step.observation]
+    for before in reversed(earlier):
+        pages += [before.result, before.state, before.observation]
+    element = next(filter(None, (element_line(element_id, page) for page in pages if page)), "")
+    return typed if _PASSWORD_BOX.match(element) else None
+
+
+def points_by_id(step: Step) -> bool:
+    return element_id_of(_raw(step)) is not None
 
 
 def secret_keys(arguments: dict[str, Any]) -> set[str]:
     into_secret_field = any(
-        isinstance(value, str) and key not in _TYPED and _SECRET_FIELD.fullmatch(value)
+        isinstance(value, str) and key not in TYPED and _SECRET_FIELD.fullmatch(value)
         for key, value in arguments.items()
     )
     return {
         key
         for key in arguments
-        if _SECRET_NAME.fullmatch(key) or (into_secret_field and key in _TYPED)
+        if _SECRET_NAME.fullmatch(key) or (into_secret_field and key in TYPED)
     }
 
 
 def can_be_secret(value: object) -> bool:
     return type(value) in (str, int) and value != ""
+
+
+def _raw(step: Step) -> RawAction:
+    return step.action if isinstance(step.action, str) else dict(step.action)
 
 
 def _named_in_json(value: Any, levels_left: int) -> Iterator[str]:

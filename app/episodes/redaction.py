@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from app.episodes.named_secrets import (
+    STEPS_SINCE_PAGE,
     can_be_secret,
     named_in_step,
     named_in_text,
@@ -20,10 +22,19 @@ from app.text import clean_text
 _MAX_SPREAD = 200
 
 
-def scrub(task: str | None, steps: list[Step], max_nesting: int) -> tuple[str | None, list[Step]]:
-    """A value that its argument's name gives away is also removed wherever else it shows."""
+def scrub(
+    task: str | None, steps: list[Step], max_nesting: int, earlier: Sequence[Step] = ()
+) -> tuple[str | None, list[Step]]:
+    """A value that its argument's name gives away is also removed wherever else it shows.
+
+    `earlier` holds the stored steps just before these, whose pages they may point at.
+    """
     named = {secret for step in steps for secret in named_in_step(step, max_nesting)}
-    passwords = list(map(typed_password, steps))
+    run = [*earlier, *steps]
+    passwords = [
+        typed_password(run[at], run[max(at - STEPS_SINCE_PAGE, 0) : at])
+        for at in range(len(earlier), len(run))
+    ]
     named.update(named_in_text(task or ""), filter(None, passwords))
     # A short or plain word would match innocent text.
     telling = [s for s in named if len(s) >= 6 and not (s.isalpha() and s.islower())]

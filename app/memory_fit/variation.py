@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from app.index.words import tokenize
-from app.states.actions import RawAction, element_id_of, verb_of
+from app.states.actions import verb_of
+from app.states.elements import RawAction, element_id_of
 from app.states.reading import leaves, read_state
 
 # A view of an interface has at least this many lines, and other runs saw this share of them.

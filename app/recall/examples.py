@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.db.database import DriverConnection
 from app.index.packing import binary_cursor, pack_array
 from app.recall.retrieval import Neighbour
-from app.states.actions import RawAction, element_id_of, element_of
+from app.states.elements import RawAction, element_id_of, element_line
 from app.states.reading import plain
 
 MAX_RESULT_CHARACTERS = 600
@@ -26,7 +26,11 @@ _STEPS = f"""
 # Only the line's surroundings leave the database: a whole tree can be large.
 _AROUND_ELEMENT = """
     SELECT substr(seen, greatest(at - 200, 1), 500)
-    FROM episode_steps, concat_ws(E'\\n', state, observation) seen,
+    FROM episode_steps, LATERAL (
+        SELECT coalesce(nullif(concat(state, E'\\n', observation), E'\\n'), (
+            SELECT result FROM episode_steps
+            WHERE (namespace_id, episode_id, position) = (%(space)s, %(run)s, %(step)s - 1)))
+        OFFSET 0) page (seen),
         greatest(strpos(seen, '[' || %(id)s || ']'), strpos(seen, '[ref=' || %(id)s || ']')) at
     WHERE (namespace_id, episode_id, position) = (%(space)s, %(run)s, %(step)s) AND at > 0
 """
@@ -76,4 +80,4 @@ def _element(connection: DriverConnection, step: Neighbour, action: RawAction) -
         return None
     place = {"space": step.namespace_id, "run": step.episode_id, "step": step.position}
     row = connection.execute(_AROUND_ELEMENT, place | {"id": element_id}).fetchone()
-    return element_of(action, row[0]) if row else None
+    return element_line(element_id, row[0]) if row else None

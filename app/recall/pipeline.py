@@ -1,11 +1,14 @@
 """A recall, step by step: read the situation, fetch its neighbours, let them vote."""
 
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import select
 
 from app.access import Caller
 from app.access.scope import namespace_not_found, within_reach
+from app.db.database import DriverConnection
 from app.db.tables import Namespace
 from app.episodes.steps import ToolCall
 from app.errors import TooLarge
@@ -16,6 +19,7 @@ from app.recall.voting import Tally, vote
 from app.registry import Registry
 from app.settings import Settings
 from app.states.actions import parts_of
+from app.states.elements import RawAction
 from app.states.keys import keys_of
 from app.states.reading import read_goal, read_state
 from app.states.sketches import Situation
@@ -38,23 +42,33 @@ def recall(registry: Registry, caller: Caller, request: RecallRequest) -> Recall
             connection, list(names), keys, caller.principal_id, request.episode
         )
         advised, warned = vote(situation, neighbours, request.min_similarity)
-        advised, warned = advised[: request.limit], warned[: request.limit]
-        steps = [tally.best.step for tally in advised + warned]
-        examples = load_examples(connection, steps, request.observation) if steps else []
+        results = list(islice(_distinct(connection, advised, request), request.limit))
+        taken = [(example.action, example.element) for _, example in results]
+        avoided = (
+            (tally, example)
+            for tally, example in _distinct(connection, warned, request)
+            if (example.action, example.element) not in taken
+        )
+        warnings = list(islice(avoided, request.limit))
+    return RecallReply(
+        results=[RecalledAction(**_fields(*found, names)) for found in results],
+        warnings=[RecallWarning(**_fields(*found, names)) for found in warnings],
+    )
 
-    reply = RecallReply(results=[], warnings=[])
-    shown = []
-    for place, (tally, example) in enumerate(zip(advised + warned, examples, strict=True)):
-        # One action can count as two: `click('12')` on pages where 12 is not the same element.
-        if example is None or example.action in shown:
-            continue
-        shown.append(example.action)
-        fields = _fields(tally, example, names[tally.best.step.namespace_id])
-        if place < len(advised):
-            reply.results.append(RecalledAction(**fields))
-        else:
-            reply.warnings.append(RecallWarning(**fields))
-    return reply
+
+def _distinct(
+    connection: DriverConnection, tallies: Sequence[Tally], request: RecallRequest
+) -> Iterator[tuple[Tally, Example]]:
+    """Their examples are loaded a page at a time."""
+    shown: list[RawAction] = []
+    for start in range(0, len(tallies), request.limit):
+        page = tallies[start : start + request.limit]
+        examples = load_examples(connection, [each.best.step for each in page], request.observation)
+        for tally, example in zip(page, examples, strict=True):
+            # One action can count as two: `click('12')` on pages where 12 is not the same element.
+            if example is not None and example.action not in shown:
+                shown.append(example.action)
+                yield tally, example
 
 
 def _check_sizes(request: RecallRequest, settings: Settings) -> None:
@@ -82,7 +96,7 @@ def _namespaces(registry: Registry, caller: Caller, name: str | None) -> dict[in
     return names
 
 
-def _fields(tally: Tally, example: Example, namespace: str) -> dict[str, Any]:
+def _fields(tally: Tally, example: Example, names: dict[int, str]) -> dict[str, Any]:
     succeeded, failed = tally.count(success=True), tally.count(success=False)
     return {
         "action": example.action,
@@ -95,5 +109,5 @@ def _fields(tally: Tally, example: Example, namespace: str) -> dict[str, Any]:
         "success_rate": round(succeeded / (succeeded + failed), 3) if succeeded + failed else None,
         "target_visible": tally.best.target_visible,
         "element": example.element,
-        "namespace": namespace,
+        "namespace": names[tally.best.step.namespace_id],
     }

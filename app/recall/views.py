@@ -53,7 +53,7 @@ class RecalledAction(Reply):
 
 class RecallWarning(RecalledAction):
     code: Literal["only_failed"] = "only_failed"
-    message: str = "Every run that took this action in a similar state failed."
+    message: str = "Every finished run that took this action in a similar state failed."
 
 
 class RecallReply(Reply):

@@ -46,7 +46,7 @@ class Tally:
 def vote(
     situation: Situation, neighbours: Sequence[Neighbour], min_similarity: float
 ) -> tuple[list[Tally], list[Tally]]:
-    """The actions to consider, and those that only failed runs took. Each list is best first."""
+    """The actions to consider, and those that only led to failure. Each list is best first."""
     ballots = _ballots(situation, neighbours)
     if all(ballot.similarity < min_similarity for ballot in ballots):
         return [], []
@@ -62,10 +62,11 @@ def vote(
     for group in groups:
         cast = sum(ballot.weight for ballot in group)
         best = max(group, key=lambda ballot: ballot.support)
-        if support := sum(ballot.support for ballot in group):
-            advised.append(Tally(group, best, support / total * support / cast))
-        else:
+        if {ballot.step.success for ballot in group} - {None} == {False}:
             warned.append(Tally(group, best, cast / total))
+        else:
+            support = sum(ballot.support for ballot in group)
+            advised.append(Tally(group, best, support / total * support / cast))
     return _varied(advised), _varied(warned)
 
 

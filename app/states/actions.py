@@ -3,14 +3,19 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from app.index.words import Ids, tokenize
+from app.states.elements import (
+    ID_ARGUMENTS,
+    TYPED,
+    RawAction,
+    arguments_of,
+    element_id_of,
+    element_line,
+    element_name,
+)
 from app.states.hashing import NO_IDS, among, distinct, hash_text, hash_texts
-from app.states.reading import State, leaves, plain, without_numbers
-
-# A string, or {name, arguments}.
-RawAction = str | dict[str, Any]
+from app.states.reading import ELEMENT_ID, State, leaves, plain, without_numbers
 
 _MAX_VALUES = 16
 # A longer value is something that the agent wrote, and no name of anything.
@@ -18,12 +23,7 @@ _MAX_NAME_CHARACTERS = 200
 _MAX_TARGETS = 32
 _MAX_TARGET_LINES = 4
 _MAX_SCANNED_LINES = 50
-# Arguments that hold what was typed into a field which another argument names.
-_TYPED = frozenset({"value", "text", "content", "input"})
-_ID = r"[a-z]{0,3}\d{1,9}"
-_ID_ARGUMENTS = ("bid", "ref", "id", "element_id", "element")
-# As in `click('12')` and `click [12]`.
-_ID_IN_COMMAND = re.compile(rf"""\w+ ?[(\[]['"]?({_ID})['"\]),]""")
+_TYPING = re.compile(r"fill|type|input|enter|write|keys|search")
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,15 @@ class Move:
 def read_move(action: RawAction, state: State, observation: str) -> Move:
     verb, values = _split(action)
     identity = _spelling(action)
-    if element := element_of(action, observation):
-        names = [element.lower().split(", ")[0]]
-        identity = f"{verb} {names[0]}"
+    if (element_id := element_id_of(action)) and (line := element_line(element_id, observation)):
+        names = [element_name(line)]
+        identity = json.dumps([verb, *names, *_details(action, observation)])
     elif isinstance(action, str):
         names = [value for _, value in values]
-    elif names := [value for key, value in values if key not in _TYPED and _shows(state, value)]:
-        kept = {key: value for key, value in action["arguments"].items() if key not in _TYPED}
-        identity = _spelling({"name": verb, "arguments": kept})
+    elif names := [value for key, value in values if key not in TYPED and _shows(state, value)]:
+        if _is_typing(action):
+            kept = {key: value for key, value in action["arguments"].items() if key not in TYPED}
+            identity = _spelling({"name": verb, "arguments": kept})
     else:
         names = [value for _, value in values if _shows(state, value)]
     named = distinct(NO_IDS, *map(_mentions, names))
@@ -62,7 +63,7 @@ def parts_of(action: RawAction | None) -> Ids:
     if action is None:
         return NO_IDS
     verb, values = _split(action)
-    parts = [value for key, value in values if key not in _TYPED]
+    parts = [value for key, value in values if key not in TYPED]
     if isinstance(action, str):
         parts = " ".join(parts).split()[:_MAX_VALUES]
     return hash_texts([verb, *(f"{verb} {part}" for part in parts)])
@@ -72,24 +73,23 @@ def verb_of(action: RawAction) -> str:
     return _split(action)[0]
 
 
-def element_of(action: RawAction, observation: str) -> str | None:
-    """The line of an accessibility tree that an action such as `click('12')` points at."""
-    if (element_id := element_id_of(action)) is None:
-        return None
-    for mark in (f"[{element_id}]", f"[ref={element_id}]"):
-        if (at := observation.find(mark)) >= 0:
-            start = observation.rfind("\n", 0, at) + 1
-            line = observation[start : at + _MAX_NAME_CHARACTERS].partition("\n")[0]
-            return plain(line).strip(" \t\n-:")[:_MAX_NAME_CHARACTERS] or None
-    return None
+def _is_typing(action: RawAction) -> bool:
+    """A tool that does everything has its verb in an argument."""
+    return bool(_TYPING.search(f"{verb_of(action)} {arguments_of(action).get('action')}"))
 
 
-def element_id_of(action: RawAction) -> str | None:
-    if isinstance(action, str):
-        found = _ID_IN_COMMAND.match(action)
-        return found[1] if found else None
-    given = (str(action["arguments"].get(key)) for key in _ID_ARGUMENTS)
-    return next((value for value in given if re.fullmatch(_ID, value)), None)
+def _details(action: RawAction, observation: str) -> list[str]:
+    """What else it says than its element: a key, an option, or where to drop it."""
+    if _is_typing(action):
+        return []
+    others = {key: value for key, value in arguments_of(action).items() if key not in ID_ARGUMENTS}
+    values = [value[:_MAX_NAME_CHARACTERS] for _, value in leaves(others)][:_MAX_VALUES]
+    lines = [
+        re.fullmatch(ELEMENT_ID, value) and element_line(value, observation) for value in values
+    ]
+    return sorted(
+        element_name(line) if line else value for value, line in zip(values, lines, strict=True)
+    )
 
 
 def _split(action: RawAction) -> tuple[str, list[tuple[str, str]]]:

@@ -1,10 +1,12 @@
 """From an episode's steps to the entries of the index."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from app.index.words import Ids
-from app.states.actions import RawAction, parts_of, read_move
+from app.states.actions import parts_of, read_move
+from app.states.elements import RawAction
 from app.states.keys import keys_of
 from app.states.reading import read_goal, read_state
 from app.states.sketches import Situation, pack
@@ -25,6 +27,11 @@ class Entry:
     identity: int
     keys: Ids
     sketch: bytes
+
+    @property
+    def digest(self) -> int:
+        """Equal for the same action in the same situation."""
+        return zlib.crc32(self.sketch, self.identity) >> 1
 
 
 def entries_of(task: str, steps: Sequence[TakenStep], before: TakenStep | None) -> Iterator[Entry]:

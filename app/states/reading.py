@@ -16,8 +16,10 @@ _OPENING_LINES = 2
 _OPENING_WORDS = 24
 _GOAL_WORDS = 48
 
+# Inside a frame, Playwright puts the frame's id first.
+ELEMENT_ID = r"(?:[a-z]\d{1,4}(?=[a-z]))?[a-z]{0,3}\d{1,9}"
 # Element ids change from one visit to the next, and icon fonts say nothing.
-_ELEMENT_ID = re.compile(r"\[(?:ref=)?[a-z]{0,3}\d+\] ?")
+_ID_ON_PAGE = re.compile(rf"\[(?:ref=)?{ELEMENT_ID}\] ?")
 _ICON = re.compile(r"\\u[ef][0-9a-f]{3} ?|[\ue000-\uf8ff\ufeff] ?")
 _SENTENCE_END = re.compile(r"[.!?] |[\u3002\uff01\uff1f]")
 _DIGITS = re.compile(r"\d+")
@@ -64,7 +66,7 @@ def plain(text: str) -> str:
     text = clean_text(text).replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
-    return _ICON.sub("", _ELEMENT_ID.sub("", text))
+    return _ICON.sub("", _ID_ON_PAGE.sub("", text))
 
 
 def without_numbers(text: str) -> str:

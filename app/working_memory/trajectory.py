@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.db.tables import Episode, EpisodeStep
+from app.episodes.named_secrets import STEPS_SINCE_PAGE, points_by_id
 from app.episodes.redaction import scrub
 from app.episodes.steps import Step
 from app.episodes.storage import store_steps
@@ -38,8 +39,7 @@ def append_steps(
     registry: Registry, caller: Caller, path: EpisodePath, request: NewSteps
 ) -> EpisodeState:
     check_count(len(request.steps), "steps", registry.settings)
-    _, steps = scrub(None, request.steps, registry.settings.max_nesting)
-    return _append(registry, caller, path, steps, request.start, registry.settings)
+    return _append(registry, caller, path, request.steps, request.start, registry.settings)
 
 
 @write
@@ -52,9 +52,11 @@ def _append(
     settings: Settings,
 ) -> EpisodeState:
     episode = own_episode(session, caller, path)
-    if new := not_yet_stored(
-        steps, start, episode.step_count, partial(steps_between, session, episode)
-    ):
+    load = partial(steps_between, session, episode)
+    at = episode.step_count if start is None else start
+    earlier = load(at - STEPS_SINCE_PAGE, at) if any(map(points_by_id, steps)) else []
+    _, steps = scrub(None, steps, settings.max_nesting, earlier)
+    if new := not_yet_stored(steps, start, episode.step_count, load):
         require_open(episode)
         check_count(episode.step_count + len(new), "steps", settings)
         settle_turns(session, episode)

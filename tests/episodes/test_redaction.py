@@ -4,6 +4,7 @@ import pytest
 
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.steps import Step
+from tests.support import ok
 
 PAGE = "[7] textbox 'Name'\n[12] textbox 'Password *' required"
 
@@ -31,6 +32,12 @@ def scrubbed(**step):
         {"action": call(bid="12", value="swordfish"), "observation": PAGE},
         {"action": "fill('12', 'swordfish')", "observation": PAGE},
         {"action": "type [12] [swordfish] [1]", "state": PAGE},
+        {"action": "fill('12', value='swordfish')", "observation": PAGE},
+        {
+            "action": 'type(text="swordfish", ref="f1e5")',
+            "state": '- textbox "Password" [ref=f1e5]',
+        },
+        {"action": 'type(element="Password field", text="swordfish")'},
         {"action": "login(password='swordfish-9')", "thought": "It is swordfish-9."},
     ],
 )
@@ -51,6 +58,23 @@ def test_a_value_that_only_its_name_gives_away_is_removed(step):
 )
 def test_what_only_stands_near_such_a_name_is_kept(step):
     assert scrubbed(**step).model_dump() == Step(**{"action": "look"} | step).model_dump()
+
+
+def test_a_password_box_is_known_from_the_latest_page_that_has_its_id(agent):
+    steps = [
+        {"action": "goto('/login')", "result": PAGE},
+        {"action": "fill('7', 'Ada')", "result": "Done."},
+        {"action": "fill('12', 'swordfish')", "result": "[12] textbox 'Search'"},
+        {"action": "fill('12', 'lamps')"},
+    ]
+    ok(agent.put("/v1/episodes/default/whole", json={"task": "Log in", "steps": steps}))
+    ok(agent.put("/v1/episodes/default/streamed", json={"task": "Log in"}))
+    for start in (0, 1, 2, 3, 2):
+        more = {"steps": [steps[start]], "start": start}
+        ok(agent.post("/v1/episodes/default/streamed/steps", json=more))
+    for id in ("whole", "streamed"):
+        stored = [step["action"] for step in agent.read(f"/v1/episodes/default/{id}")["steps"]]
+        assert stored[1:] == ["fill('7', 'Ada')", "fill('12', '[REDACTED]')", "fill('12', 'lamps')"]
 
 
 def test_json_stays_json():

@@ -7,32 +7,8 @@ from app.episodes.deletion import expire_episodes
 from app.episodes.steps import Step
 from app.episodes.storage import store_steps
 from app.recall.rebuild import index_run_again, list_runs
+from tests.recall.support import GOAL, KITCHEN, ORDERS, actions, click, put, recall, step
 from tests.support import ok, problem
-
-ORDERS = "heading 'Orders'\ntextbox 'Search'\nbutton 'Export'\nbutton 'Archive'\nlink 'Help'"
-KITCHEN = "You are in the kitchen. You see a fridge that is closed. There is also an oven."
-GOAL = "Export the orders"
-
-
-def click(label):
-    return {"name": "click", "arguments": {"role": "button", "label": label}}
-
-
-def put(user, id, *steps, namespace="default", task=GOAL, **fields):
-    episode = {"task": task, "steps": list(steps), **fields}
-    return ok(user.put(f"/v1/episodes/{namespace}/{id}", json=episode))
-
-
-def step(action, observation=ORDERS, **fields):
-    return {"observation": observation, "action": action, **fields}
-
-
-def recall(user, observation=ORDERS, goal=GOAL, **fields):
-    return ok(user.post("/v1/recall", json={"observation": observation, "goal": goal, **fields}))
-
-
-def actions(*args, **fields):
-    return [result["action"] for result in recall(*args, **fields)["results"]]
 
 
 def test_an_action_comes_with_what_followed_and_how_its_runs_ended(agent, reader):
@@ -204,3 +180,32 @@ def test_a_line_cut_in_reading_is_not_what_happened_next(agent):
     assert page.startswith(recall(agent, page)["results"][0]["result"].removesuffix("…"))
     put(agent, "a", step("wait", page, result=f"alert 'Saved'\n{page}"))
     assert recall(agent, page)["results"][0]["result"] == "alert 'Saved'"
+
+
+def test_a_run_that_flails_does_not_hide_older_runs(server, agent):
+    put(agent, "done", step(click("Export")), success=True)
+    tries = [step(f"search for order {number}") for number in range(250)]
+    put(agent, "stuck", *tries[:5])
+    for start in range(5, 250, 7):
+        more = {"steps": tries[start : start + 7]}
+        ok(agent.post("/v1/episodes/default/stuck/steps", json=more))
+    ok(agent.put("/v1/episodes/default/stuck", json={"success": False}))
+    streamed = recall(agent)
+    assert [result["action"] for result in streamed["results"]] == [click("Export")]
+    assert len(streamed["warnings"]) == 5
+    # Its late steps are still found by what led to them.
+    (warning,) = recall(agent, previous_action="search for order 200", limit=1)["warnings"]
+    assert warning["action"] == "search for order 201"
+
+    listed = "SELECT key, position FROM recall_keys JOIN recall_entries ON id = entry_id"
+    before = sorted(server.sql(listed))
+    for run in list_runs(server.registry):
+        index_run_again(server.registry, run)
+    assert sorted(server.sql(listed)) == before
+
+
+def test_an_action_that_reads_the_same_twice_leaves_its_place_to_the_next(agent):
+    for label in ("Export", "Archive", "Print"):
+        put(agent, label, step("click('7')", f"{ORDERS}\n[7] button '{label}'"), success=True)
+    put(agent, "other", step("go back"), task="Leave")
+    assert actions(agent, limit=2) == ["click('7')", "go back"]
