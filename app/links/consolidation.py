@@ -10,11 +10,12 @@ import numpy as np
 from app.index.models import Model, active_model
 from app.index.packing import binary_cursor, unpack_vector
 from app.links.task_vectors import embed_wanted, want_vectors
+from app.links.votes import UNUSED_VALUE
 from app.providers.embedders import Vectors
 from app.registry import Registry
 
-# Of one principal's votes, the newest are kept: so many on one skill, so many on one task, and so
-# many on one skill for tasks that are all but the same.
+# Of one principal's votes, so many are kept on one skill, so many on one task, and so many on one
+# skill for tasks that are all but the same.
 MOST_ON_A_SKILL = 100
 MOST_ON_A_TASK = 12
 MOST_REPEATS = 3
@@ -31,12 +32,32 @@ _HELD = """
         SELECT ctid FROM link_votes WHERE namespace_id = %s AND {} FOR UPDATE SKIP LOCKED))
 """
 _DROP = f"DELETE FROM link_votes WHERE {_HELD} RETURNING task_key"
-_DROP_OLDEST = _DROP.format("{} = %s AND principal_id = %s ORDER BY experience_id DESC OFFSET %s")
+# In the order of keeping. Repeats come last, so no vote outlasts the one that took it back.
+# An `unused` is worth what it may cut: a link from this task, from another, or none.
+_SURPLUS = f"""
+    (skill_id, experience_id) IN (
+        SELECT skill_id, experience_id FROM link_votes v
+        WHERE (namespace_id, {{}}, principal_id) = (%s, %s, %s)
+        ORDER BY
+            row_number() OVER (PARTITION BY skill_id, task_key ORDER BY experience_id DESC) > 1,
+            CASE WHEN value <> {UNUSED_VALUE} THEN 0
+                WHEN EXISTS (
+                    SELECT FROM link_votes w
+                    JOIN skills s ON (s.namespace_id, s.id) = (w.namespace_id, w.skill_id)
+                    WHERE (w.namespace_id, w.task_key) = (v.namespace_id, v.task_key)
+                      AND v.skill_id IN (s.id, s.merged_into_id) AND w.value > 0) THEN 1
+                WHEN EXISTS (
+                    SELECT FROM link_votes
+                    WHERE (namespace_id, skill_id) = (v.namespace_id, v.skill_id) AND value > 0)
+                THEN 2 ELSE 3 END,
+            experience_id DESC
+        OFFSET %s)
+"""
 _DROP_LISTED = _DROP.format("skill_id = %s AND experience_id = ANY (%s)")
-_VECTORS = """
+_VECTORS = f"""
     SELECT experience_id, embedding FROM link_votes JOIN task_vectors USING (namespace_id, task_key)
     WHERE (namespace_id, skill_id, principal_id, use, model_id) = (%s, %s, %s, 'links', %s)
-    ORDER BY experience_id DESC
+    ORDER BY experience_id DESC LIMIT {MOST_ON_A_SKILL + _BATCH}
 """
 _DONE = """
     UPDATE link_votes SET consolidated = true
@@ -62,8 +83,7 @@ def consolidate_links(registry: Registry, *, namespace_id: int) -> None:
         keys = sorted({task_key for task_key, _ in tasks})
         with registry.db.transaction() as session:
             want_vectors(session, namespace_id, keys, "links")
-        dropped = _drop_oldest(registry, namespace_id, "skill_id", voices, MOST_ON_A_SKILL)
-        dropped += _drop_oldest(registry, namespace_id, "task_key", tasks, MOST_ON_A_TASK)
+        dropped = _drop_surplus(registry, namespace_id, "task_key", tasks, MOST_ON_A_TASK)
         _drop_unused_vectors(registry, namespace_id, dropped)
         if not embed_wanted(registry, namespace_id, "links"):
             return
@@ -71,6 +91,8 @@ def consolidate_links(registry: Registry, *, namespace_id: int) -> None:
         dropped = [
             key for voice in voices for key in _drop_repeats(registry, model, namespace_id, *voice)
         ]
+        # Only now, or a burst of like tasks would push out the others.
+        dropped += _drop_surplus(registry, namespace_id, "skill_id", voices, MOST_ON_A_SKILL)
         _drop_unused_vectors(registry, namespace_id, dropped)
         with registry.db.driver() as connection:
             for experience_id, skill_id, _, task_key in new:
@@ -95,15 +117,15 @@ def find_repeats(vectors: Vectors, same_cosine: float) -> list[int]:
     return [int(row) for row in (~kept).nonzero()[0]]
 
 
-def _drop_oldest(
+def _drop_surplus(
     registry: Registry, namespace_id: int, column: str, groups: set[tuple[object, int]], most: int
 ) -> list[bytes]:
-    statement = _DROP_OLDEST.format(column)
+    statement = _DROP.format(_SURPLUS.format(column))
     with registry.db.driver() as connection:
         return [
             key
             for group in groups
-            for (key,) in connection.execute(statement, [namespace_id, *group, most])
+            for (key,) in connection.execute(statement, [namespace_id, namespace_id, *group, most])
         ]
 
 

@@ -10,9 +10,11 @@ from app import jobs
 from app.db.database import driver_connection
 from app.db.tables import Episode, Experience, LinkVote
 
+UNUSED_VALUE = -0.5
+
 # A report that lacks a task or an outcome takes its episode's. A failure alone says nothing about
 # the skill. Naming an episode makes its row, so one that is missing or younger was deleted.
-_CAST = """
+_CAST = f"""
     INSERT INTO link_votes
         (namespace_id, skill_id, experience_id, principal_id, task_key, episode_id, value)
     SELECT x.namespace_id, x.skill_id, x.id, x.principal_id, task.key, run.id, vote.value
@@ -28,10 +30,10 @@ _CAST = """
     coalesce(nullif(x.outcome, 'unknown') = 'success', run.success, %(success)s::bool) succeeded,
     LATERAL (SELECT CASE
         WHEN x.effect = 'hurt' THEN -1
-        WHEN x.effect = 'unused' THEN -0.5
+        WHEN x.effect = 'unused' THEN {UNUSED_VALUE}
         WHEN x.effect = 'helped' AND NOT succeeded THEN 0.5
         WHEN x.effect = 'helped' OR succeeded THEN 1 END AS value) vote
-    WHERE x.namespace_id = %(namespace)s AND {which} AND x.status IN ('unreviewed', 'approved')
+    WHERE x.namespace_id = %(namespace)s AND {{which}} AND x.status IN ('unreviewed', 'approved')
       AND (x.episode IS NULL OR run.id IS NOT NULL) AND vote.value IS NOT NULL
     ON CONFLICT (namespace_id, skill_id, experience_id) DO UPDATE
     SET task_key = excluded.task_key, value = excluded.value, consolidated = false

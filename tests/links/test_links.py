@@ -3,7 +3,7 @@ import pytest
 from app.links import consolidation, task_index
 from app.links.consolidation import consolidate_links, sweep_vectors
 from app.links.maturity import maturity
-from tests.support import ok
+from tests.support import ok, skill_url
 
 ZORP = "/v1/skills/default/zorp"
 TASK = "Renew the expired TLS certificate on the reverse proxy"
@@ -16,8 +16,12 @@ def zorp(admin):
     return admin.serve("zorp", "Quux the frobnicator.", "Invoke blarg twice.")
 
 
-def report(user, task=TASK, outcome="success", **fields):
-    return ok(user.post(f"{ZORP}/experiences", json={"outcome": outcome, "task": task, **fields}))
+def report(user, task=TASK, outcome="success", skill=ZORP, **fields):
+    return ok(user.post(f"{skill}/experiences", json={"outcome": outcome, "task": task, **fields}))
+
+
+def strengths(user, skill=ZORP):
+    return {link["task"]: link["strength"] for link in user.read(f"{skill}/links")["links"]}
 
 
 def boost(user, q=LIKE_IT):
@@ -159,3 +163,35 @@ def test_maturity_takes_a_missing_outcome_from_the_episode(admin, agent):
     review = f"{ZORP}/experiences/{reports['b']['id']}/reviews"
     ok(admin.post(review, json={"decision": "hide"}))
     assert rate() == 1
+
+
+@pytest.mark.usefixtures("zorp")
+def test_the_cap_on_a_task_spares_the_words_that_count(server, admin, agent, monkeypatch):
+    monkeypatch.setattr(consolidation, "MOST_ON_A_TASK", 3)
+    hurt, cut, idle = (
+        skill_url(admin.serve(name, f"All about {name}.")) for name in ("moss", "tides", "chess")
+    )
+    report(agent, effect="helped")
+    for skill, effect in ((hurt, "hurt"), (cut, "unused")):
+        report(admin, skill=skill)
+        report(agent, skill=skill, effect=effect)
+    report(agent, skill=hurt, effect="hurt")
+    for skill in (idle, "/v1/skills/default/tune-proxy"):
+        report(agent, skill=skill, effect="unused")
+    consolidate_links(server.registry, namespace_id=1)
+    found = [strengths(agent, skill).get(TASK) for skill in (ZORP, hurt, cut, idle)]
+    assert found == [0.64, 0, 0.32, None]
+    assert server.sql("SELECT count(*) FROM link_votes") == [(2 + 3,)]
+
+
+@pytest.mark.usefixtures("zorp")
+def test_the_cap_on_a_skill_takes_repeats_first(server, admin, agent, monkeypatch):
+    monkeypatch.setattr(consolidation, "MOST_ON_A_SKILL", 5)
+    report(admin)
+    report(agent, effect="hurt")
+    for n in range(5):
+        report(agent, "Bake a sourdough loaf" + "!" * n)
+        report(agent, "Sharpen the kitchen knives")
+    consolidate_links(server.registry, namespace_id=1)
+    assert strengths(agent)[TASK] == 0
+    assert server.sql("SELECT count(*) FROM link_votes") == [(1 + 5,)]
