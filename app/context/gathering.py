@@ -11,7 +11,7 @@ from app.context.skills import fitting_skills, served_kinds
 from app.context.views import ContextRequest, FittingSkill, Part, PastStep
 from app.db.tables import Episode, EpisodeStep
 from app.episodes.views import EpisodePath
-from app.recall import RecalledAction, RecallRequest, recall
+from app.recall import RecalledAction, RecallReply, RecallRequest, recall
 from app.registry import Registry
 from app.text import cut_to_bytes
 from app.wire import Message
@@ -84,7 +84,7 @@ def gather(
     if "examples" in parts:
         found.examples = find_examples(registry, caller, episode, goal)
     if "recall" in parts:
-        found.recall = _recall(registry, caller, path, request, episode)
+        found.recall = _recall(registry, caller, path, request, episode, goal)
     return found
 
 
@@ -104,7 +104,12 @@ def _latest_steps(session: Session, episode: Episode, start: int) -> list[PastSt
 
 
 def _recall(
-    registry: Registry, caller: Caller, path: EpisodePath, request: ContextRequest, episode: Episode
+    registry: Registry,
+    caller: Caller,
+    path: EpisodePath,
+    request: ContextRequest,
+    episode: Episode,
+    goal: str,
 ) -> list[RecalledAction]:
     observation, previous = request.observation, request.previous_action
     if observation is None or previous is None:
@@ -118,14 +123,21 @@ def _recall(
                 )
     if not observation or not observation.strip():
         return []
-    asked = RecallRequest(
-        observation=observation,
-        goal=cut_to_bytes(episode.task or "", registry.settings.max_text_bytes),
-        previous_action=previous,
-        namespace=path.namespace,
-        episode=path.id,
-        limit=_RECALLED,
-    )
-    reply = recall(registry, caller, asked)
+
+    def recall_for(wanted: str) -> RecallReply:
+        asked = RecallRequest(
+            observation=observation,
+            goal=cut_to_bytes(wanted, registry.settings.max_text_bytes),
+            previous_action=previous,
+            namespace=path.namespace,
+            episode=path.id,
+            limit=_RECALLED,
+        )
+        return recall(registry, caller, asked)
+
+    # The goal can drown a subtask, but one such as "Pick a button" decides nothing without it.
+    subtask = (request.subtask or "").strip()
+    replies = map(recall_for, [subtask, f"{subtask}\n{goal}"] if subtask else [goal])
+    reply = max(replies, key=lambda reply: reply.results[0].score if reply.results else 0)
     # The first warning matters more than the third-best action.
     return [*reply.results[:2], *reply.warnings[:1], *reply.results[2:], *reply.warnings[1:]]
