@@ -121,6 +121,9 @@ def _recall(
                 observation = cut_to_bytes(
                     step.result or "", registry.settings.max_observation_bytes
                 )
+    if previous is None and not (observation or "").strip():
+        # A first step with nothing in view is indexed under its task.
+        observation = cut_to_bytes(episode.task or "", registry.settings.max_observation_bytes)
     if not observation or not observation.strip():
         return []
 

@@ -29,7 +29,9 @@ class ContextRequest(RequestBody):
 
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=1, le=1_000_000)
     observation: Observation | None = Field(
-        None, description="What the agent sees now, for recall. By default the last step's result."
+        None,
+        description="What the agent sees now, for recall. By default the last step's result, or "
+        "before any action the task.",
     )
     previous_action: Action | None = Field(None, description="By default the last step's.")
     subtask: CleanText | None = Field(

@@ -31,3 +31,14 @@ def test_recall_follows_the_turn_and_the_subtask(agent):
     assert best(subtask=DOWNLOAD) == "press Beta"
     ok(agent.put(RUN, json={"task": "Help the customer"}))
     assert best() == "press Beta"
+
+
+def test_a_first_step_with_nothing_in_view_is_recalled_by_the_task(agent):
+    report = {"task": CANCEL, "steps": [{"action": "find_user"}], "success": True}
+    ok(agent.put("/v1/episodes/default/earlier", json=report))
+    ok(agent.put(RUN, json={"task": CANCEL}))
+    for request in ({}, {"observation": ""}):
+        assert [item["action"] for item in recalled(agent, **request)] == ["find_user"]
+    assert recalled(agent, previous_action="find_user") == []
+    ok(agent.post(f"{RUN}/steps", json={"steps": [{"action": "find_user"}]}))
+    assert recalled(agent) == []
