@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import get_args
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller
 from app.context.skills import fitting_skills, served_kinds
 from app.context.views import ContextRequest, FittingSkill, Part, PastStep
+from app.context.wording import step_characters
 from app.db.tables import Episode, EpisodeStep
 from app.episodes.views import EpisodePath
 from app.recall import RecalledAction, RecallReply, RecallRequest, recall
@@ -29,7 +30,7 @@ from app.working_memory.trajectory import steps_between
 
 # No message or step takes fewer, so more of them than the budget over this are not loaded.
 _LEAST_ITEM_TOKENS = 5
-_STEP_CHARACTERS = 500
+_LEAST_STEP_CHARACTERS = 500
 # The budget decides how many of them stay.
 _RECALLED = 20
 
@@ -69,7 +70,8 @@ def gather(
         if "scratchpad" in parts and (notes := read_scratchpad(session, episode).text).strip():
             found.scratchpad = [notes]
         if "trajectory" in parts:
-            found.trajectory = _latest_steps(session, episode, max(turn.first_step, end - most))
+            start = max(turn.first_step, end - most)
+            found.trajectory = _latest_steps(session, episode, start, request.max_tokens)
             found.not_loaded["trajectory"] = end - turn.first_step - len(found.trajectory)
 
     goal = goal_of(task, turn, registry.settings.max_text_bytes)
@@ -88,10 +90,18 @@ def gather(
     return found
 
 
-def _latest_steps(session: Session, episode: Episode, start: int) -> list[PastStep]:
+def _latest_steps(
+    session: Session, episode: Episode, start: int, max_tokens: int
+) -> list[PastStep]:
     """Without their observations, which can be whole pages."""
+    # One more than the prompt takes, so that it can tell a text that goes on.
+    last, earlier = (
+        max(_LEAST_STEP_CHARACTERS, step_characters(max_tokens, latest=latest) + 1)
+        for latest in (True, False)
+    )
+    characters = case((EpisodeStep.position == episode.step_count - 1, last), else_=earlier)
     thought, result = (
-        func.left(column, _STEP_CHARACTERS).label(column.key)
+        func.left(column, characters).label(column.key)
         for column in (EpisodeStep.thought, EpisodeStep.result)
     )
     rows = session.execute(

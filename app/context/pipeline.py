@@ -23,7 +23,7 @@ def build_context(
     check_text_size("subtask", request.subtask, registry.settings.max_text_bytes)
     found = gather(registry, caller, path, request)
     memory_fit = recent_fit(registry, found.namespace_id)
-    sections, shares = _sections(found), shares_for(memory_fit.shares)
+    sections, shares = _sections(found, request.max_tokens), shares_for(memory_fit.shares)
     fitted = fit(sections, shares, request.max_tokens)
     prompt = as_prompt(fitted)
 
@@ -57,7 +57,11 @@ def build_context(
     )
 
 
-def _sections(found: Material) -> list[Section]:
+def _sections(found: Material, max_tokens: int) -> list[Section]:
+    steps = [
+        wording.step_text(step, wording.step_characters(max_tokens, latest=age == 0))
+        for age, step in enumerate(found.trajectory)
+    ]
     return [
         Section("task", found.task),
         Section("workflows", list(map(wording.skill_text, found.workflows))),
@@ -65,6 +69,6 @@ def _sections(found: Material) -> list[Section]:
         Section("examples", list(map(wording.example_text, found.examples))),
         Section("history", list(map(wording.message_text, found.history)), backwards=True),
         Section("scratchpad", found.scratchpad),
-        Section("trajectory", list(map(wording.step_text, found.trajectory)), backwards=True),
+        Section("trajectory", steps, backwards=True),
         Section("recall", list(map(wording.recalled_text, found.recall))),
     ]

@@ -38,10 +38,16 @@ def message_text(message: HistoryMessage) -> str:
     return f"{message.role}: {message.content}"
 
 
-def step_text(step: PastStep) -> str:
-    thought = f" (thought: {_line(step.thought)})" if step.thought else ""
-    result = f" => {_line(step.result)}" if step.result else ""
-    return f"Step {step.position + 1}: {_action(step.action)}{thought}{result}"
+def step_characters(max_tokens: int, *, latest: bool) -> int:
+    """Of a thought or a result. Limited, so that one page does not crowd out the other steps."""
+    return max(_DETAIL_CHARACTERS, max_tokens // (4 if latest else 10))
+
+
+def step_text(step: PastStep, characters: int) -> str:
+    action = _action(step.action, max(characters, _ACTION_CHARACTERS))
+    thought = f" (thought: {_start(step.thought, characters)})" if step.thought else ""
+    result = f" => {_start(step.result, characters)}" if step.result else ""
+    return f"Step {step.position + 1}: {action}{thought}{result}"
 
 
 def recalled_text(recalled: RecalledAction) -> str:
@@ -53,11 +59,16 @@ def recalled_text(recalled: RecalledAction) -> str:
     return f"{advice}: {_action(recalled.action)}{element}{record}{result}"
 
 
-def _action(action: Action) -> str:
+def _action(action: Action, characters: int = _ACTION_CHARACTERS) -> str:
     if not isinstance(action, str):
         given = (f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in action.arguments.items())
         action = f"{action.name}({', '.join(given)})"
-    return _line(action, _ACTION_CHARACTERS)
+    return _line(action, characters)
+
+
+def _start(text: str, characters: int) -> str:
+    """Spaces count here: only the text's start is loaded, and a cut must show."""
+    return _line(text[:characters], characters) + ("..." if len(text) > characters else "")
 
 
 def _line(text: str, characters: int = _DETAIL_CHARACTERS) -> str:

@@ -1,3 +1,4 @@
+import json
 import random
 
 from tokenizers import Tokenizer
@@ -108,3 +109,19 @@ def test_the_budget_follows_what_varies_in_the_namespace(server, admin):
         assert fit == context["memory_fit"]
         assert fit["suits"] == max(runs, key=lambda part: context["budget"][part]["share"]) == kind
         assert "In 5 episodes" in fit["reason"]
+
+
+def test_steps_are_given_at_more_length_as_the_budget_grows(agent):
+    def context(max_tokens):
+        return ok(agent.post(f"{RUN}/context", json={"max_tokens": max_tokens}))
+
+    result = json.dumps({"pad": "word " * 150, "order_id": "W999"})
+    step = {"action": "x " * 300 + "ACTED", "thought": "y " * 300 + "MUSED", "result": result}
+    padded = {"action": "look", "result": "Top" + " " * 600 + "bottom"}
+    ok(agent.put(RUN, json={"task": TASK, "steps": [padded, step, step]}))
+    for max_tokens, whole in ((2000, 0), (4000, 1), (1_000_000, 2)):
+        given = context(max_tokens)
+        assert given["prompt"].count(result) == given["prompt"].count("MUSED") == whole
+        assert [taken["result"] for taken in given["trajectory"]].count(result) == whole
+    assert given["prompt"].count("ACTED") == 2
+    assert "look => Top...\n" in context(2000)["prompt"]
