@@ -1,11 +1,13 @@
 """Dividing a budget of tokens among the parts of a context, and framing them. Pure."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from app.context.views import Part
 from app.memory_fit.fit import MemoryKind
 from app.prompts import cut_to, defuse, estimate_tokens
+from app.text import cut_middle
 
 _WORKING_SHARES: dict[Part, float] = {
     "task": 0.08,
@@ -31,6 +33,8 @@ class Section:
     items: Sequence[str]
     # For a record, whose latest items are kept, but which reads from the earliest.
     backwards: bool = False
+    # For messages, whose point may come after all that was pasted into them.
+    both_ends: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,12 @@ def as_prompt(fitted: Mapping[Part, Fitted]) -> str:
 class _Draft:
     def __init__(self, section: Section, max_tokens: int) -> None:
         self.part = section.part
-        self._backwards = section.backwards
+        self._section = section
         self._items: list[str] = []
         self._sizes: list[int] = []
         self._frame = self.wanted = estimate_tokens(self._framed([]))
         for item in section.items:
-            self._items.append(_as_item(item[: 8 * max_tokens]))
+            self._items.append(_as_item(item)[: 8 * max_tokens])
             self._sizes.append(estimate_tokens(self._items[-1] + "\n"))
             self.wanted += self._sizes[-1]
             if self.wanted > max_tokens:
@@ -89,16 +93,27 @@ class _Draft:
         self.least = self._frame + min(self._sizes[0], _LEAST_TOKENS)
 
     def within(self, tokens: int) -> Fitted:
-        """Whole items. Only the first is ever cut."""
+        """Whole items, and then a part of the next if it is the first or is worth its room."""
         tokens -= self._frame
-        kept = []
+        kept: list[str] = []
         for item, size in zip(self._items, self._sizes, strict=True):
             if size > tokens:
+                if not kept or tokens >= _LEAST_TOKENS:
+                    kept.append(self._cut(len(kept), tokens - 1))
                 break
             kept.append(item)
             tokens -= size
-        kept = kept or [cut_to(self._items[0], tokens - 1, _CUT_MARK)]
-        return Fitted(self._framed(kept[::-1] if self._backwards else kept), len(kept))
+        return Fitted(self._framed(kept[::-1] if self._section.backwards else kept), len(kept))
+
+    def _cut(self, at: int, tokens: int) -> str:
+        if not self._section.both_ends:
+            return cut_to(self._items[at], tokens, _CUT_MARK)
+
+        def ends(size: int) -> str:
+            return _as_item(cut_middle(self._section.items[at], size))
+
+        too_long = bisect_right(range(4 * tokens), tokens, key=lambda n: estimate_tokens(ends(n)))
+        return ends(too_long - 1)
 
     def _framed(self, items: list[str]) -> str:
         lines = [f"<memory_{self.part}>", *items, f"</memory_{self.part}>"]

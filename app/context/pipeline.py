@@ -58,6 +58,7 @@ def build_context(
 
 
 def _sections(found: Material, max_tokens: int) -> list[Section]:
+    messages = list(map(wording.message_text, found.history))
     steps = [
         wording.step_text(step, wording.step_characters(max_tokens, latest=age == 0))
         for age, step in enumerate(found.trajectory)
@@ -67,7 +68,7 @@ def _sections(found: Material, max_tokens: int) -> list[Section]:
         Section("workflows", list(map(wording.skill_text, found.workflows))),
         Section("rules", list(map(wording.skill_text, found.rules))),
         Section("examples", list(map(wording.example_text, found.examples))),
-        Section("history", list(map(wording.message_text, found.history)), backwards=True),
+        Section("history", messages, backwards=True, both_ends=True),
         Section("scratchpad", found.scratchpad),
         Section("trajectory", steps, backwards=True),
         Section("recall", list(map(wording.recalled_text, found.recall))),

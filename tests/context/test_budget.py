@@ -17,7 +17,10 @@ TEXTS = st.lists(st.text("ab1 \n<é漢/", max_size=200), max_size=4)
 @settings(seeded, max_examples=60)
 @given(st.lists(TEXTS, min_size=8, max_size=8), st.integers(1, 900))
 def test_the_prompt_never_exceeds_the_budget(items, budget):
-    sections = [Section(part, texts) for part, texts in zip(get_args(Part), items, strict=True)]
+    sections = [
+        Section(part, texts, both_ends=at % 2 == 0)
+        for at, (part, texts) in enumerate(zip(get_args(Part), items, strict=True))
+    ]
     assert estimate_tokens(as_prompt(fit(sections, EVEN, budget))) <= budget
 
 
@@ -28,6 +31,19 @@ def test_room_goes_by_share_and_what_is_left_is_passed_on():
     fitted = fit(sections, shares, 2000)
     assert 6 < fitted["recall"].kept / fitted["workflows"].kept <= 8
     assert estimate_tokens(as_prompt(fitted)) > 1950
+
+
+def test_the_first_item_that_does_not_fit_is_cut_to_the_room_that_is_left():
+    items = ["Short.", "A long rule. " * 2000, "Never reached."]
+    fitted = fit([Section("rules", items)], EVEN, 2000)
+    assert fitted["rules"].kept == 2
+    assert fitted["rules"].text.endswith(" [cut short]\n</memory_rules>\n")
+    assert 1950 < estimate_tokens(as_prompt(fitted)) <= 2000
+
+
+def test_blank_lines_take_no_room():
+    notes = "Start\n" + (" " * 200 + "\n") * 90 + "Do not refund twice"
+    assert "refund twice" in as_prompt(fit([Section("scratchpad", [notes])], EVEN, 2000))
 
 
 @pytest.mark.parametrize(

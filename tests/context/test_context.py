@@ -125,3 +125,18 @@ def test_steps_are_given_at_more_length_as_the_budget_grows(agent):
         assert [taken["result"] for taken in given["trajectory"]].count(result) == whole
     assert given["prompt"].count("ACTED") == 2
     assert "look => Top...\n" in context(2000)["prompt"]
+
+
+def test_a_long_message_keeps_its_start_and_its_end(agent):
+    said = [
+        {"role": "user", "content": "Logs:\n" + "- log line\n" * 2500 + "Which host failed?"},
+        {"role": "assistant", "content": "Let me look."},
+    ]
+    ok(agent.put(RUN, json={"task": TASK}))
+    ok(agent.post(f"{RUN}/history", json={"messages": said}))
+    context = ok(agent.post(f"{RUN}/context", json={"parts": ["history"]}))
+    items = [line for line in context["prompt"].splitlines() if line.startswith("- ")]
+    assert items == ["- user: Logs:", "- assistant: Let me look."]
+    assert "[…]" in context["prompt"] and "Which host failed?" in context["prompt"]
+    assert 1950 < context["tokens"] <= 2000
+    assert context["history"] == said
