@@ -1,12 +1,15 @@
 """Passing an episode to another principal, who then writes to it and gets the same draws."""
 
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from app import audit
 from app.access import Caller, find_namespace, write
-from app.access.credentials import find_principal
+from app.db.tables import Namespace, Principal, Token
 from app.episodes.ownership import find_episode, lock_run, not_yours
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
+from app.errors import NotFound
+from app.text import clean_text
 from app.wire import Reference, RequestBody, example
 
 
@@ -25,7 +28,7 @@ def hand_over(
     episode = find_episode(session, caller, namespace.id, path.id)
     if episode not in run:
         raise not_yours(path.id)
-    heir = find_principal(session, request.to)
+    heir = _find_heir(session, namespace, request.to)
     for part in run:
         if part is episode or part.task is None:
             part.owner = heir
@@ -38,3 +41,24 @@ def hand_over(
         to=heir.name,
     )
     return EpisodeState(**state_fields(namespace.name, episode))
+
+
+def _find_heir(session: Session, namespace: Namespace, name: str) -> Principal:
+    """Only the owner can pass an episode on, so one who cannot write would strand it."""
+    may_write = select(Token.principal_id).where(
+        Token.role != "reader",
+        or_(Token.namespace_ids.is_(None), Token.namespace_ids.contains([namespace.id])),
+        Token.revoked_at.is_(None),
+        or_(Token.expires_at.is_(None), Token.expires_at > func.now()),
+    )
+    heir = session.scalar(
+        select(Principal).where(Principal.name == clean_text(name), Principal.id.in_(may_write))
+    )
+    if heir is None:
+        # One answer for every cause, so that others' roles and tokens cannot be probed.
+        raise NotFound(
+            "principal_not_found",
+            f"No principal {name[:100]!r} can write in {namespace.name}. Check the name, or ask "
+            "an admin to give it an agent token there. The episode is still yours.",
+        )
+    return heir
