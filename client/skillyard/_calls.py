@@ -109,7 +109,17 @@ def on_disk(work: Callable[[], T]) -> Flow[T]:
 
 
 def as_json(fields: Mapping[str, Any]) -> bytes:
-    return json.dumps({key: value for key, value in fields.items() if value is not None}).encode()
+    given = {key: value for key, value in fields.items() if value is not None}
+    return json.dumps(given, default=_plain).encode()
+
+
+def _plain(value: object) -> object:
+    """So that any part of a reply, such as a recalled action, can be passed back as it came."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
 
 
 def parse(model: type[M], reply: bytes | dict[str, Any]) -> M:

@@ -1,6 +1,7 @@
 import pytest
 
 from skillyard import Client, Forbidden
+from skillyard.models import Variable
 
 TASK = "Renew the TLS certificate on the proxy"
 
@@ -39,3 +40,20 @@ def test_a_run_streams_and_is_resumed_from_the_command_line(server, client, run)
     shown = run("links", "zorp").out
     assert TASK in shown and "0.64" in shown
     assert "It takes 5 finished episodes" in run("doctor").out
+
+
+def test_the_clients_own_models_can_be_sent_back(client):
+    call = {"name": "ssh", "arguments": {"host": "edge"}}
+    client.record_episode("first", task=TASK, steps=[{"action": call, "result": "Up."}])
+    client.append_history("first", [{"role": "assistant", "content": "Connected."}])
+    memory = client.get_working_memory("first")
+    (step,) = memory.trajectory
+    client.record_episode("copy", task=TASK, steps=[step, {"action": step.action, "result": "Up."}])
+    client.append_steps("copy", iter(memory.trajectory))
+    assert client.get_episode("copy").steps == [step] * 3
+    assert client.record_episode("talk", task=TASK, messages=memory.history).created
+    assert not client.recall({"last": [memory]}, TASK, previous_action=step.action).results
+
+    parts = {"description": "Log in to a host.", "body": "", "steps": [{"action": step.action}]}
+    client.publish(name="log-in", variables=[Variable(name="host", source="task")], **parts)
+    assert not client.preview_utility([client.get_skill("log-in@1")], [TASK]).unreadable

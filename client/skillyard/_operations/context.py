@@ -1,10 +1,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
-from pydantic import BaseModel
-
 from skillyard._calls import Call, Flow, as_json, get, operation, parse, send
-from skillyard._operations.episodes import episode_path
+from skillyard._operations.episodes import Messages, Steps, episode_path
 from skillyard.models import (
     Context,
     EpisodeState,
@@ -32,7 +30,7 @@ class LiveEpisodes:
     def append_steps(
         self,
         id: str,
-        steps: Sequence[Mapping[str, Any]],
+        steps: Steps,
         *,
         namespace: str | None = None,
         start: int | None = None,
@@ -44,7 +42,7 @@ class LiveEpisodes:
     def append_history(
         self,
         id: str,
-        messages: Sequence[Mapping[str, Any]],
+        messages: Messages,
         *,
         namespace: str | None = None,
         start: int | None = None,
@@ -75,17 +73,17 @@ class LiveEpisodes:
 
 
 def append_steps(
-    id: str, namespace: str | None, steps: Sequence[Mapping[str, Any]], start: int | None
+    id: str, namespace: str | None, steps: Steps, start: int | None
 ) -> Flow[EpisodeState]:
     path = f"{episode_path(id, namespace)}/steps"
-    return send(EpisodeState, "POST", path, steps=list(map(_plain, steps)), start=start)
+    return send(EpisodeState, "POST", path, steps=list(steps), start=start)
 
 
 def append_history(
-    id: str, namespace: str | None, messages: Sequence[Mapping[str, Any]], start: int | None
+    id: str, namespace: str | None, messages: Messages, start: int | None
 ) -> Flow[HistoryState]:
     path = f"{episode_path(id, namespace)}/history"
-    return send(HistoryState, "POST", path, messages=list(map(_plain, messages)), start=start)
+    return send(HistoryState, "POST", path, messages=list(messages), start=start)
 
 
 def write_scratchpad(
@@ -101,14 +99,4 @@ def get_working_memory(id: str, namespace: str | None) -> Flow[WorkingMemory]:
 
 def get_context(id: str, namespace: str | None, options: ContextOptions) -> Flow[Context]:
     path = f"{episode_path(id, namespace)}/context"
-    return parse(
-        Context, (yield Call("POST", path, content=as_json(_plain(options)), writes=False))
-    )
-
-
-def _plain(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """So that a recalled action can be passed back as it came."""
-    return {
-        name: value.model_dump() if isinstance(value, BaseModel) else value
-        for name, value in dict(fields).items()
-    }
+    return parse(Context, (yield Call("POST", path, content=as_json(options), writes=False)))

@@ -3,7 +3,18 @@ from typing import Any
 
 from skillyard._calls import Call, Flow, PageFlow, get, listing, operation, pages, segment, send
 from skillyard._refs import DEFAULT_NAMESPACE
-from skillyard.models import Episode, EpisodeState, EpisodeSummary, RecordedEpisode
+from skillyard.models import (
+    Episode,
+    EpisodeState,
+    EpisodeSummary,
+    HistoryMessage,
+    PastStep,
+    RecordedEpisode,
+    Step,
+)
+
+Steps = Sequence[Mapping[str, Any] | Step | PastStep]
+Messages = Sequence[Mapping[str, Any] | HistoryMessage]
 
 
 class Episodes:
@@ -16,8 +27,8 @@ class Episodes:
         task: str | None = None,
         model: str | None = None,
         success: bool | None = None,
-        steps: Sequence[Mapping[str, Any]] | None = None,
-        messages: Sequence[Mapping[str, Any]] | None = None,
+        steps: Steps | None = None,
+        messages: Messages | None = None,
     ) -> Flow[RecordedEpisode]:
         """Record an episode, or add to it. A new one needs `task`; `success` ends it for good.
 

@@ -20,7 +20,7 @@ from skillyard._calls import (
 from skillyard._files import File
 from skillyard._local.uploads import JSON, Upload, archive_upload, markdown_upload, read_upload
 from skillyard._refs import SkillLike
-from skillyard.models import Maintainer, Published
+from skillyard.models import Maintainer, Published, Variable
 
 
 class Publishing:
@@ -35,7 +35,7 @@ class Publishing:
         kind: str | None = None,
         granularity: str | None = None,
         files: Iterable[File] = (),
-        variables: Sequence[str | Mapping[str, Any]] | None = None,
+        variables: Sequence[str | Mapping[str, Any] | Variable] | None = None,
         steps: Sequence[Mapping[str, Any]] | None = None,
         base_version: int | None = None,
         model: str | None = None,

@@ -22,8 +22,6 @@ class Recalling:
 
         `episode` is your own run, whose steps are left out.
         """
-        if isinstance(previous_action, ToolCall):
-            previous_action = previous_action.model_dump()
         request = {
             "observation": observation,
             "goal": goal,

@@ -21,7 +21,15 @@ from skillyard._calls import (
 )
 from skillyard._importing.previews import gather
 from skillyard._refs import SkillLike, ref_of
-from skillyard.models import Task, TasksAdded, TasksDeleted, Utility, UtilityPreview, UtilityReport
+from skillyard.models import (
+    Model,
+    Task,
+    TasksAdded,
+    TasksDeleted,
+    Utility,
+    UtilityPreview,
+    UtilityReport,
+)
 
 # Well under the registry's default limits, even if JSON spells out every character.
 _BATCH_CHARACTERS = 300_000
@@ -77,7 +85,7 @@ class Scoring:
     @operation
     def preview_utility(
         self,
-        skills: Iterable[str | os.PathLike[str] | Mapping[str, Any]],
+        skills: Iterable[str | os.PathLike[str] | Mapping[str, Any] | Model],
         tasks: Iterable[str] | None = None,
         *,
         namespace: str | None = None,
@@ -88,7 +96,8 @@ class Scoring:
         Each of `skills` is a path, as for `skillyard import`, or has `name` and `description`.
         """
         given = [skills] if isinstance(skills, str | os.PathLike) else list(skills)
-        found = yield from on_disk(partial(gather, given))
+        plain = [dict(skill) if isinstance(skill, Model) else skill for skill in given]
+        found = yield from on_disk(partial(gather, plain))
         body = {
             "skills": found.described,
             "files": found.files,
