@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from app import audit
-from app.access import Caller, find_namespace, write
+from app.access import Caller, find_namespace, within_reach, write
 from app.db.tables import Episode, Namespace
 from app.episodes.ownership import find_episode, lock_run_of
 from app.episodes.tasks import release_task
@@ -23,10 +23,15 @@ def delete_episode(session: Session, caller: Caller, path: EpisodePath) -> None:
     episode = find_episode(session, caller, namespace.id, path.id)
     # Its owner's lock, who may be writing to it while a reviewer deletes it.
     lock_run_of(session, episode.owner_id, episode.key)
-    _delete(session, namespace.id, Episode.id == episode.id)
-    audit.record(
-        session, caller.principal_id, "episode.delete", namespace_id=namespace.id, episode=path.id
-    )
+    for part in [episode, *_stubs_of(session, caller, episode)]:
+        _delete(session, part.namespace_id, Episode.id == part.id)
+        audit.record(
+            session,
+            caller.principal_id,
+            "episode.delete",
+            namespace_id=part.namespace_id,
+            episode=path.id,
+        )
 
 
 def expire_episodes(registry: Registry) -> None:
@@ -54,6 +59,16 @@ def expire_episodes(registry: Registry) -> None:
                     audit.record(
                         session, None, "episode.expire", namespace_id=namespace_id, count=count
                     )
+
+
+def _stubs_of(session: Session, caller: Caller, episode: Episode) -> list[Episode]:
+    """What its run left in the caller's other namespaces, unless that may be another run's."""
+    run = select(Episode).filter_by(owner_id=episode.owner_id, key=episode.key)
+    recorded = run.where(Episode.task.is_not(None) | Episode.success.is_not(None))
+    if session.scalars(recorded).all() != [episode]:
+        return []
+    reachable = within_reach(session, caller, Episode.namespace_id, None)
+    return list(session.scalars(run.where(Episode.id != episode.id, reachable)))
 
 
 def _delete(session: Session, namespace_id: int, which: ColumnElement[bool]) -> int:

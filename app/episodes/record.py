@@ -115,7 +115,7 @@ def _record(
     stubs = [other for other in run if other.task is None and other is not episode]
     update_draws(session, [episode, *stubs], model=episode.model, success=report.success)
     if in_use and known != (episode.task_key, episode.success):
-        link_run(session, [episode, *stubs], episode.success)
+        link_run(session, [episode, *stubs])
     if episode.success and episode.step_count and episode.task_key:
         offer_as_example(session, namespace.id, episode.task_key)
     return RecordedEpisode(**state_fields(namespace.name, episode), created=created)

@@ -72,7 +72,7 @@ def _append(
     meaning: Meaning | None,
 ) -> ExperienceView:
     namespace, skill = find_subject(session, caller, path, "agent")
-    number, model, success = report.version, report.model, None
+    number, model = report.version, report.model
     skill = follow_merge(session, skill, number)
     path = SkillPath(path.namespace, skill.name)
     if report.episode is not None:
@@ -80,7 +80,6 @@ def _append(
         episode = claim(session, caller, run, namespace.id, report.episode)
         number = number or _drawn_version(session, episode, skill)
         model = model or next((part.model for part in run if part.model), None)
-        success = next((part.success for part in run if part.success is not None), None)
 
     has_text = report.note is not None or report.task is not None
     waits = any(finding.blocking for finding in findings) or (namespace.review_notes and has_text)
@@ -110,7 +109,7 @@ def _append(
     if report.note is not None and not waits:
         learn(session, entry, meaning)
     count_report(session, entry)
-    link_report(session, entry, success)
+    link_report(session, entry)
     return view_of(caller, path, entry)
 
 

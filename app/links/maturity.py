@@ -5,10 +5,11 @@ from collections import Counter
 from statistics import fmean
 
 from pydantic import Field
-from sqlalchemy import Float, Select, and_, func, select
+from sqlalchemy import Float, func, select, text
 from sqlalchemy.orm import Session, aliased
 
-from app.db.tables import Episode, Experience, ReportTally, SearchDocument, Version, VersionKey
+from app.db.tables import ReportTally, SearchDocument, Version, VersionKey
+from app.links.runs import ITS_RUN
 from app.packages import SKILL_MD
 from app.prompts import estimate_tokens
 from app.skills.content import load_files
@@ -18,6 +19,16 @@ from app.wire import Reply
 SETTLED_CHANGE = 0.01
 # So many of a skill's newest reports may take their outcome from their episode.
 _RECENT_REPORTS = 2000
+
+# Agents report on a skill while they work, before they know how the task will end.
+_OUTCOMES_OF_EPISODES = text(f"""
+    SELECT x.principal_id,
+           count(*) FILTER (WHERE run.success), count(*) FILTER (WHERE NOT run.success)
+    FROM (SELECT * FROM experiences WHERE (namespace_id, skill_id) = (:namespace_id, :skill_id)
+          ORDER BY id DESC LIMIT {_RECENT_REPORTS}) x, LATERAL ({ITS_RUN}) run
+    WHERE x.number = :number AND x.outcome = 'unknown' AND x.status <> 'hidden'
+    GROUP BY x.principal_id
+""")
 
 
 class Maturity(Reply):
@@ -65,39 +76,12 @@ def _success_rate(session: Session, key: VersionKey) -> float | None:
     )
     won: Counter[int] = Counter()
     ended: Counter[int] = Counter()
-    for outcomes in (stated, _outcomes_of_episodes(key)):
+    for outcomes in (stated, _OUTCOMES_OF_EPISODES.bindparams(**key._asdict())):
         for principal_id, successes, failures in session.execute(outcomes):
             won[principal_id] += successes
             ended[principal_id] += successes + failures
     rates = [won[principal_id] / count for principal_id, count in ended.items() if count]
     return fmean(rates) if rates else None
-
-
-def _outcomes_of_episodes(key: VersionKey) -> Select[int, int, int]:
-    """Agents report on a skill while they work, before they know how the task will end."""
-    newest = (
-        select(Experience)
-        .filter_by(namespace_id=key.namespace_id, skill_id=key.skill_id)
-        .order_by(Experience.id.desc())
-        .limit(_RECENT_REPORTS)
-    )
-    report = aliased(Experience, newest.subquery())
-    its_episode = and_(
-        Episode.namespace_id == report.namespace_id,
-        Episode.key == report.episode,
-        # A younger one only took the id of one that was deleted.
-        Episode.created_at <= report.created_at,
-    )
-    return (
-        select(
-            report.principal_id,
-            func.count().filter(Episode.success.is_(True)),
-            func.count().filter(Episode.success.is_(False)),
-        )
-        .join_from(report, Episode, its_episode)
-        .where(report.number == key.number, report.outcome == "unknown", report.status != "hidden")
-        .group_by(report.principal_id)
-    )
 
 
 def _cosine(session: Session, key: VersionKey, other: int) -> float:

@@ -9,25 +9,23 @@ from sqlalchemy.orm import Session
 from app import jobs
 from app.db.database import driver_connection
 from app.db.tables import Episode, Experience, LinkVote
+from app.links.runs import ITS_RUN
 
 UNUSED_VALUE = -0.5
 
 # A report that lacks a task or an outcome takes its episode's. A failure alone says nothing about
-# the skill. Naming an episode makes its row, so one that is missing or younger was deleted.
+# the skill.
 _CAST = f"""
     INSERT INTO link_votes
         (namespace_id, skill_id, experience_id, principal_id, task_key, episode_id, value)
     SELECT x.namespace_id, x.skill_id, x.id, x.principal_id, task.key, run.id, vote.value
     FROM experiences x
-    LEFT JOIN LATERAL (
-        SELECT id, task_key, success FROM episodes
-        WHERE (namespace_id, key) = (x.namespace_id, x.episode) AND created_at <= x.created_at
-        FOR KEY SHARE) run ON true,
+    LEFT JOIN LATERAL ({ITS_RUN} FOR KEY SHARE) run ON true,
     LATERAL (
         SELECT key FROM tasks
         WHERE (namespace_id, key) = (x.namespace_id, coalesce(x.task_key, run.task_key))
         FOR KEY SHARE) task,
-    coalesce(nullif(x.outcome, 'unknown') = 'success', run.success, %(success)s::bool) succeeded,
+    coalesce(nullif(x.outcome, 'unknown') = 'success', run.success) succeeded,
     LATERAL (SELECT CASE
         WHEN x.effect = 'hurt' THEN -1
         WHEN x.effect = 'unused' THEN {UNUSED_VALUE}
@@ -42,11 +40,9 @@ _OF_REPORT = _CAST.format(which="(x.skill_id, x.id) = (%(skill)s, %(id)s)")
 _OF_EPISODE = _CAST.format(which="x.episode = %(episode)s")
 
 
-def link_report(session: Session, entry: Experience, success: bool | None = None) -> None:
-    """`success` is that of its run, which may have ended in another namespace."""
+def link_report(session: Session, entry: Experience) -> None:
     if entry.task is not None or entry.episode is not None:
-        report = {"skill": entry.skill_id, "id": entry.id}
-        _cast(session, _OF_REPORT, entry.namespace_id, success=success, **report)
+        _cast(session, _OF_REPORT, entry.namespace_id, skill=entry.skill_id, id=entry.id)
 
 
 def unlink_report(session: Session, entry: Experience) -> None:
@@ -57,10 +53,10 @@ def unlink_report(session: Session, entry: Experience) -> None:
     )
 
 
-def link_run(session: Session, episodes: Sequence[Episode], success: bool | None) -> None:
+def link_run(session: Session, episodes: Sequence[Episode]) -> None:
     """Its task or its outcome has become known, and earlier reports may have waited for that."""
     for episode in episodes:
-        _cast(session, _OF_EPISODE, episode.namespace_id, success=success, episode=episode.key)
+        _cast(session, _OF_EPISODE, episode.namespace_id, episode=episode.key)
 
 
 def _cast(session: Session, statement: str, namespace_id: int, **values: Any) -> None:

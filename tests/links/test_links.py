@@ -195,3 +195,60 @@ def test_the_cap_on_a_skill_takes_repeats_first(server, admin, agent, monkeypatc
     consolidate_links(server.registry, namespace_id=1)
     assert strengths(agent)[TASK] == 0
     assert server.sql("SELECT count(*) FROM link_votes") == [(1 + 5,)]
+
+
+@pytest.mark.usefixtures("zorp")
+def test_a_stub_follows_its_run_in_another_namespace(server, admin):
+    server.namespace("team")
+    server.namespace("other")
+    agent = server.user("agent", "roamer", ["default", "team", "other"])
+
+    def put(namespace, id, user=agent, **fields):
+        ok(user.put(f"/v1/episodes/{namespace}/{id}", json={"task": TASK, **fields}))
+
+    def delete(namespace, id, user=agent):
+        ok(user.delete(f"/v1/episodes/{namespace}/{id}"))
+
+    def state():
+        links = agent.read(f"{ZORP}/links")
+        episodes = [id for link in links["links"] for id in link["episodes"]]
+        return links["maturity"]["success_rate"], episodes
+
+    put("team", "run")
+    report(agent, outcome="unknown", episode="run")
+    put("team", "run", success=True)
+    assert state() == (1, ["run"])
+    for user in (admin, agent):  # Other runs with the same id.
+        put("other", "run", user, success=False)
+        assert state() == (1, ["run"])
+        delete("other", "run", user)
+        assert state() == (1, ["run"])
+    delete("team", "run")
+    assert state() == (None, [])
+
+    put("default", "own")
+    put("team", "own", success=True)
+    report(agent, outcome="unknown", episode="own")
+    assert state() == (None, [])
+    delete("team", "own")
+    assert agent.read("/v1/episodes/default/own")["task"] == TASK
+
+    server.configure(review_notes=True)
+    put("team", "held", success=True)
+    entry = report(agent, outcome="unknown", episode="held")
+    ok(admin.post(f"{ZORP}/experiences/{entry['id']}/reviews", json={"decision": "approve"}))
+    assert state() == (1, ["held"])
+    delete("team", "held", server.user("reviewer", "local", ["team"]))
+    assert state() == (None, ["held"])
+
+
+@pytest.mark.usefixtures("zorp")
+def test_a_failure_stays_in_its_trial_when_the_stub_goes(server):
+    server.namespace("team")
+    agent = server.user("agent", "roamer", ["default", "team"])
+    server.configure(trials=True)
+    agent.search("Quux the frobnicator", episode="run")
+    ok(agent.put("/v1/episodes/team/run", json={"task": TASK, "success": False}))
+    ok(agent.delete("/v1/episodes/team/run"))
+    assert server.sql("SELECT * FROM episodes") == []
+    assert server.sql("SELECT DISTINCT success, reported FROM draws") == [(False, True)]
