@@ -27,6 +27,10 @@ class NotFound(SkillyardError):
     status = 404
 
 
+class TooSlow(SkillyardError):
+    status = 408
+
+
 class Conflict(SkillyardError):
     status = 409
 

@@ -21,6 +21,7 @@ _ERROR_EXAMPLES = {
     401: ("token_required", "This needs a token. Send it as `Authorization: Bearer <token>`."),
     403: ("role_required", "This needs the reviewer role, and your token has agent."),
     404: ("skill_not_found", "There is no skill default/hello that you can read."),
+    408: ("request_too_slow", "The body came too slowly. Nothing was changed. Send it again."),
     409: ("invalid_transition", "Cannot approve hello version 1: it is rejected, not pending."),
     410: ("version_purged", "An admin purged the content of hello version 1."),
     413: ("request_too_large", "The request body is over the limit of 4,194,304 bytes."),
@@ -76,7 +77,7 @@ def _complete(operation: dict[str, Any], method: str, *, needs_token: bool) -> N
         operation["security"] = [{"token": []}]
         statuses |= {401, 403, 404, 413, 422, 429}
     if method != "get":
-        statuses.add(415)
+        statuses |= {408, 415}
         key = {"$ref": "#/components/parameters/IdempotencyKey"}
         operation.setdefault("parameters", []).append(key)
     for status in statuses & _ERROR_EXAMPLES.keys():

@@ -1,14 +1,20 @@
 """Reading request bodies within limits."""
 
+import asyncio
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Invalid, TooLarge
-from app.settings import Settings
+from app.errors import Invalid, TooLarge, TooSlow
+from app.settings import KIB, Settings
+
+# A body that is being read holds one of the process's places for requests.
+GRACE_SECONDS = 20
+MIN_BYTES_PER_SECOND = KIB
 
 # Up to the next mark, outside any string, that a JSON value follows.
 _TO_NEXT_VALUE = r'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]'
@@ -36,15 +42,41 @@ async def read_body(request: Request, limit: BodyLimit) -> bytes:
     if declared.isdecimal() and int(declared) > limit.size:
         raise too_large
     chunks, size = [], 0
+    now = asyncio.get_running_loop().time
+    deadline = now() + GRACE_SECONDS
     try:
-        async for chunk in request.stream():
-            size += len(chunk)
-            if size > limit.size:
-                raise too_large
-            chunks.append(chunk)
+        async with asyncio.timeout_at(deadline) as timeout:
+            async for chunk in request.stream():
+                size += len(chunk)
+                if size > limit.size:
+                    raise too_large
+                chunks.append(chunk)
+                # Bytes earn time, but a fast start must not pay for a long silence.
+                deadline = min(deadline + len(chunk) / MIN_BYTES_PER_SECOND, now() + GRACE_SECONDS)
+                timeout.reschedule(deadline)
     except ClientDisconnect:
         raise Invalid("incomplete_request", "The body ended early. Send it again.") from None
+    except TimeoutError:
+        raise TooSlow(
+            "request_too_slow",
+            f"The body came too slowly: it fell {GRACE_SECONDS} seconds behind "
+            f"{MIN_BYTES_PER_SECOND:,} bytes a second. Nothing was changed. Send it again.",
+        ) from None
     return b"".join(chunks)
+
+
+def hang_up_on_slow_senders(app: ASGIApp) -> ASGIApp:
+    """After a 408, as a problem or as a page, the server would go on waiting for the body."""
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def reply(message: Message) -> None:
+            if message.get("status") == TooSlow.status:
+                message["headers"] = [*message["headers"], (b"connection", b"close")]
+            await send(message)
+
+        await app(scope, receive, reply)
+
+    return wrapped
 
 
 def parse_json(body: bytes, settings: Settings) -> Any:
