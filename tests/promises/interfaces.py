@@ -1,7 +1,8 @@
 """Every interface as a flat map of places, and the changes to one that would break a program.
 
 A place is a route, field, function, argument, flag or setting. It either takes a value from the
-program or gives one to it, and may come to take more, but not less, and to give no new kind.
+program or gives one to it. It may come to take more, but not less, and to give new values, but
+neither a new kind nor one value fewer.
 """
 
 import dataclasses
@@ -19,8 +20,9 @@ from skillyard import models
 from skillyard.cli.commands import cli as client_cli
 
 INSIDE = " > "
-_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
-_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+_SHAPES = ("pattern", "format", "multipleOf", "uniqueItems")
 
 
 def breaks(old, new):
@@ -42,8 +44,9 @@ def _takes_less(was, now):
             yield f"takes fewer {key}"
     yield from (f"{k} is higher" for k in _LOWER if k in now and now[k] > was.get(k, -1e99))
     yield from (f"{k} is lower" for k in _UPPER if k in now and now[k] < was.get(k, 1e99))
-    if now.get("pattern") not in (None, was.get("pattern")):
-        yield "has another pattern"
+    if was.get("open") and not now.get("open"):
+        yield "takes fewer unknown fields"
+    yield from (f"has another {k}" for k in _SHAPES if now.get(k) not in (None, was.get(k)))
     yield from (f"has another {k}" for k in ("default", "at") if k in was and now.get(k) != was[k])
 
 
@@ -52,6 +55,10 @@ def _gives_worse(was, now):
         yield "may now be missing"
     if "types" in was and not set(now.get("types", ["any"])) <= set(was["types"]):
         yield "may now have another type"
+    elif "format" in was and now.get("format") != was["format"]:
+        yield "has another format"
+    if "values" in now:
+        yield from (f"no longer gives {v}" for v in was.get("values", ()) if v not in now["values"])
 
 
 def http_places(spec):
@@ -60,6 +67,7 @@ def http_places(spec):
         for method, operation in operations.items():
             route = f"{method.upper()} {path}"
             places[route] = {}
+            places[f"{route}{INSIDE}credentials"] = _credentials(spec, operation)
             for parameter in operation.get("parameters", []):
                 if "$ref" in parameter:
                     shared = parameter["$ref"].rpartition("/")[2]
@@ -74,12 +82,26 @@ def http_places(spec):
                 place = INSIDE.join([route, media_type])
                 places |= _schema_places(place, content.get("schema", {}), schemas, required)
             for status, reply in operation["responses"].items():
-                if status.startswith("2"):
-                    schema = reply.get("content", {}).get("application/json", {}).get("schema", {})
-                    place = INSIDE.join([route, status])
-                    places |= _schema_places(place, schema, schemas, True, gives=True)
-                    places |= {f"{place} as {kind}": {} for kind in reply.get("content", {})}
+                if "$ref" not in reply:
+                    places |= _reply_places(INSIDE.join([route, status]), reply, schemas)
+    # The errors, which routes share. A route may stop giving one.
+    for name, reply in spec["components"]["responses"].items():
+        places |= _reply_places(name, reply, schemas)
     return places
+
+
+def _credentials(spec, operation):
+    ways = operation.get("security", spec.get("security"))
+    if not ways or {} in ways:
+        return {}
+    return {"required": True, "values": [" and ".join(sorted(way)) for way in ways]}
+
+
+def _reply_places(place, reply, schemas):
+    content = reply.get("content", {})
+    schema = next((content[kind].get("schema", {}) for kind in content if "json" in kind), {})
+    places = _schema_places(place, schema, schemas, True, gives=True)
+    return places | {f"{place} as {kind}": {} for kind in content}
 
 
 def _schema_places(place, schema, schemas, required, gives=False, depth=0):
@@ -90,14 +112,17 @@ def _schema_places(place, schema, schemas, required, gives=False, depth=0):
     values = [option for option in options if option.get("type") != "null"]
     if values and all("enum" in option or "const" in option for option in values):
         node["values"] = sorted(str(v) for o in values for v in o.get("enum", [o.get("const")]))
+    objects = [option for option in values if option.get("type") == "object"]
+    node["open"] = any(option.get("additionalProperties", True) is True for option in objects)
     for option in [schema, *values]:
-        node |= {k: option[k] for k in (*_LOWER, *_UPPER, "pattern", "default") if k in option}
+        node |= {k: option[k] for k in (*_LOWER, *_UPPER, *_SHAPES, "default") if k in option}
     places = {place: node}
     for option in values if depth < 8 else ():
         parts = dict(option.get("properties", {}))
         for key in ("items", "additionalProperties"):
             if isinstance(option.get(key), dict):
                 parts["[]"] = option[key]
+        parts |= {f"[{at}]": part for at, part in enumerate(option.get("prefixItems", ()))}
         for name, part in parts.items():
             needed = all(name in each.get("required", ()) for each in values)
             places |= _schema_places(place + INSIDE + name, part, schemas, needed, gives, depth + 1)

@@ -38,6 +38,12 @@ def test_the_client_commands_tools_and_settings_have_only_grown():
         ),
         ("IssuedToken", lambda s: s["required"].remove("token"), "may now be missing"),
         ("IssuedToken", lambda s: s["properties"]["id"].update(type="integer"), "another type"),
+        ("NewToken", lambda s: s["properties"]["name"].update(format="uuid"), "another format"),
+        ("IssuedToken", lambda s: s["properties"]["id"].pop("format"), "another format"),
+        ("IssuedToken", lambda s: s["properties"]["role"]["enum"].pop(), "no longer gives admin"),
+        ("IssuedToken", lambda s: s["properties"]["role"]["enum"].append("owner"), None),
+        ("IssuedToken", lambda s: s.update(additionalProperties=False), None),
+        ("NewToken", lambda s: s.pop("additionalProperties"), None),
         ("NewToken", lambda s: s["properties"].update(x={"type": "string"}), None),
         ("NewToken", lambda s: s["properties"]["name"].update(maxLength=500), None),
         ("IssuedToken", lambda s: (s["properties"].update(x={}), s["required"].append("x")), None),
@@ -49,6 +55,21 @@ def test_the_check_tells_a_break_from_growth(schema, change, complaint):
     change(new["components"]["schemas"][schema])
     found = breaks(http_places(old), http_places(new))
     assert [complaint in line for line in found] == ([True] if complaint else [])
+
+
+def test_the_check_sees_errors_tokens_and_unknown_fields():
+    old, new = copy.deepcopy(BASELINE), copy.deepcopy(BASELINE)
+    del old["components"]["schemas"]["NewToken"]["additionalProperties"]
+    del new["components"]["schemas"]["Problem"]["properties"]["code"]
+    new["paths"]["/healthz"]["get"]["security"] = [{"token": []}]
+    del new["paths"]["/v1/status"]["get"]["security"]
+    found = breaks(http_places(old), http_places(new))
+    assert "Problem404 > code is gone" in found
+    assert sorted(line for line in found if not line.startswith("Problem")) == [
+        "GET /healthz > credentials: is now required",
+        "GET /healthz > credentials: takes fewer values",
+        "POST /v1/tokens > application/json: takes fewer unknown fields",
+    ]
 
 
 def test_the_check_sees_into_the_client_and_its_command():
