@@ -1,10 +1,12 @@
 """Configuration, read from `SKILLYARD_*` environment variables."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, SecretStr, ValidationError
+from pydantic import AfterValidator, AnyHttpUrl, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.errors import SetupError
@@ -30,6 +32,21 @@ def _default_cache_dir() -> Path:
     return _user_dir("XDG_CACHE_HOME", ".cache")
 
 
+def _check_base_url(url: str) -> str:
+    # Paths are added to it, and it is stored and shown, so it holds no query and no credentials.
+    if re.fullmatch(r"https?://[^\s/\\@?#]+(/[^\s/?#]+)*/*", url):
+        with suppress(ValidationError):
+            AnyHttpUrl(url)
+            return url
+    raise ValueError(
+        "it must be an http or https URL, such as https://example.com/path, with no "
+        "credentials, query or fragment"
+    )
+
+
+BaseUrl = Annotated[str, AfterValidator(_check_base_url)]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SKILLYARD_", env_ignore_empty=True, frozen=True)
 
@@ -40,7 +57,7 @@ class Settings(BaseSettings):
     database_pool_size: PositiveInt = 10
     database_timeout_seconds: Annotated[int, Field(ge=2)] = 3
     admin_token: Annotated[SecretStr, Field(min_length=32)] | None = None
-    public_url: str | None = None
+    public_url: BaseUrl | None = None
     metrics_token: Annotated[SecretStr, Field(min_length=16)] | None = None
     # By default text on a terminal, and JSON elsewhere.
     log_format: Literal["text", "json"] | None = None
@@ -49,14 +66,13 @@ class Settings(BaseSettings):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_file: str | None = None
     embedding_threads: PositiveInt | None = None
-    # No credentials in it: it is stored in the database and shown in messages.
-    embedding_url: Annotated[str, Field(pattern=r"^https?://[^\s/@]+(/\S*)?$")] | None = None
+    embedding_url: BaseUrl | None = None
     embedding_api_key: SecretStr | None = None
     embedding_timeout_seconds: Annotated[float, Field(gt=0)] = 5
     embedding_query_prefix: str = ""
     embedding_document_prefix: str = ""
 
-    chat_url: Annotated[str, Field(pattern=r"^https?://[^\s/@]+(/\S*)?$")] | None = None
+    chat_url: BaseUrl | None = None
     # A server that has one model takes any name.
     chat_model: str = "default"
     chat_api_key: SecretStr | None = None
@@ -96,4 +112,5 @@ def load_settings() -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         variable = f"SKILLYARD_{str(first['loc'][0]).upper()}"
-        raise SetupError(f"{variable} is not valid: {first['msg']}. Change or unset it.") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise SetupError(f"{variable} is not valid: {cause}. Change or unset it.") from None
