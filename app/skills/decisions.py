@@ -70,6 +70,7 @@ def apply_decision(
         if version.tests_state not in ("none", "passed"):
             detail["overridden_tests"] = version.tests_state
     record_decision(session, skill, version, decision, reviewer_id, comment, was=before, **detail)
+    announce_pending(session, skill, version)
 
 
 def announce_pending(session: Session, skill: Skill, version: Version) -> None:

@@ -66,6 +66,17 @@ def test_events_arrive_signed_and_in_order_after_an_outage(
     assert (left["waiting"], left["last_error"]) == (0, None)
 
 
+def test_a_restore_is_announced_if_it_puts_the_version_back_in_the_queue(server, admin, receiver):
+    versions = admin.publish("waiting"), admin.serve("served")
+    ok(admin.post("/v1/webhooks", json={"url": receiver.url, "events": ["version.pending"]}))
+    for version in versions:
+        admin.decide(version, "quarantine")
+        admin.decide(version, "restore")
+    assert server.sql("SELECT data FROM webhook_messages") == [
+        ({"namespace": "default", "name": "waiting", "version": 1, "holds": ["manual_review"]},)
+    ]
+
+
 def test_a_message_is_given_up_on_after_days_and_counted(server, admin, receiver):
     hook = ok(admin.post("/v1/webhooks", json={"url": receiver.url}))
     admin.publish()
