@@ -32,12 +32,14 @@ async def describe(request: Request, registry: CurrentRegistry) -> Response:
     return JSONResponse({"name": "Skillyard", **links}, headers=headers)
 
 
+@open_router.head("/healthz", include_in_schema=False)
 @open_router.get("/healthz")
 async def check_alive() -> Health:
     """The process is running."""
     return Health()
 
 
+@open_router.head("/readyz", include_in_schema=False)
 @open_router.get("/readyz")
 def check_ready(registry: CurrentRegistry) -> Health:
     """The database and the embedding model answer.

@@ -71,6 +71,8 @@ def test_an_overloaded_server_refuses_at_once_and_still_answers_probes(start_ser
         assert refused.headers["retry-after"] == "1"
         problem(server.admin.get("/console/skills/default/metrics"), 503, "overloaded")
         assert server.admin.read("/readyz") == {"status": "ok"}
+        for probe in ("/healthz", "/readyz"):
+            assert server.connect(None).head(probe).status_code == 200
     wait_until(lambda: server.admin.get("/v1/whoami").is_success)
 
 
