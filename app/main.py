@@ -9,7 +9,6 @@ from fastapi import FastAPI
 
 from app import api, console
 from app.api.spec import build_spec
-from app.feeds.keys import mask_keys_in_logs
 from app.mcp.endpoint import Endpoint
 from app.registry import Registry
 from app.web.bodies import hang_up_on_slow_senders
@@ -40,7 +39,6 @@ def create_app(registry: Registry, *, with_worker: bool = True) -> FastAPI:
         redoc_url=None,
     )
     app.state.registry = registry
-    mask_keys_in_logs()
     app.state.metrics = Metrics(registry)
     install_problem_handlers(app)
     app.add_middleware(hang_up_on_slow_senders)

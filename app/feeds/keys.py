@@ -1,7 +1,4 @@
-"""The key in a feed's URL: making it, checking it, and keeping it out of logs."""
-
-import logging
-import re
+"""The key in a feed's URL: making it and checking it."""
 
 from sqlalchemy import and_, any_, exists, func, or_, select
 from sqlalchemy.orm import Session
@@ -13,7 +10,6 @@ from app.text import clean_text
 
 # Secret scanners, ours included, know a leaked key by it.
 PREFIX = "skyfeed_"
-_KEY = re.compile(rf"{PREFIX}[\w-]+")
 
 # By principal and not by token, so that a rotation keeps the feed.
 IS_ACTIVE = and_(
@@ -47,19 +43,3 @@ def find_active(session: Session, namespace: str, key: str) -> Feed:
             "lost access. Ask a reviewer for a new one.",
         )
     return feed
-
-
-def mask_keys(text: str) -> str:
-    return _KEY.sub(f"{PREFIX}***", text)
-
-
-def mask_keys_in_logs() -> None:
-    """For the loggers that are handed a request's path."""
-    for name in ("uvicorn.access", "uvicorn.error"):
-        logging.getLogger(name).addFilter(_mask_record)
-
-
-def _mask_record(record: logging.LogRecord) -> bool:
-    if isinstance(record.args, tuple):
-        record.args = tuple(mask_keys(arg) if isinstance(arg, str) else arg for arg in record.args)
-    return True

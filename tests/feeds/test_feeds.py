@@ -1,6 +1,5 @@
 import hashlib
 import io
-import logging
 import zipfile
 from urllib.parse import urljoin, urlsplit
 
@@ -119,7 +118,7 @@ def test_a_feed_survives_a_rotation_and_ends_with_its_creators_access(server, ad
     assert not works()
 
 
-def test_a_retry_gives_the_same_url_though_the_key_is_stored_nowhere(server, reviewer, caplog):
+def test_a_retry_gives_the_same_url_though_the_key_is_stored_nowhere(server, reviewer):
     def send(user):
         return user.post("/v1/feeds", json={}, headers={"Idempotency-Key": "once"})
 
@@ -134,9 +133,6 @@ def test_a_retry_gives_the_same_url_though_the_key_is_stored_nowhere(server, rev
     assert [(finding["rule"], finding["blocking"]) for finding in findings] == [
         ("credential", True)
     ]
-    with caplog.at_level(logging.INFO, "uvicorn.error"):
-        logging.getLogger("uvicorn.error").info("%s %s", "GET", feed["url"] + INDEX)
-    assert "/feeds/default/skyfeed_***/.well-known" in caplog.text
 
 
 def test_the_url_starts_with_the_public_one(start_server):

@@ -119,6 +119,15 @@ def test_a_requests_log_lines_carry_its_id_and_no_secret(server, agent, log_line
         assert secret not in json.dumps(lines)
 
 
+def test_a_feeds_key_is_kept_out_of_what_uvicorn_logs(admin, log_lines):
+    feed = ok(admin.post("/v1/feeds", json={}))
+    log_lines()
+    logging.getLogger("uvicorn.error").warning("GET %s/index.json", feed["url"])
+    [line] = (line for line in log_lines() if line["logger"] == "uvicorn.error")
+    assert "/feeds/default/" in line["event"]
+    assert feed["url"].rpartition("/")[2] not in line["event"]
+
+
 def test_readiness_says_when_a_remote_model_is_down(start_server, embedders):
     with Endpoint(embedders.get(embedders.configured)) as endpoint:
         admin = start_server(**endpoint.settings).admin
