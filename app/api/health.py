@@ -1,5 +1,4 @@
 import secrets
-from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
@@ -7,6 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app import index, jobs
 from app.access.credentials import authenticate
+from app.web.prefix import path_prefix
 from app.web.routes import CurrentCaller, CurrentRegistry, authenticated_router, bearer_token
 from app.wire import Reply
 
@@ -26,8 +26,7 @@ class RegistryStatus(Reply):
 async def describe(request: Request, registry: CurrentRegistry) -> Response:
     headers = {"Vary": "Accept"}
     if "text/html" in request.headers.get("accept", ""):
-        prefix = urlsplit(registry.settings.public_url or "").path.rstrip("/")
-        return RedirectResponse(f"{prefix}/console", 303, headers)
+        return RedirectResponse(f"{path_prefix(registry.settings)}/console", 303, headers)
     links = {"openapi": "openapi.json", "api": "v1/", "console": "console"}
     return JSONResponse({"name": "Skillyard", **links}, headers=headers)
 
