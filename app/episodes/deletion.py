@@ -11,6 +11,7 @@ from app.db.tables import Episode, Namespace
 from app.episodes.ownership import find_episode, lock_run_of
 from app.episodes.tasks import release_task
 from app.episodes.views import EpisodePath
+from app.links.votes import places_of_votes, restore_votes
 from app.registry import Registry
 
 _BATCH = 200
@@ -72,12 +73,17 @@ def _stubs_of(session: Session, caller: Caller, episode: Episode) -> list[Episod
 
 
 def _delete(session: Session, namespace_id: int, which: ColumnElement[bool]) -> int:
+    # Locked first, so that no vote is added after they are read.
+    doomed = select(Episode.id).where(Episode.namespace_id == namespace_id, which)
+    ids = session.scalars(doomed.with_for_update()).all()
+    lost = places_of_votes(session, namespace_id, ids)
     task_keys = session.scalars(
         delete(Episode)
-        .where(Episode.namespace_id == namespace_id, which)
+        .where(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
         .returning(Episode.task_key)
         .execution_options(synchronize_session=False)
     ).all()
     for task_key in sorted({key for key in task_keys if key}):
         release_task(session, namespace_id, task_key)
+    restore_votes(session, namespace_id, lost)
     return len(task_keys)

@@ -19,7 +19,7 @@ from app.episodes.tasks import release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
 from app.links.task_vectors import offer_as_example
-from app.links.votes import link_run
+from app.links.votes import Places, link_run, places_of_votes, restore_votes
 from app.packages import redact
 from app.registry import Registry
 from app.states.indexing import index_again
@@ -99,9 +99,12 @@ def _record(
     created = episode.task is None and report.task is not None
     # Clients repeat the task when they finish, without the steps that gave its secret away.
     is_new = report.task is not None and not is_redaction_of(episode.task or "", report.task)
+    moved: Places = []
     if is_new and (created or not keep_task):
         episode.task, replaced = report.task, episode.task_key
         episode.task_key = remember_task(session, namespace.id, report.task or "")
+        if replaced not in (None, episode.task_key):
+            moved = places_of_votes(session, namespace.id, [episode.id])
         release_task(session, namespace.id, replaced)
         if report.steps is None and episode.step_count:
             index_again(session, episode)
@@ -116,6 +119,7 @@ def _record(
     update_draws(session, [episode, *stubs], model=episode.model, success=report.success)
     if in_use and known != (episode.task_key, episode.success):
         link_run(session, [episode, *stubs])
+        restore_votes(session, namespace.id, moved)
     if episode.success and episode.step_count and episode.task_key:
         offer_as_example(session, namespace.id, episode.task_key)
     return RecordedEpisode(**state_fields(namespace.name, episode), created=created)

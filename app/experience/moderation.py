@@ -1,5 +1,6 @@
 """Reviewers' say over reports: approving held notes, and hiding entries or whole lessons."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from sqlalchemy import and_, select, update
@@ -17,7 +18,7 @@ from app.experience.log import ExperienceView, view_of
 from app.experience.subjects import find_subject
 from app.experience.tallies import count_report
 from app.experience.wording import Meaning, lesson_text, understand
-from app.links.votes import link_report, unlink_report
+from app.links.votes import link_report, unlink_reports
 from app.registry import Registry
 from app.skills.lookup import SkillPath
 from app.wire import Reference, RequestBody, example
@@ -83,7 +84,7 @@ def _review(
         _approve(session, entry, meaning)
     elif entry.status != "hidden":
         lesson_id = entry.lesson_id
-        _hide(session, entry)
+        _hide(session, skill, [entry])
         if lesson_id is not None:
             unlearn(session, skill.namespace_id, lesson_id)
     _record(session, caller, skill, f"experience.{verdict.decision}", experience=entry.id)
@@ -101,8 +102,7 @@ def hide_lesson(session: Session, caller: Caller, path: SkillPath, lesson_id: in
     entries = session.scalars(members).all()
     if not entries:
         raise NotFound("lesson_not_found", f"The memory of {path} has no lesson {lesson_id}.")
-    for entry in entries:
-        _hide(session, entry)
+    _hide(session, skill, entries)
     unlearn(session, skill.namespace_id, lesson_id)
     _record(session, caller, skill, "lesson.hide", lesson=lesson_id, entries=len(entries))
 
@@ -123,12 +123,14 @@ def _approve(session: Session, entry: Experience, meaning: Meaning | None) -> No
     link_report(session, entry)
 
 
-def _hide(session: Session, entry: Experience) -> None:
-    task_key = entry.task_key
-    entry.status, entry.lesson_id, entry.task_key = "hidden", None, None
-    release_task(session, entry.namespace_id, task_key)
-    count_report(session, entry, -1)
-    unlink_report(session, entry)
+def _hide(session: Session, skill: Skill, entries: Sequence[Experience]) -> None:
+    task_keys = {entry.task_key for entry in entries}
+    for entry in entries:
+        entry.status, entry.lesson_id, entry.task_key = "hidden", None, None
+        count_report(session, entry, -1)
+    unlink_reports(session, skill, [entry.id for entry in entries])
+    for task_key in sorted(key for key in task_keys if key):
+        release_task(session, skill.namespace_id, task_key)
 
 
 def _find_entry(session: Session, skill: Skill, entry_id: int) -> Experience:

@@ -1,5 +1,6 @@
 import pytest
 
+from app.episodes.deletion import expire_episodes
 from app.links import consolidation, task_index
 from app.links.consolidation import consolidate_links, sweep_vectors
 from app.links.maturity import maturity
@@ -252,3 +253,32 @@ def test_a_failure_stays_in_its_trial_when_the_stub_goes(server):
     ok(agent.delete("/v1/episodes/team/run"))
     assert server.sql("SELECT * FROM episodes") == []
     assert server.sql("SELECT DISTINCT success, reported FROM draws") == [(False, True)]
+
+
+@pytest.mark.usefixtures("zorp")
+@pytest.mark.parametrize("way", ["delete", "expire", "hide", "rename"])
+def test_older_reports_count_again_when_the_kept_votes_go(server, admin, agent, monkeypatch, way):
+    monkeypatch.setattr(consolidation, "MOST_REPEATS", 1)
+    monkeypatch.setattr(consolidation, "MOST_ON_A_TASK", 1)
+    other, run = "/v1/skills/default/tune-proxy", "/v1/episodes/default/new"
+    for id in ("old", "new"):
+        ok(agent.put(f"/v1/episodes/default/{id}", json={"task": TASK, "success": True}))
+    report(agent, TASK + "!")
+    report(agent, None, "unknown", other, episode="old")
+    kept = report(agent, None, "unknown", episode="new")
+    consolidate_links(server.registry, namespace_id=1)
+    assert (strengths(agent), strengths(agent, other)) == ({TASK: 0.64}, {})
+
+    if way == "delete":
+        ok(agent.delete(run))
+    elif way == "expire":
+        server.configure(episode_retention_days=1)
+        server.sql("UPDATE episodes SET finished_at = now() - interval '2 days' WHERE key = 'new'")
+        expire_episodes(server.registry)
+    elif way == "hide":
+        ok(admin.post(f"{ZORP}/experiences/{kept['id']}/reviews", json={"decision": "hide"}))
+    else:
+        ok(agent.put(run, json={"task": "Bake a sourdough loaf"}))
+    consolidate_links(server.registry, namespace_id=1)
+    assert [strengths(agent).get(task) for task in (TASK, TASK + "!")] == [None, 0.64]
+    assert strengths(agent, other) == {TASK: 0.64}
