@@ -11,7 +11,6 @@ from app import api, console
 from app.api.spec import build_spec
 from app.mcp.endpoint import Endpoint
 from app.registry import Registry
-from app.web.bodies import hang_up_on_slow_senders
 from app.web.front_door import FrontDoor
 from app.web.metrics import Metrics
 from app.web.prefix import PathPrefix, path_prefix
@@ -41,7 +40,6 @@ def create_app(registry: Registry, *, with_worker: bool = True) -> FastAPI:
     app.state.registry = registry
     app.state.metrics = Metrics(registry)
     install_problem_handlers(app)
-    app.add_middleware(hang_up_on_slow_senders)
     app.add_middleware(FrontDoor, app.state.metrics, registry.settings.max_requests_in_flight)
     for router in (*api.ROUTERS, mcp.router, *console.ROUTERS):
         # `include_router` would build every route again, and add a level to each look-up.

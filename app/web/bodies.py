@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import Invalid, TooLarge, TooSlow
 from app.settings import KIB, Settings
@@ -63,20 +62,6 @@ async def read_body(request: Request, limit: BodyLimit) -> bytes:
             f"{MIN_BYTES_PER_SECOND:,} bytes a second. Nothing was changed. Send it again.",
         ) from None
     return b"".join(chunks)
-
-
-def hang_up_on_slow_senders(app: ASGIApp) -> ASGIApp:
-    """After a 408, as a problem or as a page, the server would go on waiting for the body."""
-
-    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        async def reply(message: Message) -> None:
-            if message.get("status") == TooSlow.status:
-                message["headers"] = [*message["headers"], (b"connection", b"close")]
-            await send(message)
-
-        await app(scope, receive, reply)
-
-    return wrapped
 
 
 def parse_json(body: bytes, settings: Settings) -> Any:

@@ -5,7 +5,7 @@ import logging
 import re
 import secrets
 import time
-from http import HTTPMethod
+from http import HTTPMethod, HTTPStatus
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from structlog.contextvars import bind_contextvars, clear_contextvars
@@ -45,6 +45,9 @@ class FrontDoor:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+                if status == HTTPStatus.REQUEST_TIMEOUT:
+                    # The server would go on waiting for the body.
+                    message["headers"].append((b"connection", b"close"))
             await send(message)
 
         answer = self._app

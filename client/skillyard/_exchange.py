@@ -19,7 +19,7 @@ FIRST_DELAY = 0.25
 MAX_BACKOFF = 8.0
 MAX_RETRY_AFTER = 60.0
 SLOW_TIMEOUT = 1800.0
-_PASSING = {429, 502, 503, 504}
+_PASSING = {408, 429, 502, 503, 504}
 _STANDARD_MEMBERS = ("type", "title", "status")
 _ERRORS: dict[int, type[errors.SkillyardError]] = {
     401: errors.Unauthenticated,

@@ -46,6 +46,7 @@ def test_a_write_whose_reply_was_lost_does_not_undo_newer_work(client, gateway, 
 @pytest.mark.parametrize(
     ("status", "error", "tries"),
     [
+        (408, skillyard.ServerError, 4),
         (429, skillyard.RateLimited, 4),
         (502, skillyard.ServerError, 4),
         (503, skillyard.ServerError, 4),
