@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -91,14 +91,18 @@ def _writing(path: Path) -> Iterator[IO[bytes]]:
                 raise SetupError("A backup is not text. Name a file, or redirect the output.")
             yield sys.stdout.buffer
             return
-        if path.exists() and not path.is_file():
+        if path.is_dir():
             raise SetupError(f"{path} is not a file. Name one, such as {path / 'skillyard.zip'}.")
-        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as part:
+        if path.exists() and not path.is_file():
+            raise SetupError(f"{path} is not a file. Name one, or - for standard output.")
+        # A link, such as /dev/stdout, must stay one.
+        real = Path(os.path.realpath(path))
+        with tempfile.NamedTemporaryFile(dir=real.parent, suffix=".part", delete=False) as part:
             try:
                 yield part
                 part.flush()
                 os.fsync(part.fileno())
-                Path(part.name).replace(path)
+                Path(part.name).replace(real)
             finally:
                 Path(part.name).unlink(missing_ok=True)
     except OSError as error:
@@ -107,13 +111,27 @@ def _writing(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        try:
+            file = sys.stdin.buffer if path == _STREAM else stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise SetupError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+        yield file if file.seekable() else stack.enter_context(_spooled(file))
+
+
+def _spooled(pipe: IO[bytes]) -> IO[bytes]:
+    """A zip is read from its end."""
     try:
-        with tempfile.TemporaryFile() if path == _STREAM else path.open("rb") as file:
-            if path == _STREAM:
-                shutil.copyfileobj(sys.stdin.buffer, file)
-            yield file
+        with ExitStack() as on_failure:
+            copy = on_failure.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            on_failure.pop_all()
     except OSError as error:
-        raise SetupError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+        raise SetupError(
+            f"Cannot keep a copy of the input ({error.strerror}). Name a file, or set TMPDIR."
+        ) from None
+    return copy
 
 
 def _contents(manifest: Manifest) -> str:

@@ -1,12 +1,10 @@
 """Loading a backup, in one transaction: the database ends as the backup, or stays as it was."""
 
 import zipfile
-import zlib
 from typing import IO
 
 import psycopg
 from psycopg import sql
-from pydantic import ValidationError
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
@@ -22,23 +20,39 @@ _CONTENT = ("versions", "episodes", "tasks")
 
 
 def restore_backup(db: Database, source: IO[bytes], *, replace: bool = False) -> Manifest:
+    archive, manifest = _open_whole(source)
     try:
-        with zipfile.ZipFile(source) as archive, connect(db) as connection, connection.begin():
-            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+        with archive, connect(db) as connection, connection.begin():
             lock_schema(connection)
             _prepare(connection, manifest, replace)
             _load(driver_connection(connection), archive, manifest)
             upgrade(connection)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError) as error:
-        cause = str(error).partition("\n")[0]
-        raise SetupError(
-            f"This is not a whole Skillyard backup ({cause}), and nothing was changed. "
-            "Copy it again, or use an earlier one."
-        ) from None
     except (psycopg.Error, DBAPIError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise SetupError(f"Restoring failed, and nothing was changed ({cause}).") from None
     return manifest
+
+
+def _open_whole(source: IO[bytes]) -> tuple[zipfile.ZipFile, Manifest]:
+    """Read to the end first, so that a damaged file never keeps a running server waiting."""
+    try:
+        archive = zipfile.ZipFile(source)
+        manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+        # A later format may name its files otherwise, and is refused as such.
+        for table in manifest.tables if manifest.format <= FORMAT else []:
+            with archive.open(table.member) as file:
+                while file.read(_CHUNK_BYTES):
+                    pass
+    except Exception as error:  # zipfile and its codecs have no one error for damage.
+        raise _damaged(str(error).partition("\n")[0] or "it ends early") from None
+    return archive, manifest
+
+
+def _damaged(cause: str) -> SetupError:
+    return SetupError(
+        f"This is not a whole Skillyard backup ({cause}), and nothing was changed. "
+        "Copy it again, or use an earlier one."
+    )
 
 
 def _prepare(connection: Connection, manifest: Manifest, replace: bool) -> None:
@@ -97,7 +111,7 @@ def _copy_in(connection: DriverConnection, archive: zipfile.ZipFile, table: Tabl
         while chunk := file.read(_CHUNK_BYTES):
             rows.write(chunk)
     if cursor.rowcount != table.rows:
-        raise EOFError(f"{table.name} has {cursor.rowcount:,} of its {table.rows:,} rows")
+        raise _damaged(f"{table.name} has {cursor.rowcount:,} of its {table.rows:,} rows")
 
 
 def _altering(table: str, change: str, name: str, definition: str = "") -> sql.Composed:
