@@ -15,13 +15,14 @@ from app.recall.rebuild import index_run_again, list_runs
 from app.registry import Registry
 from app.search.rebuild import analyse_again, list_versions
 from app.settings import load_settings
+from app.upkeep.mend import mend
 
 _RESUME = "Search still works. Run `skillyard-server reindex` again to go on from here."
 
 
 def reindex(
     rebuild: Annotated[
-        bool, typer.Option("--rebuild", help="Index every stored version and step again.")
+        bool, typer.Option("--rebuild", help="Repair the index, from every version and step.")
     ] = False,
 ) -> None:
     """Change search to the configured embedding model. Servers keep answering meanwhile."""
@@ -37,6 +38,7 @@ def reindex(
 
 def _run(registry: Registry, rebuild: bool) -> tuple[Model, int]:
     if rebuild:
+        mend(registry.db)
         with _progress() as progress:
             for key in progress.track(list_versions(registry), description="Reading"):
                 analyse_again(registry, key)

@@ -79,6 +79,16 @@ def remove(cursor: Cursor, namespace_id: int, listings: Sequence[Listing]) -> No
     _send(cursor, _DELETE, namespace_id, everything, prepare=False)
 
 
+def are_whole(postings: set[tuple[int, float]], listing: Listing) -> bool:
+    """Whether `add` could have listed it under these terms, with these weights.
+
+    Which terms it chose depended on the counts of that moment, so only their number is known.
+    """
+    keys = {(-key, 1.0) for key in keys_of_skill(listing.name, listing.title)}
+    terms = set(zip(listing.terms.tolist(), listing.weights.tolist(), strict=True))
+    return postings - terms == keys and len(postings & terms) >= min(STRONGEST_TERMS, len(terms))
+
+
 def _change_counts(
     cursor: Cursor, namespace_id: int, listings: Sequence[Listing], sign: int
 ) -> tuple[Ids, NDArray[np.int64], NDArray[np.int64]]:

@@ -64,7 +64,7 @@ class _Version(NamedTuple):
 
     @property
     def shelf(self) -> int:
-        return _shelf(self.kind, self.granularity)
+        return shelf_of(self.kind, self.granularity)
 
     def listing(self) -> Listing:
         terms, weights = unpack_terms(self.terms)
@@ -117,14 +117,11 @@ def _replace_entries(
 def _replace_postings(
     cursor: Cursor, namespace_id: int, old: list[_Version], new: list[_Version]
 ) -> None:
-    # Any two skills share terms, so their counts would collide anyway; this way they queue.
-    cursor.execute(
-        "SELECT pg_advisory_xact_lock(hashtext('skillyard.search_terms'), %s::int4)", [namespace_id]
-    )
+    lock_counts(cursor, namespace_id)
     growth = Counter((item.kind, item.granularity) for item in new)
     growth.subtract((item.kind, item.granularity) for item in old)
     for labels, count in growth.items():
-        cursor.execute(_COUNT_SHELF, [namespace_id, _shelf(*labels), *labels, count])
+        cursor.execute(_COUNT_SHELF, [namespace_id, shelf_of(*labels), *labels, count])
     if old:
         postings.remove(cursor, namespace_id, [item.listing() for item in old])
     if new:
@@ -133,5 +130,12 @@ def _replace_postings(
         postings.add(cursor, namespace_id, [item.listing() for item in new], skills)
 
 
-def _shelf(kind: str, granularity: str | None) -> int:
+def lock_counts(cursor: Cursor, namespace_id: int) -> None:
+    """Any two skills share terms, so their counts would collide anyway; this way they queue."""
+    cursor.execute(
+        "SELECT pg_advisory_xact_lock(hashtext('skillyard.search_terms'), %s::int4)", [namespace_id]
+    )
+
+
+def shelf_of(kind: str, granularity: str | None) -> int:
     return term_id(f"{kind}/{granularity or ''}")

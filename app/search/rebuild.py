@@ -7,6 +7,7 @@ from app.db.tables import SearchDocument, Skill, Version, VersionKey
 from app.index.documents import write_document
 from app.index.features import analyse_words
 from app.packages import SKILL_MD, read_body
+from app.packages.model import digest_of
 from app.registry import Registry
 from app.skills.content import load_files
 from app.skills.draft import extra_text
@@ -19,14 +20,17 @@ def list_versions(registry: Registry) -> list[VersionKey]:
 
 
 def analyse_again(registry: Registry, key: VersionKey) -> None:
-    """In one transaction, so a served version is never missing from search."""
+    """In one transaction, so a served version is never missing from search.
+
+    It changes the index by increments, so `upkeep.mend` has to repair any damage first.
+    """
     with registry.db.transaction() as session:
         skill = session.get_one(Skill, key[:2], with_for_update={"key_share": True})
         version = session.get_one(Version, key)
         files = load_files(session, key)
-        skill_md = next((file for file in files if file.path == SKILL_MD), None)
-        if skill_md is None:
+        if digest_of(files) != version.digest:  # Purged, or damaged.
             return
+        skill_md = next(file for file in files if file.path == SKILL_MD)
         text = index.SkillText(
             name=skill.name,
             title=version.title,

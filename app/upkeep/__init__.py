@@ -1,1 +1,1 @@
-"""Backing up, restoring and verifying a whole registry."""
+"""Backing up, restoring, verifying and mending a whole registry."""

@@ -7,10 +7,12 @@ from functools import partial
 import psycopg
 
 from app.db.database import Database, DriverConnection
-from app.upkeep import catalog, verify_search
+from app.db.tables import Base
+from app.upkeep import catalog, verify_keywords, verify_recall, verify_search
 
 _RESTORE = "Restore a backup, or purge these versions and publish them again."
 _REBUILD = "Run `skillyard-server reindex --rebuild`."
+_REINDEX = "Run REINDEX INDEX on each. If one is missing, restore a backup into an empty database."
 
 _KEY = "namespace_id, skill_id, number"
 _NAMED = """
@@ -19,10 +21,14 @@ _NAMED = """
     JOIN skills s ON (s.namespace_id, s.id) = (bad.namespace_id, bad.skill_id)
     JOIN namespaces n ON n.id = s.namespace_id ORDER BY 1
 """
-_ALTERED_FILES = """
-    SELECT namespace_id, skill_id, f.number
-    FROM blobs b LEFT JOIN version_files f USING (namespace_id, skill_id, sha256)
-    WHERE encode(sha256(b.content), 'hex') <> b.sha256 OR length(b.content) <> f.size
+_LOST_OR_ALTERED_FILES = f"""
+    SELECT {_KEY} FROM blobs b FULL JOIN (
+        SELECT {_KEY}, sha256, size FROM version_files
+        UNION ALL
+        SELECT {_KEY}, original_sha256, NULL FROM versions WHERE original_sha256 IS NOT NULL
+    ) f USING (namespace_id, skill_id, sha256)
+    WHERE b.content IS NULL OR encode(sha256(b.content), 'hex') <> b.sha256
+       OR length(b.content) <> f.size
 """
 # The manifest of `app.packages.digest_of`, from the hashes that the check above vouches for.
 _WRONG_DIGESTS = f"""
@@ -54,12 +60,13 @@ def verify(db: Database) -> Iterator[Check]:
     """Each check is one statement or one snapshot, so writes meanwhile raise no false alarm."""
     named = partial(_named, db)
     checks: list[tuple[str, Callable[[], list[str]], str]] = [
-        ("Files match their hashes", partial(named, _ALTERED_FILES), _RESTORE),
+        ("Files match their hashes", partial(named, _LOST_OR_ALTERED_FILES), _RESTORE),
         ("Versions match their digests", partial(named, _WRONG_DIGESTS), _RESTORE),
         ("Histories are whole", partial(named, _BROKEN_HISTORIES), "Restore a backup."),
         ("Search holds the served versions", partial(named, verify_search.ENTRIES), _REBUILD),
-        ("Keyword lists and counts are right", partial(verify_search.keywords, db), _REBUILD),
+        ("Keyword lists and counts are right", partial(verify_keywords.faults, db), _REBUILD),
         ("Vectors are whole, and found", partial(verify_search.vectors, db), _REBUILD),
+        ("Recall holds the stored steps", partial(verify_recall.faults, db), _REBUILD),
     ]
     for subject, find_faults, remedy in checks:
         yield Check(subject, find_faults(), remedy)
@@ -75,6 +82,8 @@ def _named(db: Database, query: str) -> list[str]:
 def _postgres_indexes(connection: DriverConnection) -> Check:
     indexes, skipped = catalog.indexes(connection), None
     faults = [name for name, _, valid in indexes if not valid]
+    declared = {index.name for table in Base.metadata.tables.values() for index in table.indexes}
+    faults += sorted(f"{name} is missing" for name in declared - {name for name, _, _ in indexes})
     try:
         with connection.transaction(force_rollback=True):
             connection.execute("CREATE EXTENSION IF NOT EXISTS amcheck")
@@ -83,7 +92,7 @@ def _postgres_indexes(connection: DriverConnection) -> Check:
                     faults.append(name)
     except (psycopg.ProgrammingError, psycopg.NotSupportedError):
         skipped = "their contents, which takes the amcheck extension and a superuser"
-    return Check("Postgres's indexes are sound", faults, "Run REINDEX INDEX on each.", skipped)
+    return Check("Postgres's indexes are sound", faults, _REINDEX, skipped)
 
 
 def _matches_its_table(connection: DriverConnection, index: str) -> bool:

@@ -1,5 +1,7 @@
 import io
+import os
 import stat
+import subprocess
 import zipfile
 from contextlib import closing
 
@@ -69,14 +71,38 @@ def test_a_backup_moves_a_live_registry_whole_to_an_empty_database(
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     with create_database() as (_, url), closing(Database(url)) as restored:
         assert "holds no registry" in str(command(url, "backup", file).exception)
-        assert command(url, "restore", file).exit_code == 0
+        with subprocess.Popen(["cat", file], stdout=subprocess.PIPE) as cat:
+            assert command(url, "restore", f"/dev/fd/{cat.stdout.fileno()}").exit_code == 0
         assert contents(restored) == contents(server.registry.db)
         checked = command(url, "verify")
         assert (checked.exit_code, checked.stdout.count("ok "), "Not" in checked.stdout) == (
             0,
-            7,
+            8,
             False,
         )
+
+
+def test_a_backup_takes_the_place_of_nothing_but_a_file(server, database_url, command, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    assert "skillyard.zip" in str(command(database_url, "backup", tmp_path).exception)
+    assert "- for standard output" in str(command(database_url, "backup", pipe).exception)
+    # As /dev/stdout is, when the output goes to a file.
+    (link := tmp_path / "link").symlink_to(tmp_path / "file")
+    assert command(database_url, "backup", link).exit_code == 0
+    assert link.is_symlink() and zipfile.is_zipfile(link)
+
+
+def test_a_damaged_backup_is_called_damaged(server, database_url, command, tmp_path):
+    file = tmp_path / "registry.zip"
+    command(database_url, "backup", file)
+    whole = file.read_bytes()
+    entry = whole.rfind(b"PK\x01\x02")
+    version, flags, method = entry + 6, entry + 8, entry + 10
+    changes = [(version, 200), (flags, 1), (method, 99), (method, zipfile.ZIP_BZIP2)]
+    changed = [whole[:at] + bytes([value]) + whole[at + 1 :] for at, value in changes]
+    for damaged in [*changed, whole[:1000] + whole[2000:]]:
+        file.write_bytes(damaged)
+        assert "not a whole" in str(command(database_url, "restore", file).exception)
 
 
 def test_restoring_under_a_running_server_is_all_or_nothing(server, admin, skill):
@@ -118,13 +144,24 @@ def test_verify_neither_makes_a_registry_nor_upgrades_one(
         assert cause in str(command(database_url, "verify").exception)
 
 
+@pytest.mark.parametrize("lost", ["original_sha256", "sha256"])
+def test_verify_misses_no_lost_file(server, admin, lost):
+    ok(admin.upload("---\nname: Bake Bread\ndescription: Bake a loaf.\n---\nKnead."))
+    wanted = f"SELECT {lost} FROM versions JOIN version_files USING (skill_id)"
+    server.sql(
+        f"SET LOCAL session_replication_role = replica; DELETE FROM blobs WHERE sha256 = ({wanted})"
+    )
+    assert faults(server.registry.db) == {"Files match their hashes": ["default/bake-bread@1"]}
+
+
 def test_verify_names_what_is_damaged(server, skill):
     for damage, subject, fault in [
         ("UPDATE blobs SET content = 'x' WHERE length(content) = 4", "Files", "rotate-logs@1"),
         ("UPDATE version_files SET executable = false", "Versions", "rotate-logs@1"),
         ("UPDATE skills SET newest_version = 2 WHERE name = 'leak'", "Histories", "default/leak"),
         ("UPDATE search_terms SET skills = skills + 1", "Keyword", "namespace default"),
-        ("DELETE FROM search_postings", "Search", "bake-bread@1"),
+        ("UPDATE search_entries SET description = 'x'", "Search", "bake-bread@1"),
+        ("DELETE FROM recall_keys", "Recall", "default/one"),
         ("DELETE FROM search_vectors", "Vectors", "2 served versions have no vector"),
         (
             "UPDATE pg_index SET indkey = '3' WHERE indexrelid = 'namespaces_name_key'::regclass",
@@ -138,3 +175,5 @@ def test_verify_names_what_is_damaged(server, skill):
         [(new, found)] = [i for i in faults(server.registry.db).items() if i[0] not in before]
         assert new.startswith(subject)
         assert fault in found[0]
+    server.sql("DROP INDEX versions_pending_idx")
+    assert "versions_pending_idx is missing" in faults(server.registry.db)[new]
