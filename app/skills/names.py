@@ -7,7 +7,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Maintainer, Skill
+from app.db.tables import Maintainer, Skill, Version
 from app.errors import Conflict
 from app.packages import Package
 from app.wire import Message
@@ -34,7 +34,7 @@ def claim_skill(session: Session, caller: Caller, namespace_id: int, package: Pa
         return skill
     locked = select(Skill).filter_by(**identity).with_for_update(key_share=True)
     skill = session.scalars(locked).one()
-    if package.source_name != package.name and skill.source_name_hash != source_hash:
+    if package.source_name != package.name and not _was_named(session, skill, package.source_name):
         raise SlugTaken(
             "name_taken", f"{package.name} belongs to a different skill. Give this one a `name`."
         )
@@ -44,7 +44,8 @@ def claim_skill(session: Session, caller: Caller, namespace_id: int, package: Pa
 def name_warnings(skill: Skill, package: Package) -> list[Message]:
     """An exact slug always reaches its skill, but not silently if that may be an accident."""
     ways_to_name_it = (package.source_name, package.title or "", package.full_description)
-    if skill.source_name_hash in map(_hash, ways_to_name_it):
+    is_exact_slug = package.source_name == package.name
+    if not is_exact_slug or skill.source_name_hash in map(_hash, ways_to_name_it):
         return []
     return [
         Message(
@@ -53,6 +54,14 @@ def name_warnings(skill: Skill, package: Package) -> list[Message]:
             "version of that skill. If it is another skill, publish it under another name.",
         )
     ]
+
+
+def _was_named(session: Session, skill: Skill, source_name: str) -> bool:
+    if skill.source_name_hash == _hash(source_name):
+        return True
+    # An exported skill arrives under its slug, and only its text tells what that was made from.
+    first = session.get(Version, (skill.namespace_id, skill.id, 1))
+    return first is not None and source_name in (first.title, first.description)
 
 
 def _hash(name: str) -> bytes:

@@ -132,6 +132,17 @@ def test_two_names_with_one_slug_stay_two_skills(agent):
         assert (revised["name"], revised["version"]) == (earlier["name"], 2)
 
 
+def test_a_skill_keeps_its_typed_name_when_it_is_copied_to_another_namespace(server, admin):
+    server.namespace("copy")
+    for name in ("C++ Helper", "C# Helper", None):
+        first = admin.publish(name)
+        served_file = admin.get(f"{version_url(first)}/files/SKILL.md").content
+        ok(admin.upload(served_file, namespace="copy"))
+        revised = admin.publish(name, body="Revised.", namespace="copy")
+        assert (revised["name"], revised["version"]) == (first["name"], 2)
+        assert "name_shared" not in codes(revised["warnings"])
+
+
 def test_an_exact_slug_joins_a_titled_skill_with_a_warning(agent):
     titled = agent.publish("Log Rotation")
     served_file = agent.get(f"{version_url(titled)}/files/SKILL.md").content
