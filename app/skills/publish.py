@@ -185,6 +185,7 @@ def _refuse_stale_base(session: Session, skill: Skill, base_version: int) -> Non
             "stale_base_version",
             f"This revises version {base_version}, but the newest of {skill.name} is "
             f"{skill.newest_version}. Merge your change into that one and publish again.",
+            name=skill.name,
             newest_version=skill.newest_version,
         )
 

@@ -148,6 +148,22 @@ def test_folders_that_share_a_name_are_imported_once(run, client):
     assert [run("import", "tree", "--json").json["created"] for _ in range(2)] == [2, 0]
 
 
+def test_an_edit_is_imported_though_a_later_skill_has_a_like_name(run, client):
+    for edit in ("Old.", "New."):
+        texts = [f"# Logs\n\n{edit}", "# Tea\n\nBrew.", skill_md("C++", edit), skill_md("C#")]
+        run("import", "-", "--approve", stdin=json_lines(*({"text": text} for text in texts)))
+    assert [client.get_skill(name).body.split()[-1] for name in ("logs", "c")] == ["New.", "New."]
+
+
+def test_archives_of_one_skill_keep_their_order_and_are_imported_once(run, client):
+    for body in "ABC":
+        write_tree(body, {"top/SKILL.md": skill_md("same", body), "top/a/SKILL.md": skill_md(body)})
+    paths = [shutil.make_archive("A", "zip", "A"), shutil.make_archive("B", "gztar", "B"), "C"]
+    for _ in range(2):
+        run("import", *paths)
+        assert history(client, "same") == [(body, "pending") for body in "ABC"]
+
+
 def test_going_back_to_earlier_content_is_a_new_version(run, client):
     for body in ("A.", "B.", "A."):
         assert "1 new" in run("import", "-", stdin=json_lines(row("one", body))).out

@@ -114,7 +114,7 @@ def test_an_error_carries_the_problem(client, admin):
         client.publish_markdown(skill_md(body="New."), base_version=0)
     error = pickle.loads(pickle.dumps(raised.value))
     assert (error.code, error.status) == ("stale_base_version", 409)
-    assert error.extra == {"newest_version": 1}
+    assert error.extra == {"name": "hello", "newest_version": 1}
     assert str(error) == error.detail != ""
 
 

@@ -104,19 +104,21 @@ class Import:
             raise failures.exceptions[0] from None
 
     async def _find_superseded(self) -> None:
+        """By the names that the registry gives, since items of like names may be two skills."""
         differing: defaultdict[Name, list[int]] = defaultdict(list)
         newest: dict[Name, int] = {}
 
         async def probe(position: int, item: Entry) -> None:
-            if not isinstance(item, Item) or (name := _name_of(item)) not in self._turns:
+            if not isinstance(item, Item) or _name_of(item) not in self._turns:
                 return
+            namespace, _ = _name_of(item)
             try:
                 # With a stale base this stores nothing, and succeeds only for the newest content.
-                await self._send(item, item.load(), _NEVER_A_VERSION)
+                name = namespace, (await self._send(item, item.load(), _NEVER_A_VERSION)).name
                 newest[name] = max(position, newest.get(name, 0))
             except Conflict as stale:
                 if stale.extra.get("newest_version"):
-                    differing[name].append(position)
+                    differing[namespace, stale.extra.get("name", "")].append(position)
             except (SkillyardError, OSError) as error:
                 refusal_of(item, error)
 

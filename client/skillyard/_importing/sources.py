@@ -10,12 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from skillyard._files import SKILL_MD
+from skillyard._importing.archives import skill_md_in
 from skillyard._importing.episodes import EpisodeRow
 from skillyard._importing.items import Item, Refusal, fold, name_in
 from skillyard._importing.rows import read_rows
 from skillyard._local.folders import find_skill_md, is_junk
 from skillyard._local.install import is_staging
-from skillyard._local.uploads import is_skill_file, read_upload
+from skillyard._local.uploads import fallback_name, is_archive, is_skill_file, read_upload
 from skillyard.errors import InvalidInput
 
 _ROW_SUFFIXES = (".jsonl", ".jsonl.xz", ".jsonl.gz", ".xz", ".gz")
@@ -103,8 +104,16 @@ def _read_tree(folder: Path, root: Path) -> Iterator[Item | Refusal]:
 
 
 def _skill_at(path: Path, skill_md: Path) -> Item:
+    return Item(str(path), _likely_name(path, skill_md), partial(read_upload, path))
+
+
+def _likely_name(path: Path, skill_md: Path) -> str:
     name = ""
     if skill_md.is_file():
         with skill_md.open("rb") as stream:
-            name = name_in(stream.read(_FRONTMATTER_BYTES))
-    return Item(str(path), name or fold(path.resolve().stem), partial(read_upload, path))
+            start = stream.read(_FRONTMATTER_BYTES)
+        if is_archive(start):
+            # An archive's own name never names its skill.
+            return name_in(skill_md_in(skill_md, _FRONTMATTER_BYTES))
+        name = name_in(start)
+    return name or fold(fallback_name(path) or "")

@@ -53,16 +53,26 @@ def read_upload(path: Path) -> Upload:
                 f"{path} has no {SKILL_MD}. Name one skill's folder, "
                 "or load a tree of them with `skillyard import`.",
             )
-        return Upload("application/zip", pack(read_folder(path)), path.resolve().name)
+        return Upload("application/zip", pack(read_folder(path)), fallback_name(path))
     if path.name.lower().removesuffix(".gz").removesuffix(".xz").endswith(_ROW_SUFFIXES):
         raise InvalidInput("not_a_skill", f"{path} holds JSON. Load it with `skillyard import`.")
     check_size(path, path.stat().st_size)
     content = path.read_bytes()
     if content.startswith(_OTHER_COMPRESSION):
         raise InvalidInput("invalid_archive", f"{path} is neither a zip nor a tar.gz. Repack it.")
-    is_archive = content.startswith((b"PK\x03\x04", _GZIP)) or content[257:262] == b"ustar"
-    if is_archive or path.name.lower().endswith(_ARCHIVE_SUFFIXES):
+    if is_archive(content) or path.name.lower().endswith(_ARCHIVE_SUFFIXES):
         return archive_upload(content)
+    return Upload(MARKDOWN, content, fallback_name(path))
+
+
+def is_archive(start: bytes) -> bool:
+    return start.startswith((b"PK\x03\x04", _GZIP)) or start[257:262] == b"ustar"
+
+
+def fallback_name(path: Path) -> str | None:
+    """What a folder or a Markdown file is called if its frontmatter gives no name."""
+    if path.is_dir():
+        return path.resolve().name
     if path.name.lower() == SKILL_MD.lower():
-        return Upload(MARKDOWN, content, path.parent.resolve().name)
-    return Upload(MARKDOWN, content, path.stem if path.is_file() else None)
+        return path.parent.resolve().name
+    return path.stem if path.is_file() else None
