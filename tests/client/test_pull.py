@@ -29,6 +29,15 @@ def pulled(run, admin):
     admin.serve(body="Wave.")
 
 
+@pytest.mark.parametrize("command", [("pull", "hello", "-o", ".."), ("sync", "..", "hello")])
+def test_a_skill_is_updated_from_inside_its_folder(run, pulled, monkeypatch, command):
+    folder = HELLO.resolve()
+    monkeypatch.chdir(folder)
+    run(*command)
+    assert (folder / "SKILL.md").read_text().endswith("Wave.")
+    assert not list(folder.parent.glob(".skillyard-*"))
+
+
 def test_a_pulled_folder_is_the_version_and_nothing_else(run, admin, reader):
     admin.serve(files=FILES)
     assert run("pull", "hello", "-o", "a/b", "--json", token=reader.token).json["version"] == 1

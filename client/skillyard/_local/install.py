@@ -22,6 +22,11 @@ _ABANDONED_AFTER_SECONDS = 3600
 _FOREIGN = "?"
 
 
+def anchored(parent: Path) -> Path:
+    """`..` would lead elsewhere once the skill's folder that we are in has been replaced."""
+    return parent.resolve() if ".." in parent.parts else parent
+
+
 def snapshot(folder: Path) -> Manifest:
     """All that replacing `folder` would destroy. Empty if it does not exist."""
     if folder.is_symlink() or (folder.exists() and not folder.is_dir()):

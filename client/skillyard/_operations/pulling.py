@@ -3,7 +3,7 @@ from pathlib import Path
 
 from skillyard._calls import Call, Flow, on_disk, operation, version_path
 from skillyard._files import File, check_paths, digest_of, unpack
-from skillyard._local.install import install, snapshot, sweep
+from skillyard._local.install import anchored, install, snapshot, sweep
 from skillyard._local.memory import refresh_memory
 from skillyard._local.receipts import Receipt, local_changes, read_receipt, write_receipt
 from skillyard._operations.reading import get_version, history
@@ -39,7 +39,7 @@ class Pulling:
         What a workflow calls comes with it, as far as the draws of `episode` allow.
         """
         version = yield from _resolve(skill, q, episode)
-        parent = Path(into).expanduser()
+        parent = anchored(Path(into).expanduser())
         pulled = yield from _install(version, parent / version.name, force=force, memory=memory)
         callees = []
         for call in version.calls:

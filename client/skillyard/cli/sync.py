@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skillyard._agents import AGENTS, expand_home
+from skillyard._local.install import anchored
 from skillyard._refs import DEFAULT_NAMESPACE, SkillRef
 from skillyard.cli.failures import ExitCode, as_error, exit_code
 from skillyard.cli.output import one_line, print_json, say, warn
@@ -61,7 +62,7 @@ def sync(
     drop = [SkillRef.parse(one) for one in remove or ()]
     if locked and (add or drop or switch_registry or memory is not None):
         raise typer.BadParameter("--locked leaves the lock as it is, so it cannot take a change.")
-    folder = _folder(target, project)
+    folder = anchored(_folder(target, project))
     options = run.Options(add, drop, memory, locked, force, dry_run, switch_registry)
     with connect() as client:
         _report(run.sync(client, folder, options), folder, as_json, dry_run=dry_run)
@@ -76,7 +77,7 @@ def export(
     """Write a namespace's served skills as plain folders, which `import` reads back."""
     from skillyard._syncing import run
 
-    folder = expand_home(str(folder))
+    folder = anchored(expand_home(str(folder)))
     with connect() as client:
         _report(run.export(client, folder, namespace, force=force), folder, as_json, brief=True)
 
