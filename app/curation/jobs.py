@@ -10,12 +10,11 @@ from sqlalchemy import exc, select
 
 from app.access import Caller
 from app.access.operator import act_as
-from app.curation.merging.combine import combine
 from app.curation.merging.find import suggest_merges
+from app.curation.merging.revise import propose_additions
 from app.curation.pruning import suggest_retirements
 from app.curation.refinement.briefs import needing_attention
 from app.curation.refinement.methods import refine
-from app.curation.refinement.subject import load_subject, propose
 from app.curation.runs import queue_run
 from app.curation.suggestions import store_suggestions
 from app.db.tables import CurationRun, Namespace, Principal, RunState, Skill
@@ -94,10 +93,8 @@ def _revise(
     if run.method in ("fold", "model", "description"):
         published = refine(registry, caller, path, run.method)
     elif source is not None:
-        kept = load_subject(registry, caller, path)
-        merged = load_subject(registry, caller, SkillPath(namespace.name, source.name))
-        change = combine(kept, merged)
-        published = propose(registry, caller, kept, "merge", change) if change else None
+        merged = SkillPath(namespace.name, source.name)
+        published = propose_additions(registry, caller, path, merged)
     else:
         raise Conflict("unknown_method", f"This server cannot do a {run.method} run.")
     if not published:

@@ -57,6 +57,22 @@ def test_a_merge_keeps_both_histories_and_memories_and_can_be_undone(server, rev
     assert curate(reviewer)["proposals"] == 0
 
 
+def test_several_merges_into_one_skill_keep_what_each_added(server, reviewer):
+    kept = reviewer.serve("rotate-logs", "Rotate a service's logs.", STEPS)
+    extras = {"selinux": EXTRA, "nginx": "Send SIGHUP to nginx.", "zstd": "Prefer zstd to gzip."}
+    copies = [reviewer.serve(name, body=f"{STEPS}\n\n{extra}") for name, extra in extras.items()]
+    for copy in copies:
+        ok(reviewer.post(f"{skill_url(copy)}/merge", json={"into": kept["name"]}))
+    server.settle()
+
+    revisions = reviewer.items("/v1/reviews")
+    for revision in revisions:
+        reviewer.decide(revision)
+    body = reviewer.read(skill_url(kept))["body"]
+    assert [body.count(extra) for extra in extras.values()] == [1, 1, 1]
+    assert sorted(why.split()[0] for why in revisions[-1]["origin"]["reasons"]) == sorted(extras)
+
+
 def test_names_resolve_through_a_chain_of_merges_and_never_in_a_circle(reviewer):
     first, second, third = (reviewer.serve(name, f"Skill {name}.", "Do it.") for name in "abc")
 

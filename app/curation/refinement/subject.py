@@ -43,11 +43,13 @@ class Change:
     author_model: str | None = None
 
 
-def load_subject(registry: Registry, caller: Caller, path: SkillPath) -> Subject:
-    """The version served last, or else the newest that the caller may read."""
+def load_subject(
+    registry: Registry, caller: Caller, path: SkillPath, number: int | None = None
+) -> Subject:
+    """By default the version served last, or else the newest that the caller may read."""
     with registry.db.read() as session:
         skill = find_skill(session, caller, path)
-        number = subject_version(session, caller, skill, None)
+        number = subject_version(session, caller, skill, number)
         version = find_content(session, caller, skill, number)
         return Subject(path, skill, version, load_whole(session, skill, version))
 
@@ -65,9 +67,15 @@ def apply_change(registry: Registry, subject: Subject, change: Change) -> Packag
 
 
 def propose(
-    registry: Registry, caller: Caller, subject: Subject, method: Method, change: Change
+    registry: Registry,
+    caller: Caller,
+    subject: Subject,
+    method: Method,
+    change: Change,
+    *,
+    newest: int | None = None,
 ) -> Published:
-    """Publish the changed skill as a version that waits for a reviewer."""
+    """Publish the changed skill for review. With `newest`, only if no later version has come."""
     package = apply_change(registry, subject, change)
     if package.digest == subject.version.digest:
         raise Conflict(
@@ -81,6 +89,4 @@ def propose(
         weight=change.weight,
     )
     namespace = subject.path.namespace
-    return publish(
-        registry, caller, namespace, package, author_model=change.author_model, origin=origin
-    )
+    return publish(registry, caller, namespace, package, newest, change.author_model, origin)
