@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, aliased
 from app import audit
 from app.access import Caller, within_reach, write
 from app.curation.merging.accept import merge_skills
-from app.curation.pruning import called_skills
+from app.curation.pruning import called_skills, is_proven
 from app.curation.suggestions import lock_proposals
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Namespace, Proposal, ProposalKind, ProposalStatus, Skill
@@ -117,6 +117,8 @@ def _refuse_outdated(session: Session, proposal: Proposal, skills: Iterable[Skil
             change = f"the served version of {skill.name} has changed"
         elif proposal.kind == "retire" and skill.id in called_skills(session, skill.namespace_id):
             change = f"a workflow has come to call {skill.name}"
+        elif proposal.kind == "retire" and is_proven(session, skill):
+            change = f"a trial has shown that {skill.name} helps"
         else:
             continue
         raise Conflict(

@@ -25,6 +25,8 @@ MIN_REPORTS = 10
 MAX_SUCCESS_RATE = 0.25
 # With fewer reports in the whole namespace, silence about one skill means nothing.
 MIN_NAMESPACE_REPORTS = 50
+# Of skills written for a set of tasks, 80% were off-topic against 20 of them, and 13% against 198.
+MIN_OFF_TOPIC_TASKS = 200
 
 
 def suggest_retirements(session: Session, namespace: Namespace) -> list[Suggestion]:
@@ -55,6 +57,11 @@ def of_served_version(table: Any) -> ColumnElement[bool]:
         table.skill_id == Skill.id,
         table.number == Skill.served_version,
     )
+
+
+def is_proven(session: Session, skill: Skill) -> bool:
+    standing = session.get(Standing, (skill.namespace_id, skill.id, skill.served_version))
+    return standing is not None and standing.verdict == "helps"
 
 
 def _unproven(namespace: Namespace) -> ColumnElement[bool]:
@@ -103,6 +110,7 @@ def _off_topic(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
         select(Skill.id, Skill.served_version, Utility.reach, Utility.task_count)
         .join(Utility, of_served_version(Utility))
         .where(_unproven(namespace), Utility.verdict == "off_topic", ~helped)
+        .where(Utility.task_count >= MIN_OFF_TOPIC_TASKS)
     )
     for skill_id, number, reach, tasks in session.execute(off_topic):
         yield Suggestion(

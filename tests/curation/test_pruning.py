@@ -1,3 +1,4 @@
+from app.curation import pruning
 from tests.curation.conftest import curate, report
 from tests.support import codes, ok, problem, skill_url, version_url
 from tests.workflows.scene import call
@@ -23,7 +24,7 @@ def test_a_failing_skill_is_proposed_again_only_on_new_evidence_and_loses_nothin
     assert causes(reviewer) == {}
 
     for agent in agents[1:]:
-        report(agent, skill)
+        report(agent, skill, effect="hurt")
     assert causes(reviewer) == {"flaky": "failing"}
     decide(reviewer, "dismiss")
     report(agents[1], skill)
@@ -31,6 +32,13 @@ def test_a_failing_skill_is_proposed_again_only_on_new_evidence_and_loses_nothin
     for _ in range(11):
         report(agents[2], skill)
     assert causes(reviewer) == {"flaky": "failing"}
+
+    server.settle()
+    server.sql("UPDATE standings SET verdict = 'helps'")
+    [proposal] = reviewer.items("/v1/proposals")
+    accepted = reviewer.post(f"/v1/proposals/{proposal['id']}/reviews", json={"decision": "accept"})
+    assert "helps" in problem(accepted, 409, "outdated_proposal")["detail"]
+    server.sql("UPDATE standings SET verdict = 'unknown'")
 
     decide(reviewer, "accept")
     assert agents[0].search("restart the queue", min_confidence=0) == []
@@ -45,7 +53,7 @@ def test_a_failing_skill_is_proposed_again_only_on_new_evidence_and_loses_nothin
     assert causes(reviewer) == {}
 
 
-def test_unused_and_off_topic_skills_are_proposed(server, reviewer, agent):
+def test_unused_and_off_topic_skills_are_proposed(server, reviewer, agent, monkeypatch):
     used = reviewer.serve("refund", "Refund a customer's order.", "Open the order. Press Refund.")
     reviewer.serve("cancel", "Cancel a customer's order.", "Find it, then choose Cancel.")
     reviewer.serve("telescope", "Collimate a Newtonian telescope mirror.", "Turn the screws.")
@@ -53,6 +61,9 @@ def test_unused_and_off_topic_skills_are_proposed(server, reviewer, agent):
     tasks = [f"{v} the order of {t} for {w}" for v in verbs for t in things for w in ("Ann", "Bo")]
     ok(agent.post("/v1/tasks", json={"tasks": tasks}))
     server.settle()
+    assert reviewer.read("/v1/skills/default/telescope/utility")["verdict"] == "off_topic"
+    assert causes(reviewer) == {}
+    monkeypatch.setattr(pruning, "MIN_OFF_TOPIC_TASKS", len(tasks))
     assert causes(reviewer) == {"telescope": "off_topic"}
 
     server.sql("UPDATE versions SET decided_at = now() - interval '100 days'")
