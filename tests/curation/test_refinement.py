@@ -30,10 +30,29 @@ def test_recurring_lessons_are_folded_in_and_a_refusal_is_remembered(server, rev
     assert "already revises" in refine(reviewer, skill, "fold")["detail"]
 
     reviewer.decide(folded, "reject")
+    assert "version 2, which is rejected" in refine(reviewer, skill, "fold")["detail"]
     for agent in agents[1:]:
         assert curate(reviewer)["revisions"] == 0
         report(agent, skill, note="Drop the invalid index that a failed build leaves behind.")
     assert curate(reviewer)["revisions"] == 1
+
+
+def test_a_lesson_is_folded_in_unless_the_text_says_the_same(reviewer, agents):
+    body = "1. Do not run migrations first.\n2. Drain the\n   queue. Then deploy."
+    skill = reviewer.serve("deploy", "Deploy the app.", body)
+    for agent in agents[:2]:
+        report(agent, skill, note="Run migrations first.")
+        report(agent, skill, note="drain the queue")
+    folded = reviewer.read(version_url(refine(reviewer, skill, "fold")))
+    assert folded["body"].split(HEADING)[1].strip() == "- Run migrations first."
+
+
+def test_a_brief_has_harm_that_did_not_end_in_failure(reviewer, agents):
+    skill = reviewer.serve(*INDEX)
+    report(agents[0], skill, "success", effect="hurt", note=LESSON)
+    report(agents[1], skill, "success", effect="helped", note="Lovely weather today.")
+    problems = reviewer.read(f"{skill_url(skill)}/brief")["problems"]
+    assert [each["summary"] for each in problems] == [LESSON]
 
 
 def test_a_skill_that_is_found_for_the_wrong_tasks_gets_a_better_description(reviewer, agents):

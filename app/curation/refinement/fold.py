@@ -13,18 +13,20 @@ MIN_REPORTERS = 2
 
 _SECTION = re.compile(rf"\n*^{HEADING}\n+((?:- .*(?:\n|\Z))*)", re.MULTILINE)
 _TO_NEXT_HEADING = re.compile(rf"\n*^{HEADING}[ \t\r]*$.*?(?=^##? |\Z)", re.MULTILINE | re.DOTALL)
+# A sentence's end, or a line before a blank one, a list item, a heading or a fence.
+_STATEMENT_END = re.compile(r"[.!?]\s|[\u3002\uff01\uff1f]|\n(?=[ \t\r]*(?:[\n*#`-]|\d+\.))")
 
 
 def fold(body: str, problems: Sequence[BriefProblem]) -> Change | None:
     section = _SECTION.search(body)
     lines = section[1].splitlines() if section else []
-    said = _plain(body)
+    said = _statements(body)
     fresh = [
         problem
         for problem in problems
         if problem.kind == "lesson"
         and problem.reporters >= MIN_REPORTERS
-        and _plain(problem.summary) not in said
+        and not _statements(problem.summary) <= said
     ][: max(MAX_LINES - len(lines), 0)]
     if not fresh:
         return None
@@ -44,5 +46,7 @@ def without_lessons(body: str) -> str:
     return _TO_NEXT_HEADING.sub(lambda found: "\n\n" if found.end() < len(body) else "\n", body)
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+def _statements(text: str) -> set[str]:
+    """Whole ones, because "do not run it" holds the words of "run it"."""
+    parts = _STATEMENT_END.split(text.casefold())
+    return {" ".join(re.findall(r"\w+", part)) for part in parts} - {""}

@@ -103,6 +103,12 @@ def refine(
     if change is None or (unasked and _was_turned_down(registry, subject, method, change)):
         return None
     published = propose(registry, caller, subject, method, change)
+    if not (published.created or unasked):
+        raise Conflict(
+            "nothing_changed",
+            f"This would repeat version {published.version}, which is {published.status}. Wait for "
+            "new reports, or revise the skill yourself.",
+        )
     return published if published.created else None
 
 

@@ -48,11 +48,15 @@ def find_problems(session: Session, version: Version) -> list[BriefProblem]:
     """Failing tests first, then the problems that the most principals report."""
     key = version.key
     on_version = and_(shown_reports(key), Experience.number == key.number)
+    first_effect = select(Experience.effect).where(
+        shown_reports(key), Experience.id == Lesson.source_id
+    )
+    matters = or_(Lesson.failures > 0, Lesson.reports > 1, first_effect.scalar_subquery() == "hurt")
     # A lesson that nobody has reported for this version may well be fixed in it.
     lessons = session.scalars(
         select(Lesson)
         .where(active_lessons(key.namespace_id, key.skill_id), Lesson.newest_version >= key.number)
-        .where(known_by(key.number), or_(Lesson.failures > 0, Lesson.reports > 1))
+        .where(known_by(key.number), matters)
         .order_by(PROMINENCE.desc())
         .limit(MAX_LESSONS)
     ).all()
