@@ -14,6 +14,10 @@ RESPOND = "respond"
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
 _TEXT_FIELDS = ("text", "refusal", "thinking")
+_MEDIA = {"image", "audio", "document", "file", "screenshot"}
+# A block has one of these, or a field named after its type. A row of a file listing has neither.
+_PAYLOADS = {"source", "data", "url", "image_url", "file_data", "file_id", "file_url"}
+_NO_ROLE = "`role` must be system, developer, user, assistant or tool."
 
 Json = dict[str, Any]
 
@@ -43,6 +47,8 @@ class _Reader:
         self._thoughts: list[str] = []
         # Some servers reuse call ids or leave them out, so each id has a queue.
         self._unanswered: defaultdict[str, deque[Step]] = defaultdict(deque)
+        # The ids that earlier turns left unanswered.
+        self._overdue: set[str] = set()
         self._spoke: Step | None = None
 
     def read(self, message: Json) -> None:
@@ -56,13 +62,17 @@ class _Reader:
         elif role in ("system", "developer"):
             return
         elif role is not None or not isinstance(kind, str):
-            raise ValueError("`role` must be system, developer, user, assistant or tool.")
+            raise ValueError(_NO_ROLE)
         elif kind in _CALLS:
             self._call(message)
+        elif kind.endswith("_call"):
+            self._built_in_call(kind.removesuffix("_call"), message)
         elif kind.endswith("_call_output"):
-            self._answer(message.get("call_id"), _text(message.get("output")))
+            self._answer(message.get("call_id") or message.get("id"), _text(message.get("output")))
         elif kind == "reasoning":
             self._thoughts.append(_text(message.get("summary")))
+        elif "message" in message or "content" in message:
+            raise ValueError(_NO_ROLE)
 
     def _user(self, message: Json) -> None:
         said = []
@@ -80,6 +90,7 @@ class _Reader:
     def _assistant(self, message: Json) -> None:
         self._thoughts.append(_text(message.get("reasoning_content") or message.get("reasoning")))
         calls = [*_blocks(message.get("tool_calls")), *_blocks(message.get("function_call"))]
+        calls = [call for call in calls if call]
         said = [_text(message.get("refusal"))]
         called = False
         for block in _blocks(message.get("content")):
@@ -104,8 +115,23 @@ class _Reader:
         inner = call.get("function") or call.get("custom")
         body = inner if isinstance(inner, dict) else call
         action = {"name": body.get("name"), "arguments": body.get("arguments", body.get("input"))}
-        step = self._act(ToolCall.model_validate(action))
-        self._unanswered[str(call.get("call_id") or call.get("id"))].append(step)
+        key = str(call.get("call_id") or call.get("id"))
+        if self._seen:
+            self._overdue = set(self._unanswered)
+        # A call that was interrupted must not take the result of the next one with its id.
+        if key in self._overdue:
+            self._overdue.remove(key)
+            self._unanswered.pop(key, None)
+        self._unanswered[key].append(self._act(ToolCall.model_validate(action)))
+
+    def _built_in_call(self, tool: str, item: Json) -> None:
+        """Each of OpenAI's own tools has its own fields, and some bring their result along."""
+        given = {key: item[key] for key in ("queries", "code") if key in item}
+        arguments = item.get("action") or item.get("operation") or given
+        self._call({"name": tool, "arguments": arguments} | item)
+        result = f"Error: {_text(item['error'])}" if item.get("error") else item.get("output")
+        if result is not None:
+            self._answer(item.get("call_id") or item.get("id"), _text(result))
 
     def _act(self, action: ToolCall) -> Step:
         step = Step(observation=_joined(self._seen), thought=_joined(self._thoughts), action=action)
@@ -122,7 +148,7 @@ class _Reader:
     def _answer(self, call_id: object, text: str) -> None:
         self._seen.append(text)
         key = str(call_id)
-        if key not in self._unanswered and call_id is None:
+        if key not in self._unanswered and not call_id:
             key = next(iter(self._unanswered), key)
         if waiting := self._unanswered.get(key):
             waiting.popleft().result = text
@@ -141,16 +167,26 @@ def _blocks(content: object) -> list[Json]:
 
 def _text(content: object) -> str:
     """Pictures, sound and documents are named and not kept."""
-    if isinstance(content, list) and all(isinstance(b, dict) and "type" in b for b in content):
-        return _joined([_text(block) for block in content]) or ""
-    if isinstance(content, dict):
+    items = content if isinstance(content, list) else [content]
+    texts = [_block_text(item) for item in items]
+    if all(text is None for text in texts):
+        return (as_text(content) or "") if items else ""
+    pairs = zip(items, texts, strict=True)
+    return _joined([(as_text(item) or "") if text is None else text for item, text in pairs]) or ""
+
+
+def _block_text(block: object) -> str | None:
+    """None for a tool's own data, which may have a `type` or a `text` too."""
+    if not isinstance(block, dict):
+        return None
+    kind = str(block.get("type"))
+    if len(block) == 1 or kind.endswith(_TEXT_FIELDS):
         for name in _TEXT_FIELDS:
-            if isinstance(text := content.get(name), str):
+            if isinstance(text := block.get(name), str):
                 return text
-        kind = str(content.get("type"))
-        if any(medium in kind for medium in ("image", "audio", "document", "file")):
-            return f"[{kind}]"
-    return as_text(content) or ""
+    if _MEDIA.intersection(kind.split("_")) and block.keys() & {kind, *_PAYLOADS}:
+        return f"[{kind}]"
+    return None
 
 
 def _joined(parts: list[str]) -> str | None:

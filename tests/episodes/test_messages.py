@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from app.episodes.messages import read_messages
+from app.errors import Invalid
 from tests.support import ok
 
 ASK = {"role": "user", "content": "Cancel order 7"}
@@ -70,6 +73,41 @@ def test_errors_are_marked_and_pictures_left_out():
     failure = {"type": "tool_result", "tool_use_id": "t1", "is_error": True, "content": [picture]}
     [step] = read_messages([*ANTHROPIC[:2], {"role": "user", "content": [failure]}]).steps
     assert step.result == "Error: [image]"
+
+
+def test_calls_of_built_in_tools_are_steps():
+    screen = {"type": "computer_screenshot", "image_url": "data:AAAA"}
+    items = [
+        {"type": "mcp_call", "id": "m", "name": "ask", "arguments": '{"q": 1}', "output": "yes"},
+        {"type": "file_search_call", "id": "f", "queries": ["tides"]},
+        {"type": "computer_call", "call_id": "c", "action": {"type": "wait"}},
+        {"type": "computer_call_output", "call_id": "c", "output": screen},
+    ]
+    assert [(s.action.name, s.action.arguments, s.result) for s in read_messages(items).steps] == [
+        ("ask", {"q": 1}, "yes"),
+        ("file_search", {"queries": ["tides"]}, None),
+        ("computer", {"type": "wait"}, "[computer_screenshot]"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "data", [{"type": "profile", "id": 7}, {"id": 7, "text": "Hi"}, [{"type": "file", "id": 7}]]
+)
+def test_a_result_that_resembles_a_content_block_is_kept_whole(data):
+    [step] = read_messages([OPENAI[2], OPENAI[3] | {"content": data}]).steps
+    assert json.loads(step.result) == data
+
+
+@pytest.mark.parametrize(("id", "answered"), [("c1", "c1"), (None, None), (None, "")])
+def test_an_interrupted_call_does_not_take_the_next_ones_result(id, answered):
+    turn = {"role": "assistant", "tool_calls": [openai_call("a", id=id)], "function_call": {}}
+    steps = read_messages([turn, ASK, turn, OPENAI[3] | {"tool_call_id": answered}]).steps
+    assert [step.result for step in steps] == [None, "ok"]
+
+
+def test_messages_of_another_form_are_refused_and_not_dropped():
+    with pytest.raises(Invalid, match="`role` must be"):
+        read_messages([{"type": "user", "message": ASK}])
 
 
 def test_the_first_user_message_is_the_task_unless_there_is_one(agent):
