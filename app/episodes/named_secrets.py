@@ -11,11 +11,19 @@ from app.errors import Invalid
 from app.states.elements import TYPED, RawAction, arguments_of, element_id_of, element_line
 
 _SECRET = (
-    r"pass(?:word|wd|phrase|code)|pwd|secret|authorization|cookies?|cvv|cvc"
+    r"pass(?:word|wd|phrase|code)(?:[ _-]?(?:confirm(?:ation)?|again|repeat|\d))?"
+    r"|pwd|secret|authorization|cookies?|cvv|cvc|pin[ _-]?code"
     r"|(?:card|cc)[ _-]?number|(?:api|access|secret|private)[ _-]?key"
-    r"|(?:access|auth|refresh|session|api|bearer)[ _-]?token"
+    r"|(?:access|auth|refresh|session|api|bearer|id|bot|user|private|secret|security|[cx]srf|jwt"
+    r"|github|gitlab|slack)[ _-]?token"
 )
-_SECRET_NAME = re.compile(rf"(?:.{{0,60}}(?:{_SECRET})|token|pin)", re.IGNORECASE)
+# Other tokens turn pages or are traded, but one in the environment is a credential.
+_NAME = rf"(?:{_SECRET}|(?<![\w-])(?:--)?(?:token|pin)|(?-i:_TOKEN))"
+_FLAG = rf"--(?:(?:[a-z]{{1,20}}+-){{0,2}}(?:{_SECRET})|token)"
+_SECRET_NAME = re.compile(rf".{{0,60}}(?:{_SECRET}|(?-i:_TOKEN))|token|pin", re.IGNORECASE)
+_SECRET_HEADER = re.compile(
+    r"authorization|(?:set-)?cookie|[\w-]*(?:api-key|-token)", re.IGNORECASE
+)
 _PASSWORD = r"pass(?:word|code|phrase)"
 _SECRET_FIELD = re.compile(
     rf"(?:.{{0,40}}[^a-z])?{_PASSWORD}(?:\W{{1,3}}(?:field|input|text ?box|box)){{0,2}}\W{{0,4}}",
@@ -23,14 +31,18 @@ _SECRET_FIELD = re.compile(
 )
 _PASSWORD_BOX = re.compile(rf"""textbox ['"][^'"]{{0,40}}\b{_PASSWORD}\b""", re.IGNORECASE)
 _QUOTED = r""""(?![\s,)}\]])(?:[^"\\\n]|\\.)++"|'(?![\s,)}\]])(?:[^'\\\n]|\\.)++'"""
-# As in `"password": "x"`, `'pin': 1234` and `password='x'`, in a text of any kind.
+_COOKIES = r"""(?<=cookie: )[\w.-]{1,80}=[^\n"'\\]++"""
+_BARE_CHARACTER = r"""[^\s"'`&|;,$<>(){}\[\]\\]"""
+# Without quotes, it takes a digit to tell a value from a word or a name in code. Paths stay.
+_BARE = rf"(?![/~.-])(?={_BARE_CHARACTER}{{0,200}}\d){_BARE_CHARACTER}{{6,}}+"
+# As in `"password": "x"`, `'pin': 1234`, `password='x'` and `--token x`, in a text of any kind.
 _NAMED_VALUE = re.compile(
-    rf"""(?P<name>(?:{_SECRET}|(?<![\w-])(?:token|pin))(?:(?P<quote>["']) ?: ?|=))"""
-    rf"(?P<value>{_QUOTED}|(?(quote)\d++(?![.\w])|(?!)))",
+    rf"""(?P<name>{_NAME}(?:(?P<quote>["']) ?: ?|=|: )|{_FLAG} )"""
+    rf"(?P<value>{_QUOTED}|(?(quote)\d++(?![.\w])|(?:{_COOKIES}|{_BARE})))",
     re.IGNORECASE,
 )
 # Several times quicker, on text in lower case, and most pages have no match.
-_MENTIONS_SECRET = re.compile(rf"""(?:{_SECRET}|token|pin)["'=]""")
+_MENTIONS_SECRET = re.compile(rf"""(?:{_SECRET}|token|pin)["'=:]|-(?:{_SECRET}|token) """)
 # An agent reads a form once, and then fills in one field after another.
 STEPS_SINCE_PAGE = 10
 
@@ -43,7 +55,7 @@ def named_in_text(text: str) -> Iterator[str]:
 def replace_named(text: str, marker: str) -> str:
     def without_value(found: re.Match[str]) -> str:
         # A number gets quotes, so that JSON stays JSON.
-        quote = found["quote"] if found["value"][0].isdigit() else found["value"][0]
+        quote = found["value"][0] if found["value"][0] in "\"'" else found["quote"] or ""
         return f"{found['name']}{quote}{marker}{quote}"
 
     return _NAMED_VALUE.sub(without_value, text) if _MENTIONS_SECRET.search(text.lower()) else text
@@ -83,7 +95,9 @@ def points_by_id(step: Step) -> bool:
 
 def secret_keys(arguments: dict[str, Any]) -> set[str]:
     into_secret_field = any(
-        isinstance(value, str) and key not in TYPED and _SECRET_FIELD.fullmatch(value)
+        isinstance(value, str)
+        and key not in TYPED
+        and (_SECRET_FIELD.fullmatch(value) or (key == "name" and _SECRET_HEADER.fullmatch(value)))
         for key, value in arguments.items()
     )
     return {

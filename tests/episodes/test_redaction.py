@@ -39,6 +39,12 @@ def scrubbed(**step):
         },
         {"action": 'type(element="Password field", text="swordfish")'},
         {"action": "login(password='swordfish-9')", "thought": "It is swordfish-9."},
+        {"action": call(github_token="swordfish", idToken="swordfish", pin_code="swordfish")},
+        {"action": call(password_confirmation="swordfish", password2="swordfish")},
+        {"action": call(headers=[{"name": "Authorization", "value": "swordfish"}])},
+        {"action": 'curl -H "Cookie: a=b; sid=swordfish" -H "X-Api-Key: swordfish-9" x'},
+        {"action": "curl x/?api_key=swordfish-1 && SECRET_KEY=swordfish-2 go --token swordfish-3"},
+        {"action": 'ACME_TOKEN="swordfish" go --api-key "swordfish"'},
     ],
 )
 def test_a_value_that_only_its_name_gives_away_is_removed(step):
@@ -53,6 +59,9 @@ def test_a_value_that_only_its_name_gives_away_is_removed(step):
         {"action": "fill('7', 'Ada')", "observation": PAGE},
         {"observation": "textbox 'Password:' value='' required='true'"},
         {"result": '{"url": "/reset?token=", "next_page_token": "p2", "spin": 3, "secret": true}'},
+        {"action": "PWD=/srv/app1 API_KEY=$KEY1 go --token-file keys1.txt ?page_token=abc123"},
+        {"action": "connect(api_key=api_key, token=tokens[0])", "result": "Cookie: a small cake"},
+        {"action": call(sell_token="USDC", name="Cookies", value="chocolate")},
         {"action": call(secret=False, password="", cookies=None)},
     ],
 )
