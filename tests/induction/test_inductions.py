@@ -46,8 +46,7 @@ def test_runs_become_reviewed_skills_that_call_each_other(server, agent, reviewe
     assert reader.search("Why is the sky blue?") == []
     skill = reader.read(skill_url(add))
     assert (skill["kind"], skill["granularity"]) == ("workflow", "subtask")
-    assert skill["body"].startswith('Procedure: type {product_name} into "Search" → click "Go" → ')
-    assert f"`{search['name']}`" in skill["body"]
+    assert skill["body"].startswith(f"Procedure: follow `{search['name']}` → click ")
     assert skill["steps"][0] == {
         "skill": search["name"],
         "version": 1,

@@ -107,6 +107,39 @@ def test_a_refused_workflow_is_not_called_and_a_withdrawn_one_not_repeated():
     assert not any("Search" in procedure(draft) for draft in left)
 
 
+def test_a_caller_names_its_callee_and_does_not_spell_out_its_steps():
+    def run(number, *more):
+        shared = [
+            call("unlock", "Error: jammed"),
+            call("unlock"),
+            {"action": "wipe it all by force"},
+        ]
+        return {"task": f"Reset kiosk {number}", "steps": [*shared, *more]}
+
+    callee, caller = induce([run(1), run(2), run(3, call("reboot")), run(4, call("reboot"))])
+    fields = caller.fields({callee.key: Pin("clear", 1)})
+    assert fields["body"].startswith("Procedure: follow `clear` → reboot\n")
+    assert not any(word in fields["body"] + fields["description"] for word in ("force", "jammed"))
+
+
+def test_each_redacted_value_becomes_a_variable_of_its_own():
+    steps = [
+        call("sign_in", password="[REDACTED]", api_key="[REDACTED]"),
+        {"action": 'sync --token [REDACTED] -H "Key: [REDACTED]"'},
+    ]
+    (draft,) = induce({"task": f"Sync site {n}", "steps": steps} for n in range(3))
+    assert [step["action"] for step in draft.steps] == [
+        {"name": "sign_in", "arguments": {"password": "{password}", "api_key": "{api_key}"}},
+        'sync --token {token} -H "Key: {secret}"',
+    ]
+
+
+def test_a_command_keeps_no_address_and_stays_on_the_procedures_line():
+    actions = "git pull\nmake", "mail jo@example.com"
+    (draft,) = induce(commands(f"Build site {n}", *actions) for n in range(3))
+    assert procedure(draft) == "git pull ⏎ make → mail {email}"
+
+
 def test_a_rule_is_worded_as_firmly_as_its_counts_allow():
     def rules(count):
         runs = [brew(number, boils=number % 2 == 0) for number in range(count)]

@@ -19,10 +19,12 @@ from app.induction.mining.words import (
     word_set,
     words,
 )
+from app.packages import REDACTED
 
 # Argument names that say nothing about the value.
 _VAGUE = word_set("value values text input option options arg args argument string data q")
 _KINDS = {
+    "secret": re.compile(re.escape(REDACTED)),
     "url": re.compile(r"https?://\S+"),
     "email": re.compile(r"\S+@\S+\.\w+"),
     "date": re.compile(r"\d{4}-\d\d-\d\d\S*|\d\d?/\d\d?/\d{2,4}"),

@@ -11,6 +11,7 @@ from app.induction.mining.routines import Occurrence, Routine
 from app.induction.mining.runs import Origin, first_leaf, text_of
 from app.induction.mining.shapes import Act, Shape, Slot
 from app.induction.mining.words import content_words, has_digit, words
+from app.packages import REDACTED
 
 # The share of occurrences in which a thing must hold to be taken as the rule.
 USUALLY = 0.8
@@ -114,8 +115,8 @@ def _constant(sample: list[Occurrence], index: int, slot: Slot) -> Constant | No
     # A number on a page is a count or a position, and will be another next time.
     if slot.hole is not None and not sample[0].acts[index].shape.is_literal:
         return None
-    # An id, a date or an address belongs to someone, even when every run has the same one.
-    if (has_digit(text) and len(text) > 3) or "@" in text:
+    # An id, a date, an address or a secret belongs to someone, even if all runs have the same.
+    if (has_digit(text) and len(text) > 3) or "@" in text or REDACTED in text:
         return None
     is_named = [not task.values.isdisjoint(content_words(text)) for task in acts]
     is_given = [slot.hole is None and _origin(act, slot) is not None for act in acts.values()]
@@ -143,6 +144,9 @@ def _is_same(variable: Variable, slot: Slot, values: list[Any]) -> bool:
         for ours, theirs in zip(values, variable.values, strict=True)
         if ours is not None and ours == theirs and type(ours) is type(theirs)
     ]
+    # All secrets look alike, so only their argument's name tells whether two are one.
+    if REDACTED in equal and (slot != variable.slot or slot.hole is not None):
+        return False
     # Two arguments that are always 0 have nothing to do with each other.
     varies = len(set(equal)) > 1 or any(len(text) > 5 for text in equal)
     return len(equal) >= USUALLY * len(values) and (varies or slot == variable.slot)

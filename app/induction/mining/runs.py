@@ -14,11 +14,14 @@ from typing import Any, NamedTuple
 from app.episodes.steps import Step
 from app.induction.mining.cleaning import error_of, is_talk, useful_positions
 from app.induction.mining.words import has_digit, mentions
+from app.packages import REDACTED
 
 # The one argument of an action that is a plain string.
 TEXT = ""
 MAX_VALUE = 300
-TOKEN = re.compile(r"""(?<=")[^"]+(?="(?:\W|$))|(?<=\[)[^\]]+(?=\])|(?<=\W')[^']+(?='(?:\W|$))"""
+MARKER = re.compile(re.escape(REDACTED))
+TOKEN = re.compile(rf"{MARKER.pattern}|"
+                   r"""(?<=")[^"]+(?="(?:\W|$))|(?<=\[)[^\]]+(?=\])|(?<=\W')[^']+(?='(?:\W|$))"""
                    r"""|[^\s"'()\[\],=]+""")  # fmt: skip
 
 _MAX_TASK = 2000

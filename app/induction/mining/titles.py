@@ -44,7 +44,7 @@ def find_titles(phrases: list[Phrase], rarity: Mapping[Shape, float]) -> Iterato
 
 def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
     """The two steps that say most, of which the later is usually the point of it all."""
-    names = [_gist(phrase) for phrase in calls]
+    names = [gist(phrase) for phrase in calls]
     ranked = sorted(range(len(calls)), key=lambda index: -rarity[calls[index].shape])
     last = len(calls) - 1
     if len(calls) > 2 and rarity[calls[last].shape] < 0.7 * rarity[calls[ranked[1]].shape]:
@@ -55,7 +55,7 @@ def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator
     yield from (f"{titles[0]} with {names[index]}" for index in partners[1:])
 
 
-def _gist(phrase: Phrase) -> str:
+def gist(phrase: Phrase) -> str:
     """A command without its trailing complements: "open door", of "open door to room"."""
     if not phrase.shape.command:
         return " ".join(word for word in phrase.text.split() if "{" not in word)

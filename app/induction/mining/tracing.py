@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.induction.mining.runs import TOKEN, Move, Run, is_command
+from app.induction.mining.runs import MARKER, TOKEN, Move, Run, is_command
 from app.induction.mining.shapes import HOLE, KINDS, Act, Shape, Slot, Trace
 from app.induction.mining.tasks import Task
 from app.induction.mining.words import PREPOSITIONS, content_words, has_digit, word_set
@@ -16,6 +16,7 @@ LOCATORS = word_set("label selector element locator target xpath css field butto
 
 _NUMBERED = re.compile(r"[^\W_]*\d(?:[^\W_]|[.,:/](?=\d))*")
 _HOST = re.compile(r"https?://[^/]*")
+_ADDRESS = re.compile(r"\w@[\w-]+\.\w")
 _LONGEST_LOOP = 3
 
 
@@ -109,7 +110,9 @@ class _Shaper:
             is_thing = usage.in_view * 4 > usage.uses and not quoted
             if token[0] in PREPOSITIONS and token[0] != "of":
                 continue
-            if usage.is_vocabulary and not is_thing and not has_digit(token[0]):
+            is_personal = has_digit(token[0]) or _ADDRESS.search(token[0])
+            if usage.is_vocabulary and not is_thing and not is_personal:
+                spans += [secret.span() for secret in MARKER.finditer(command, *token.span())]
                 continue
             joins = spans and command[spans[-1][1] : token.start()].isspace()
             spans.append((spans.pop()[0] if joins else token.start(), token.end()))

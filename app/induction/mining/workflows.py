@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -15,6 +15,7 @@ from app.induction.mining.routines import Routine, pattern_key
 from app.induction.mining.runs import Origin, text_of
 from app.induction.mining.shapes import Trace
 from app.induction.mining.tasks import Task
+from app.induction.mining.titles import gist
 from app.induction.mining.topics import GAP, Topics, Wording
 from app.induction.mining.words import content_words, listing, name_words, sentence_case
 
@@ -64,18 +65,28 @@ def write_workflow(
     examples = topics.examples(_wordings(plan.routine), about, EXAMPLES_IN_BODY)
     variables = [_variable(*item) for item in composition.variables.items()]
     steps = [_step(plan, part) for part in composition.parts]
+    # A callee's steps stay in the callee, so that withdrawing it takes them away.
+    own = {part.start: phrases[part.start] for part in composition.parts if not part.callee}
+    stages = [
+        f"follow `{step['skill']}`" if part.callee else _one_line(own[part.start].text)
+        for part, step in zip(composition.parts, steps, strict=True)
+    ]
+    outline = [
+        replace(phrase, text=gist(phrase)) if phrase.shape.command and index not in own else phrase
+        for index, phrase in enumerate(phrases)
+    ]
     sections = [
-        "Procedure: " + " → ".join(phrase.text for phrase in phrases),
+        "Procedure: " + " → ".join(stages),
         _section("Steps", [_step_line(plan, part, phrases) for part in composition.parts], "1."),
         _section("Variables", [_variable_line(variable) for variable in variables]),
-        _section("Errors that runs met", list(_pitfalls(plan, phrases))),
+        _section("Errors that runs met", list(_pitfalls(plan, own))),
         _section("Tasks that used it", examples),
         f"Induced from {len(sources)} runs of {support} tasks.",
     ]
     return WorkflowDraft(
         key=pattern_key(plan.routine.pattern),
         names=names,
-        description=_description(title, site, phrases, examples),
+        description=_description(title, site, outline, examples),
         body="\n\n".join(filter(None, sections)) + "\n",
         kind="workflow",
         variables=variables,
@@ -159,7 +170,7 @@ def _step_line(plan: Plan, part: Part, phrases: list[Phrase]) -> str:
     if phrase.gesture != "call":
         line = sentence_case(phrase.text)
     elif isinstance(action, str):
-        line = f"`{action}`"
+        line = f"`{_one_line(action)}`"
     else:
         line = f"Call `{action['name']}`"
         line += f" with {_arguments(action['arguments'])}" if action["arguments"] else ""
@@ -167,14 +178,19 @@ def _step_line(plan: Plan, part: Part, phrases: list[Phrase]) -> str:
 
 
 def _arguments(arguments: Mapping[str, Any]) -> str:
-    texts = {key: " ".join(text_of(value).split()) for key, value in arguments.items()}
+    texts = {key: _one_line(text_of(value)) for key, value in arguments.items()}
     plain = {key: "{" + "_".join(name_words(key)) + "}" for key in texts}
     return listing([text if text == plain[k] else f"{k} = {text}" for k, text in texts.items()])
 
 
-def _pitfalls(plan: Plan, phrases: list[Phrase]) -> Iterator[str]:
+def _one_line(text: str) -> str:
+    """Two lines of a script, run together, would be another command."""
+    return " ⏎ ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+
+
+def _pitfalls(plan: Plan, phrases: Mapping[int, Phrase]) -> Iterator[str]:
     """Only errors that several tasks met, so that none is about one task's values."""
-    for index, phrase in enumerate(phrases):
+    for index, phrase in phrases.items():
         errors = Counter(
             _INSTANCE_VALUE.sub(GAP, error.splitlines()[0])
             for occurrence in plan.sample
