@@ -89,6 +89,9 @@ class Chat:
             # Each option is refused by some server, and the prompt repeats the schema anyway.
             status, body = self._post(http, bare)
             self._takes_options = status != 200
+        if status in (400, 413, 422):
+            # A content filter or a short context refuses this input, and may take the next.
+            raise _unavailable(f"it answered {status}", BadReply)
         if status != 200:
             raise _unavailable(f"it answered {status}")
         return body
@@ -155,8 +158,8 @@ def _parse(shape: type[Shape], body: bytes) -> Shape:
         raise ValueError(f"{field} is not valid ({first['msg']})") from None
 
 
-def _unavailable(cause: str) -> Unavailable:
-    return Unavailable(
+def _unavailable(cause: str, kind: type[Unavailable] = Unavailable) -> Unavailable:
+    return kind(
         "chat_unavailable",
         f"The chat endpoint failed ({cause}). Check it, and SKILLYARD_CHAT_URL, "
         "SKILLYARD_CHAT_MODEL and SKILLYARD_CHAT_API_KEY.",

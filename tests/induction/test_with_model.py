@@ -7,6 +7,7 @@ from app.induction.with_model import reading
 from app.induction.with_model.notes import MAX_LINES, Note, body_of, merged, read_note
 from app.induction.with_model.reading import MAX_FAILURES
 from app.induction.with_model.stretches import MAX_STEPS, by_subtask, whole
+from tests.chat_endpoint import Raw
 from tests.support import ok, problem, skill_url, version_url, wait_until
 
 FIND = "Find a customer's order by its number."
@@ -39,10 +40,12 @@ def induce(server, method="notes", **options):
 
 def test_notes_are_merged_and_linked_and_nothing_is_asked_twice(server, agent, chat_endpoint):
     record(agent, "ann", "find", None, "refund")
-    chat_endpoint.reply(notes(procedure=["open #W2378156"], facts=["Ids start with #."]), NOTHING)
+    facts = ["Ids start with #.", "Write 2024-05-01 to jo@shop.net."]
+    chat_endpoint.reply(notes(procedure=["open #W2378156"], facts=facts), NOTHING)
     (first,) = induce(server)["versions"]
     skill = agent.read(skill_url(first))
-    assert skill["body"] == "Procedure: open {id}\n\n- Ids start with #.\n"
+    kept = "\n\n- Ids start with #.\n- Write 2024-05-01 to {email}.\n"
+    assert skill["body"] == f"Procedure: open {{id}}{kept}"
     assert (skill["name"], skill["granularity"]) == ("find-an-order", "subtask")
     assert (skill["status"], skill["author_model"]) == ("approved", "fake-model")
     assert chat_endpoint.asked[0].material.endswith("failure\nSub-task: find\n1. act 0\n2. act 1")
@@ -57,7 +60,7 @@ def test_notes_are_merged_and_linked_and_nothing_is_asked_twice(server, agent, c
     (second,) = induce(server, max_episodes=1)["versions"]
     skill = agent.read(skill_url(first))
     assert (skill["version"], skill["description"]) == (2, FIND)
-    assert skill["body"] == "Procedure: open orders → filter\n\n- Ids start with #.\n- Slow.\n"
+    assert skill["body"] == f"Procedure: open orders → filter{kept}- Slow.\n"
     assert len(server.admin.items(f"{version_url(second)}/sources")) == 2
     assert [version["name"] for version in induce(server)["versions"]] == ["water"]
 
@@ -81,7 +84,8 @@ def test_a_failure_loses_no_episode_and_no_reply(server, agent, chat_endpoint):
     assert len(agent.items("/v1/episodes")) == 3
 
     looping = notes(procedure=["buy"] * 20)
-    chat_endpoint.reply(lambda asked: looping if "bob" in asked.material else NOTHING)
+    # The third reply refuses the input itself, as a content filter does.
+    chat_endpoint.reply(looping, looping, Raw(400), Raw(400), NOTHING)
     runs = [induce(server) for _ in range(MAX_FAILURES)]
     assert [run["state"] for run in runs] == ["failed"] * (MAX_FAILURES - 1) + ["done"]
     assert [version["name"] for version in runs[-1]["versions"]] == ["find-an-order"]

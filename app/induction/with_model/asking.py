@@ -133,7 +133,7 @@ def _as_note(written: _Written, stretch: Stretch, model: str) -> Note:
         name=_generalised(written.name, task),
         description=_generalised(written.description, task),
         procedure=[_generalised(stage, task) for stage in written.procedure],
-        facts=written.facts,
+        facts=[_generalised(fact, task, keep_samples=True) for fact in written.facts],
         code=written.code if isinstance(written, _Coded) else None,
         model=model,
         first_step=stretch.start + first - 1,
@@ -141,9 +141,12 @@ def _as_note(written: _Written, stretch: Stretch, model: str) -> Note:
     )
 
 
-def _generalised(text: str, task: str) -> str:
-    """Models leave values in, whatever they are told. Plain words count if the task has them."""
+def _generalised(text: str, task: str, *, keep_samples: bool = False) -> str:
+    """Models leave values in, whatever they are told. Plain words count if the task has them.
+
+    A fact may need a sample, to show the format of a date or an id.
+    """
     for value, variable in sorted(instances_in(text), key=lambda one: -len(one.value)):
-        if value in task or any(char.isdigit() or char == "@" for char in value):
+        if value in task or "@" in value or (not keep_samples and any(map(str.isdigit, value))):
             text = text.replace(value, f"{{{variable}}}")
     return text
