@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from app.access import DEFAULT_NAMESPACE, Caller
-from app.access.namespaces import list_namespaces
+from app.access.namespaces import get_namespace, list_namespaces
 from app.db.paging import MAX_PAGE_SIZE, PageRequest
 from app.episodes.ownership import EpisodeId
-from app.errors import Invalid
+from app.errors import Invalid, NotFound
 from app.evidence.assignment import version_for_episode
 from app.mcp.tool import Arguments
 from app.registry import Registry
@@ -29,11 +29,17 @@ class SkillArguments(Arguments):
 
     def skill(self, registry: Registry, caller: Caller) -> SkillPath:
         prefix, _, name = self.name.rpartition("/")
-        if prefix and self.namespace not in (None, prefix):
-            raise Invalid(
-                "invalid_request", "`name` starts with another namespace than `namespace`."
-            )
-        return SkillPath(prefix or namespace_or_own(registry, caller, self.namespace), name)
+        return SkillPath(_namespace(registry, caller, self.namespace, prefix), name)
+
+
+def place_to_publish(
+    registry: Registry, caller: Caller, namespace: str | None, name: str | None
+) -> tuple[str, str | None]:
+    """The namespace and the name. A new name may hold a slash of its own, as "CI/CD" does."""
+    prefix, _, rest = (name or "").rpartition("/")
+    if prefix and _is_namespace(registry, caller, prefix):
+        return _namespace(registry, caller, namespace, prefix), rest
+    return namespace_or_own(registry, caller, namespace), name
 
 
 def namespace_or_own(registry: Registry, caller: Caller, given: str | None) -> str:
@@ -57,3 +63,17 @@ def version_to_read(
     if asked.episode is None:
         return asked.version
     return version_for_episode(registry, caller, path, asked.version, asked.episode)
+
+
+def _namespace(registry: Registry, caller: Caller, given: str | None, prefix: str) -> str:
+    if prefix and given not in (None, prefix):
+        raise Invalid("invalid_request", "`name` starts with another namespace than `namespace`.")
+    return prefix or namespace_or_own(registry, caller, given)
+
+
+def _is_namespace(registry: Registry, caller: Caller, name: str) -> bool:
+    try:
+        get_namespace(registry, caller, name)
+    except NotFound:
+        return False
+    return True

@@ -165,3 +165,23 @@ def test_errors_say_what_to_do_next_with_tools(server, reviewer, agent, connect,
     error = model.error("search_skills", task=TASK)
     assert error.startswith("internal_error")
     assert "private" not in error
+
+
+def test_publishing_takes_a_name_as_the_other_tools_do(server, admin, connect):
+    server.namespace("team")
+    admin.serve(namespace="team")
+    model = connect(admin)
+    for name, base, lands in (("team/hello", 1, "team hello 2"), ("CI/CD", 0, "default ci-cd 1")):
+        reply = model.call("publish_skill", **SKILL | {"name": name}, base_version=base)
+        assert "{namespace} {name} {version}".format(**reply) == lands
+    clash = SKILL | {"name": "team/hello", "namespace": "default"}
+    assert "another namespace" in model.error("publish_skill", **clash)
+
+
+def test_an_author_is_told_when_trying_again_is_no_use(server, reviewer, agent, connect):
+    model = connect(agent)
+    published = model.call("publish_skill", **SKILL)
+    clash = connect(server.user("agent", "two")).error("publish_skill", **SKILL | {"body": "Mine."})
+    assert "waits for a reviewer" in clash
+    reviewer.decide(published, "reject")
+    assert "is rejected" in model.call("publish_skill", **SKILL)["next"]

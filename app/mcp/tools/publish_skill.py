@@ -3,7 +3,7 @@ from typing import Any
 from pydantic import Field
 
 from app.access import Caller
-from app.mcp.naming import namespace_or_own
+from app.mcp.naming import place_to_publish
 from app.mcp.tool import Arguments, Tool
 from app.packages import Granularity, Kind, Limits
 from app.packages.workflows import Variable, build_workflow
@@ -38,9 +38,9 @@ class PublishSkill(Arguments):
 
 
 def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> dict[str, Any]:
-    namespace = namespace_or_own(registry, caller, given.namespace)
+    namespace, name = place_to_publish(registry, caller, given.namespace, given.name)
     require_publisher(registry, caller, namespace)
-    fields = dict(given)
+    fields = dict(given) | {"name": name}
     if given.steps:
         fields |= dict(build_workflow(given.steps, given.variables))
     package = Submission(**fields).to_package(Limits.from_settings(registry.settings))
@@ -59,6 +59,8 @@ def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> di
 
 
 def _advice(published: Published) -> str:
+    if published.status not in ("pending", "approved"):
+        return f"This same content is {published.status}. Do not send it again unchanged."
     advice = []
     if published.status == "pending":
         advice.append("Search gives it once a reviewer approves; do not send it again.")
