@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Annotated, Any, cast
@@ -15,7 +16,8 @@ from starlette.datastructures import ImmutableMultiDict
 from app.access import RequestKey
 from app.access.sessions import resume_session
 from app.console.visit import SESSION_COOKIE, Visit, is_signed
-from app.errors import Forbidden, Invalid, SkillyardError, Unauthenticated
+from app.errors import Forbidden, Invalid, SkillyardError, TooLarge, Unauthenticated
+from app.settings import KIB
 from app.skills.lookup import SkillPath
 from app.text import clean_text
 from app.web.bodies import BodyLimit, read_body
@@ -26,6 +28,8 @@ SKILL = "/skills/{namespace}/{name}"
 VERSION = SKILL + "/versions/{number}"
 
 _MAX_FIELDS = 2000
+# Room for a token, and for the address of the page to go on to.
+_MAX_OPEN_FORM_BYTES = 16 * KIB
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -42,8 +46,16 @@ class OpenRoute(APIRoute):
     """A page that needs no session."""
 
     async def admit(self, visit: Visit) -> None:
-        if visit.request.method == "POST":
-            visit.form = await _read_form(visit)
+        if visit.request.method != "POST":
+            return
+        try:
+            visit.form = await _read_form(visit, _MAX_OPEN_FORM_BYTES)
+        except TooLarge:
+            # No setting raises this limit.
+            raise TooLarge(
+                "form_too_long",
+                f"This form holds at most {_MAX_OPEN_FORM_BYTES:,} bytes. Send only the token.",
+            ) from None
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -64,12 +76,17 @@ class OpenRoute(APIRoute):
 
 class SignedInRoute(OpenRoute):
     async def admit(self, visit: Visit) -> None:
-        # First, so that a refusal still knows the form's page and its comment.
-        await super().admit(visit)
-        request, secret = visit.request, session_secret(visit)
-        caller = await run_in_threadpool(resume_session, visit.registry, secret)
+        try:
+            request, secret = visit.request, session_secret(visit)
+            caller = await run_in_threadpool(resume_session, visit.registry, secret)
+        except Exception:
+            # So that the refusal still knows a short form's page and its comment.
+            with suppress(TooLarge):
+                await super().admit(visit)
+            raise
         visit.signed_in = request.state.caller = caller
         if request.method == "POST":
+            visit.form = await _read_form(visit, visit.registry.settings.max_request_bytes)
             check_csrf(visit, secret)
             visit.signed_in = replace(caller, request_key=_request_key(visit))
 
@@ -94,8 +111,8 @@ def check_csrf(visit: Visit, secret: str | None) -> None:
         )
 
 
-async def _read_form(visit: Visit) -> ImmutableMultiDict[str, str]:
-    limit = BodyLimit(visit.registry.settings.max_request_bytes, "SKILLYARD_MAX_REQUEST_BYTES")
+async def _read_form(visit: Visit, max_bytes: int) -> ImmutableMultiDict[str, str]:
+    limit = BodyLimit(max_bytes, "SKILLYARD_MAX_REQUEST_BYTES")
     body = (await read_body(visit.request, limit)).decode(errors="replace")
     try:
         fields = parse_qsl(body, max_num_fields=_MAX_FIELDS)

@@ -114,6 +114,19 @@ def test_a_session_works_on_every_replica_until_it_or_its_token_ends(start_serve
     assert "was revoked" in shown(visitor.get("/console/skills", follow_redirects=True))
 
 
+def test_only_a_session_may_send_a_long_form(server, admin):
+    admin.publish()
+    long, path = "x" * 20_000, "/skills/default/hello/versions/1/decision"
+    stranger = server.connect(None)
+    assert "form_too_long" in shown(stranger.post("/console/sign-in", data={"token": long}), 413)
+    for cookie in ({}, {"Cookie": "skillyard_session=ended"}):
+        form = {"back": "/audit", "comment": long}
+        refusal = stranger.post(f"/console{path}", data=form, headers=cookie)
+        assert refusal.headers["location"].startswith("/console/sign-in")
+        assert "audit" not in refusal.headers["location"]
+    assert submit(sign_in(server), path, decision="reject", comment=long).status_code == 303
+
+
 def test_a_token_over_its_rate_limit_can_sign_out(start_server):
     server = start_server(max_requests_per_minute=3)
     visitor = sign_in(server, server.user("reviewer").token)
