@@ -6,7 +6,7 @@ import re
 import secrets
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -19,6 +19,7 @@ from app.console.templating import render
 from app.db.paging import MAX_PAGE_SIZE, PageRequest
 from app.errors import Unauthenticated
 from app.registry import Registry
+from app.web.prefix import path_prefix
 from app.web.problems import invalid_request
 
 SESSION_COOKIE = "skillyard_session"
@@ -43,10 +44,10 @@ class Visit:
     signed_in: Caller | None = None
 
     def __post_init__(self) -> None:
-        public = urlsplit(self.registry.settings.public_url or "")
+        settings = self.registry.settings
         # Links need the public URL's path, whether or not a proxy strips it.
-        self.base = f"{public.path.rstrip('/')}/console"
-        self.is_secure = public.scheme == "https"
+        self.base = f"{path_prefix(settings)}/console"
+        self.is_secure = (settings.public_url or "").lower().startswith("https:")
         self.query = self.request.query_params
         # Makes a form that is sent twice take effect once.
         self.nonce = secrets.token_hex(8)
