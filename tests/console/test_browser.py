@@ -90,6 +90,29 @@ def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(
     assert agent.read("/v1/skills/default/greet")["version"] == 1
 
 
+def test_long_names_fit_a_phone_and_right_to_left_text_reads_in_order(open_console, server, admin):
+    namespace, text = "w" * 64, "مرحبا git بالعالم"
+    server.namespace(namespace)
+    admin.serve(namespace=namespace, description=text, body=text)
+    ok(admin.put("/v1/episodes/default/run", json={"task": "Greet", "model": "m" * 200}))
+    page = open_console(ADMIN_TOKEN)
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in ("/skills", "/episodes/default?id=run", f"/skills/{namespace}/hello"):
+        page.goto(f"/console{path}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+    starts_on_the_right = """(element) => {
+        const [first, last] = [0, element.firstChild.length - 1].map((at) => {
+            const letter = new Range();
+            letter.setStart(element.firstChild, at);
+            letter.setEnd(element.firstChild, at + 1);
+            return letter.getBoundingClientRect().left;
+        });
+        return first > last;
+    }"""
+    places = page.get_by_text(text).all()
+    assert [place.evaluate(starts_on_the_right) for place in places] == [True, True]
+
+
 def test_sign_in_roles_and_hostile_text(open_console, admin, agent, reader):
     attack = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script>"
     body = (
