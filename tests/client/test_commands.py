@@ -95,6 +95,14 @@ def test_deciding_on_the_whole_queue(run, server, admin, monkeypatch):
     assert run("review", "queue", "--json").json == []
 
 
+def test_an_unset_shell_variable_is_not_a_namespace(run, admin, client):
+    admin.publish()
+    write_tree("secret", {"SKILL.md": skill_md("secret")})
+    for command in ("publish secret", "import secret", "review approve --all", "export out"):
+        assert "empty" in run(*command.split(), "-n", "", exits=2).err
+    assert [version.name for version in client.list_pending()] == ["hello"]
+
+
 def test_a_skills_life(run, admin):
     admin.publish(body="One.")
     admin.publish(body="Two.", files=[{"path": "go.sh", "content": "true", "executable": True}])

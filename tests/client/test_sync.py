@@ -241,6 +241,7 @@ def test_an_export_is_read_back_with_the_same_digests(run, server, admin, client
 
     assert served("copy") == served("default") != []
     run("export", "nowhere", "-n", "absent", exits=4)
+    run("export", "nowhere", "-n", "copy/", exits=6)
     assert not Path("nowhere").exists()
 
 

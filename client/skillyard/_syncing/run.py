@@ -64,7 +64,8 @@ def export(client: "Client", folder: Path, namespace: str, *, force: bool) -> Ou
     """A sync of one namespace that leaves nothing in the folder but the skills' own files."""
     if (folder / LOCK_NAME).exists():
         raise Conflict("folder_synced", f"`sync` looks after {folder}. Export somewhere else.")
-    wanted = served_now(client, Lock(registry=client.url, follow=[f"{namespace}/{EVERY}"]))
+    everything = SkillRef.parse(f"{namespace}/{EVERY}")
+    wanted = served_now(client, Lock(registry=client.url, follow=[str(everything)]))
     with alone_in(folder):
         ledger = Ledger(folder, "export", client.url, namespace)
         steps = plan(folder, wanted.skills, ledger.read(), force=force)

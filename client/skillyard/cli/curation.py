@@ -7,7 +7,7 @@ from skillyard._operations.curating import ProposalDecision, wait_for
 from skillyard._refs import ref_of
 from skillyard.cli.checks import print_checks
 from skillyard.cli.output import count, print_json, print_table, say
-from skillyard.cli.shared import Comment, InNamespace, Json, Limit, Skill, connect
+from skillyard.cli.shared import Comment, InNamespace, Json, Limit, Skill, connect, namespace_option
 from skillyard.errors import SkillyardError
 from skillyard.models import Curation, Retirement
 
@@ -23,9 +23,7 @@ cli = typer.Typer(help="Merge, retire and promote skills. For reviewers.", no_ar
 
 @cli.command()
 def run(
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", help="Otherwise `default`.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("Otherwise `default`.")] = None,
     wait: Wait = True,
     as_json: Json = False,
 ) -> None:

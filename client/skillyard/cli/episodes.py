@@ -5,13 +5,20 @@ from typing import Annotated
 import typer
 
 from skillyard.cli.output import one_line, print_fields, print_json, print_table, say
-from skillyard.cli.shared import InNamespace, Json, Limit, Model, TaskWords, connect, text_or_stdin
+from skillyard.cli.shared import (
+    InNamespace,
+    Json,
+    Limit,
+    Model,
+    TaskWords,
+    connect,
+    namespace_option,
+    text_or_stdin,
+)
 from skillyard.models import EpisodeState, ToolCall
 
 Id = Annotated[str, typer.Argument(metavar="ID", envvar="SKILLYARD_EPISODE")]
-Home = Annotated[
-    str | None, typer.Option("--namespace", "-n", help="The episode's; otherwise `default`.")
-]
+Home = Annotated[str | None, namespace_option("The episode's; otherwise `default`.")]
 
 cli = typer.Typer(help="Start, finish and look at attempts at a task.", no_args_is_help=True)
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from skillyard.cli.output import count, note, print_json, print_table, say
-from skillyard.cli.shared import InNamespace, Json, connect
+from skillyard.cli.shared import InNamespace, Json, connect, namespace_option
 from skillyard.models import Feed
 
 cli = typer.Typer(help="Read-only URLs for `npx skills add`. For reviewers.", no_args_is_help=True)
@@ -15,9 +15,7 @@ def create(
         list[str] | None,
         typer.Argument(metavar="[NAME]...", help="Otherwise all that is served, now or later."),
     ] = None,
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", help="Otherwise `default`.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("Otherwise `default`.")] = None,
     as_json: Json = False,
 ) -> None:
     """Create a feed. Only its URL goes to standard output. It holds a key, and is shown once."""

@@ -6,14 +6,12 @@ import typer
 
 import skillyard
 from skillyard.cli.output import count, note, print_json, print_table
-from skillyard.cli.shared import InNamespace, Json, Limit, connect
+from skillyard.cli.shared import InNamespace, Json, Limit, connect, namespace_option
 from skillyard.models import Induction, SourceEpisode
 
 
 def induce(
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", help="Otherwise `default`.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("Otherwise `default`.")] = None,
     method: Annotated[
         str | None,
         typer.Option(help="mining, which needs no model; or notes, code or task_notes."),

@@ -1,7 +1,7 @@
 """Arguments and options that several commands take."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,14 +13,22 @@ if TYPE_CHECKING:
 
 SKILL_HELP = "[namespace/]name[@version]"
 
+
+def namespace_option(help_text: str) -> Any:
+    return typer.Option("--namespace", "-n", help=help_text, callback=_not_empty)
+
+
+def _not_empty(namespace: str | None) -> str | None:
+    # An unset shell variable must not stand for `default`, or for every namespace.
+    if namespace is not None and not namespace.strip():
+        raise typer.BadParameter("it is empty. Name a namespace, or leave the option out.")
+    return namespace
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Skill = Annotated[str, typer.Argument(metavar="SKILL", help=SKILL_HELP)]
-InNamespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", help="Only this one; otherwise all you may read.")
-]
-ToNamespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", help="Where to publish; otherwise `default`.")
-]
+InNamespace = Annotated[str | None, namespace_option("Only this one; otherwise all you may read.")]
+ToNamespace = Annotated[str | None, namespace_option("Where to publish; otherwise `default`.")]
 Kind = Annotated[str | None, typer.Option(help="text, workflow, code or rule.")]
 Granularity = Annotated[str | None, typer.Option(help="subtask or task.")]
 Limit = Annotated[int | None, typer.Option("--limit", min=1, help="At most this many.")]

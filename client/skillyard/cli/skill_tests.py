@@ -9,7 +9,7 @@ from skillyard._refs import SkillRef
 from skillyard.cli.checks import print_findings
 from skillyard.cli.failures import ExitCode
 from skillyard.cli.output import one_line, print_json, say
-from skillyard.cli.shared import Json, Skill, connect
+from skillyard.cli.shared import Json, Skill, connect, namespace_option
 from skillyard.models import TestsReport
 
 if TYPE_CHECKING:
@@ -29,8 +29,7 @@ def test(
         Path, typer.Argument(metavar="[PATH]", help="A skill's folder, a zip or a tar.gz.")
     ] = Path(),
     namespace: Annotated[
-        str | None,
-        typer.Option("--namespace", "-n", help="One that you may publish to; otherwise `default`."),
+        str | None, namespace_option("One that you may publish to; otherwise `default`.")
     ] = None,
     wait: Annotated[float, typer.Option(min=0, help="Give up after this many seconds.")] = 300,
     as_json: Json = False,

@@ -12,7 +12,7 @@ from skillyard._local.install import anchored
 from skillyard._refs import DEFAULT_NAMESPACE, SkillRef
 from skillyard.cli.failures import ExitCode, as_error, exit_code
 from skillyard.cli.output import one_line, print_json, say, warn
-from skillyard.cli.shared import InProject, Json, connect
+from skillyard.cli.shared import InProject, Json, connect, namespace_option
 
 if TYPE_CHECKING:
     from skillyard._syncing.plan import Step
@@ -70,7 +70,7 @@ def sync(
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="It gets a folder for each skill.")],
-    namespace: Annotated[str, typer.Option("--namespace", "-n")] = DEFAULT_NAMESPACE,
+    namespace: Annotated[str, namespace_option("Which one.")] = DEFAULT_NAMESPACE,
     force: Force = False,
     as_json: Json = False,
 ) -> None:

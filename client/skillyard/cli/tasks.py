@@ -5,13 +5,11 @@ import typer
 
 from skillyard._importing.task_lists import read_tasks
 from skillyard.cli.output import count, print_json, print_table, say, warn
-from skillyard.cli.shared import InNamespace, Json, Limit, connect
+from skillyard.cli.shared import InNamespace, Json, Limit, connect, namespace_option
 
 TASK_FILE_HELP = "One task a line, JSON Lines, a JSON list or CSV; - is standard input."
 
-OfNamespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", help="Which one; otherwise `default`.")
-]
+OfNamespace = Annotated[str | None, namespace_option("Which one; otherwise `default`.")]
 Contains = Annotated[str | None, typer.Option(help="Only tasks with this text, in any case.")]
 
 cli = typer.Typer(help="The tasks that skills are scored against.", no_args_is_help=True)
