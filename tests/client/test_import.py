@@ -117,6 +117,12 @@ def test_input_that_cannot_be_read_sends_nothing(run, client):
     assert not list(client.list_pending())
 
 
+def test_what_an_import_cannot_take_whole_is_explained(run):
+    write_tree(".", {"a/SKILL.md": skill_md("a"), "a/go.sh": "true", "b/SKILL.md": skill_md("b")})
+    assert "beside a/SKILL.md were not sent" in run("import", "a/SKILL.md", "b/SKILL.md").err
+    assert "Repack" in run("import", shutil.make_archive("a", "xztar", "a"), exits=6).out
+
+
 def test_a_token_that_cannot_do_it_stops_the_import_at_once(run, client, agent, reader):
     assert "reviewer" in run("import", "-", "--approve", stdin=ROWS, token=agent.token, exits=3).err
     run("import", "-", stdin=ROWS, token=reader.token, exits=3)

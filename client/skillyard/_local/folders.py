@@ -38,6 +38,13 @@ def find_skill_md(folder: Path) -> Path | None:
     return min((path for path in named if not path.is_dir()), default=None)
 
 
+def has_siblings(path: Path) -> bool:
+    """Whether this is a SKILL.md that is only part of its skill."""
+    if path.name.lower() != SKILL_MD.lower() or not path.is_file():
+        return False
+    return sum(not is_junk(other.name) for other in path.parent.iterdir()) > 1
+
+
 def read_folder(folder: Path) -> list[File]:
     """A link is read as what it points to, provided that this is inside the folder."""
     root = folder.resolve()

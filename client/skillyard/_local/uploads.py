@@ -11,7 +11,7 @@ from skillyard.errors import InvalidInput
 JSON = "application/json"
 MARKDOWN = "text/markdown"
 _GZIP = b"\x1f\x8b"
-_ARCHIVE_SUFFIXES = (".zip", ".skill", ".tar", ".tar.gz", ".tgz")
+_ARCHIVE_SUFFIXES = (".zip", ".skill", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _OTHER_COMPRESSION = (b"\xfd7zXZ", b"BZh9", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
 _ROW_SUFFIXES = (".json", ".jsonl", ".ndjson")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import skillyard
+from skillyard._local.folders import has_siblings
 from skillyard.cli.failures import ExitCode
-from skillyard.cli.output import count, note, one_line, print_json, print_table, say
+from skillyard.cli.output import count, note, one_line, print_json, print_table, say, warn
 from skillyard.cli.shared import (
     Approve,
     ApproveFlagged,
@@ -66,6 +67,9 @@ def import_skills(
         if report.done:
             note(f"Stopped after {report.done:,} of {report.total:,}. Run it again to go on.")
         raise
+    for _, path in sources.paths:
+        if has_siblings(path):
+            warn(f"The files beside {path} were not sent. Import its folder to include them.")
     if as_json:
         print_json(report.summary())
     else:

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from skillyard._files import SKILL_MD
-from skillyard._local.folders import is_junk
+from skillyard._local.folders import has_siblings
 from skillyard.cli.checks import print_checks, utility_of
 from skillyard.cli.output import print_json, say, warn
 from skillyard.cli.shared import (
@@ -47,7 +46,7 @@ def publish(
             else:
                 status = client.review(done, "approve").status
                 done = done.model_copy(update={"status": status, "holds": []})
-    if _has_siblings(path):
+    if has_siblings(path):
         warn(f"Only {path.name} was sent. Publish its folder to include the files beside it.")
     if as_json:
         print_json(done)
@@ -56,9 +55,3 @@ def publish(
     if utility := utility_of(done):
         say(f"  utility: {utility}")
     print_checks(done, done.warnings, pending=done.status == "pending")
-
-
-def _has_siblings(path: Path) -> bool:
-    if path.name.lower() != SKILL_MD.lower() or not path.is_file():
-        return False
-    return sum(not is_junk(other.name) for other in path.parent.iterdir()) > 1
