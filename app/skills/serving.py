@@ -33,8 +33,9 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
             skill.served_version = served
             skill.last_served_version = served or skill.last_served_version
             changes.append(index.Served(skill.namespace_id, skill.id, served))
-        if served and not skill.pinned_version and approved[skill.id][served]:
-            # Nothing else is left, so it is the incumbent from now on.
+        if served and not skill.pinned_version and approved[skill.id][served] == "candidate":
+            # Nothing else is left, so it is the incumbent from now on. One that was set aside only
+            # stands in, until the version that beat it is back.
             session.get_one(Version, (skill.namespace_id, skill.id, served)).rollout = None
     if changes:
         session.flush()

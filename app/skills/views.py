@@ -62,7 +62,7 @@ class VersionState(VersionRef):
     served: bool = Field(description="Whether this is the version that search and pull give.")
     pinned: bool
     retired: bool = Field(False, description="Whether the whole skill is out of service.")
-    rollout: Rollout | None = Field(description="Set while a trial keeps it from being served.")
+    rollout: Rollout | None = Field(description="Set while a trial prefers another version.")
     digest: str
 
 

@@ -128,6 +128,8 @@ def test_a_worse_candidate_is_set_aside_but_not_quarantined(fleet, reviewer):
 
     reviewer.decide(first, "yank")
     assert fleet.served() == 2
+    reviewer.decide(first, "restore")
+    assert fleet.served() == 1
 
 
 def test_no_candidate_waits_for_ever(server, fleet, reviewer):
