@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import harmonic_mean
 
 from benchmarks import data
 from benchmarks.harness import Server, latencies_ms, per_second, print_table, python_server
 from benchmarks.search import minimal
 
 CLIENTS = 16
+_ROUNDS = 5
 _SHORT_CHARACTERS = 300
 _LONG_CHARACTERS = 1000
 
@@ -26,10 +28,7 @@ def report_speed(server: Server, folder: Path) -> None:
             for figure, ours in times["ours"].items():
                 best = min(times[name][figure] for name in baselines)
                 table.append(_row(f"{length} queries, {figure} (ms)", ours, best))
-            rates = {
-                name: per_second(partial(_searcher, each, token), queries, CLIENTS)
-                for name, each in servers.items()
-            }
+            rates = _rates(servers, token, queries)
             best = max(rates[name] for name in baselines)
             table.append(_row(f"{length} queries a second, {CLIENTS} clients", rates["ours"], best))
         least = min(baseline.memory_mb() for baseline in baselines.values())
@@ -52,6 +51,15 @@ def report_scale(server: Server, large: Server, folder: Path) -> None:
             table.append(_row(f"{length} queries, {figure} (ms)", value, times["small"][figure]))
     table.append(_row("Peak memory (MB)", large.memory_mb(), server.memory_mb()))
     print_table(["Measure", "Ten times the library", "The library", "Ratio"], table)
+
+
+def _rates(servers: dict[str, Server], token: str, queries: list[str]) -> dict[str, float]:
+    """The servers take turns, since shared cores speed up and slow down within seconds."""
+    rounds = [
+        {n: per_second(partial(_searcher, s, token), queries, CLIENTS) for n, s in servers.items()}
+        for _ in range(_ROUNDS)
+    ]
+    return {name: harmonic_mean([rates[name] for rates in rounds]) for name in servers}
 
 
 def _queries(folder: Path) -> dict[str, list[str]]:
