@@ -96,7 +96,7 @@ def create_namespace(session: Session, caller: Caller, request: NewNamespace) ->
     if namespace is None:
         raise Conflict(
             "namespace_exists",
-            f"The namespace {request.name!r} exists. Choose another name, or PATCH it.",
+            f"The namespace {request.name!r} exists. Choose another name, or update that one.",
         )
     audit.record(
         session, caller.principal_id, "namespace.create", namespace_id=namespace.id, **given
