@@ -8,6 +8,7 @@ from typing import Any
 
 from app.episodes.steps import Step, ToolCall
 from app.errors import Invalid
+from app.states.actions import verb_of
 from app.states.elements import TYPED, RawAction, arguments_of, element_id_of, element_line
 
 _SECRET = (
@@ -43,6 +44,8 @@ _NAMED_VALUE = re.compile(
 )
 # Several times quicker, on text in lower case, and most pages have no match.
 _MENTIONS_SECRET = re.compile(rf"""(?:{_SECRET}|token|pin)["'=:]|-(?:{_SECRET}|token) """)
+# The second argument of these is a key, a button or a place. Any other verb may type it.
+_NOT_TYPING = ("press", "click", "drop")
 # An agent reads a form once, and then fills in one field after another.
 STEPS_SINCE_PAGE = 10
 
@@ -77,7 +80,9 @@ def typed_password(step: Step, earlier: Sequence[Step]) -> str | None:
     """What the step typed into an element that its label or the latest page calls a password."""
     action = _raw(step)
     arguments = arguments_of(action)
-    typed = next((v for key in (*TYPED, "1") if isinstance(v := arguments.get(key), str)), None)
+    if "1" in arguments and not verb_of(action).endswith(_NOT_TYPING):
+        arguments["value"] = arguments.pop("1")
+    typed = next((v for key in TYPED if isinstance(v := arguments.get(key), str)), None)
     if not typed or secret_keys(arguments).intersection(TYPED):
         return typed
     if (element_id := element_id_of(action)) is None:

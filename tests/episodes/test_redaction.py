@@ -38,6 +38,8 @@ def scrubbed(**step):
             "state": '- textbox "Password" [ref=f1e5]',
         },
         {"action": 'type(element="Password field", text="swordfish")'},
+        {"action": "fill('#password', 'swordfish')"},
+        {"action": "set('12', 'swordfish')", "observation": PAGE},
         {"action": "login(password='swordfish-9')", "thought": "It is swordfish-9."},
         {"action": call(github_token="swordfish", idToken="swordfish", pin_code="swordfish")},
         {"action": call(password_confirmation="swordfish", password2="swordfish")},
@@ -57,6 +59,7 @@ def test_a_value_that_only_its_name_gives_away_is_removed(step):
     "step",
     [
         {"action": "fill('7', 'Ada')", "observation": PAGE},
+        {"action": "press('12', 'Enter')", "observation": PAGE},
         {"observation": "textbox 'Password:' value='' required='true'"},
         {"result": '{"url": "/reset?token=", "next_page_token": "p2", "spin": 3, "secret": true}'},
         {"action": "PWD=/srv/app1 API_KEY=$KEY1 go --token-file keys1.txt ?page_token=abc123"},
