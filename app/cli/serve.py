@@ -17,6 +17,7 @@ import uvicorn
 
 from app import index
 from app.access.operator import admin_token_path, ensure_first_admin
+from app.cli.allocator import share_arenas
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
 from app.cli.startup import Stopped, open_registry
 from app.errors import SetupError
@@ -79,6 +80,7 @@ def worker(
     ] = False,
 ) -> None:
     """Run background jobs only, beside servers that were started with --no-worker."""
+    share_arenas()
     with suppress(Stopped), open_registry(load_settings()) as registry:
         if skill_tests:
             require_sandbox(registry.settings)
