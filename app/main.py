@@ -36,6 +36,8 @@ def create_app(registry: Registry, *, with_worker: bool = True) -> FastAPI:
         # The stock pages load their scripts from other hosts.
         docs_url=None,
         redoc_url=None,
+        # FastAPI's own telemetry could carry users' text, in errors, to an OTEL_* address.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.registry = registry
     app.state.metrics = Metrics(registry)

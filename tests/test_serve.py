@@ -16,8 +16,10 @@ from urllib.parse import urlsplit
 import psutil
 import psycopg
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 from skills_ref import validate
 
+from app.settings import Settings
 from tests.support import ADMIN_TOKEN, User, wait_until
 
 COMMAND = Path(sys.executable).with_name("skillyard-server")
@@ -235,3 +237,21 @@ def test_an_unreachable_database_is_one_line_without_the_password(operator):
 @pytest.mark.parametrize("folder", EXAMPLES, ids=lambda folder: folder.name)
 def test_the_examples_are_valid_skills(folder):
     assert validate(folder) == []
+
+
+def test_no_dependency_keeps_telemetry_for_its_vendor(operator, tmp_path, monkeypatch):
+    for switch in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY", "CI"):
+        monkeypatch.delenv(switch, raising=False)
+    (home := tmp_path / "home").mkdir()
+    process, url = operator.serve(
+        HOME=str(home),
+        XDG_CACHE_HOME=str(home / ".cache"),
+        HF_HUB_CACHE=HF_HUB_CACHE,
+        SKILLYARD_CACHE_DIR=str(Settings().cache_dir),
+        **OFFLINE,
+    )
+    with operator.admin(url) as admin:
+        admin.serve("greet", "Greet someone.")
+        assert admin.search("greet someone")
+    assert press_ctrl_c(process) == 0
+    assert list(home.rglob("*")) == []
