@@ -1,6 +1,6 @@
 """Skill packages as pure values: reading, repairing, hashing, packing, comparing and checking."""
 
-from app.packages.checks import REDACTED, redact, scan, scan_text
+from app.packages.checks import REDACTED, redact, redact_text, scan, scan_text
 from app.packages.diff import FileChange, diff_files
 from app.packages.document import read_body
 from app.packages.intake import disambiguated, from_archive, from_fields, from_markdown
@@ -37,6 +37,7 @@ __all__ = [
     "is_valid_name",
     "read_body",
     "redact",
+    "redact_text",
     "scan",
     "scan_text",
 ]

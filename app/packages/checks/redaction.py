@@ -5,8 +5,14 @@ from itertools import chain
 from app.packages.checks import credentials
 from app.packages.checks.hits import Budget, Hit, lowered
 from app.packages.checks.plain import plain_form
+from app.text import clean_text
 
 REDACTED = "[REDACTED]"
+
+
+def redact_text(text: str) -> str:
+    """Free text as it may be stored: without control characters, and without secrets."""
+    return redact(clean_text(text))
 
 
 def redact(text: str) -> str:
