@@ -74,7 +74,8 @@ def fill(server, namespace):
 
 def reply_to(user, url):
     response = user.get(url)
-    assert response.is_success, (url, response.text)
+    if not response.is_success:
+        return response.status_code
     if response.headers["content-type"] != "application/json":
         return hashlib.sha256(response.content).hexdigest()
     reply = response.json()

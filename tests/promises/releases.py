@@ -7,6 +7,8 @@ ROOT = Path(__file__).parents[2]
 RELEASED = Path(__file__).with_name("released")
 HTTP_BASELINE = ROOT / "openapi" / "baseline.json"
 PROGRAM_BASELINE = RELEASED / "interfaces.json"
+SHOWN_NAMES = RELEASED / "shown_names.json"
+CHANGED_REPLIES = RELEASED / "changed_replies.json"
 
 
 def migration_hashes():

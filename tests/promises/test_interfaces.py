@@ -1,26 +1,74 @@
-"""A program that was written against a release keeps working."""
+"""A program that follows a release's user docs keeps working."""
 
 import copy
 import json
+import re
 
 import pytest
 
 from app.cli.serve import serve
 from app.settings import Settings
+from tests.promises.intended_breaks import assert_intended, intended
 from tests.promises.interfaces import breaks, http_places, program_places
-from tests.promises.releases import HTTP_BASELINE, PROGRAM_BASELINE, ROOT
+from tests.promises.releases import HTTP_BASELINE, PROGRAM_BASELINE, ROOT, SHOWN_NAMES
+from tests.promises.shown_names import documented_breaks, shown_names
 
 BASELINE = json.loads(HTTP_BASELINE.read_text())
+SHOWN = set(json.loads(SHOWN_NAMES.read_text()))
 
 
-def test_the_api_has_only_grown():
+def test_the_api_breaks_only_as_intended():
     # Another test holds this file to what the server says.
     current = json.loads((ROOT / "openapi" / "openapi.json").read_text())
-    assert breaks(http_places(BASELINE), http_places(current)) == []
+    assert_intended("api", breaks(http_places(BASELINE), http_places(current)), intended("api"))
 
 
-def test_the_client_commands_tools_and_settings_have_only_grown():
-    assert breaks(json.loads(PROGRAM_BASELINE.read_text()), program_places()) == []
+def test_the_client_commands_tools_and_settings_break_only_as_intended():
+    found = documented_breaks(json.loads(PROGRAM_BASELINE.read_text()), program_places(), SHOWN)
+    assert_intended("programs", found, intended("programs"))
+
+
+@pytest.mark.parametrize(
+    ("name", "new_name", "complaint"),
+    [
+        ("skillyard.models.LiftAtTime", "skillyard.models.Point", None),
+        ("skillyard.AsyncRun", "skillyard.Attempt", None),
+        ("skillyard.SkillRef > parse", "skillyard.SkillRef > read", None),
+        ("skillyard.Client > pull > into", "skillyard.Client > pull > folder", None),
+        ("skillyard.Conflict", "skillyard.Clash", "skillyard.Conflict is gone"),
+        ("skillyard.Client > pull", "skillyard.Client > fetch", "Client > pull is gone"),
+        ("skillyard.Run > finish", "skillyard.Run > end", "Run > finish is gone"),
+        ("skillyard.Run > finish > success", "skillyard.Run > finish > won", "success is gone"),
+        ("skillyard.models.Version > body", "skillyard.models.Version > text", "body is gone"),
+        ("skillyard pull > --force", "skillyard pull > --replace", "--force is gone"),
+    ],
+)
+def test_only_the_names_that_the_docs_show_are_held(name, new_name, complaint):
+    old = program_places()
+    new = {re.sub(rf"^{name}\b", new_name, place): node for place, node in old.items()}
+    assert new != old
+    found = documented_breaks(old, new, SHOWN - {"into"})
+    assert complaint in found[0] if complaint else found == []
+
+
+def test_a_renamed_class_must_keep_the_members_that_are_shown():
+    old = {"skillyard.Run": {}, "skillyard.Run > finish": {}, "skillyard.Run > peek": {}}
+    new = {"skillyard.Attempt": {}}
+    assert documented_breaks(old, new, {"finish"}) == ["skillyard.Run > finish is gone"]
+
+
+def test_names_are_shown_by_code_in_the_docs_and_by_the_fields_of_the_api(tmp_path):
+    files = {
+        "README.md": "A Run has `finish`.",
+        "client/README.md": "",
+        "docs/agents/page.md": "```python\nrun.step()\n```",
+        "openapi/openapi.json": '{"Run": {"properties": {"task": {}}}}',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    places = [f"skillyard.Run > {name}" for name in ("finish", "peek", "step", "task")]
+    assert shown_names(tmp_path, places) == ["finish", "step", "task"]
 
 
 @pytest.mark.parametrize(
@@ -80,9 +128,10 @@ def test_the_check_sees_into_the_client_and_its_command():
 
 
 def test_the_check_sees_another_default_of_a_flag_or_a_setting(monkeypatch):
+    old = program_places()
     monkeypatch.setattr(serve, "__defaults__", ("0.0.0.0", *serve.__defaults__[1:]))
     monkeypatch.setattr(Settings.model_fields["max_skill_files"], "default", 5)
-    assert breaks(json.loads(PROGRAM_BASELINE.read_text()), program_places()) == [
+    assert breaks(old, program_places()) == [
         "SKILLYARD_MAX_SKILL_FILES: has another default",
         "skillyard-server serve > --host: has another default",
     ]

@@ -10,7 +10,9 @@ from app.db.database import Database
 from app.upkeep.restore import restore_backup
 from app.upkeep.verify import verify
 from tests.promises.filling import fill, reply_to
-from tests.promises.releases import RELEASED, migration_hashes
+from tests.promises.intended_breaks import assert_intended, intended
+from tests.promises.interfaces import INSIDE
+from tests.promises.releases import CHANGED_REPLIES, RELEASED, migration_hashes
 
 SCHEMAS = sorted(path.stem for path in RELEASED.glob("*.zip"))
 
@@ -20,13 +22,18 @@ def recorded(schema):
         return json.loads(archive.read("release.json"))
 
 
-def as_far_as(old, new):
-    """`new`, without the fields that it has gained since `old`."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {name: as_far_as(old[name], new[name]) for name in old if name in new}
+def differences(place, old, new):
+    """Where `new` departs from `old`, apart from the fields that it has gained."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
-    return new
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old:
+            if name in new:
+                yield from differences(f"{place}{INSIDE}{name}", old[name], new[name])
+            else:
+                yield f"{place}{INSIDE}{name} is gone"
+    elif old != new:
+        yield f"{place}: was {old!r}, is {new!r}"
 
 
 @pytest.fixture
@@ -42,8 +49,15 @@ def database_url(create_database, schema):
 def test_a_released_database_gives_the_same_answers_and_takes_new_work(schema, start_server):
     release, server = recorded(schema), start_server()
     reader = server.connect(release["token"])
-    for url, before in release["replies"].items():
-        assert as_far_as(before, reply_to(reader, url)) == before, url
+    accepted = json.loads(CHANGED_REPLIES.read_text())
+    found = [
+        line
+        for url, before in release["replies"].items()
+        for line in differences(f"{schema} {url}", before, reply_to(reader, url))
+        if line not in accepted
+    ]
+    expected = [line for line in intended("stored_replies") if line.startswith(f"{schema} ")]
+    assert_intended("stored_replies", found, expected)
     assert reader.search("rotate the logs", namespace="first")[0]["name"] == "rotate-logs"
 
     fill(start_server(with_worker=True), "second")
@@ -52,4 +66,18 @@ def test_a_released_database_gives_the_same_answers_and_takes_new_work(schema, s
 
 def test_no_released_migration_was_edited():
     released = recorded(SCHEMAS[-1])["migrations"]
-    assert as_far_as(released, migration_hashes()) == released
+    assert list(differences("migrations", released, migration_hashes())) == []
+
+
+def test_an_intended_change_of_a_reply_names_a_released_schema():
+    assert [line for line in intended("stored_replies") if line.split()[0] not in SCHEMAS] == []
+
+
+def test_the_check_names_each_difference_and_allows_new_fields():
+    old = {"items": [{"name": "a", "score": 1}], "tags": ["x"]}
+    new = {"items": [{"name": "b", "added": 2}], "tags": []}
+    assert list(differences("/url", old, new)) == [
+        "/url > items > 0 > name: was 'a', is 'b'",
+        "/url > items > 0 > score is gone",
+        "/url > tags: was ['x'], is []",
+    ]
