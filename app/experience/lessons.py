@@ -1,17 +1,17 @@
-"""Merging notes into lessons as they arrive. The work does not grow with a skill's log."""
+"""Counting the notes that say the same as one lesson."""
 
+from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, case, delete, func, select, update
+from sqlalchemy import ColumnElement, and_, any_, case, delete, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.db.tables import Experience, Lesson, LessonVoice
 from app.experience.weights import PROMINENCE, voice_weight
-from app.experience.wording import Meaning, lesson_text, may_agree, text_hash
+from app.experience.wording import Meaning, lesson_text, note_hash
 
 MAX_ACTIVE = 200
-SAME_LESSON_LIKENESS = 0.8
 _COUNTS = ("reports", "successes", "failures")
 
 
@@ -30,86 +30,84 @@ def cosine_to(meaning: Meaning) -> ColumnElement[Any]:
 
 
 def learn(session: Session, entry: Experience, meaning: Meaning | None) -> None:
-    """Count the entry's note towards the lesson that it repeats, or begin a new one."""
-    text = lesson_text(entry.note or "")
+    """Count the entry's note towards the lesson that says the same, or begin a new one."""
     lock_lessons(session, entry.skill_id)
-    lesson = _same_words(session, entry, text) or _same_meaning(session, entry, text, meaning)
+    of_skill = {"namespace_id": entry.namespace_id, "skill_id": entry.skill_id}
+    same = select(Lesson).filter_by(**of_skill, text_hash=note_hash(entry.note or ""))
+    lesson = session.scalar(same.limit(1))
     takes_a_place = lesson is None or not lesson.active
     if lesson is None:
-        lesson = Lesson(namespace_id=entry.namespace_id, skill_id=entry.skill_id, active=True)
+        lesson = Lesson(**of_skill, active=True, reviewed=False)
         _take_words(lesson, entry, meaning)
         session.add(lesson)
         session.flush()
     lesson.active = True
+    lesson.reviewed |= entry.status == "approved"
     entry.lesson_id = lesson.id
     _add_voice(session, entry)
-    _add_up(session, lesson)
+    _add_up(session, entry.namespace_id, Lesson.id == lesson.id)
     if takes_a_place:
-        _retire_weakest(session, lesson)
+        # The newcomer stays for now, so that the next note like it can add to it.
+        others = active_lessons(entry.namespace_id, entry.skill_id) & (Lesson.id != lesson.id)
+        _keep_active(session, entry.namespace_id, others, MAX_ACTIVE - 1)
 
 
 def unlearn(session: Session, namespace_id: int, lesson_id: int) -> None:
     """Recount a lesson from the log, after entries left it. Needs `lock_lessons`."""
     lesson = session.get_one(Lesson, (namespace_id, lesson_id))
-    members = and_(Experience.namespace_id == namespace_id, Experience.lesson_id == lesson_id)
-    first = session.scalar(select(Experience).where(members).order_by(Experience.id).limit(1))
+    members = select(Experience).filter_by(namespace_id=namespace_id, lesson_id=lesson_id)
+    first = session.scalar(members.order_by(Experience.id).limit(1))
     if first is None:
         session.delete(lesson)
         return
-    if first.id != lesson.source_id:
-        _take_words(lesson, first, None)
-    voices = (
-        select(
-            Experience.namespace_id,
-            Experience.lesson_id,
-            Experience.principal_id,
-            func.count(),
-            func.count().filter(Experience.outcome == "success"),
-            func.count().filter(Experience.outcome == "failure"),
-            func.max(Experience.number),
-            func.max(Experience.created_at),
-        )
-        .where(members)
-        .group_by(Experience.namespace_id, Experience.lesson_id, Experience.principal_id)
-    )
-    session.execute(delete(LessonVoice).filter_by(namespace_id=namespace_id, lesson_id=lesson_id))
-    session.execute(insert(LessonVoice).from_select(list(LessonVoice.__table__.columns), voices))
-    _add_up(session, lesson)
+    _take_words(lesson, first, None)
+    lesson.reviewed = bool(session.scalar(select(members.filter_by(status="approved").exists())))
+    _recount(session, namespace_id, Lesson.id == lesson_id)
 
 
-def _same_words(session: Session, entry: Experience, text: str) -> Lesson | None:
-    same = select(Lesson).filter_by(
-        namespace_id=entry.namespace_id, skill_id=entry.skill_id, text_hash=text_hash(text)
-    )
-    return session.scalar(same.limit(1))
+def rebuild_lessons(session: Session, namespace_id: int, skill_id: int) -> None:
+    """Make a skill's lessons agree with its log, after notes were changed, erased or deleted.
 
+    Reviewers' decisions are the entries' statuses, so they hold. No model is called: a lesson with
+    new words has no vector until `embed_lessons` runs. Call `lock_lessons` before changing entries.
+    """
+    lock_lessons(session, skill_id)
+    of_skill = {"namespace_id": namespace_id, "skill_id": skill_id}
+    noted = or_(Experience.note.is_not(None), Experience.lesson_id.is_not(None))
+    log = select(Experience).filter_by(**of_skill).where(noted).order_by(Experience.id)
+    groups: dict[bytes, list[Experience]] = defaultdict(list)
+    for entry in session.scalars(log).all():
+        if entry.note and entry.status in ("unreviewed", "approved"):
+            groups[note_hash(entry.note)].append(entry)
+        else:
+            entry.lesson_id = None
 
-def _same_meaning(
-    session: Session, entry: Experience, text: str, meaning: Meaning | None
-) -> Lesson | None:
-    if meaning is None:
-        return None
-    cosine = cosine_to(meaning)
-    near = session.scalars(
-        select(Lesson)
-        .where(active_lessons(entry.namespace_id, entry.skill_id))
-        .where(cosine >= meaning.cosine_at(SAME_LESSON_LIKENESS))
-        .order_by(cosine.desc())
-        .limit(5)
-    )
-    return next((lesson for lesson in near if may_agree(lesson.text, text)), None)
+    stored = session.scalars(select(Lesson).filter_by(**of_skill)).all()
+    lessons = {lesson.text_hash: lesson for lesson in stored if lesson.text_hash in groups}
+    for lesson in set(stored) - set(lessons.values()):
+        session.delete(lesson)
+    for key, entries in groups.items():
+        lesson = lessons[key] = lessons.get(key) or Lesson(**of_skill)
+        _take_words(lesson, entries[0], None)
+        lesson.active = True
+        lesson.reviewed = any(entry.status == "approved" for entry in entries)
+        session.add(lesson)
+    session.flush()
+    for key, entries in groups.items():
+        for entry in entries:
+            entry.lesson_id = lessons[key].id
+    _recount(session, namespace_id, Lesson.skill_id == skill_id)
+    _keep_active(session, namespace_id, active_lessons(namespace_id, skill_id), MAX_ACTIVE)
 
 
 def _take_words(lesson: Lesson, entry: Experience, meaning: Meaning | None) -> None:
-    # The first wording stays: a later note must not put its words above the others' count.
     text = lesson_text(entry.note or "")
     if meaning is not None:
         lesson.model_id, lesson.embedding = meaning.model_id, meaning.vector
     elif text != lesson.text:
         lesson.model_id, lesson.embedding = 0, None
-    lesson.text, lesson.text_hash = text, text_hash(text)
+    lesson.text, lesson.text_hash = text, note_hash(entry.note or "")
     lesson.source_id, lesson.author_id = entry.id, entry.principal_id
-    lesson.reviewed = entry.status == "approved"
 
 
 def _add_voice(session: Session, entry: Experience) -> None:
@@ -131,34 +129,64 @@ def _add_voice(session: Session, entry: Experience) -> None:
     session.execute(voice.on_conflict_do_update(index_elements=key, set_=merged))
 
 
-def _add_up(session: Session, lesson: Lesson) -> None:
-    voices = and_(
-        LessonVoice.namespace_id == lesson.namespace_id, LessonVoice.lesson_id == lesson.id
-    )
-    latest = select(func.max(LessonVoice.last_reported_at)).where(voices).correlate(None)
-    totals = select(
-        *(func.sum(getattr(LessonVoice, name)).label(name) for name in _COUNTS),
-        func.count().label("reporters"),
-        func.max(LessonVoice.newest_version).label("newest_version"),
-        func.max(LessonVoice.last_reported_at).label("last_reported_at"),
-        func.sum(voice_weight(latest.scalar_subquery())).label("weight"),
-    ).where(voices)
-    for name, value in session.execute(totals).mappings().one().items():
-        setattr(lesson, name, value)
-
-
-def _retire_weakest(session: Session, newcomer: Lesson) -> None:
-    # The newcomer stays for now, so that the next note like it can add to it.
-    surplus = (
-        select(Lesson.id)
-        .where(active_lessons(newcomer.namespace_id, newcomer.skill_id), Lesson.id != newcomer.id)
-        .order_by(PROMINENCE.desc())
-        .offset(MAX_ACTIVE - 1)
-    )
-    for lesson_id in session.scalars(surplus).all():
-        session.execute(
-            update(Lesson)
-            .filter_by(namespace_id=newcomer.namespace_id, id=lesson_id)
-            .values(active=False)
-            .execution_options(synchronize_session=False)
+def _recount(session: Session, namespace_id: int, which: ColumnElement[bool]) -> None:
+    ids = select(Lesson.id).where(Lesson.namespace_id == namespace_id, which)
+    voices = (
+        select(
+            Experience.namespace_id,
+            Experience.lesson_id,
+            Experience.principal_id,
+            func.count(),
+            func.count().filter(Experience.outcome == "success"),
+            func.count().filter(Experience.outcome == "failure"),
+            func.max(Experience.number),
+            func.max(Experience.created_at),
         )
+        .where(Experience.namespace_id == namespace_id, Experience.lesson_id.in_(ids))
+        .group_by(Experience.namespace_id, Experience.lesson_id, Experience.principal_id)
+    )
+    session.flush()
+    session.execute(
+        delete(LessonVoice)
+        .filter_by(namespace_id=namespace_id)
+        .where(LessonVoice.lesson_id.in_(ids))
+    )
+    session.execute(insert(LessonVoice).from_select(list(LessonVoice.__table__.columns), voices))
+    _add_up(session, namespace_id, which)
+
+
+def _add_up(session: Session, namespace_id: int, which: ColumnElement[bool]) -> None:
+    ids = select(Lesson.id).where(Lesson.namespace_id == namespace_id, which)
+    latest = func.max(LessonVoice.last_reported_at).over(partition_by=LessonVoice.lesson_id)
+    voices = (
+        select(LessonVoice, voice_weight(latest).label("weight"))
+        .where(LessonVoice.namespace_id == namespace_id, LessonVoice.lesson_id.in_(ids))
+        .subquery()
+    )
+    totals = {
+        **{name: func.sum(voices.c[name]) for name in (*_COUNTS, "weight")},
+        **{name: func.max(voices.c[name]) for name in ("newest_version", "last_reported_at")},
+        "reporters": func.count(),
+    }
+    added = (
+        select(voices.c.lesson_id, *(total.label(name) for name, total in totals.items()))
+        .group_by(voices.c.lesson_id)
+        .subquery()
+    )
+    session.execute(
+        update(Lesson)
+        .where(Lesson.namespace_id == namespace_id, Lesson.id == added.c.lesson_id)
+        .values({name: added.c[name] for name in totals})
+    )
+
+
+def _keep_active(
+    session: Session, namespace_id: int, among: ColumnElement[bool], places: int
+) -> None:
+    surplus = select(Lesson.id).where(among).order_by(PROMINENCE.desc()).offset(places)
+    session.execute(
+        update(Lesson)
+        .where(Lesson.namespace_id == namespace_id)
+        .where(Lesson.id == any_(func.array(surplus.correlate(None).scalar_subquery())))
+        .values(active=False)
+    )

@@ -115,7 +115,7 @@ def _approve(session: Session, entry: Experience, meaning: Meaning | None) -> No
         learn(session, entry, meaning)
     session.execute(
         update(Lesson)
-        .filter_by(namespace_id=entry.namespace_id, id=entry.lesson_id, source_id=entry.id)
+        .filter_by(namespace_id=entry.namespace_id, id=entry.lesson_id)
         .values(reviewed=True)
     )
     if was == "hidden":

@@ -1,4 +1,4 @@
-"""A note as a lesson would put it, and whether two notes can be the same lesson."""
+"""A note as a lesson shows it, the key of what it says, and its embedding."""
 
 import hashlib
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from app.errors import Unavailable
 from app.index.models import active_model, embed_queries
+from app.packages.statements import statement_key
 from app.providers.embedders import Vectors
 from app.registry import Registry
 
@@ -14,7 +15,6 @@ MAX_LESSON_CHARACTERS = 500
 _MAX_TOKENS = 128
 
 _BLANK = re.compile("[\ufeff\u200b]")
-_NEGATION = re.compile(r"\b(?:no|not|never|without|avoid|cannot|dont)\b|n['\u2019]t\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,19 @@ class Meaning:
 
 
 def lesson_text(note: str) -> str:
-    text = " ".join(unicodedata.normalize("NFC", _BLANK.sub("", note)).split())
+    text = _one_line(note)
     if len(text) <= MAX_LESSON_CHARACTERS:
         return text
     return text[: MAX_LESSON_CHARACTERS - 1] + "…"
 
 
-def text_hash(text: str) -> bytes:
-    return hashlib.sha256(text.casefold().rstrip(".!").encode()).digest()[:16]
+def note_hash(note: str) -> bytes:
+    """Equal for notes that say the same, including the part that a lesson cuts off."""
+    return hashlib.sha256(statement_key(_one_line(note)).encode()).digest()[:16]
 
 
-def may_agree(one: str, other: str) -> bool:
-    """Embeddings barely notice a "not", and advice must never be counted for its opposite."""
-    return len(_NEGATION.findall(one)) % 2 == len(_NEGATION.findall(other)) % 2
+def _one_line(note: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _BLANK.sub("", note)).split())
 
 
 def understand(registry: Registry, text: str) -> Meaning | None:

@@ -81,9 +81,9 @@ def test_a_namespace_can_require_review_of_notes(server, skill, agent, reviewer,
 
 
 def test_a_hidden_entry_leaves_the_log_the_memory_and_the_counts(server, skill, agent, reviewer):
-    first = skill.report(agent, "Warm the cache first, you fool.", effect="hurt", task="Be rude")
+    first = skill.report(agent, "WARM THE CACHE FIRST!", effect="hurt", task="Be rude")
     skill.report(agent, "Warm the cache first.")
-    assert skill.lessons(agent) == [("Warm the cache first, you fool.", 2)]
+    assert skill.lessons(agent) == [("WARM THE CACHE FIRST!", 2)]
 
     for _ in range(2):
         ok(skill.review(reviewer, first, "hide"))

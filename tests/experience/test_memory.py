@@ -100,3 +100,23 @@ def test_lessons_without_a_vector_get_one_later(server, skill, agent):
     assert skill.lessons(agent, **task) == [(CERTIFICATE, 1)]
     embed_lessons(server.registry)
     assert skill.lessons(agent, **task) == [(MIGRATE, 1)]
+
+
+def test_lessons_are_rebuilt_from_a_changed_log(server, skill, agent, reviewer):
+    notes = [MIGRATE, MIGRATE, MIGRATE, CERTIFICATE, "Sing.", "Buy socks."]
+    entries = [skill.report(agent, note) for note in notes]
+    ok(skill.review(reviewer, entries[1], "approve"))
+    ok(skill.review(reviewer, entries[4], "hide"))
+    server.sql("UPDATE experiences SET note = NULL WHERE id = %s", entries[3]["id"])
+    server.sql("UPDATE experiences SET note = 'Oil the bike.' WHERE id = %s", entries[0]["id"])
+    server.sql("UPDATE experiences SET note = 'Oil the bike' WHERE id = %s", entries[5]["id"])
+
+    [key] = server.sql("SELECT namespace_id, id FROM skills")
+    with server.registry.db.transaction() as session:
+        lessons.rebuild_lessons(session, *key)
+    rebuilt = agent.read(f"{skill.url}/memory")["lessons"]
+    assert sorted((each["text"], each["count"], each["reviewed"]) for each in rebuilt) == [
+        ("Oil the bike.", 2, False),
+        (MIGRATE, 2, True),
+    ]
+    assert server.tables_holding(CERTIFICATE) == []
