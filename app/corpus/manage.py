@@ -14,7 +14,7 @@ from app.db.database import driver_connection
 from app.db.paging import MAX_PAGE_SIZE, Page, PageRequest, paginate
 from app.db.tables import Namespace, Task
 from app.errors import NotFound
-from app.packages import redact
+from app.packages import redact_text
 from app.registry import Registry
 from app.settings import Settings
 from app.skills.scores import refresh_scores_later
@@ -77,7 +77,7 @@ def distinct_tasks(settings: Settings, tasks: list[str]) -> dict[bytes, str]:
     """Redacted, cut and in order of key. Redacting comes first: a cut could halve a secret."""
     for position, task in enumerate(tasks):
         check_text_size(f"tasks[{position}]", task, settings.max_text_bytes)
-    texts = {cut(redact(task)) for task in set(tasks)} - {""}
+    texts = {cut(redact_text(task)) for task in set(tasks)} - {""}
     return dict(sorted((task_key(text), text) for text in texts))
 
 

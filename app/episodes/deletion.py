@@ -1,15 +1,25 @@
-"""Deleting episodes, on request or when their namespace's retention period ends."""
+"""Deleting episodes, on request or when their namespace's retention period ends.
 
+An episode's task goes with it, also from the reports that name the episode.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, and_, delete, func, select, tuple_
 from sqlalchemy.orm import Session
 
 from app import audit
-from app.access import Caller, find_namespace, within_reach, write
-from app.db.tables import Episode, Namespace
+from app.access import Caller, find_namespace, write
+from app.db.tables import Episode, Experience, Namespace
 from app.episodes.ownership import find_episode, lock_run_of
-from app.episodes.tasks import release_task
+from app.episodes.tasks import (
+    clear_tasks,
+    forget_reported_tasks,
+    lock_reported_tasks,
+    release_tasks,
+)
 from app.episodes.views import EpisodePath
 from app.links.votes import places_of_votes, restore_votes
 from app.registry import Registry
@@ -24,13 +34,13 @@ def delete_episode(session: Session, caller: Caller, path: EpisodePath) -> None:
     episode = find_episode(session, caller, namespace.id, path.id)
     # Its owner's lock, who may be writing to it while a reviewer deletes it.
     lock_run_of(session, episode.owner_id, episode.key)
-    for part in [episode, *_stubs_of(session, caller, episode)]:
-        _delete(session, part.namespace_id, Episode.id == part.id)
+    for namespace_id, ids in _with_stubs(session, namespace.id, [episode.id]):
+        _delete(session, namespace_id, ids)
         audit.record(
             session,
             caller.principal_id,
             "episode.delete",
-            namespace_id=part.namespace_id,
+            namespace_id=namespace_id,
             episode=path.id,
         )
 
@@ -43,47 +53,76 @@ def expire_episodes(registry: Registry) -> None:
             )
         ).all()
     for namespace_id, days in periods:
-        last_heard = func.coalesce(Episode.finished_at, Episode.created_at)
-        old = (
-            select(Episode.id, Episode.owner_id, Episode.key)
-            .where(Episode.namespace_id == namespace_id, last_heard < func.now() - timedelta(days))
-            .limit(_BATCH)
-            .subquery()
-        )
-        # One that is being written to is left for the next time.
-        is_idle = func.pg_try_advisory_xact_lock(old.c.owner_id, func.hashtext(old.c.key))
-        expired = select(old.c.id).where(is_idle)
-        count = _BATCH
-        while count == _BATCH:
-            with registry.db.transaction() as session:
-                if count := _delete(session, namespace_id, Episode.id.in_(expired)):
-                    audit.record(
-                        session, None, "episode.expire", namespace_id=namespace_id, count=count
-                    )
+        for expire_batch in (_expire_runs, _expire_reported_tasks):
+            count = _BATCH
+            while count == _BATCH:
+                with registry.db.transaction() as session:
+                    count = expire_batch(session, namespace_id, timedelta(days))
 
 
-def _stubs_of(session: Session, caller: Caller, episode: Episode) -> list[Episode]:
-    """What its run left in the caller's other namespaces, unless that may be another run's."""
-    run = select(Episode).filter_by(owner_id=episode.owner_id, key=episode.key)
-    recorded = run.where(Episode.task.is_not(None) | Episode.success.is_not(None))
-    if session.scalars(recorded).all() != [episode]:
-        return []
-    reachable = within_reach(session, caller, Episode.namespace_id, None)
-    return list(session.scalars(run.where(Episode.id != episode.id, reachable)))
+def _expire_runs(session: Session, namespace_id: int, period: timedelta) -> int:
+    last_heard = func.coalesce(Episode.finished_at, Episode.created_at)
+    old = (
+        select(Episode.id, Episode.owner_id, Episode.key)
+        .where(Episode.namespace_id == namespace_id, last_heard < func.now() - period)
+        .limit(_BATCH)
+        .subquery()
+    )
+    # One that is being written to is left for the next time.
+    is_idle = func.pg_try_advisory_xact_lock(old.c.owner_id, func.hashtext(old.c.key))
+    expired = session.scalars(select(old.c.id).where(is_idle)).all()
+    for where, ids in _with_stubs(session, namespace_id, expired):
+        _delete(session, where, ids)
+        audit.record(session, None, "episode.expire", namespace_id=where, count=len(ids))
+    return len(expired)
 
 
-def _delete(session: Session, namespace_id: int, which: ColumnElement[bool]) -> int:
+def _expire_reported_tasks(session: Session, namespace_id: int, period: timedelta) -> int:
+    """A report that names no episode is the only record of its run, so its task expires too."""
+    old = and_(Experience.episode.is_(None), Experience.created_at < func.now() - period)
+    if reports := lock_reported_tasks(session, namespace_id, old, _BATCH):
+        forget_reported_tasks(session, namespace_id, reports)
+        audit.record(session, None, "tasks.expire", namespace_id=namespace_id, count=len(reports))
+    return len(reports)
+
+
+def _with_stubs(
+    session: Session, namespace_id: int, ids: Sequence[int]
+) -> list[tuple[int, list[int]]]:
+    """By namespace: these episodes, and the stubs that their runs left in other namespaces.
+
+    Reports there repeat the task, so the stubs go even where the caller's token does not reach.
+    They stay while their owner has another episode with that id, since they may be part of it.
+    """
+    run = tuple_(Episode.owner_id, Episode.key)
+    is_chosen = and_(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
+    is_recorded: ColumnElement[bool] = Episode.task.is_not(None) | Episode.success.is_not(None)
+    ended = (
+        select(Episode.owner_id, Episode.key)
+        .where(run.in_(select(Episode.owner_id, Episode.key).where(is_chosen)), is_recorded)
+        .group_by(Episode.owner_id, Episode.key)
+        .having(func.bool_and(is_chosen))
+    )
+    parts = select(Episode.namespace_id, Episode.id)
+    doomed = defaultdict(list)
+    for where, id in session.execute(parts.where(is_chosen).union(parts.where(run.in_(ended)))):
+        doomed[where].append(id)
+    return sorted(doomed.items())
+
+
+def _delete(session: Session, namespace_id: int, ids: Sequence[int]) -> None:
+    doomed = and_(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
+    # A review locks a report before its episode, so the same order is kept here.
+    of_doomed = Experience.episode.in_(select(Episode.key).where(doomed))
+    task_keys = clear_tasks(lock_reported_tasks(session, namespace_id, of_doomed))
     # Locked first, so that no vote is added after they are read.
-    doomed = select(Episode.id).where(Episode.namespace_id == namespace_id, which)
-    ids = session.scalars(doomed.with_for_update()).all()
+    session.execute(select(Episode.id).where(doomed).with_for_update())
     lost = places_of_votes(session, namespace_id, ids)
-    task_keys = session.scalars(
+    task_keys += session.scalars(
         delete(Episode)
-        .where(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
+        .where(doomed)
         .returning(Episode.task_key)
         .execution_options(synchronize_session=False)
-    ).all()
-    for task_key in sorted({key for key in task_keys if key}):
-        release_task(session, namespace_id, task_key)
+    )
+    release_tasks(session, namespace_id, task_keys)
     restore_votes(session, namespace_id, lost)
-    return len(task_keys)

@@ -15,7 +15,7 @@ from app.episodes.ownership import claim, lock_run
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.steps import Step
 from app.episodes.storage import store_steps
-from app.episodes.tasks import release_task
+from app.episodes.tasks import redact_reported_tasks, release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
 from app.links.task_vectors import offer_as_example
@@ -105,6 +105,7 @@ def _record(
         episode.task_key = remember_task(session, namespace.id, report.task or "")
         if replaced not in (None, episode.task_key):
             moved = places_of_votes(session, namespace.id, [episode.id])
+        redact_reported_tasks(session, report.task or "", run)
         release_task(session, namespace.id, replaced)
         if report.steps is None and episode.step_count:
             index_again(session, episode)

@@ -1,19 +1,79 @@
-"""Taking a task out of the corpus when nothing speaks of it any more."""
+"""A task's text outside its episode: in the corpus, and in the reports that repeat it."""
 
-from sqlalchemy import exists, or_, select
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, exists, or_, select
 from sqlalchemy.orm import Session
 
-from app.corpus import forget_task
-from app.db.tables import Episode, Experience
+from app.corpus import forget_task, remember_task
+from app.db.tables import Episode, Experience, Skill, Task
+from app.episodes.redaction import is_redaction_of
+from app.links.votes import unlink_reports
 
 
 def release_task(session: Session, namespace_id: int, task_key: bytes | None) -> None:
     """Call after an episode or an experience let go of its task."""
     if task_key is None:
         return
+    # If the last two holders let go at once, each would see the other and leave the task behind.
+    task = select(Task.id).filter_by(namespace_id=namespace_id, key=task_key)
+    session.execute(task.with_for_update(key_share=True))
     holders = (
         exists().where(table.namespace_id == namespace_id, table.task_key == task_key)
         for table in (Episode, Experience)
     )
     if not session.scalar(select(or_(*holders))):
         forget_task(session, namespace_id, task_key)
+
+
+def release_tasks(session: Session, namespace_id: int, keys: Sequence[bytes | None]) -> None:
+    # In order of key, like everything that locks several tasks.
+    for key in sorted({key for key in keys if key}):
+        release_task(session, namespace_id, key)
+
+
+def lock_reported_tasks(
+    session: Session, namespace_id: int, which: ColumnElement[bool], limit: int | None = None
+) -> Sequence[Experience]:
+    """Those of the reports that hold a task."""
+    reports = select(Experience).filter_by(namespace_id=namespace_id)
+    reports = reports.where(which, Experience.task.is_not(None)).limit(limit)
+    return session.scalars(reports.with_for_update(of=Experience, key_share=True)).all()
+
+
+def clear_tasks(reports: Sequence[Experience]) -> list[bytes | None]:
+    """Returns the keys that they held, for `release_tasks`. Outcomes and notes stay."""
+    keys = [report.task_key for report in reports]
+    for report in reports:
+        report.task = report.task_key = None
+        # A finding can quote the text in which it was found.
+        report.findings = [finding for finding in report.findings if finding["file"] != "task"]
+    return keys
+
+
+def forget_reported_tasks(
+    session: Session, namespace_id: int, reports: Sequence[Experience]
+) -> None:
+    """For reports that name no episode, and so have no other task to vote on."""
+    keys = clear_tasks(reports)
+    for skill_id in sorted({report.skill_id for report in reports}):
+        ids = [report.id for report in reports if report.skill_id == skill_id]
+        unlink_reports(session, session.get_one(Skill, (namespace_id, skill_id)), ids)
+    release_tasks(session, namespace_id, keys)
+
+
+def redact_reported_tasks(session: Session, task: str, run: Sequence[Episode]) -> None:
+    """Steps can give away a secret in the task after the run's reports have repeated it.
+
+    Follow with `link_run`, which moves their votes.
+    """
+    for part in run:
+        replaced = []
+        for report in lock_reported_tasks(
+            session, part.namespace_id, Experience.episode == part.key
+        ):
+            if report.task != task and is_redaction_of(task, report.task or ""):
+                replaced += (held := clear_tasks([report]))
+                report.task = task
+                report.task_key = held[0] and remember_task(session, part.namespace_id, task)
+        release_tasks(session, part.namespace_id, replaced)

@@ -3,11 +3,11 @@
 from datetime import datetime
 
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, case, select, true
 
 from app.access import Caller
 from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Effect, Experience, NoteStatus, Outcome, Principal
+from app.db.tables import Effect, Experience, Namespace, NoteStatus, Outcome, Principal, Skill
 from app.experience.subjects import find_subject
 from app.registry import Registry
 from app.skills.lookup import SkillPath
@@ -31,7 +31,9 @@ class ExperienceView(VersionRef):
     outcome: Outcome
     effect: Effect | None
     note: str | None = Field(description="While pending, for its reporter and reviewers only.")
-    task: str | None = Field(description="While pending, for its reporter and reviewers only.")
+    task: str | None = Field(
+        description="For its reporter and reviewers only. It goes when its episode does."
+    )
     model: str | None
     episode: str | None
     status: NoteStatus = Field(description="Whether a reviewer has seen the text, or has to.")
@@ -72,11 +74,30 @@ def list_experiences(
 
 
 def view_of(caller: Caller, path: SkillPath, entry: Experience) -> ExperienceView:
-    sees_text = (
-        entry.status in ("unreviewed", "approved")
-        or entry.principal_id == caller.principal_id
-        or caller.has_role("reviewer")
+    sees_task = entry.principal_id == caller.principal_id or caller.has_role("reviewer")
+    sees_note = sees_task or entry.status in ("unreviewed", "approved")
+    # A finding can quote the text in which it was found.
+    visible = {"note": sees_note, "task": sees_task}
+    findings = [finding for finding in entry.findings if visible[finding["file"]]]
+    return textless_view(path, entry).model_copy(
+        update={
+            "note": entry.note if sees_note else None,
+            "task": entry.task if sees_task else None,
+            "findings": [FindingView.model_validate(finding) for finding in findings],
+        }
     )
+
+
+def readable_task(caller: Caller) -> ColumnElement[str | None]:
+    """A report's task in SQL, by the same rule as in `view_of`."""
+    may_read = (
+        true() if caller.has_role("reviewer") else Experience.principal_id == caller.principal_id
+    )
+    return case((may_read, Experience.task))
+
+
+def textless_view(path: SkillPath, entry: Experience) -> ExperienceView:
+    """What a write returns. That is kept for retries, where no deletion would reach its text."""
     return ExperienceView(
         namespace=path.namespace,
         name=path.name,
@@ -85,11 +106,28 @@ def view_of(caller: Caller, path: SkillPath, entry: Experience) -> ExperienceVie
         reporter=entry.principal.name,
         outcome=entry.outcome,
         effect=entry.effect,
-        note=entry.note if sees_text else None,
-        task=entry.task if sees_text else None,
+        note=None,
+        task=None,
         model=entry.model,
         episode=entry.episode,
         status=entry.status,
-        findings=entry.findings if sees_text else [],
+        findings=[],
         created_at=entry.created_at,
     )
+
+
+def with_text(registry: Registry, caller: Caller, view: ExperienceView) -> ExperienceView:
+    """Fill in a `textless_view` with the text that the log still has."""
+    of_skill = and_(Experience.namespace_id == Skill.namespace_id, Experience.skill_id == Skill.id)
+    with registry.db.read() as session:
+        entry = session.scalar(
+            select(Experience)
+            .join(Skill, of_skill)
+            .join(Namespace, Namespace.id == Skill.namespace_id)
+            .where(Namespace.name == view.namespace, Skill.name == view.name)
+            .where(Experience.id == view.id)
+        )
+        if entry is None:
+            return view
+        now = view_of(caller, SkillPath(view.namespace, view.name), entry)
+    return now.model_copy(update={"status": view.status})

@@ -14,7 +14,7 @@ from app.db.tables import Experience, Lesson, Namespace, Skill
 from app.episodes.tasks import release_task
 from app.errors import NotFound
 from app.experience.lessons import learn, lock_lessons, unlearn
-from app.experience.log import ExperienceView, view_of
+from app.experience.log import ExperienceView, textless_view, view_of, with_text
 from app.experience.subjects import find_subject
 from app.experience.tallies import count_report
 from app.experience.wording import Meaning, lesson_text, understand
@@ -65,7 +65,7 @@ def review_experience(
         note = _find_entry(session, skill, entry_id).note
     wanted = note is not None and verdict.decision == "approve"
     meaning = understand(registry, lesson_text(note or "")) if wanted else None
-    return _review(registry, caller, path, entry_id, verdict, meaning)
+    return with_text(registry, caller, _review(registry, caller, path, entry_id, verdict, meaning))
 
 
 @write
@@ -88,7 +88,7 @@ def _review(
         if lesson_id is not None:
             unlearn(session, skill.namespace_id, lesson_id)
     _record(session, caller, skill, f"experience.{verdict.decision}", experience=entry.id)
-    return view_of(caller, path, entry)
+    return textless_view(path, entry)
 
 
 @write

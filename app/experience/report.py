@@ -10,14 +10,16 @@ from app.access import Caller, write
 from app.corpus import remember_task
 from app.db.tables import Draw, Effect, Episode, Experience, Outcome, Skill, Trial
 from app.episodes.ownership import EpisodeId, claim, lock_run
+from app.episodes.redaction import is_redaction_of, scrub
+from app.episodes.steps import Step
 from app.errors import Conflict
 from app.experience.lessons import learn, lock_lessons
-from app.experience.log import ExperienceView, view_of
+from app.experience.log import ExperienceView, textless_view, with_text
 from app.experience.subjects import find_subject, subject_version
 from app.experience.tallies import count_report
 from app.experience.wording import Meaning, lesson_text, understand
 from app.links.votes import link_report
-from app.packages import Finding, redact, scan_text
+from app.packages import Finding, redact_text, scan_text
 from app.registry import Registry
 from app.skills.lookup import SkillPath, follow_merge
 from app.text import CleanText
@@ -46,20 +48,29 @@ class Report(RequestBody):
 def report_experience(
     registry: Registry, caller: Caller, path: SkillPath, report: Report
 ) -> ExperienceView:
-    findings: list[Finding] = []
-    texts: dict[str, str | None] = {}
     for field, text in (("note", report.note), ("task", report.task)):
         check_text_size(field, text, registry.settings.max_text_bytes)
-        kept = redact(text or "").strip()
-        texts[field] = kept if lesson_text(kept) else None
-        findings += scan_text(kept, file=field) if texts[field] else []
-    texts["model"] = redact(report.model) if report.model else None
+    texts = _redacted(report, registry.settings.max_nesting)
+    findings = [
+        finding
+        for field in ("note", "task")
+        for finding in scan_text(texts[field] or "", file=field)
+    ]
     lesson = lesson_text(texts["note"] or "")
     if lesson and lesson != texts["note"] and not any(finding.blocking for finding in findings):
         # Agents get it as one line, on which harmless lines can add up to a command.
         findings += [finding for finding in scan_text(lesson, file="note") if finding.blocking]
     meaning = understand(registry, lesson) if lesson else None
-    return _append(registry, caller, path, report.model_copy(update=texts), findings, meaning)
+    view = _append(registry, caller, path, report.model_copy(update=texts), findings, meaning)
+    return with_text(registry, caller, view) if texts["note"] or texts["task"] else view
+
+
+def _redacted(report: Report, max_nesting: int) -> dict[str, str | None]:
+    """As an episode is, so that a secret which the task gives away also leaves the note."""
+    task, (step,) = scrub(report.task, [Step(action="", result=report.note)], max_nesting)
+    texts = {"task": (task or "").strip(), "note": (step.result or "").strip()}
+    kept = {field: text if lesson_text(text) else None for field, text in texts.items()}
+    return kept | {"model": redact_text(report.model) if report.model else None}
 
 
 @write
@@ -80,6 +91,7 @@ def _append(
         episode = claim(session, caller, run, namespace.id, report.episode)
         number = number or _drawn_version(session, episode, skill)
         model = model or next((part.model for part in run if part.model), None)
+        report = report.model_copy(update={"task": _as_in_episode(report.task, run)})
 
     has_text = report.note is not None or report.task is not None
     waits = any(finding.blocking for finding in findings) or (namespace.review_notes and has_text)
@@ -98,7 +110,7 @@ def _append(
         status="pending" if waits else "unreviewed",
     )
     if earlier := _already_reported(session, entry):
-        return view_of(caller, path, earlier)
+        return textless_view(path, earlier)
 
     if report.task is not None and not waits:
         if report.note is not None:
@@ -110,7 +122,13 @@ def _append(
         learn(session, entry, meaning)
     count_report(session, entry)
     link_report(session, entry)
-    return view_of(caller, path, entry)
+    return textless_view(path, entry)
+
+
+def _as_in_episode(task: str | None, run: list[Episode]) -> str | None:
+    """A report repeats its episode's task without the steps that gave a secret in it away."""
+    known = (part.task for part in run if part.task)
+    return task and next((stored for stored in known if is_redaction_of(stored, task)), task)
 
 
 def _drawn_version(session: Session, episode: Episode, skill: Skill) -> int | None:

@@ -10,7 +10,7 @@ import numpy as np
 from app.index.models import Model, active_model
 from app.index.packing import binary_cursor, unpack_vector
 from app.links.task_vectors import embed_wanted, want_vectors
-from app.links.votes import UNUSED_VALUE
+from app.links.vote_queries import UNUSED_VALUE
 from app.providers.embedders import Vectors
 from app.registry import Registry
 

@@ -48,7 +48,7 @@ class LinkedLesson(Reply):
 
 
 class LinkView(Reply):
-    task: str | None = Field(description="Null if only an episode that you cannot read names it.")
+    task: str | None = Field(description="Only for reviewers, and for those whose task it is.")
     strength: float = Field(description="From 0, when it is cut, to 1.")
     votes_for: int
     votes_against: int
@@ -94,7 +94,9 @@ def get_links(registry: Registry, caller: Caller, path: SkillPath, query: LinksQ
 
 def _view(caller: Caller, rows: Sequence[Any]) -> LinkView:
     may_read = caller.has_role("reviewer") or any(
-        row.in_log or row.owner_id == caller.principal_id for row in rows
+        row.owner_id == caller.principal_id
+        or (row.in_log and row.principal_id == caller.principal_id)
+        for row in rows
     )
     votes = [Vote(row.experience_id, row.principal_id, row.task_key, row.value, 1) for row in rows]
     lessons = {row.lesson_id: row.lesson for row in rows if row.lesson_id is not None}

@@ -39,9 +39,9 @@ _SAME = """
            1::float8 AS cosine
 """
 _OTHERS = """
-    UNION ALL SELECT * FROM ({nearest}) nearest
-    WHERE cosine >= %(least_cosine)s::float8 AND task_key <> %(task_key)s::bytea
+    UNION ALL SELECT * FROM ({nearest}) others WHERE task_key <> %(task_key)s::bytea
 """
+_ALIKE = "SELECT * FROM nearest WHERE cosine >= %(least_cosine)s::float8"
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,17 @@ def fetch_for_alike(
     least_likeness: float,
     **values: Any,
 ) -> list[tuple[Any, ...]]:
-    """Run a statement that reads from `alike (namespace_id, task_key, cosine)`."""
+    """Run a statement that reads from `nearest (namespace_id, task_key, cosine)`, which is in
+    order, or from `alike`, which holds those of them that have the least likeness."""
     values |= {"namespaces": pack_array(namespace_ids), "task_key": task_key(cut(task.text))}
-    alike = _SAME
+    nearest, least = _SAME, 1.0
     if task.vector is not None and (calibration := task.model.calibration):
-        alike += _others(use, task.model.id, calibration.dimensions)
+        nearest += _others(use, task.model.id, calibration.dimensions)
         least = calibration.unrelated + least_likeness * (1 - calibration.unrelated)
-        values |= {"vector": pack_vector(task.vector), "tasks": tasks, "least_cosine": least}
+        values |= {"vector": pack_vector(task.vector), "tasks": tasks}
     with registry.db.driver() as connection:
-        whole = f"WITH alike AS ({alike}) {statement}"
-        return fetch_by_index(binary_cursor(connection), whole, values)
+        whole = f"WITH nearest AS ({nearest}), alike AS ({_ALIKE}) {statement}"
+        return fetch_by_index(binary_cursor(connection), whole, values | {"least_cosine": least})
 
 
 @lru_cache

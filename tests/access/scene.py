@@ -29,6 +29,7 @@ MARKERS = {
     "xcomment": OWNER_AND_REVIEWERS,
     "xheldnote": OWNER_AND_REVIEWERS,
     "xtask": OWNER_AND_REVIEWERS,
+    "xreportedtask": OWNER_AND_REVIEWERS,
     "xthought": OWNER_AND_REVIEWERS,
     "xhistory": OWNER_AND_REVIEWERS,
     "xscratchpad": OWNER_AND_REVIEWERS,
@@ -148,6 +149,7 @@ def _notes(server, owner):
 
     report(note="Add copytruncate, xlesson.")
     report(outcome="success", effect="helped", episode="done-0")
+    report(effect="unused", task="Do the xreportedtask")
     hidden = report(note="Mind the xhiddennote.", task="Do the xhiddennote")
     ok(server.admin.post(f"{SKILL}/experiences/{hidden}/reviews", json={"decision": "hide"}))
     server.configure(NAMESPACE, review_notes=True)

@@ -240,7 +240,7 @@ def test_a_stub_follows_its_run_in_another_namespace(server, admin):
     ok(admin.post(f"{ZORP}/experiences/{entry['id']}/reviews", json={"decision": "approve"}))
     assert state() == (1, ["held"])
     delete("team", "held", server.user("reviewer", "local", ["team"]))
-    assert state() == (None, ["held"])
+    assert state() == (None, [])
 
 
 @pytest.mark.usefixtures("zorp")
@@ -282,3 +282,31 @@ def test_older_reports_count_again_when_the_kept_votes_go(server, admin, agent, 
     consolidate_links(server.registry, namespace_id=1)
     assert [strengths(agent).get(task) for task in (TASK, TASK + "!")] == [None, 0.64]
     assert strengths(agent, other) == {TASK: 0.64}
+
+
+@pytest.mark.usefixtures("zorp")
+@pytest.mark.parametrize("on_other_tasks", [False, True])
+def test_votes_against_other_skills_leave_a_link_in_search(server, admin, agent, on_other_tasks):
+    report(agent)
+    consolidate_links(server.registry, namespace_id=1)
+    before = boost(agent)
+    others = [skill_url(admin.serve(f"moss-{n}", f"All about moss {n}.")) for n in range(5)]
+    for number in range(11):
+        stranger = server.user("agent", f"stranger-{number}")
+        for at, skill in enumerate(others):
+            task = f"{LIKE_IT} ({number}.{at})" if on_other_tasks else TASK
+            report(stranger, task, skill=skill, effect="unused")
+    consolidate_links(server.registry, namespace_id=1)
+    assert "zorp" in names(agent)
+    assert boost(agent) == pytest.approx(before, rel=0.05)
+
+
+@pytest.mark.usefixtures("zorp")
+def test_links_to_withdrawn_skills_take_no_place_in_search(admin, agent):
+    report(agent)
+    for number in range(8):
+        version = admin.serve(f"moss-{number}", f"All about moss {number}.")
+        for user in (agent, admin):
+            report(user, skill=skill_url(version))
+        admin.decide(version, "yank")
+    assert "zorp" in names(agent, TASK)

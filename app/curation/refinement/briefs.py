@@ -106,7 +106,7 @@ def get_brief(registry: Registry, caller: Caller, path: SkillPath) -> Brief:
             namespace=path.namespace,
             name=skill.name,
             version=version.number,
-            problems=find_problems(session, version),
+            problems=find_problems(session, caller, version),
             revision=revision_under_way(session, skill, version),
             mature=has_matured(session, version),
             claimed_by=claim and claim.name,

@@ -7,8 +7,10 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, and_, distinct, func, or_, select
 from sqlalchemy.orm import Session
 
+from app.access import Caller
 from app.db.tables import Experience, Lesson, Principal, Version, VersionKey
 from app.experience.lessons import active_lessons
+from app.experience.log import readable_task
 from app.experience.memory import known_by
 from app.experience.weights import PROMINENCE
 from app.skill_tests.results import failures_of
@@ -21,7 +23,7 @@ _MAX_NAMED = 10
 
 
 class Example(Reply):
-    task: str | None
+    task: str | None = Field(description="For its reporter and reviewers only.")
     note: str | None
 
 
@@ -44,7 +46,7 @@ def shown_reports(key: VersionKey) -> ColumnElement[bool]:
     )
 
 
-def find_problems(session: Session, version: Version) -> list[BriefProblem]:
+def find_problems(session: Session, caller: Caller, version: Version) -> list[BriefProblem]:
     """Failing tests first, then the problems that the most principals report."""
     key = version.key
     on_version = and_(shown_reports(key), Experience.number == key.number)
@@ -63,12 +65,18 @@ def find_problems(session: Session, version: Version) -> list[BriefProblem]:
     reported = [
         *(
             _group(
-                session, "lesson", each.text, shown_reports(key), Experience.lesson_id == each.id
+                session,
+                caller,
+                "lesson",
+                each.text,
+                shown_reports(key),
+                Experience.lesson_id == each.id,
             )
             for each in lessons
         ),
         _group(
             session,
+            caller,
             "failure",
             "It failed or hurt, and the agent did not say why.",
             on_version,
@@ -78,6 +86,7 @@ def find_problems(session: Session, version: Version) -> list[BriefProblem]:
         ),
         _group(
             session,
+            caller,
             "wrong_task",
             "Search found it for tasks in which it was of no use.",
             on_version,
@@ -117,7 +126,7 @@ def as_text(problems: Sequence[BriefProblem]) -> str:
 
 
 def _group(
-    session: Session, kind: str, summary: str, *members: ColumnElement[bool]
+    session: Session, caller: Caller, kind: str, summary: str, *members: ColumnElement[bool]
 ) -> BriefProblem:
     count, failures, reporters = session.execute(
         select(
@@ -130,12 +139,13 @@ def _group(
     commonest = commonest.order_by(func.count().desc()).limit(_MAX_NAMED)
     by_reporter = commonest.add_columns(Principal.name).join(Principal).group_by(Principal.name)
     by_model = commonest.add_columns(Experience.model).group_by(Experience.model)
+    task = readable_task(caller)
     examples = (
         select(
-            func.left(Experience.task, _MAX_EXAMPLE_CHARACTERS).label("task"),
+            func.left(task, _MAX_EXAMPLE_CHARACTERS).label("task"),
             func.left(Experience.note, _MAX_EXAMPLE_CHARACTERS).label("note"),
         )
-        .where(*members, or_(Experience.task.is_not(None), Experience.note.is_not(None)))
+        .where(*members, or_(task.is_not(None), Experience.note.is_not(None)))
         .order_by(Experience.id.desc())
         .limit(_EXAMPLES)
     )

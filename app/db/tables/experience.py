@@ -15,7 +15,7 @@ NoteStatus = Literal["unreviewed", "pending", "approved", "hidden"]
 
 
 class Experience(Base):
-    """An agent's report on a version. Only its `status` and its lesson ever change."""
+    """An agent's report on a version. Its text can be erased, and its outcome never changes."""
 
     __tablename__ = "experiences"
     __table_args__ = (
@@ -23,6 +23,11 @@ class Experience(Base):
         Index(None, "namespace_id", "episode", postgresql_where=text("episode IS NOT NULL")),
         Index(None, "namespace_id", "lesson_id", postgresql_where=text("lesson_id IS NOT NULL")),
         Index(None, "namespace_id", "task_key", postgresql_where=text("task_key IS NOT NULL")),
+        Index(
+            None,
+            *("namespace_id", "created_at"),
+            postgresql_where=text("task IS NOT NULL AND episode IS NULL"),
+        ),
         Index(
             "experiences_pending_idx",
             "namespace_id",

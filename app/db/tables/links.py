@@ -29,7 +29,12 @@ class LinkVote(Base):
         ),
         of_episode(),
         _of_task(),
-        Index(None, "namespace_id", "task_key", "experience_id"),
+        Index("link_votes_on_task_idx", "namespace_id", "task_key", "skill_id", "experience_id"),
+        Index(
+            "link_votes_in_favour_idx",
+            *("namespace_id", "task_key", "experience_id"),
+            postgresql_where=text("value > 0"),
+        ),
         Index(None, "namespace_id", "skill_id", "principal_id", "experience_id"),
         Index(None, "namespace_id", "episode_id", postgresql_where=text("episode_id IS NOT NULL")),
         Index(None, "namespace_id", "experience_id", postgresql_where=text("NOT consolidated")),
