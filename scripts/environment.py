@@ -6,6 +6,7 @@ Runs before anything is installed, so it uses the standard library alone.
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,9 @@ LOG = VENV / "install.log"
 LOCATION = VENV / "made-at"  # Installed commands name their interpreter by its full path.
 UNFINISHED = VENV / "unfinished"
 PROJECTS = (ROOT, ROOT / "client")
+PLATFORM_CHECK = ROOT / "scripts" / "platforms.py"
+# How pip and uv word a failure to reach the package index.
+NETWORK_ERROR = re.compile(r"connection broken|error sending request|timed out", re.IGNORECASE)
 
 
 class Failure(Exception):
@@ -40,8 +44,8 @@ def fingerprint(requirements: Path) -> str:
 
 def is_usable() -> bool:
     moved = LOCATION.exists() and LOCATION.read_bytes() != os.fsencode(VENV)
-    check = "import sys; assert sys.version_info >= (3, 11) and sys.prefix != sys.base_prefix"
-    return not moved and not UNFINISHED.exists() and succeeds(PYTHON, "-Ic", check)
+    whole = (VENV / "pyvenv.cfg").exists() and not UNFINISHED.exists()
+    return whole and not moved and succeeds(PYTHON, "-I", PLATFORM_CHECK)
 
 
 def create() -> None:
@@ -101,9 +105,11 @@ def install(requirements: Path, lock: int) -> None:
             last = line.strip() or last
     show_progress("")
     if process.returncode != 0:
+        offline = NETWORK_ERROR.search(LOG.read_text(encoding="utf-8"))
+        remedy = "Check the network and HTTPS_PROXY" if offline else "Fix what the log reports"
         raise Failure(
-            f"Could not install the Python packages ({last[:200]}). Check the network, "
-            f"HTTPS_PROXY and free disk space, then try again; the log is {LOG}."
+            f"Could not install the Python packages ({last[:200]}). {remedy}, then try again; "
+            f"the log is {LOG}."
         )
 
 
