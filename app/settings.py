@@ -96,8 +96,9 @@ class Settings(BaseSettings):
     max_skill_bytes: PositiveInt = 50 * MIB
     max_skill_files: PositiveInt = 2000
     max_text_bytes: PositiveInt = 64 * KIB
-    max_episode_bytes: PositiveInt = 16 * MIB
-    max_episode_steps: PositiveInt = 2000
+    max_episode_bytes: PositiveInt = 256 * MIB
+    max_episode_steps: PositiveInt = 50_000
+    max_episode_part_bytes: PositiveInt = 16 * MIB
     max_observation_bytes: PositiveInt = MIB
     max_request_bytes: PositiveInt = 4 * MIB
     max_requests_per_minute: Annotated[int, Field(ge=0)] = 30_000

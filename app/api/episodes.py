@@ -6,7 +6,7 @@ from app.db.paging import Page
 from app.episodes import deletion, read
 from app.episodes.handover import Handover, hand_over
 from app.episodes.ownership import EpisodeId
-from app.episodes.read import EpisodesQuery
+from app.episodes.read import EpisodesQuery, StepsQuery
 from app.episodes.record import EpisodeReport, RecordedEpisode, record_episode
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeState, EpisodeSummary
 from app.settings import Settings
@@ -16,10 +16,19 @@ from app.web.routes import AuthenticatedRoute, CurrentCaller, CurrentRegistry
 
 EPISODE = "/episodes/{namespace}/{id}"
 
+_SEND_LESS = "Nothing was stored. To record the outcome, send `task` and `success` alone."
+_SEND_PARTS = (
+    f"{_SEND_LESS} Send the steps or messages in parts, each with `start`: the number of those "
+    "before it, 0 for the first. A PUT without `start` replaces all that was sent before."
+)
+
 
 class EpisodeRoute(AuthenticatedRoute):
     def body_limit(self, request: Request, settings: Settings) -> BodyLimit:
-        return BodyLimit(settings.max_episode_bytes, "SKILLYARD_MAX_EPISODE_BYTES")
+        if settings.max_episode_bytes <= settings.max_episode_part_bytes:
+            return BodyLimit(settings.max_episode_bytes, "SKILLYARD_MAX_EPISODE_BYTES", _SEND_LESS)
+        size = settings.max_episode_part_bytes
+        return BodyLimit(size, "SKILLYARD_MAX_EPISODE_PART_BYTES", _SEND_PARTS)
 
 
 router = APIRouter(prefix="/v1", tags=["episodes"], route_class=EpisodeRoute)
@@ -58,9 +67,12 @@ def list_episodes(
 
 @router.get(EPISODE)
 def get_episode(
-    registry: CurrentRegistry, caller: CurrentCaller, episode: EpisodeInPath
+    registry: CurrentRegistry,
+    caller: CurrentCaller,
+    episode: EpisodeInPath,
+    query: Annotated[StepsQuery, Query()],
 ) -> EpisodeDetail:
-    return read.get_episode(registry, caller, episode)
+    return read.get_episode(registry, caller, episode, query)
 
 
 @router.delete(EPISODE, status_code=204)

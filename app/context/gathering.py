@@ -11,6 +11,7 @@ from app.context.skills import fitting_skills, served_kinds
 from app.context.views import ContextRequest, FittingSkill, Part, PastStep
 from app.context.wording import step_characters
 from app.db.tables import Episode, EpisodeStep
+from app.episodes.storage import load_steps
 from app.episodes.views import EpisodePath
 from app.recall import RecalledAction, RecallReply, RecallRequest, recall
 from app.registry import Registry
@@ -26,7 +27,6 @@ from app.working_memory.history import (
 from app.working_memory.live import own_episode
 from app.working_memory.read import goal_of
 from app.working_memory.scratchpad import read_scratchpad
-from app.working_memory.trajectory import steps_between
 
 # No message or step takes fewer, so more of them than the budget over this are not loaded.
 _LEAST_ITEM_TOKENS = 5
@@ -124,7 +124,7 @@ def _recall(
     observation, previous = request.observation, request.previous_action
     if observation is None or previous is None:
         with registry.db.read() as session:
-            last = steps_between(session, episode, episode.step_count - 1, episode.step_count)
+            last = load_steps(session, episode, episode.step_count - 1, episode.step_count)
         for step in last:
             previous = step.action if previous is None else previous
             if observation is None:

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from app.episodes.steps import Step, ToolCall, as_text
 from app.errors import Invalid
@@ -22,34 +22,67 @@ _NO_ROLE = "`role` must be system, developer, user, assistant or tool."
 Json = dict[str, Any]
 
 
+class Bookmark(BaseModel):
+    """What the reader knows after a part of a transcript, so that a cut may fall anywhere."""
+
+    messages_read: int = 0
+    # What the agent has been told, and has thought, since it last acted.
+    seen: str | None = None
+    thought: str | None = None
+    # By call id, the positions of the steps that wait for a result.
+    unanswered: dict[str, list[int]] = {}
+    overdue: list[str] = []
+    # The position of the step that the user's next words answer.
+    spoke: int | None = None
+
+
 @dataclass
 class Transcript:
     first_request: str | None = None
     steps: list[Step] = field(default_factory=list)
+    # By position, the results of steps from earlier parts.
+    late_results: dict[int, str] = field(default_factory=dict)
+    bookmark: Bookmark | None = None
 
 
-def read_messages(messages: list[Json]) -> Transcript:
-    reader = _Reader()
-    for index, message in enumerate(messages):
+def read_messages(
+    messages: list[Json], after: Bookmark | None = None, first_position: int = 0
+) -> Transcript:
+    """A later part is read `after` the bookmark, and its steps start at `first_position`."""
+    after = after or Bookmark()
+    reader = _Reader(after, first_position)
+    for index, message in enumerate(messages, after.messages_read):
         try:
             reader.read(message)
         except ValueError as error:
             cause = "A tool call needs a name." if isinstance(error, ValidationError) else error
             raise Invalid("invalid_message", f"messages.{index}: {cause}") from None
+    reader.transcript.bookmark = reader.bookmark(after.messages_read + len(messages))
     return reader.transcript
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, after: Bookmark, first_position: int) -> None:
         self.transcript = Transcript()
-        # What the agent has been told, and has thought, since it last acted.
-        self._seen: list[str] = []
-        self._thoughts: list[str] = []
+        self._first_position = first_position
+        self._seen = [] if after.seen is None else [after.seen]
+        self._thoughts = [after.thought or ""]
         # Some servers reuse call ids or leave them out, so each id has a queue.
-        self._unanswered: defaultdict[str, deque[Step]] = defaultdict(deque)
+        self._unanswered = defaultdict(deque, {k: deque(v) for k, v in after.unanswered.items()})
         # The ids that earlier turns left unanswered.
-        self._overdue: set[str] = set()
-        self._spoke: Step | None = None
+        self._overdue = set(after.overdue)
+        self._spoke = after.spoke
+
+    def bookmark(self, messages_read: int) -> Bookmark:
+        return Bookmark(
+            messages_read=messages_read,
+            # Even an empty result ends the agent's turn, so it is not the same as none.
+            seen=(_joined(self._seen) or "") if self._seen else None,
+            thought=_joined(self._thoughts),
+            unanswered={key: list(waiting) for key, waiting in self._unanswered.items()},
+            overdue=sorted(self._overdue),
+            spoke=self._spoke,
+        )
 
     def read(self, message: Json) -> None:
         role, kind = message.get("role"), message.get("type")
@@ -85,7 +118,8 @@ class _Reader:
             self.transcript.first_request = self.transcript.first_request or text
             self._seen.append(text)
             if self._spoke is not None:
-                self._spoke.result, self._spoke = text, None
+                self._give_result(self._spoke, text)
+                self._spoke = None
 
     def _assistant(self, message: Json) -> None:
         self._thoughts.append(_text(message.get("reasoning_content") or message.get("reasoning")))
@@ -133,11 +167,18 @@ class _Reader:
         if result is not None:
             self._answer(item.get("call_id") or item.get("id"), _text(result))
 
-    def _act(self, action: ToolCall) -> Step:
+    def _act(self, action: ToolCall) -> int:
+        """Add a step, and return its position."""
         step = Step(observation=_joined(self._seen), thought=_joined(self._thoughts), action=action)
         self.transcript.steps.append(step)
         self._seen, self._thoughts, self._spoke = [], [], None
-        return step
+        return self._first_position + len(self.transcript.steps) - 1
+
+    def _give_result(self, position: int, text: str) -> None:
+        if position < self._first_position:
+            self.transcript.late_results[position] = text
+        else:
+            self.transcript.steps[position - self._first_position].result = text
 
     def _answer_block(self, block: Json) -> None:
         text = _text(block.get("content"))
@@ -151,7 +192,7 @@ class _Reader:
         if key not in self._unanswered and not call_id:
             key = next(iter(self._unanswered), key)
         if waiting := self._unanswered.get(key):
-            waiting.popleft().result = text
+            self._give_result(waiting.popleft(), text)
             if not waiting:
                 del self._unanswered[key]
 

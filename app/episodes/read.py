@@ -1,5 +1,6 @@
 """Reading episodes. Agents see their own, and reviewers all in their namespaces."""
 
+from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.access import Caller, find_namespace, within_reach
@@ -9,7 +10,7 @@ from app.episodes.ownership import find_episode
 from app.episodes.storage import load_steps
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeSummary, summarise
 from app.registry import Registry
-from app.wire import Reference
+from app.wire import MAX_INT32, Reference
 
 
 class EpisodesQuery(PageRequest):
@@ -18,12 +19,20 @@ class EpisodesQuery(PageRequest):
     model: Reference | None = None
 
 
-def get_episode(registry: Registry, caller: Caller, path: EpisodePath) -> EpisodeDetail:
+class StepsQuery(BaseModel):
+    start: int = Field(0, ge=0, le=MAX_INT32, description="The position of the first step to give.")
+    limit: int | None = Field(None, ge=0, le=MAX_INT32, description="By default, all steps.")
+
+
+def get_episode(
+    registry: Registry, caller: Caller, path: EpisodePath, query: StepsQuery
+) -> EpisodeDetail:
     with registry.db.read() as session:
         namespace = find_namespace(session, caller, path.namespace)
         episode = find_episode(session, caller, namespace.id, path.id)
         summary = summarise(namespace.name, episode)
-        return EpisodeDetail(**dict(summary), steps=load_steps(session, episode))
+        end = None if query.limit is None else min(query.start + query.limit, MAX_INT32)
+        return EpisodeDetail(**dict(summary), steps=load_steps(session, episode, query.start, end))
 
 
 def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> Page[EpisodeSummary]:

@@ -1,20 +1,24 @@
 """Recording an episode: its task, its steps and how it ended."""
 
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import ConfigDict, Field, StrictBool
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import jobs
 from app.access import Caller, find_namespace, write
+from app.access.writes import checks_then_writes
 from app.corpus import remember_task
+from app.db.tables import Episode, Namespace
 from app.episodes.draws import update_draws
-from app.episodes.messages import read_messages
+from app.episodes.limits import check_count
 from app.episodes.ownership import claim, lock_run
+from app.episodes.parts import Part, part_of_messages, part_of_steps, store_part
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.steps import Step
-from app.episodes.storage import store_steps
 from app.episodes.tasks import redact_reported_tasks, release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
@@ -22,9 +26,10 @@ from app.links.task_vectors import offer_as_example
 from app.links.votes import Places, link_run, places_of_votes, restore_votes
 from app.packages import redact
 from app.registry import Registry
+from app.settings import Settings
 from app.states.indexing import index_again
-from app.text import CleanText
-from app.wire import ModelName, RequestBody, check_text_size, example
+from app.text import CleanText, cut_to_bytes
+from app.wire import MAX_INT32, ModelName, RequestBody, check_text_size, example
 
 
 class EpisodeReport(RequestBody):
@@ -33,94 +38,181 @@ class EpisodeReport(RequestBody):
     task: CleanText | None = Field(None, description="Needed unless the id is already in use.")
     success: StrictBool | None = Field(None, description="Ends the episode. It cannot be changed.")
     model: ModelName | None = Field(None, description="The agent's model. Best sent at the start.")
-    steps: list[Step] | None = Field(None, description="They replace any that were sent before.")
+    steps: list[Step] | None = Field(None, description="They replace those from `start` on.")
     messages: list[dict[str, Any]] | None = Field(
         None, description="Instead of `steps`: an OpenAI or Anthropic transcript."
+    )
+    start: int | None = Field(
+        None,
+        ge=0,
+        le=MAX_INT32,
+        description="For a run that is sent in parts: how many steps, or messages, came before "
+        "these. Without it they replace all that were sent before.",
     )
 
 
 class RecordedEpisode(EpisodeState):
     created: bool
+    next_start: int | None = Field(None, description="After a part, the `start` of the next one.")
 
 
+@dataclass(frozen=True)
+class _Change:
+    """A report that is read and scrubbed. What is None stays as it is."""
+
+    task: str | None
+    # False for a task that only names a new episode, and never replaces a stored one.
+    replaces_task: bool
+    part: Part | None
+    model: str | None
+    success: bool | None
+
+
+@checks_then_writes
 def record_episode(
     registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
 ) -> RecordedEpisode:
     """What the report leaves out stays as it is."""
-    settings = registry.settings
+    try:
+        change = _prepare(registry, caller, path, report)
+        return _record(registry, caller, path, change, registry.settings)
+    except TooLarge as error:
+        if report.success is None:
+            raise
+        _record_outcome_alone(registry, caller, path, report)
+        detail = f"{error.detail} The outcome was recorded, and no step of this request."
+        raise TooLarge(error.code, detail, **error.extra, outcome_recorded=True) from None
+
+
+def _record_outcome_alone(
+    registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
+) -> None:
+    """Trials count silence as failure, so a run that is too large must still have its outcome."""
+    change = _clean(registry, report, _read_part(registry, caller, path, report))
+    change = replace(change, part=None, replaces_task=False)
+    # With the request's key, a retry would get this success back in place of the refusal.
+    _record(registry, replace(caller, request_key=None), path, change, registry.settings)
+
+
+def _prepare(
+    registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
+) -> _Change:
+    part = _read_part(registry, caller, path, report)
+    check_text_size("task", report.task, registry.settings.max_text_bytes)
+    if part:
+        check_count(part.position + len(part.steps), "steps", registry.settings)
+    return _clean(registry, report, part)
+
+
+def _read_part(
+    registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
+) -> Part | None:
+    if report.steps and report.messages is not None:
+        raise Invalid("invalid_request", "Send `steps` or `messages`, not both.")
     with registry.db.read() as session:
-        find_namespace(session, caller, path.namespace, "agent")
-    check_text_size("task", report.task, settings.max_text_bytes)
-    task, steps, first_request = (report.task or "").strip(), report.steps, None
-    if report.messages is not None:
-        if steps:
-            raise Invalid("invalid_request", "Send `steps` or `messages`, not both.")
-        transcript = read_messages(report.messages)
-        steps, first_request = transcript.steps, transcript.first_request
-    if steps and len(steps) > settings.max_episode_steps:
-        raise TooLarge(
-            "too_many_steps",
-            f"The episode has {len(steps):,} steps, and the limit is "
-            f"{settings.max_episode_steps:,} (SKILLYARD_MAX_EPISODE_STEPS). Send it in parts.",
+        namespace = find_namespace(session, caller, path.namespace, "agent")
+        own = select(Episode).filter_by(
+            namespace_id=namespace.id, key=path.id, owner_id=caller.principal_id
         )
-    text, clean_steps = scrub(task or first_request, steps or [], settings.max_nesting)
-    # A first message can hold a whole document, which is no reason to lose the run.
-    text = (text or "").strip().encode()[: settings.max_text_bytes].decode(errors="ignore")
-    clean = {
-        "task": text or None,
-        "steps": None if steps is None else clean_steps,
-        "model": redact(report.model) if report.model else None,
-    }
-    return _record(registry, caller, path, report.model_copy(update=clean), keep_task=not task)
+        episode = session.scalar(own) if report.start else None
+        if report.messages is not None:
+            return part_of_messages(session, episode, report.messages, report.start)
+        if report.steps is not None:
+            return part_of_steps(session, episode, report.steps, report.start)
+    return None
+
+
+def _clean(registry: Registry, report: EpisodeReport, part: Part | None) -> _Change:
+    settings, given = registry.settings, (report.task or "").strip()
+    task = given or (part.first_request if part else None)
+    steps = part.to_scrub() if part else []
+    task, steps = scrub(task, steps, settings.max_nesting, part.earlier if part else ())
+    return _Change(
+        # A first message can hold a whole document, which is no reason to lose the run.
+        task=cut_to_bytes((task or "").strip(), settings.max_text_bytes) or None,
+        replaces_task=bool(given),
+        part=part and part.with_scrubbed(steps),
+        model=redact(report.model) if report.model else None,
+        success=report.success,
+    )
 
 
 @write
 def _record(
-    session: Session, caller: Caller, path: EpisodePath, report: EpisodeReport, *, keep_task: bool
+    session: Session, caller: Caller, path: EpisodePath, change: _Change, settings: Settings
 ) -> RecordedEpisode:
     namespace = find_namespace(session, caller, path.namespace, "agent")
     run = lock_run(session, caller, path.id)
     in_use = bool(run)
     episode = claim(session, caller, run, namespace.id, path.id)
-    if report.task is None and not in_use:
+    _check(episode, run, change, in_use=in_use)
+
+    created = episode.task is None and change.task is not None
+    linked_by = episode.task_key, episode.success
+    moved_votes = _set_task(session, episode, run, change)
+    if change.part:
+        store_part(session, episode, change.part, settings)
+    stubs = [other for other in run if other.task is None and other is not episode]
+    _set_outcome(session, episode, stubs, change)
+    if in_use and linked_by != (episode.task_key, episode.success):
+        link_run(session, [episode, *stubs])
+        restore_votes(session, namespace.id, moved_votes)
+    _offer_for_learning(session, namespace, episode, change)
+    state, next_start = (
+        state_fields(namespace.name, episode),
+        change.part and change.part.next_start,
+    )
+    return RecordedEpisode(**state, created=created, next_start=next_start)
+
+
+def _check(episode: Episode, run: list[Episode], change: _Change, *, in_use: bool) -> None:
+    if change.task is None and not in_use:
         raise Invalid(
             "task_required", "A new episode needs a `task`: what the agent set out to do."
         )
     # A stub's outcome may have been reported in another namespace.
-    parts = [episode] if episode.task or report.task else run
-    if report.success is not None and any(part.success is (not report.success) for part in parts):
+    judged = [episode] if episode.task or change.task else run
+    if change.success is not None and any(each.success is (not change.success) for each in judged):
         raise Conflict(
             "outcome_already_reported",
-            f"The episode {path.id!r} already ended with success={str(not report.success).lower()}."
-            " An outcome cannot be changed; use a new id for another attempt.",
+            f"The episode {episode.key!r} already ended with "
+            f"success={str(not change.success).lower()}. An outcome cannot be changed; use a new "
+            "id for another attempt.",
         )
 
-    known = episode.task_key, episode.success
-    created = episode.task is None and report.task is not None
+
+def _set_task(session: Session, episode: Episode, run: list[Episode], change: _Change) -> Places:
+    """Returns the places of the votes that were cast under the task that it replaces."""
+    if change.task is None or (episode.task is not None and not change.replaces_task):
+        return []
     # Clients repeat the task when they finish, without the steps that gave its secret away.
-    is_new = report.task is not None and not is_redaction_of(episode.task or "", report.task)
+    if is_redaction_of(episode.task or "", change.task):
+        return []
+    episode.task, replaced = change.task, episode.task_key
+    episode.task_key = remember_task(session, episode.namespace_id, change.task)
     moved: Places = []
-    if is_new and (created or not keep_task):
-        episode.task, replaced = report.task, episode.task_key
-        episode.task_key = remember_task(session, namespace.id, report.task or "")
-        if replaced not in (None, episode.task_key):
-            moved = places_of_votes(session, namespace.id, [episode.id])
-        redact_reported_tasks(session, report.task or "", run)
-        release_task(session, namespace.id, replaced)
-        if report.steps is None and episode.step_count:
-            index_again(session, episode)
-    if report.steps is not None:
-        store_steps(session, episode, report.steps)
-    episode.model = report.model or episode.model
-    if report.success is not None and episode.success is None:
-        episode.success, episode.finished_at = report.success, datetime.now(UTC)
-    if namespace.induce_online and (report.steps or report.success is not None):
+    if replaced not in (None, episode.task_key):
+        moved = places_of_votes(session, episode.namespace_id, [episode.id])
+    redact_reported_tasks(session, change.task, run)
+    release_task(session, episode.namespace_id, replaced)
+    # Recall indexes steps by their task, so those that stay are indexed again.
+    if episode.step_count and (change.part is None or change.part.position):
+        index_again(session, episode)
+    return moved
+
+
+def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], change: _Change) -> None:
+    episode.model = change.model or episode.model
+    if change.success is not None and episode.success is None:
+        episode.success, episode.finished_at = change.success, datetime.now(UTC)
+    update_draws(session, [episode, *stubs], model=episode.model, success=change.success)
+
+
+def _offer_for_learning(
+    session: Session, namespace: Namespace, episode: Episode, change: _Change
+) -> None:
+    has_news = (change.part and change.part.steps) or change.success is not None
+    if namespace.induce_online and has_news:
         jobs.enqueue(session, "induce_online", delay=2, namespace_id=namespace.id)
-    stubs = [other for other in run if other.task is None and other is not episode]
-    update_draws(session, [episode, *stubs], model=episode.model, success=report.success)
-    if in_use and known != (episode.task_key, episode.success):
-        link_run(session, [episode, *stubs])
-        restore_votes(session, namespace.id, moved)
     if episode.success and episode.step_count and episode.task_key:
         offer_as_example(session, namespace.id, episode.task_key)
-    return RecordedEpisode(**state_fields(namespace.name, episode), created=created)

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from app.db.database import Database
 from app.db.tables import Episode, EpisodeStep
 from app.episodes.steps import Step
+from app.episodes.storage import STEP_FIELDS
 from app.induction.options import InductionOptions
 from app.induction.shelf import Shelved
 
@@ -40,7 +41,7 @@ class Batch:
         for chunk in self._chunks():
             with db.read() as session:
                 rows = session.execute(
-                    select(*EpisodeStep.__table__.columns)
+                    select(EpisodeStep.episode_id, *STEP_FIELDS)
                     .where(
                         EpisodeStep.namespace_id == self.namespace_id,
                         EpisodeStep.episode_id.in_(chunk),

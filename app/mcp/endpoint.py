@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,12 +19,17 @@ from app.errors import Forbidden, TooLarge, UnsupportedMediaType
 from app.mcp.errors import describe_error
 from app.mcp.server import build_server
 from app.registry import Registry
-from app.web.bodies import media_type, parse_json
+from app.settings import Settings
+from app.web.bodies import BodyLimit, media_type, parse_json
 from app.web.problems import Problem
 from app.web.routes import AuthenticatedRoute
 
 # A redirect would lose a proxy's prefix, and some clients do not follow one.
 PATHS = ("/mcp", "/mcp/")
+_SEND_LESS = (
+    "Nothing was stored. Send less: finish_episode records the outcome without `steps`, and "
+    "save_progress takes them a few at a time before that."
+)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -68,12 +74,15 @@ class Endpoint:
             raise UnsupportedMediaType(
                 "unsupported_media_type", "MCP takes JSON. Set Content-Type to application/json."
             )
-        message = parse_json(await request.body(), self._settings)
+        message = parse_json(await request.body(), self._settings, _SEND_LESS)
         text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
 class _Route(AuthenticatedRoute):
+    def body_limit(self, request: Request, settings: Settings) -> BodyLimit:
+        return replace(super().body_limit(request, settings), remedy=_SEND_LESS)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 

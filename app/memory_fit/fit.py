@@ -34,11 +34,12 @@ _RECENT = """
 """
 _COUNT = f"SELECT count(*) FROM ({_RECENT} LIMIT {SAMPLED_EPISODES}) counted"
 _SAMPLE = f"""
-    SELECT e.id, left(e.task, 4000), left(coalesce(s.state, s.observation, ''), 6000), s.action,
+    SELECT e.id, left(e.task, 4000), left(coalesce(s.state, s.seen, ''), 6000), s.action,
            left(coalesce(s.result, ''), 1000)
     FROM ({_RECENT} ORDER BY hashint8(id) LIMIT {SAMPLED_EPISODES}) sample
     JOIN episodes e ON (e.namespace_id, e.id) = (%(namespace)s, sample.id), LATERAL (
-        SELECT * FROM episode_steps WHERE (namespace_id, episode_id) = (e.namespace_id, e.id)
+        SELECT *, whole_observation(namespace_id, episode_id, observed_steps, observation) AS seen
+        FROM episode_steps WHERE (namespace_id, episode_id) = (e.namespace_id, e.id)
         ORDER BY position LIMIT 30) s
     WHERE octet_length(s.action::text) <= 20000
     ORDER BY e.id, s.position

@@ -12,9 +12,10 @@ from app.states.reading import plain
 MAX_RESULT_CHARACTERS = 600
 _READ_CHARACTERS = 8000
 
+_OBSERVATION = "whole_observation(namespace_id, episode_id, observed_steps, observation)"
 _STEPS = f"""
     SELECT wanted.place, s.action, coalesce(s.result, (
-        SELECT left(coalesce(nullif(observation, ''), nullif(state, '')), {_READ_CHARACTERS})
+        SELECT left(coalesce(nullif({_OBSERVATION}, ''), nullif(state, '')), {_READ_CHARACTERS})
         FROM episode_steps
         WHERE (namespace_id, episode_id, position) = (wanted.space, wanted.run, wanted.step + 1)))
     FROM unnest(%s::int4[], %s::int8[], %s::int4[]) WITH ORDINALITY
@@ -24,10 +25,10 @@ _STEPS = f"""
         OFFSET 0) s
 """
 # Only the line's surroundings leave the database: a whole tree can be large.
-_AROUND_ELEMENT = """
+_AROUND_ELEMENT = f"""
     SELECT substr(seen, greatest(at - 200, 1), 500)
     FROM episode_steps, LATERAL (
-        SELECT coalesce(nullif(concat(state, E'\\n', observation), E'\\n'), (
+        SELECT coalesce(nullif(concat(state, E'\\n', {_OBSERVATION}), E'\\n'), (
             SELECT result FROM episode_steps
             WHERE (namespace_id, episode_id, position) = (%(space)s, %(run)s, %(step)s - 1)))
         OFFSET 0) page (seen),

@@ -24,6 +24,7 @@ class BodyLimit:
     size: int
     # The setting to name when it is exceeded.
     variable: str
+    remedy: str = "Send less, or ask the operator to raise it."
 
 
 def media_type(request: Request) -> str:
@@ -35,7 +36,7 @@ async def read_body(request: Request, limit: BodyLimit) -> bytes:
     too_large = TooLarge(
         "request_too_large",
         f"The request body is over the limit of {limit.size:,} bytes ({limit.variable}). "
-        "Send less, or ask the operator to raise it.",
+        f"{limit.remedy}",
     )
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit.size:
@@ -64,7 +65,7 @@ async def read_body(request: Request, limit: BodyLimit) -> bytes:
     return b"".join(chunks)
 
 
-def parse_json(body: bytes, settings: Settings) -> Any:
+def parse_json(body: bytes, settings: Settings, remedy: str = BodyLimit.remedy) -> Any:
     max_nesting = settings.max_nesting
     too_deep = Invalid(
         "nesting_too_deep",
@@ -72,7 +73,7 @@ def parse_json(body: bytes, settings: Settings) -> Any:
     )
     try:
         text = body.decode(json.detect_encoding(body), "surrogatepass")
-        _check_value_count(text, settings.max_json_values)
+        _check_value_count(text, settings.max_json_values, remedy)
         value = json.loads(text, parse_constant=_refuse_constant)
     except RecursionError:
         raise too_deep from None
@@ -83,14 +84,14 @@ def parse_json(body: bytes, settings: Settings) -> Any:
     return value
 
 
-def _check_value_count(text: str, limit: int) -> None:
+def _check_value_count(text: str, limit: int, remedy: str) -> None:
     """Before parsing, since a value of two bytes takes thirty times that in memory."""
     may_be_over = len(text) > limit and sum(map(text.count, ",[{")) >= limit
     if may_be_over and re.match(f"(?:{_TO_NEXT_VALUE}){{{limit}}}+", text):
         raise TooLarge(
             "too_many_values",
-            f"The JSON holds more than {limit:,} values (SKILLYARD_MAX_JSON_VALUES). Send it in "
-            "parts, or send a tool's large result as a string.",
+            f"The JSON holds more than {limit:,} values (SKILLYARD_MAX_JSON_VALUES). A string "
+            f"counts as one, so send a tool's large result as a string. {remedy}",
         )
 
 

@@ -43,13 +43,13 @@ class AuthenticatedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             registry = await _registry(request)
             caller = await run_in_threadpool(authenticate, registry, bearer_token(request))
-            body = b""
+            body, limit = b"", self.body_limit(request, registry.settings)
             if request.method not in ("GET", "HEAD"):
-                body = await read_body(request, self.body_limit(request, registry.settings))
+                body = await read_body(request, limit)
                 caller = replace(caller, request_key=_request_key(request, body))
             if body and self.body_field:
                 _require_json(request)
-                request.state.json = parse_json(body, registry.settings)
+                request.state.json = parse_json(body, registry.settings, limit.remedy)
             request.state.caller = caller
             request.scope["query_string"] = _without_nulls(request.scope["query_string"])
             return await handle(ReadRequest(request, body))

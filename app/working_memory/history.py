@@ -9,19 +9,14 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.db.tables import Episode, HistoryEntry, Speaker
+from app.episodes.limits import check_count, check_size
 from app.episodes.redaction import scrub_texts
 from app.episodes.views import EpisodePath
 from app.registry import Registry
 from app.settings import Settings
 from app.text import CleanText
 from app.wire import MAX_INT32, Reply, RequestBody, check_text_size, example
-from app.working_memory.live import (
-    check_count,
-    check_size,
-    not_yet_stored,
-    own_episode,
-    require_open,
-)
+from app.working_memory.live import not_yet_stored, own_episode, require_open
 
 
 class HistoryMessage(BaseModel):

@@ -1,24 +1,18 @@
-"""What every write to a live episode checks: that it is the caller's, open, and within limits."""
+"""What every write to a live episode checks: that it is the caller's, and open."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from sqlalchemy import Text, cast, exists, func, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
-from app.db.tables import Episode, EpisodeStep, HistoryEntry
+from app.db.tables import Episode
 from app.episodes.ownership import lock_run, not_yours
 from app.episodes.views import EpisodePath
-from app.errors import Conflict, NotFound, TooLarge
-from app.settings import Settings
+from app.errors import Conflict, NotFound
 
 Item = TypeVar("Item")
-
-_STEP_TEXTS = (
-    *(EpisodeStep.observation, EpisodeStep.state, EpisodeStep.thought, EpisodeStep.result),
-    *(EpisodeStep.subtask, cast(EpisodeStep.action, Text)),
-)
 
 
 def own_episode(session: Session, caller: Caller, path: EpisodePath) -> Episode:
@@ -70,28 +64,3 @@ def not_yet_stored(
                 stored=count,
             )
     return sent[len(stored) :]
-
-
-def check_count(count: int, noun: str, settings: Settings) -> None:
-    if count > settings.max_episode_steps:
-        raise TooLarge(
-            f"too_many_{noun}",
-            f"The episode would have {count:,} {noun}, and the limit is "
-            f"{settings.max_episode_steps:,} (SKILLYARD_MAX_EPISODE_STEPS). Go on in a new one.",
-        )
-
-
-def check_size(session: Session, episode: Episode, settings: Settings) -> None:
-    """Call it after the write, which it then rolls back."""
-    owner = {"namespace_id": episode.namespace_id, "episode_id": episode.id}
-    sizes = [
-        select(*(func.sum(func.octet_length(column)) for column in columns)).filter_by(**owner)
-        for columns in (_STEP_TEXTS, [HistoryEntry.content])
-    ]
-    size = sum(part or 0 for query in sizes for part in session.execute(query).one())
-    if size > settings.max_episode_bytes:
-        raise TooLarge(
-            "episode_too_large",
-            f"The episode would hold {size:,} bytes, and the limit is "
-            f"{settings.max_episode_bytes:,} (SKILLYARD_MAX_EPISODE_BYTES). Go on in a new one.",
-        )

@@ -5,6 +5,7 @@ from pydantic import Field
 from app.access import Caller, find_namespace
 from app.episodes.ownership import find_episode
 from app.episodes.steps import Step
+from app.episodes.storage import load_steps
 from app.episodes.views import EpisodePath, EpisodeSummary, summarise
 from app.registry import Registry
 from app.text import cut_to_bytes
@@ -12,7 +13,6 @@ from app.wire import MAX_INT32
 from app.working_memory.examples import ExampleRun, find_examples
 from app.working_memory.history import HistoryMessage, Turn, messages_between, present_turn
 from app.working_memory.scratchpad import ScratchpadView, read_scratchpad
-from app.working_memory.trajectory import steps_between
 
 # Enough of a task to say what it is about, and to leave an embedder room for the turn.
 _TASK_OPENING = 300
@@ -32,7 +32,7 @@ def get_working_memory(registry: Registry, caller: Caller, path: EpisodePath) ->
         turn = present_turn(session, episode)
         history = messages_between(session, episode, 0, MAX_INT32)
         scratchpad = read_scratchpad(session, episode)
-        trajectory = steps_between(session, episode, turn.first_step, episode.step_count)
+        trajectory = load_steps(session, episode, turn.first_step, episode.step_count)
     goal = episode.task and goal_of(episode.task, turn, registry.settings.max_text_bytes)
     return WorkingMemory(
         **dict(summarise(namespace.name, episode)),

@@ -92,7 +92,8 @@ def nesting() -> Iterator[Attempt]:
 def counts() -> Iterator[Attempt]:
     files = [{"path": f"{n}.txt", "content": ""} for n in range(TIMES * LIMITS.max_skill_files)]
     yield Attempt("Files in JSON", "skill_files", PUBLISH, _json(**SKILL, files=files))
-    count = TIMES * LIMITS.max_episode_steps
+    # Tenfold would meet the limit on JSON values first.
+    count = 2 * LIMITS.max_episode_steps
     steps, said = [{"action": "go"}] * count, [{"role": "assistant", "content": "Hi."}] * count
     for what, request, body in (
         ("Steps", f"PUT {EPISODE}", _json(steps=steps)),
@@ -110,7 +111,7 @@ def counts() -> Iterator[Attempt]:
     # Far more than tenfold: as many as the body has room for. Each would be an object in memory.
     for request, field, size in (
         (PUBLISH, "files", LIMITS.max_skill_bytes),
-        (f"PUT {EPISODE}", "steps", LIMITS.max_episode_bytes),
+        (f"PUT {EPISODE}", "steps", LIMITS.max_episode_part_bytes),
     ):
         body = f'{{"{field}":[{"{}," * (size // 3 - 10)}{{}}]}}'.encode()
         yield Attempt(f"A body full of empty {field}", "json_values", request, body)

@@ -32,7 +32,7 @@ _TASK_BYTES_IN_URL = 2000
 
 @dataclass(frozen=True)
 class Call:
-    """One request. The operation is sent the body of its successful reply."""
+    """One request. The operation is sent the body of its reply, or thrown its error."""
 
     method: str
     path: str

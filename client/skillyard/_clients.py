@@ -12,7 +12,7 @@ from skillyard._exchange import Endpoint
 from skillyard._local.login import LOOPBACK, resolve_login
 from skillyard._operations import Operations
 from skillyard._runs import AsyncRun, Run
-from skillyard.errors import InvalidInput
+from skillyard.errors import InvalidInput, SkillyardError
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
@@ -63,16 +63,20 @@ class _BaseClient(Operations, Generic[Http]):
 
     def _steps(self, flow: Flow[T]) -> Generator[Any, Any, T]:
         """`flow`, with each call replaced by its attempts and the waits between them."""
-        result = None
-        while True:
-            try:
-                step = flow.send(result)
-            except StopIteration as finished:
-                return cast(T, finished.value)
-            if isinstance(step, Call):
-                result = yield from self._endpoint.attempts(step)
-            else:
-                result = yield step
+        try:
+            step = next(flow)
+            while True:
+                try:
+                    if isinstance(step, Call):
+                        result = yield from self._endpoint.attempts(step)
+                    else:
+                        result = yield step
+                except SkillyardError as error:
+                    step = flow.throw(error)
+                else:
+                    step = flow.send(result)
+        except StopIteration as finished:
+            return cast(T, finished.value)
 
 
 class Client(_BaseClient[httpx.Client]):

@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from app.console.routing import CurrentVisit, console_router
-from app.episodes.read import EpisodesQuery, get_episode, list_episodes
+from app.episodes.read import EpisodesQuery, StepsQuery, get_episode, list_episodes
 from app.episodes.views import EpisodePath
 from app.text import clean_text
 
@@ -22,7 +22,8 @@ def show_episodes(visit: CurrentVisit) -> Response:
 @router.get("/episodes/{namespace}")
 def show_episode(visit: CurrentVisit, namespace: str, id: str, step: int = 1) -> Response:
     path = EpisodePath(namespace, clean_text(id))
-    episode = get_episode(visit.registry, visit.caller, path)
-    start = max(min(step, len(episode.steps)) - 1, 0) // STEPS_PER_PAGE * STEPS_PER_PAGE
-    steps = episode.steps[start : start + STEPS_PER_PAGE]
-    return visit.page("episodes/episode.html", episode=episode, start=start, steps=steps)
+    count = get_episode(visit.registry, visit.caller, path, StepsQuery(limit=0)).step_count
+    start = max(min(step, count) - 1, 0) // STEPS_PER_PAGE * STEPS_PER_PAGE
+    shown = StepsQuery(start=start, limit=STEPS_PER_PAGE)
+    episode = get_episode(visit.registry, visit.caller, path, shown)
+    return visit.page("episodes/episode.html", episode=episode, start=start, steps=episode.steps)

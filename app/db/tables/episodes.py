@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     JSON,
@@ -7,10 +7,14 @@ from sqlalchemy import (
     ForeignKey,
     ForeignKeyConstraint,
     Index,
+    Integer,
     UniqueConstraint,
+    func,
     text,
 )
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.ext.hybrid import hybrid_property
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from app.db.tables.access import Principal
 from app.db.tables.base import Base, CreatedAt, NamespaceKey, PrincipalId, Serial
@@ -37,6 +41,8 @@ class Episode(Base):
     model: Mapped[str | None]
     success: Mapped[bool | None]
     step_count: Mapped[int] = mapped_column(server_default="0")
+    # Where reading stopped, if its transcript comes in parts: a `messages.Bookmark`.
+    bookmark: Mapped[Any | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[CreatedAt]
     finished_at: Mapped[datetime | None]
 
@@ -58,10 +64,30 @@ class EpisodeStep(Base):
     episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     # From 0, without gaps.
     position: Mapped[int] = mapped_column(primary_key=True)
-    observation: Mapped[str | None]
+    # An observation often repeats earlier results. Then `observed_steps` holds their positions,
+    # and the column only what follows them. The SQL function `whole_observation` joins the two.
+    observed_steps: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
+    own_observation: Mapped[str | None] = mapped_column("observation", deferred=True)
     state: Mapped[str | None]
     thought: Mapped[str | None]
     # A string, or {name, arguments}. Not jsonb, which would reorder the arguments.
     action: Mapped[Any] = mapped_column(JSON, nullable=False)
     result: Mapped[str | None]
     subtask: Mapped[str | None]
+
+    if TYPE_CHECKING:
+        whole_observation: Mapped[str | None]
+
+    @hybrid_property
+    def observation(self) -> str | None:
+        return self.whole_observation
+
+
+EpisodeStep.whole_observation = column_property(
+    func.whole_observation(
+        EpisodeStep.namespace_id,
+        EpisodeStep.episode_id,
+        EpisodeStep.observed_steps,
+        EpisodeStep.own_observation,
+    )
+)

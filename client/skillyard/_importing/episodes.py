@@ -4,8 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from skillyard._calls import Call, Flow, as_json, parse
+from skillyard._calls import Flow, as_json
 from skillyard._operations.episodes import episode_path
+from skillyard._parts import put_episode
 from skillyard.models import RecordedEpisode
 
 _FIELDS = ("task", "success", "model", "steps", "messages")
@@ -23,8 +24,7 @@ class EpisodeRow:
         return hashlib.sha256(self.content).digest()
 
     def send(self) -> Flow[RecordedEpisode]:
-        reply = yield Call("PUT", episode_path(self.id, self.namespace), content=self.content)
-        return parse(RecordedEpisode, reply)
+        return put_episode(episode_path(self.id, self.namespace), self.content)
 
 
 def is_episode(row: dict[str, Any]) -> bool:

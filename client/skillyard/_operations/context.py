@@ -3,6 +3,7 @@ from typing import Any, TypedDict, Unpack
 
 from skillyard._calls import Call, Flow, as_json, get, operation, parse, send
 from skillyard._operations.episodes import Messages, Steps, episode_path
+from skillyard._parts import in_parts
 from skillyard.models import (
     Context,
     EpisodeState,
@@ -76,7 +77,12 @@ def append_steps(
     id: str, namespace: str | None, steps: Steps, start: int | None
 ) -> Flow[EpisodeState]:
     path = f"{episode_path(id, namespace)}/steps"
-    return send(EpisodeState, "POST", path, steps=list(steps), start=start)
+
+    def post(part: list[Any], before: int) -> Flow[EpisodeState]:
+        position = None if start is None else start + before
+        return send(EpisodeState, "POST", path, steps=part, start=position)
+
+    return (yield from in_parts(steps, post))[-1]
 
 
 def append_history(

@@ -1,7 +1,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillyard._calls import Call, Flow, PageFlow, get, listing, operation, pages, segment, send
+from skillyard._calls import (
+    Call,
+    Flow,
+    PageFlow,
+    as_json,
+    get,
+    listing,
+    operation,
+    pages,
+    segment,
+    send,
+)
+from skillyard._parts import put_episode
 from skillyard._refs import DEFAULT_NAMESPACE
 from skillyard.models import (
     Episode,
@@ -32,7 +44,8 @@ class Episodes:
     ) -> Flow[RecordedEpisode]:
         """Record an episode, or add to it. A new one needs `task`; `success` ends it for good.
 
-        `messages`, an OpenAI or Anthropic transcript, is an alternative to `steps`.
+        `messages`, an OpenAI or Anthropic transcript, is an alternative to `steps`. A long run
+        is sent in parts. If it is too large even so, the outcome is recorded before the error.
         """
         fields = {"task": task, "model": model, "steps": steps, "messages": messages}
         return record_episode(id, namespace, success=success, **fields)
@@ -67,7 +80,7 @@ def hand_over(id: str, namespace: str | None, to: str) -> Flow[EpisodeState]:
 
 
 def record_episode(id: str, namespace: str | None, **fields: Any) -> Flow[RecordedEpisode]:
-    return send(RecordedEpisode, "PUT", episode_path(id, namespace), **fields)
+    return put_episode(episode_path(id, namespace), as_json(fields))
 
 
 def episode_path(id: str, namespace: str | None) -> str:

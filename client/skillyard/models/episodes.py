@@ -17,6 +17,7 @@ class EpisodeState(Model):
 
 class RecordedEpisode(EpisodeState):
     created: bool
+    next_start: int | None = None
 
 
 class EpisodeSummary(EpisodeState):
