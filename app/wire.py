@@ -14,7 +14,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema
 
-from app.errors import TooLarge
+from app.errors import Invalid, TooLarge
 from app.text import clean_if_text
 
 MAX_INT32 = 2**31 - 1
@@ -29,6 +29,13 @@ ModelName = Annotated[
     StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\t\r\n]*$"),
     BeforeValidator(clean_if_text),
 ]
+
+
+def refuse_blank_namespace(name: object) -> None:
+    """It is most likely an unset variable, and to take it as "not given" would mean all of them."""
+    cleaned = clean_if_text(name)
+    if isinstance(cleaned, str) and not cleaned.strip():
+        raise Invalid("empty_namespace", "`namespace` is empty. Name one, or leave it out.")
 
 
 def _stop_lists_at_first_error(schema: Any) -> None:
@@ -51,6 +58,8 @@ class RequestBody(BaseModel):
         if isinstance(data, dict):
             if len(data) > _MAX_FIELDS:
                 raise ValueError(f"an object has over {_MAX_FIELDS:,} fields, which no request has")
+            if "namespace" in cls.model_fields:
+                refuse_blank_namespace(data.get("namespace"))
             return {key: value for key, value in data.items() if value is not None}
         return data
 

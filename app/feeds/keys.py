@@ -1,7 +1,9 @@
 """The key in a feed's URL: making it and checking it."""
 
-from sqlalchemy import and_, any_, exists, func, or_, select
-from sqlalchemy.orm import Session
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, any_, exists, func, literal_column, or_, select
+from sqlalchemy.orm import Session, aliased
 
 from app.access.credentials import derive_secret, hash_secret
 from app.db.tables import Feed, Namespace, Token
@@ -11,15 +13,37 @@ from app.text import clean_text
 # Secret scanners, ours included, know a leaked key by it.
 PREFIX = "skyfeed_"
 
-# By principal and not by token, so that a rotation keeps the feed.
+_TOKEN, _SUCCESSOR = aliased(Token), aliased(Token)
+
+
+def _keeps_feed(token: type[Token]) -> ColumnElement[bool]:
+    return and_(
+        token.principal_id == Feed.creator_id,
+        token.role.in_(["reviewer", "admin"]),
+        or_(token.namespace_ids.is_(None), Feed.namespace_id == any_(token.namespace_ids)),
+    )
+
+
+def _end_of(token: type[Token]) -> ColumnElement[datetime]:
+    return func.least(token.revoked_at, token.expires_at, literal_column("'infinity'"))
+
+
+_IS_SUCCEEDED = (
+    exists()
+    .where(
+        _keeps_feed(_SUCCESSOR),
+        _SUCCESSOR.created_at <= _end_of(_TOKEN),
+        _end_of(_SUCCESSOR) > _end_of(_TOKEN),
+    )
+    .correlate_except(_SUCCESSOR)
+)
+# A feed belongs to a principal, so that a rotation keeps it. It ends for good with the first token
+# that had no successor by its end: a later token of that name may be someone else's.
 IS_ACTIVE = and_(
     Feed.revoked_at.is_(None),
-    exists().where(
-        Token.principal_id == Feed.creator_id,
-        Token.role.in_(["reviewer", "admin"]),
-        Token.revoked_at.is_(None),
-        or_(Token.expires_at.is_(None), Token.expires_at > func.now()),
-        or_(Token.namespace_ids.is_(None), Feed.namespace_id == any_(Token.namespace_ids)),
+    exists().where(_keeps_feed(_TOKEN), _TOKEN.revoked_at.is_(None), _end_of(_TOKEN) > func.now()),
+    ~exists().where(
+        _keeps_feed(_TOKEN), _end_of(_TOKEN).between(Feed.created_at, func.now()), ~_IS_SUCCEEDED
     ),
 )
 _ACTIVE_FEEDS = select(Feed).join(Namespace).where(IS_ACTIVE)

@@ -39,7 +39,7 @@ class FeedView(Reply):
     namespace: str
     skills: list[str] | None = Field(description="Null for the whole namespace.")
     creator: str
-    active: bool = Field(description="False if it was revoked, or its creator has lost access.")
+    active: bool = Field(description="False if it was revoked, or its creator ever lost access.")
     created_at: datetime
     revoked_at: datetime | None
 

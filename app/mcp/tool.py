@@ -23,6 +23,7 @@ class Arguments(RequestBody):
     def _drop_blanks(cls, data: Any) -> Any:
         # Some models fill in every argument, with "" for those that they do not need.
         optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        optional.discard("namespace")  # An empty one is refused, as it is over REST.
         return {name: value for name, value in data.items() if value != "" or name not in optional}
 
     def fingerprint(self) -> bytes:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, cast
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
 
 from app.access import Caller, RequestKey
 from app.access.credentials import authenticate
@@ -15,6 +16,7 @@ from app.errors import Invalid, Unauthenticated, UnsupportedMediaType
 from app.registry import Registry
 from app.settings import Settings
 from app.web.bodies import BodyLimit, media_type, parse_json, read_body
+from app.wire import refuse_blank_namespace
 
 MAX_KEY_LENGTH = 255
 
@@ -43,13 +45,16 @@ class AuthenticatedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             registry = await _registry(request)
             caller = await run_in_threadpool(authenticate, registry, bearer_token(request))
-            body, limit = b"", self.body_limit(request, registry.settings)
+            for name in QueryParams(request.scope["query_string"]).getlist("namespace"):
+                refuse_blank_namespace(name)
+            body = b""
             if request.method not in ("GET", "HEAD"):
+                limit = self.body_limit(request, registry.settings)
                 body = await read_body(request, limit)
                 caller = replace(caller, request_key=_request_key(request, body))
-            if body and self.body_field:
-                _require_json(request)
-                request.state.json = parse_json(body, registry.settings, limit.remedy)
+                if body and self.body_field:
+                    _require_json(request)
+                    request.state.json = parse_json(body, registry.settings, limit.remedy)
             request.state.caller = caller
             request.scope["query_string"] = _without_nulls(request.scope["query_string"])
             return await handle(ReadRequest(request, body))

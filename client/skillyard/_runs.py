@@ -43,7 +43,7 @@ class _BaseRun:
         self.id = str(uuid.uuid4()) if id is None else id
         self.task = task
         self.model = model
-        self.namespace = namespace or DEFAULT_NAMESPACE
+        self.namespace = DEFAULT_NAMESPACE if namespace is None else namespace
         self.success: bool | None = None
         """The outcome, once the registry has it."""
         self._declared: bool | None = None

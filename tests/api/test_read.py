@@ -93,6 +93,6 @@ def test_lists_take_the_same_number_of_queries_at_any_length(server, reviewer):
 
 def test_an_empty_query_value_is_a_null(admin):
     admin.serve()
-    assert len(admin.items("/v1/skills", namespace=None, kind=None, limit=None, cursor=None)) == 1
-    assert admin.read("/v1/search", q="hello", namespace=None, limit=None)["results"]
+    assert len(admin.items("/v1/skills", kind=None, limit=None, cursor=None)) == 1
+    assert admin.read("/v1/search", q="hello", limit=None)["results"]
     problem(admin.get("/v1/search?q="), 422, "empty_query")

@@ -116,6 +116,18 @@ def test_a_feed_survives_a_rotation_and_ends_with_its_creators_access(server, ad
     server.user("reviewer", "ci", ["other"])
     server.sql("UPDATE tokens SET expires_at = now() WHERE id = %s", new.read("/v1/whoami")["id"])
     assert not works()
+    server.user("reviewer", "ci")
+    assert not works()
+
+
+def test_a_feed_stays_ended_when_its_creators_name_is_used_again(server, admin):
+    old = server.user("reviewer", "ci")
+    ended = create(old)
+    ok(admin.delete(f"/v1/tokens/{old.read('/v1/whoami')['id']}"))
+    fresh = create(server.user("reviewer", "ci"))
+    problem(server.connect(None).get(ended["url"] + INDEX), 404, "feed_not_found")
+    ok(server.connect(None).get(fresh["url"] + INDEX))
+    assert [feed["active"] for feed in admin.items("/v1/feeds")] == [False, True]
 
 
 def test_a_retry_gives_the_same_url_though_the_key_is_stored_nowhere(server, reviewer):

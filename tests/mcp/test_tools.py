@@ -62,7 +62,7 @@ def test_search_gives_what_rest_gives(reviewer, reader, connect):
     reviewer.serve(**SKILL)
     reviewer.serve("merge-pdfs", "Merge PDF files into one.", "Use qpdf.")
     model = connect(reader)
-    reply = model.call("search_skills", task=TASK, min_confidence=0, namespace="", kind=None)
+    reply = model.call("search_skills", task=TASK, min_confidence=0, episode="", kind=None)
     over_rest = reader.search(TASK, min_confidence=0)
     assert [hit["name"] for hit in reply["results"]] == [hit["name"] for hit in over_rest]
     parts = ["merge PDF files", TASK]

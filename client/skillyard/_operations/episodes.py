@@ -84,4 +84,5 @@ def record_episode(id: str, namespace: str | None, **fields: Any) -> Flow[Record
 
 
 def episode_path(id: str, namespace: str | None) -> str:
-    return f"/v1/episodes/{segment(namespace or DEFAULT_NAMESPACE)}/{segment(id)}"
+    namespace = DEFAULT_NAMESPACE if namespace is None else namespace
+    return f"/v1/episodes/{segment(namespace)}/{segment(id)}"
