@@ -4,7 +4,7 @@ from fastapi import Query
 
 from app.api.paths import SKILL, IdInPath, SkillInPath
 from app.db.paging import Page
-from app.experience import log, memory, moderation
+from app.experience import erasure, log, memory, moderation
 from app.experience.log import ExperienceView, LogQuery
 from app.experience.memory import Memory, MemoryQuery
 from app.experience.moderation import NotesQuery, NoteVerdict
@@ -43,6 +43,14 @@ def review_experience(
 ) -> ExperienceView:
     """Hide an entry from the log, the memory and the counts, or approve it. For reviewers."""
     return moderation.review_experience(registry, caller, skill, id, body)
+
+
+@router.delete(SKILL + "/experiences/{id}", status_code=204)
+def erase_experience(
+    registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, id: IdInPath
+) -> None:
+    """Erase an entry for good, with its part in the memory, counts and links. For admins."""
+    erasure.erase_experience(registry, caller, skill, id)
 
 
 @router.get("/notes")

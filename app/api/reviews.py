@@ -4,9 +4,9 @@ from fastapi import Query
 
 from app.api.paths import SKILL, VERSION, NumberInPath, SkillInPath
 from app.db.paging import Page
+from app.experience.erasure import Purge, purge
 from app.skills import pins, review
 from app.skills.pins import Pin
-from app.skills.purge import Purge, purge
 from app.skills.queue import PendingVersion, QueueQuery, list_pending
 from app.skills.review import Verdict, Verdicts
 from app.skills.views import VersionState

@@ -67,7 +67,8 @@ def redact_reported_tasks(session: Session, task: str, run: Sequence[Episode]) -
 
     Follow with `link_run`, which moves their votes.
     """
-    for part in run:
+    # A part with another task is another run that has the same id.
+    for part in (part for part in run if part.task in (None, task)):
         replaced = []
         for report in lock_reported_tasks(
             session, part.namespace_id, Experience.episode == part.key

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.corpus import remember_task
-from app.db.tables import Draw, Effect, Episode, Experience, Outcome, Skill, Trial
+from app.db.tables import Draw, Effect, Episode, Experience, Outcome, Skill, Trial, Version
 from app.episodes.ownership import EpisodeId, claim, lock_run
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.steps import Step
@@ -21,7 +21,7 @@ from app.experience.wording import Meaning, lesson_text, understand
 from app.links.votes import link_report
 from app.packages import Finding, redact_text, scan_text
 from app.registry import Registry
-from app.skills.lookup import SkillPath, follow_merge
+from app.skills.lookup import SkillPath, follow_merge, versions_of
 from app.text import CleanText
 from app.wire import ModelName, RequestBody, VersionNumber, check_text_size, example
 
@@ -93,12 +93,20 @@ def _append(
         model = model or next((part.model for part in run if part.model), None)
         report = report.model_copy(update={"task": _as_in_episode(report.task, run)})
 
+    number = subject_version(session, caller, skill, number)
+    if report.note is not None:
+        lock_lessons(session, skill.id)  # Before the task, as a review locks them.
+        if _is_purged(session, skill, number):
+            # An agent that pulled it earlier could quote the text that was purged.
+            report = report.model_copy(update={"note": None})
+            findings = [finding for finding in findings if finding.file != "note"]
+
     has_text = report.note is not None or report.task is not None
     waits = any(finding.blocking for finding in findings) or (namespace.review_notes and has_text)
     entry = Experience(
         namespace_id=namespace.id,
         skill_id=skill.id,
-        number=subject_version(session, caller, skill, number),
+        number=number,
         principal_id=caller.principal_id,
         outcome=report.outcome,
         effect=report.effect,
@@ -113,8 +121,6 @@ def _append(
         return textless_view(path, earlier)
 
     if report.task is not None and not waits:
-        if report.note is not None:
-            lock_lessons(session, skill.id)  # Before the task, as a review locks them.
         entry.task_key = remember_task(session, namespace.id, report.task)
     session.add(entry)
     session.flush()
@@ -129,6 +135,11 @@ def _as_in_episode(task: str | None, run: list[Episode]) -> str | None:
     """A report repeats its episode's task without the steps that gave a secret in it away."""
     known = (part.task for part in run if part.task)
     return task and next((stored for stored in known if is_redaction_of(stored, task)), task)
+
+
+def _is_purged(session: Session, skill: Skill, number: int) -> bool:
+    status = select(Version.status).where(versions_of(skill), Version.number == number)
+    return session.scalar(status) == "purged"
 
 
 def _drawn_version(session: Session, episode: Episode, skill: Skill) -> int | None:

@@ -1,52 +1,98 @@
-"""Erasing a version's content for good. Its number, digest, author and record stay."""
+"""Erasing a version's content for good. Its number, digest, author and record stay.
 
+The use case is in `app.experience.erasure`, since a purge also reaches agents' notes.
+"""
+
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import Annotated
 
-from pydantic import Field
+from sqlalchemy import and_, func, or_, select, tuple_
 from sqlalchemy.orm import Session
 
 from app import index
-from app.access import Caller, write
-from app.packages import redact
+from app.access import Caller
+from app.db.tables import Namespace, Skill, Version
 from app.skills.content import delete_files
 from app.skills.decisions import record_decision
-from app.skills.lookup import SkillPath, find_skill, find_version
+from app.skills.lookup import versions_of
 from app.skills.scores import forget_scores
 from app.skills.serving import refresh_served
 from app.skills.testing import forget_test_result
-from app.skills.views import VersionState, state_of
-from app.text import CleanText
-from app.wire import RequestBody, example
+
+# An approved version is a reviewer's choice, and may be the very one that took the secret out.
+_NEVER_APPROVED = func.coalesce(Version.status_before_quarantine, Version.status).in_(
+    ["pending", "rejected"]
+)
+_METHOD = Version.origin["method"].as_string()
 
 
-class Purge(RequestBody):
-    model_config = example(reason="It held a deploy key, which has been rotated.")
+def purge_version(
+    session: Session, caller: Caller, skill: Skill, version: Version, reason: str | None
+) -> None:
+    """The skill must be locked."""
+    if version.status == "purged":
+        return
+    record_decision(
+        session, skill, version, "purge", caller.principal_id, reason, was=version.status
+    )
+    version.status, version.status_before_quarantine = "purged", None
+    version.decided_at = datetime.now(UTC)
+    refresh_served(session, [skill])
 
-    reason: Annotated[CleanText, Field(max_length=2000)] | None = None
+    index.forget(session, version.key)
+    forget_scores(session, version.key)
+    forget_test_result(session, version)
+    delete_files(session, version.key)
+    version.description = ""
+    version.title = version.full_description = version.original_sha256 = None
+    version.warnings, version.findings, version.similar, version.unasked = [], [], [], []
+    version.origin = version.origin and version.origin | {"reasons": []}
 
 
-@write
-def purge(
-    session: Session, caller: Caller, path: SkillPath, number: int, request: Purge
-) -> VersionState:
-    skill = find_skill(session, caller, path, "admin", lock=True)
-    version = find_version(session, caller, skill, number)
-    if version.status != "purged":
-        reason = request.reason and redact(request.reason)
-        record_decision(
-            session, skill, version, "purge", caller.principal_id, reason, was=version.status
-        )
-        version.status, version.status_before_quarantine = "purged", None
-        version.decided_at = datetime.now(UTC)
-        refresh_served(session, [skill])
+def lock_with_revisions(
+    session: Session, versions: Sequence[Version]
+) -> list[tuple[Skill, Version]]:
+    """These versions, and the unapproved ones that were built from them, in any namespace."""
+    skills: dict[int, Skill] = {}
+    # A revision can come or be approved until its skill is locked, so they are found once more.
+    while True:
+        found = _with_revisions(session, versions)
+        unlocked = {(v.namespace_id, v.skill_id) for v in found if v.skill_id not in skills}
+        if not unlocked:
+            return [(skills[version.skill_id], version) for version in found]
+        session.expire_all()
+        chosen = select(Skill).where(tuple_(Skill.namespace_id, Skill.id).in_(unlocked))
+        locked = session.scalars(chosen.order_by(Skill.id).with_for_update(key_share=True))
+        skills |= {skill.id: skill for skill in locked}
 
-        index.forget(session, version.key)
-        forget_scores(session, version.key)
-        forget_test_result(session, version)
-        delete_files(session, version.key)
-        version.description = ""
-        version.title = version.full_description = version.original_sha256 = None
-        version.warnings, version.findings, version.similar, version.unasked = [], [], [], []
-        version.origin = version.origin and version.origin | {"reasons": []}
-    return state_of(path.namespace, skill, version)
+
+def revisions_quoting(session: Session, skill: Skill, lessons: Collection[str]) -> list[Version]:
+    """The unapproved revisions into which one of these lessons was folded."""
+    folds = select(Version).where(versions_of(skill), _NEVER_APPROVED, _METHOD == "fold")
+    # Each of a fold's reasons ends with a lesson, after a colon.
+    return [
+        version
+        for version in session.scalars(folds)
+        if any(reason.partition(": ")[2] in lessons for reason in (version.origin or {})["reasons"])
+    ]
+
+
+def _with_revisions(session: Session, versions: Sequence[Version]) -> list[Version]:
+    found = list(versions)
+    for version in found:  # It grows as it is read, so revisions of revisions are found too.
+        found += [revision for revision in _built_from(session, version) if revision not in found]
+    return found
+
+
+def _built_from(session: Session, version: Version) -> Sequence[Version]:
+    skill = session.get_one(Skill, (version.namespace_id, version.skill_id))
+    namespace = session.get_one(Namespace, version.namespace_id)
+    source = {"namespace": namespace.name, "name": skill.name, "version": version.number}
+    # Induction names the version before it as its base, but writes from episodes alone.
+    revises = and_(
+        versions_of(skill),
+        Version.origin.contains({"base_version": version.number}),
+        _METHOD != "induction",
+    )
+    built = or_(revises, Version.origin.contains({"source": source}))
+    return session.scalars(select(Version).where(_NEVER_APPROVED, built)).all()

@@ -28,10 +28,11 @@ _CLEAR_KEPT_REPLIES = """
         || jsonb_build_object('note', NULL, 'task', NULL, 'findings', '[]'::jsonb))::text, 'UTF8')
     WHERE position(',"reporter":"'::bytea IN reply) > 0
 """
+CLEAN_UP = (_CLEAR_TASKS_OF_DELETED_EPISODES, _DELETE_UNHELD_TASKS, _CLEAR_KEPT_REPLIES)
 
 
 def upgrade() -> None:
-    for statement in (_CLEAR_TASKS_OF_DELETED_EPISODES, _DELETE_UNHELD_TASKS, _CLEAR_KEPT_REPLIES):
+    for statement in CLEAN_UP:
         op.get_bind().exec_driver_sql(statement)
     op.create_index(
         None,

@@ -131,6 +131,7 @@ OPERATIONS = {
     "list_failed_jobs": Rule(ADMINS),
     "retry_job": Rule(ADMINS, id="job"),
     "purge_version": Rule(ADMINS, {}, number=PENDING),
+    "erase_experience": Rule(ADMINS, id="experience"),
     "create_namespace": Rule(ADMINS, {"name": "another"}),
     "change_namespace": Rule(ADMINS, {"review": "auto"}, name=NAMESPACE),
     "create_token": Rule(ADMINS, {"name": "new", "role": "reader", "namespaces": [NAMESPACE]}),

@@ -39,3 +39,22 @@ def test_files_shared_with_other_versions_survive(admin):
 
 def test_only_admins_purge(reviewer):
     problem(reviewer.post(f"{version_url(reviewer.publish())}/purge"), 403)
+
+
+def test_a_purge_reaches_the_notes_on_the_version(server, admin, agent):
+    def report(note, version, **options):
+        body = {"outcome": "success", "note": note, "version": version}
+        return ok(agent.post(f"{skill_url(first)}/experiences", json=body, **options))
+
+    first = admin.serve()
+    report("Smile first.", 1)
+    leaky = admin.decide(ok(admin.upload(LEAKY)))
+    report(f"It works with {LEAK} only.", 2, headers={"Idempotency-Key": "note"})
+    ok(admin.post(f"{version_url(leaky)}/purge"))
+    assert report(f"Mind that {LEAK} is long.", 2)["note"] is None
+
+    assert server.tables_holding(LEAK) == []
+    log = agent.items(f"{skill_url(leaky)}/experiences")
+    assert [entry["note"] for entry in log] == [None, None, "Smile first."]
+    lessons = admin.read(f"{skill_url(leaky)}/memory")["lessons"]
+    assert [lesson["text"] for lesson in lessons] == ["Smile first."]

@@ -86,6 +86,9 @@ def test_lessons_travel_with_a_pull_and_are_never_published(run, admin, agent):
     log = run("experiences", "hello", "--status", "approved").out
     assert "Nod." in log
     assert LEAK not in log
+    erased = run("report", "hello", "-m", "Wink.", "--json").json["id"]
+    run("notes", "erase", "hello", erased, "--yes")
+    assert "Wink." not in run("experiences", "hello").out
 
 
 def test_evidence_and_feeds_on_the_command_line(run, admin, agent):

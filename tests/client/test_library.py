@@ -21,6 +21,7 @@ METHODS = """
     add_tasks delete_task delete_tasks get_utility get_utility_report list_tasks preview_utility
     delete_episode episode get_episode hand_over_episode list_episodes record_episode recall
     get_memory hide_lesson list_experiences list_pending_notes report review_experience
+    erase_experience
     append_history append_steps get_context get_links get_working_memory write_scratchpad
     get_calls get_test_run get_tests rerun_tests run_tests
     get_evidence get_transfer list_alerts promote create_feed list_feeds revoke_feed

@@ -133,6 +133,7 @@ def report(client, skill):
     assert client.get_transfer().cells[0].observed.reports == 1
     assert client.get_links(skill).maturity.success_rate == 1
     client.hide_lesson(skill, client.get_memory(skill).lessons[0].id)
+    client.erase_experience(skill, entry.id)
     assert [*client.list_pending_notes(), *client.list_alerts()] == []
     for body in ("Nod.", "Bow."):
         tried = client.review(client.publish_markdown(skill_md("tried", body)), "approve")

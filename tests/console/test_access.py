@@ -21,7 +21,7 @@ FORM = {"version": "1", "name": "new", "role": "reader", "url": "http://127.0.0.
 
 
 def least_role(method, path):
-    if re.match("/(namespaces|tokens|webhooks|jobs)", path):
+    if re.match("/(namespaces|tokens|webhooks|jobs)", path) or path.endswith("/erase"):
         return "admin"
     if method == "POST" or re.match("/(review|health|feeds|audit)", path):
         return "reviewer"

@@ -1,14 +1,20 @@
 """A task is for its owner and reviewers, is redacted once, and goes when its episode does."""
 
+import json
+import runpy
+from pathlib import Path
+
 import pytest
 
 from app.episodes.deletion import expire_episodes
 from app.links.consolidation import consolidate_links
-from tests.support import ok
+from tests.console.support import shown, sign_in, submit
+from tests.support import ok, problem
 
 PRIVATE = "Marguerite"
 TASK = f"Refund the order of {PRIVATE} Okonkwo"
 RUN = "/v1/episodes/default/run"
+MIGRATIONS = Path(__file__).parents[2] / "migrations" / "versions"
 KEYED = {"headers": {"Idempotency-Key": "once"}}
 
 
@@ -97,3 +103,50 @@ def test_retention_reaches_reports_that_name_no_episode(server, skill, agent):
     assert server.tables_holding(PRIVATE) == []
     assert [entry["task"] for entry in skill.log(agent)] == ["Bake a loaf", None]
     assert [link["task"] for link in agent.read(f"{skill.url}/links")["links"]] == ["Bake a loaf"]
+
+
+def test_the_upgrade_clears_what_earlier_deletions_left(server, skill, agent):
+    report = {"outcome": "success", "task": TASK, "episode": "run"}
+    entry = ok(agent.post(f"{skill.url}/experiences", json=report, **KEYED))
+    skill.report(agent, task="Bake a loaf", episode="another")
+    # As the first release kept a reply, and deleted an episode.
+    reply = json.dumps(entry, separators=(",", ":")).encode()
+    server.sql("UPDATE idempotency_keys SET reply = %s WHERE key = 'once'", reply)
+    server.sql("DELETE FROM episodes WHERE key = 'run'")
+    assert set(server.tables_holding(PRIVATE)) == {"experiences", "idempotency_keys", "tasks"}
+
+    for statement in runpy.run_path(str(MIGRATIONS / "0015_reported_tasks.py"))["CLEAN_UP"]:
+        server.sql(statement)
+
+    assert server.tables_holding(PRIVATE) == []
+    assert tasks_in(server) == ["Bake a loaf"]
+    assert ok(agent.post(f"{skill.url}/experiences", json=report, **KEYED))["id"] == entry["id"]
+
+
+@pytest.mark.parametrize("was_hidden", [False, True])
+def test_an_admin_erases_a_report(server, skill, admin, agent, reviewer, was_hidden):
+    skill.report(agent, "Check twice.", task="Bake a loaf")
+    entry = skill.report(agent, f"Ask {PRIVATE}.", effect="helped", task=TASK, episode="run")
+    url = f"{skill.url}/experiences/{entry['id']}"
+    if was_hidden:
+        ok(skill.review(reviewer, entry, "hide"))
+    problem(reviewer.delete(url), 403)
+
+    ok(admin.delete(url))
+
+    problem(admin.delete(url), 404, "experience_not_found")
+    assert server.tables_holding(PRIVATE) == []
+    assert skill.lessons(agent) == [("Check twice.", 1)]
+    observed = agent.read(f"{skill.url}/evidence")["observed"]
+    assert (observed["reports"], observed["helped"]) == (1, 0)
+    assert [link["task"] for link in agent.read(f"{skill.url}/links")["links"]] == ["Bake a loaf"]
+    (event,) = admin.items("/v1/audit", action="experience.erase")
+    assert event["detail"] == {"experience": entry["id"], "reporter": "agent"}
+
+
+def test_a_report_is_erased_in_the_console(server, skill, agent):
+    entry = skill.report(agent, task=TASK)
+    visitor, page = sign_in(server), "/skills/default/deploy/experience"
+    assert "Erase" in shown(visitor.get(f"/console{page}"))
+    assert submit(visitor, f"{page}/{entry['id']}/erase").status_code == 303
+    assert skill.log(agent) == []

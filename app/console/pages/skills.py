@@ -10,6 +10,7 @@ from app.curation.refinement.briefs import get_brief
 from app.db.paging import PageRequest
 from app.errors import Gone, NotFound
 from app.evidence.read import get_evidence
+from app.experience.erasure import erase_experience
 from app.experience.log import LogQuery, list_experiences
 from app.experience.memory import MemoryQuery, get_memory
 from app.experience.moderation import hide_lesson
@@ -107,6 +108,12 @@ def reinstate(visit: CurrentVisit, skill: SkillInPath) -> Response:
 def hide(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
     hide_lesson(visit.registry, visit.caller, skill, id)
     return visit.back("Hid the lesson, and the reports behind it.")
+
+
+@router.post(SKILL + "/experience/{id}/erase")
+def erase(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
+    erase_experience(visit.registry, visit.caller, skill, id)
+    return visit.back("Erased the report.")
 
 
 def _leading(visit: Visit, skill: SkillPath) -> VersionSummary:

@@ -86,6 +86,11 @@ class Experiences:
         return send(Experience, "POST", path, decision=decision)
 
     @operation
+    def erase_experience(self, skill: SkillLike, id: int) -> Flow[None]:
+        """Erase an entry for good, with its part in the memory, counts and links. For admins."""
+        yield Call("DELETE", f"{skill_path(skill)}/experiences/{id:d}")
+
+    @operation
     def hide_lesson(self, skill: SkillLike, id: int) -> Flow[None]:
         """Hide every entry behind a lesson. For reviewers."""
         yield Call("DELETE", f"{skill_path(skill)}/memory/{id:d}")

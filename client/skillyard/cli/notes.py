@@ -46,6 +46,22 @@ def hide(skill: Skill, ids: Ids, as_json: Json = False) -> None:
     _decide(skill, ids, "hide", as_json)
 
 
+@cli.command()
+def erase(
+    skill: Skill,
+    ids: Ids,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Erase entries for good. For admins."""
+    if not yes:
+        listed = ", ".join(map(str, ids))
+        typer.confirm(f"Erase {listed} from the log of {skill} for good?", abort=True, err=True)
+    with connect() as client:
+        for id in dict.fromkeys(ids):
+            client.erase_experience(skill, id)
+            say(f"Entry {id} is erased")
+
+
 def _decide(skill: str, ids: list[int], decision: NoteDecision, as_json: bool) -> None:
     entries = []
     with connect() as client:
