@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
+from app.curation.merging import withdraw
 from app.api.paths import SKILL, IdInPath, SkillInPath
 from app.curation import proposals, runs
 from app.curation.merging.accept import Merge, merge
@@ -66,7 +67,7 @@ def reinstate_skill(
     registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath
 ) -> Retirement:
     """Undo a retirement or a merge. For reviewers."""
-    return retirement.reinstate(registry, caller, skill)
+    return withdraw.reinstate(registry, caller, skill)
 
 
 @router.post(SKILL + "/promotions", status_code=201, responses={200: {"model": Published}, 409: {}})

@@ -12,6 +12,7 @@ from app.access import Caller
 from app.access.operator import act_as
 from app.curation.merging.find import suggest_merges
 from app.curation.merging.revise import propose_additions
+from app.curation.outdated import withdraw_outdated
 from app.curation.pruning import suggest_retirements
 from app.curation.refinement.briefs import needing_attention
 from app.curation.refinement.methods import refine
@@ -62,6 +63,8 @@ def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
 
 
 def _curate(registry: Registry, namespace: Namespace) -> dict[str, Any]:
+    curator = act_as(registry, CURATOR)
+    withdraw_outdated(registry, curator, namespace.id)
     merges = suggest_merges(registry, namespace.id)
     with registry.db.transaction() as session:
         retirements = suggest_retirements(session, namespace)
@@ -71,7 +74,7 @@ def _curate(registry: Registry, namespace: Namespace) -> dict[str, Any]:
             select(Skill.name).where(Skill.namespace_id == namespace.id, needing_attention())
         ).all()
 
-    curator, revisions = act_as(registry, CURATOR), 0
+    revisions = 0
     for name in troubled:
         # One skill that cannot be revised just now must not stop the round.
         with suppress(SkillyardError):
@@ -87,14 +90,15 @@ def _revise(
     registry: Registry, caller: Caller, namespace: Namespace, run: CurationRun
 ) -> dict[str, Any]:
     with registry.db.read() as session:
-        skill = session.get_one(Skill, (namespace.id, run.skill_id))
         source = session.get(Skill, (namespace.id, run.source_id)) if run.source_id else None
+        # The skill that stays may itself have been merged since this was queued.
+        skill_id = (source and source.merged_into_id) or run.skill_id
+        skill = session.get_one(Skill, (namespace.id, skill_id))
     path = SkillPath(namespace.name, skill.name)
     if run.method in ("fold", "model", "description"):
         published = refine(registry, caller, path, run.method)
     elif source is not None:
-        merged = SkillPath(namespace.name, source.name)
-        published = propose_additions(registry, caller, path, merged)
+        published = propose_additions(registry, caller, path, source)
     else:
         raise Conflict("unknown_method", f"This server cannot do a {run.method} run.")
     if not published:

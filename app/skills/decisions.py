@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 from app import audit, webhooks
 from app.db.tables import Namespace, Review, Skill, Status, Version
 from app.errors import Conflict
+from app.skills.outdated import require_current_base
+from app.skills.serving import refresh_served
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
 
@@ -45,6 +47,9 @@ def apply_decision(
             f"not {' or '.join(_ACTS_ON[decision])}. Someone else may have decided first.",
             current_status=version.status,
         )
+    if version.origin and _lets_in(version, decision):
+        refresh_served(session, [skill])  # An earlier decision of this batch may have moved it.
+        require_current_base(session, skill, version)
     before = version.status
     version.status = _LEADS_TO[decision]
     if decision == "quarantine" and before != "quarantined":
@@ -71,6 +76,12 @@ def apply_decision(
             detail["overridden_tests"] = version.tests_state
     record_decision(session, skill, version, decision, reviewer_id, comment, was=before, **detail)
     announce_pending(session, skill, version)
+
+
+def _lets_in(version: Version, decision: Decision) -> bool:
+    if decision == "restore":
+        return version.status_before_quarantine in (None, "approved")
+    return decision == "approve"
 
 
 def announce_pending(session: Session, skill: Skill, version: Version) -> None:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from app.db.tables import Version
 from app.wire import Reply
 
 Method = Literal["fold", "model", "agent", "description", "merge", "promotion", "induction"]
@@ -37,3 +38,7 @@ class Origin(Reply):
     def is_proposal(self) -> bool:
         """Such a version waits for a reviewer even under `auto`."""
         return self.method != "induction"
+
+
+def origin_of(version: Version) -> Origin | None:
+    return Origin.model_validate(version.origin) if version.origin else None

@@ -21,6 +21,7 @@ from app.skills.lookup import last_decided, versions_of
 from app.skills.maintainers import is_trusted
 from app.skills.names import SlugTaken, claim_skill, name_warnings
 from app.skills.origins import Origin
+from app.skills.outdated import base_hold, is_proposed_anew, refuse_outdated
 from app.skills.scores import score_new_version_later
 from app.skills.serving import refresh_served
 from app.skills.similar import advice_for
@@ -78,7 +79,10 @@ def _store(session: Session, caller: Caller, draft: Draft, base_version: int | N
 
     version = _numbered(session, skill, skill.newest_version)
     created = (
-        version is None or version.digest != draft.package.digest or version.status == "purged"
+        version is None
+        or version.digest != draft.package.digest
+        or version.status == "purged"
+        or is_proposed_anew(session, skill, version, draft.origin)
     )
     if version is None or created:
         if base_version is not None:
@@ -142,13 +146,14 @@ def _add_version(
         digest=version.digest,
     )
     session.flush()
+    refuse_outdated(session, skill, version)
     store_files(session, version.key, package)
     store_links(session, version.key, draft.links)
     index.store(session, version.key, draft.features)
     score_new_version_later(session, skill.namespace_id)
     if package.has_tests:
         run_tests_later(session, version.key)
-    if not holds:
+    if not holds and not base_hold(session, skill, version):
         apply_decision(session, skill, version, "approve", reviewer_id=None)
         refresh_served(session, [skill])
     announce_pending(session, skill, version)

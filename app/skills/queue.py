@@ -12,6 +12,7 @@ from app.db.tables import Namespace, Skill, Utility, Version, VersionKey
 from app.registry import Registry
 from app.skills.lookup import OF_SKILL
 from app.skills.origins import Origin
+from app.skills.outdated import with_base_hold
 from app.skills.risk import RISK_SCORE, Risk, risk_of
 from app.skills.scores import SCORES_OF_VERSION
 from app.skills.similar import DISMISSED_NAMES, undismissed
@@ -50,7 +51,7 @@ def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[
             .outerjoin(Utility, SCORES_OF_VERSION)
             .where(tuple_(*_KEY).in_(keys.items), Version.status == "pending")
         )
-        found = {row.Version.key: _view(row) for row in rows}
+        found = {row.Version.key: _view(session, row) for row in rows}
     return Page(
         items=[found[key] for key in keys.items if key in found], next_cursor=keys.next_cursor
     )
@@ -69,13 +70,13 @@ def _pending(session: Session, caller: Caller, namespace: str | None) -> ColumnE
     return and_(Version.status == text("'pending'"), reachable)
 
 
-def _view(row: Row[*tuple[Any, ...]]) -> PendingVersion:
+def _view(session: Session, row: Row[*tuple[Any, ...]]) -> PendingVersion:
     namespace, skill, version, scores, dismissed, score = row
     return PendingVersion(
         **summary_fields(namespace, skill, version, scores),
         served_version=skill.served_version,
         risk=risk_of(score),
-        holds=version.holds,
+        holds=with_base_hold(session, skill, version, version.holds),
         findings=version.findings,
         similar=undismissed(namespace, version, dismissed),
         origin=version.origin,

@@ -21,6 +21,7 @@ from app.skills.lookup import (
     versions_of,
     visible_to,
 )
+from app.skills.outdated import with_base_hold
 from app.skills.scores import SCORES_OF_VERSION
 from app.skills.similar import advice_for
 from app.skills.views import (
@@ -113,7 +114,7 @@ def get_version(
             repaired=version.original_sha256 is not None,
             warnings=[*_service_warnings(session, named, version), *version.warnings],
             findings=version.findings,
-            holds=version.holds if sees_review else [],
+            holds=with_base_hold(session, skill, version, version.holds) if sees_review else [],
             similar=advice_for(session, path.namespace, version) if sees_review else [],
             origin=version.origin,
             reviews=_reviews(session, version) if sees_review else [],

@@ -70,15 +70,12 @@ def retire(session: Session, caller: Caller, path: SkillPath) -> Retirement:
     return Retirement(namespace=path.namespace, name=skill.name, retired=True)
 
 
-@write
-def reinstate(session: Session, caller: Caller, path: SkillPath) -> Retirement:
-    """Undo a retirement or a merge."""
-    skill = find_skill(session, caller, path, "reviewer", lock=True)
+def reinstate_skill(session: Session, caller: Caller, skill: Skill) -> None:
+    """The skill must be locked."""
     if skill.retired_at is not None:
         skill.retired_at = skill.merged_into_id = None
         _record(session, caller, skill, "skill.reinstate")
         refresh_served(session, [skill])
-    return Retirement(namespace=path.namespace, name=skill.name, retired=False)
 
 
 def _record(session: Session, caller: Caller, skill: Skill, action: str, **detail: Any) -> None:

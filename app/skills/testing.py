@@ -10,6 +10,7 @@ from app.skills.decisions import announce_pending, apply_decision
 from app.skills.gate import Circumstances, reasons_to_hold
 from app.skills.lookup import last_decided
 from app.skills.origins import Origin
+from app.skills.outdated import base_hold
 from app.skills.serving import refresh_served
 
 
@@ -27,7 +28,7 @@ def set_tests_state(session: Session, skill: Skill, version: Version, state: Tes
     case = _circumstances_now(session, skill, version)
     holds |= {hold.code: hold.model_dump() for hold in reasons_to_hold(case)}
     version.holds = list(holds.values())
-    if version.status == "pending" and not holds:
+    if version.status == "pending" and not holds and not base_hold(session, skill, version):
         apply_decision(session, skill, version, "approve", reviewer_id=None)
         refresh_served(session, [skill])
     announce_pending(session, skill, version)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from fastapi import Response
 
+from app.curation.merging import withdraw
 from app.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
 from app.console.visit import Visit
 from app.curation.refinement.briefs import get_brief
@@ -100,7 +101,7 @@ def retire(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 @router.post(SKILL + "/reinstate")
 def reinstate(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    reinstated = retirement.reinstate(visit.registry, visit.caller, skill)
+    reinstated = withdraw.reinstate(visit.registry, visit.caller, skill)
     return visit.back(f"Reinstated {reinstated.name}.")
 
 

@@ -3,6 +3,7 @@
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
+from app.curation.merging.withdraw import rebuild_merges
 from app.curation.runs import queue_run
 from app.db.tables import Skill
 from app.skills.lookup import SkillPath, find_skill
@@ -22,6 +23,8 @@ def merge_skills(session: Session, caller: Caller, skill: Skill, into: Skill) ->
     retire_skill(session, caller, skill, into)
     if was_served:
         queue_run(session, caller, into.namespace_id, "merge", into.id, source_id=skill.id)
+    # What earlier merges were to add to `skill` is not in it yet, so it goes to `into` directly.
+    rebuild_merges(session, caller, skill)
 
 
 @write

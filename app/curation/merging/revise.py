@@ -2,49 +2,57 @@
 
 from dataclasses import replace
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 
 from app.access import Caller
 from app.curation.merging.combine import combine
-from app.curation.refinement.subject import Subject, load_subject, propose
-from app.db.tables import Version
+from app.curation.refinement.subject import load_subject, propose
+from app.db.tables import Skill, Version
 from app.errors import Conflict
 from app.registry import Registry
-from app.skills.lookup import SkillPath, versions_of
-from app.skills.origins import Origin
+from app.skills.lookup import SkillPath, find_skill, versions_of
+from app.skills.origins import origin_of
+from app.skills.outdated import current_version, version_to_merge, why_outdated
 from app.skills.publish import Published
+
+# Each retry follows another change to one of the two skills.
+_MAX_ATTEMPTS = 50
 
 
 def propose_additions(
-    registry: Registry, caller: Caller, path: SkillPath, source: SkillPath
+    registry: Registry, caller: Caller, path: SkillPath, source: Skill
+) -> Published | None:
+    for _ in range(_MAX_ATTEMPTS):
+        try:
+            return _propose(registry, caller, path, SkillPath(path.namespace, source.name))
+        except Conflict as error:
+            if error.code not in ("stale_base_version", "outdated_revision"):
+                raise
+    raise Conflict("stale_base_version", f"{path.name} keeps changing. Merge into it again later.")
+
+
+def _propose(
+    registry: Registry, caller: Caller, path: SkillPath, source_path: SkillPath
 ) -> Published | None:
     """On top of an earlier merge's revision, which approving this one would otherwise undo."""
-    merged = load_subject(registry, caller, source)
-    while True:
-        kept = load_subject(registry, caller, path)
-        newest, reasons = kept.skill.newest_version, []
-        if earlier := _merge_under_way(registry, kept):
-            kept = load_subject(registry, caller, path, earlier.number)
-            reasons = Origin.model_validate(earlier.origin).reasons
-        if (change := combine(kept, merged)) is None:
-            return None
-        change = replace(change, reasons=reasons + change.reasons)
-        try:
-            return propose(registry, caller, kept, "merge", change, newest=newest)
-        except Conflict as error:
-            if error.code != "stale_base_version":  # Else another merge's job came first.
-                raise
-
-
-def _merge_under_way(registry: Registry, kept: Subject) -> Version | None:
-    merges = select(Version).where(
-        versions_of(kept.skill),
-        Version.number > kept.version.number,
-        Version.origin["method"].as_string() == "merge",
-        or_(
-            Version.status == "pending",
-            (Version.status == "approved") & (Version.rollout == "candidate"),
-        ),
-    )
     with registry.db.read() as session:
-        return session.scalar(merges.order_by(Version.number.desc()).limit(1))
+        skill, source = (find_skill(session, caller, each) for each in (path, source_path))
+        taken = version_to_merge(session, source)
+        if source.merged_into_id != skill.id or taken is None:
+            return None  # The merge was undone, or all of the merged skill was withdrawn.
+        if (current := current_version(skill)) is None:
+            raise Conflict("not_served", f"No version of {path.name} is served to merge into.")
+        waiting = select(Version).where(
+            versions_of(skill),
+            Version.number > current,
+            Version.status == "pending",
+            Version.origin["method"].as_string() == "merge",
+        )
+        merges = session.scalars(waiting.order_by(Version.number.desc())).all()
+        earlier = next((each for each in merges if not why_outdated(session, skill, each)), None)
+    kept = load_subject(registry, caller, path, earlier.number if earlier else current)
+    if (change := combine(kept, load_subject(registry, caller, source_path, taken))) is None:
+        return None
+    if earlier and (origin := origin_of(earlier)):
+        change = replace(change, reasons=origin.reasons + change.reasons)
+    return propose(registry, caller, kept, "merge", change, newest=skill.newest_version)

@@ -125,11 +125,11 @@ def _author_has_moved_on(registry: Registry, subject: Subject) -> bool:
 
 
 def _was_turned_down(registry: Registry, subject: Subject, method: str, change: Change) -> bool:
-    # None of these is under way, so each was rejected, withdrawn or lost its trial.
+    # None of these is under way, so each was rejected, withdrawn or lost its trial. One with
+    # another base may only have been outdated, which says nothing against its change.
     later = select(Version.origin).where(
         versions_of(subject.skill),
-        Version.number > subject.version.number,
-        Version.origin.is_not(None),
+        Version.origin["base_version"].as_integer() == subject.version.number,
     )
     with registry.db.read() as session:
         origins = [Origin.model_validate(origin) for origin in session.scalars(later)]
