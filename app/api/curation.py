@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from app.curation.merging import withdraw
 from app.api.paths import SKILL, IdInPath, SkillInPath
 from app.curation import proposals, runs
+from app.curation.merging import withdraw
 from app.curation.merging.accept import Merge, merge
 from app.curation.promotion import Promotion, promote_to
 from app.curation.proposals import ProposalsQuery, ProposalVerdict, ProposalView

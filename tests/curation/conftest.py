@@ -30,3 +30,10 @@ def curate(reviewer):
 
 def refine(user, skill, method):
     return finished(user, user.post(f"{skill_url(skill)}/refinements", json={"method": method}))
+
+
+def merge(server, reviewer, skill, into):
+    """The newest pending version, once the merge's job is done."""
+    ok(reviewer.post(f"{skill_url(skill)}/merge", json={"into": into["name"]}))
+    server.settle()
+    return reviewer.items("/v1/reviews")[-1]

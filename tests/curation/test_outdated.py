@@ -3,7 +3,7 @@
 import pytest
 
 from app.curation import promotion
-from tests.curation.conftest import curate, refine, report
+from tests.curation.conftest import curate, merge, refine, report
 from tests.support import codes, ok, problem, skill_url, version_url
 
 LESSON = "Stop the service before you move its log."
@@ -13,13 +13,6 @@ EXTRA = "On SELinux hosts, restore the context of new files afterwards."
 def revise(user, skill, **fields):
     revision = {"base_version": skill["version"], "reasons": ["It is unclear."], **fields}
     return user.post(f"{skill_url(skill)}/revisions", json=revision)
-
-
-def merge(server, reviewer, skill, into):
-    """The newest pending version, once the merge's job is done."""
-    ok(reviewer.post(f"{skill_url(skill)}/merge", json={"into": into["name"]}))
-    server.settle()
-    return reviewer.items("/v1/reviews")[-1]
 
 
 def decide_all(reviewer, *decisions):

@@ -144,3 +144,20 @@ def test_a_fault_fails_the_induction_and_frees_the_queue(agent, monkeypatch):
         failed = induce(agent)
     assert (failed["state"], failed["versions"]) == ("failed", [])
     assert len(induce(agent)["versions"]) == 2
+
+
+def test_an_induced_revision_does_not_outlive_its_quarantined_base(server, agent, reviewer):
+    send(agent, "cancel", map(cancel, range(2)))
+    (first,) = induce(agent)["versions"]
+    reviewer.decide(first)
+    send(agent, "more", map(cancel, range(2, 4)))
+    (second,) = induce(agent)["versions"]
+    reviewer.decide(first, "quarantine")
+    problem(reviewer.try_decide(second, "approve"), 409, "outdated_revision")
+
+    send(agent, "yet-more", map(cancel, range(4, 8)))
+    assert induce(agent)["versions"] == []
+    reviewer.decide(first, "restore")
+    (third,) = induce(agent)["versions"]
+    reviewer.decide(second, "reject")
+    assert reviewer.decide(third)["served"]

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from fastapi import Response
 
-from app.curation.merging import withdraw
 from app.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
 from app.console.visit import Visit
+from app.curation.merging import withdraw
 from app.curation.refinement.briefs import get_brief
 from app.db.paging import PageRequest
 from app.errors import Gone, NotFound

@@ -5,10 +5,11 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from app.access import Caller
-from app.curation.merging.combine import combine
-from app.curation.refinement.subject import load_subject, propose
+from app.curation.merging.combine import combine, refer_to
+from app.curation.refinement.subject import Change, Subject, apply_change, load_subject, propose
 from app.db.tables import Skill, Version
-from app.errors import Conflict
+from app.errors import Conflict, Invalid, TooLarge
+from app.packages import Limits
 from app.registry import Registry
 from app.skills.lookup import SkillPath, find_skill, versions_of
 from app.skills.origins import origin_of
@@ -51,8 +52,18 @@ def _propose(
         merges = session.scalars(waiting.order_by(Version.number.desc())).all()
         earlier = next((each for each in merges if not why_outdated(session, skill, each)), None)
     kept = load_subject(registry, caller, path, earlier.number if earlier else current)
-    if (change := combine(kept, load_subject(registry, caller, source_path, taken))) is None:
+    merged = load_subject(registry, caller, source_path, taken)
+    if (change := _change(registry, kept, merged)) is None:
         return None
     if earlier and (origin := origin_of(earlier)):
         change = replace(change, reasons=origin.reasons + change.reasons)
     return propose(registry, caller, kept, "merge", change, newest=skill.newest_version)
+
+
+def _change(registry: Registry, kept: Subject, merged: Subject) -> Change | None:
+    try:
+        if change := combine(kept, merged, Limits.from_settings(registry.settings)):
+            apply_change(registry, kept, change)
+    except (Invalid, TooLarge) as error:
+        return refer_to(kept, merged, error.detail)
+    return change

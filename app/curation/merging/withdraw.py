@@ -79,5 +79,10 @@ def _propose_again(session: Session, caller: Caller, revision: Version) -> None:
     ).one()
     if source.merged_into_id is not None:
         queue_run(
-            session, caller, source.namespace_id, "merge", source.merged_into_id, source_id=source.id
+            session,
+            caller,
+            source.namespace_id,
+            "merge",
+            source.merged_into_id,
+            source_id=source.id,
         )

@@ -11,15 +11,13 @@ MAX_LINES = 15
 # What one principal says, however often, is never written into a skill.
 MIN_REPORTERS = 2
 
-_SECTION = re.compile(rf"\n*^{HEADING}\n+((?:- .*(?:\n|\Z))*)", re.MULTILINE)
 _TO_NEXT_HEADING = re.compile(rf"\n*^{HEADING}[ \t\r]*$.*?(?=^##? |\Z)", re.MULTILINE | re.DOTALL)
 # A sentence's end, or a line before a blank one, a list item, a heading or a fence.
 _STATEMENT_END = re.compile(r"[.!?]\s|[\u3002\uff01\uff1f]|\n(?=[ \t\r]*(?:[\n*#`-]|\d+\.))")
 
 
 def fold(body: str, problems: Sequence[BriefProblem]) -> Change | None:
-    section = _SECTION.search(body)
-    lines = section[1].splitlines() if section else []
+    lines = [line for line in lessons_in(body).splitlines() if line.startswith(("- ", "* "))]
     said = _statements(body)
     fresh = [
         problem
@@ -30,15 +28,28 @@ def fold(body: str, problems: Sequence[BriefProblem]) -> Change | None:
     ][: max(MAX_LINES - len(lines), 0)]
     if not fresh:
         return None
-    lines += [f"- {problem.summary}" for problem in fresh]
     return Change(
         reasons=[
             f"{problem.reporters} agents reported this {problem.count} times: {problem.summary}"
             for problem in fresh
         ],
-        body="\n".join([_SECTION.sub("\n", body).rstrip(), "", HEADING, "", *lines, ""]),
+        body=with_lessons(body, ["\n".join(f"- {problem.summary}" for problem in fresh)]),
         weight=sum(problem.count for problem in fresh),
     )
+
+
+def lessons_in(body: str) -> str:
+    """The text below the heading, however a later revision has wrapped or spaced it."""
+    sections = (found.strip().removeprefix(HEADING) for found in _TO_NEXT_HEADING.findall(body))
+    return "\n".join(section.strip() for section in sections)
+
+
+def with_lessons(body: str, paragraphs: Sequence[str]) -> str:
+    """With these added to its lessons, which then come last."""
+    if not paragraphs:
+        return body
+    lessons = "\n".join(filter(None, [lessons_in(body), "\n\n".join(paragraphs)]))
+    return f"{without_lessons(body).rstrip()}\n\n{HEADING}\n\n{lessons}\n"
 
 
 def without_lessons(body: str) -> str:
