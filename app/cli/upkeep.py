@@ -42,11 +42,14 @@ def restore(
 ) -> None:
     """Load a backup into the configured database: all of it, or nothing."""
     with _reading(file) as source, open_database(load_settings()) as db:
-        manifest = restore_backup(db, source, replace=replace)
+        restored = restore_backup(db, source, replace=replace)
+    manifest = restored.manifest
     print(
         f"Restored {_contents(manifest)}, as of {manifest.created_at:%Y-%m-%d %H:%M %Z}.\n"
         "Its tokens are the backup's. `skillyard-server admin-token` makes a new one."
     )
+    if restored.carried:
+        print("Carried forward from the registry that it replaced:", *restored.carried, sep="\n  ")
 
 
 def verify() -> None:

@@ -86,6 +86,24 @@ class Database:
             return connection
 
 
+class InTransaction(Database):
+    """Runs use cases within a transaction that is already open, so that they commit with it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        with Session(self._connection, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    read = transaction
+
+    @contextmanager
+    def driver(self) -> Iterator[DriverConnection]:
+        yield driver_connection(self._connection)
+
+
 def is_pooled(connection: DriverConnection) -> bool:
     """Whether it leads to a pooler such as PgBouncer, where nothing outlasts a transaction.
 

@@ -1,6 +1,7 @@
-"""Loading a backup, in one transaction: the database ends as the backup, or stays as it was."""
+"""Loading a backup, in one transaction: all of it, or the database stays as it was."""
 
 import zipfile
+from dataclasses import dataclass
 from typing import IO
 
 import psycopg
@@ -8,29 +9,53 @@ from psycopg import sql
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from app.db.database import Database, DriverConnection, driver_connection
+from app.db.database import Database, DriverConnection, InTransaction, driver_connection
 from app.db.migrate import connect, current_revision, known_revisions, lock_schema, upgrade
 from app.errors import SetupError
+from app.providers.embedders import Embedders
+from app.registry import Registry
+from app.settings import load_settings
 from app.upkeep import catalog
+from app.upkeep.carry_forward import carry_forward
 from app.upkeep.manifest import FORMAT, MANIFEST, Manifest, Table
+from app.upkeep.withdrawals import read_withdrawals
 
 _CHUNK_BYTES = 1 << 20
-# A registry that has none of these has only been started, and loses nothing but its first token.
-_CONTENT = ("versions", "episodes", "tasks")
+# A registry that has none of these has only been started, and loses nothing but admins' tokens.
+_CONTENT = (
+    *("versions", "episodes", "tasks", "feeds", "webhooks"),
+    *("namespaces WHERE name <> 'default'", "tokens WHERE role <> 'admin'"),
+)
 
 
-def restore_backup(db: Database, source: IO[bytes], *, replace: bool = False) -> Manifest:
+@dataclass(frozen=True)
+class Restored:
+    manifest: Manifest
+    # A line for each revocation or withdrawal that the backup did not know of.
+    carried: list[str]
+
+
+def restore_backup(db: Database, source: IO[bytes], *, replace: bool = False) -> Restored:
     archive, manifest = _open_whole(source)
     try:
         with archive, connect(db) as connection, connection.begin():
             lock_schema(connection)
+            had_registry = current_revision(connection) is not None
             _prepare(connection, manifest, replace)
-            _load(driver_connection(connection), archive, manifest)
+            tables = _lock_tables(driver_connection(connection), manifest)
+            withdrawals = read_withdrawals(connection) if had_registry else None
+            _load(driver_connection(connection), archive, manifest, tables)
             upgrade(connection)
+            carried = carry_forward(_registry_in(connection), withdrawals) if withdrawals else []
     except (psycopg.Error, DBAPIError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise SetupError(f"Restoring failed, and nothing was changed ({cause}).") from None
-    return manifest
+    return Restored(manifest, carried)
+
+
+def _registry_in(connection: Connection) -> Registry:
+    settings = load_settings()
+    return Registry(settings, InTransaction(connection), Embedders(settings))
 
 
 def _open_whole(source: IO[bytes]) -> tuple[zipfile.ZipFile, Manifest]:
@@ -65,7 +90,7 @@ def _prepare(connection: Connection, manifest: Manifest, replace: bool) -> None:
             "database or data folder, where it will be upgraded."
         )
     upgrade(connection, manifest.revision)
-    holds = " OR ".join(f"EXISTS (SELECT FROM {table})" for table in _CONTENT)
+    holds = " OR ".join(f"EXISTS (SELECT FROM {rows})" for rows in _CONTENT)
     if present and not replace and connection.exec_driver_sql(f"SELECT {holds}").scalar():
         raise SetupError(
             "This database holds a registry with content. Restore into an empty one, or add "
@@ -73,7 +98,8 @@ def _prepare(connection: Connection, manifest: Manifest, replace: bool) -> None:
         )
 
 
-def _load(connection: DriverConnection, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+def _lock_tables(connection: DriverConnection, manifest: Manifest) -> sql.Composed:
+    """From here on running servers wait, so nothing is revoked between reading and loading."""
     names = catalog.lasting_tables(connection)
     if missing := names.keys() ^ {table.name for table in manifest.tables}:
         raise SetupError(
@@ -81,6 +107,13 @@ def _load(connection: DriverConnection, archive: zipfile.ZipFile, manifest: Mani
             "Give Skillyard a database of its own."
         )
     tables = sql.SQL(", ").join(map(sql.Identifier, names))
+    connection.execute(sql.SQL("LOCK TABLE {}").format(tables))
+    return tables
+
+
+def _load(
+    connection: DriverConnection, archive: zipfile.ZipFile, manifest: Manifest, tables: sql.Composed
+) -> None:
     connection.execute(sql.SQL("TRUNCATE {} CASCADE").format(tables))
     # Checking and indexing all rows at once is far faster, and leaves the tables' order free.
     foreign_keys = catalog.foreign_keys(connection)

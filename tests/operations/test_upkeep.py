@@ -6,9 +6,7 @@ import zipfile
 from contextlib import closing
 
 import pytest
-from typer.testing import CliRunner
 
-from app.cli import cli
 from app.db.database import Database
 from app.errors import SetupError
 from app.upkeep import catalog
@@ -37,18 +35,6 @@ def skill(admin):
     }
     ok(admin.put("/v1/episodes/default/one", json=episode))
     return skill
-
-
-@pytest.fixture
-def command(monkeypatch):
-    monkeypatch.setattr("app.cli.startup.configure_logs", lambda _: None)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-    def run(database_url, *arguments):
-        environment = {"SKILLYARD_DATABASE_URL": database_url}
-        return CliRunner().invoke(cli, list(map(str, arguments)), env=environment)
-
-    return run
 
 
 def contents(db):

@@ -30,7 +30,7 @@ def create(
     note(
         f"Created feed {feed.id} of {scope} in {feed.namespace}. Anyone with its URL can read them."
     )
-    note("Copy it now, for `npx skills add URL`:")
+    note("Copy it now, for `DISABLE_TELEMETRY=1 npx skills add URL` (telemetry can send it):")
     say(feed.url)
 
 
