@@ -7,9 +7,8 @@ import psycopg
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from app.packages import redact
+from app.packages import redact_text
 from app.settings import Settings
-from app.text import clean_text
 
 # No connection; no disk, memory or free slot; shut down.
 _OUTAGE_STATES = ("08", "53", "57P")
@@ -63,5 +62,5 @@ def _redacted_with_fields(_logger: WrappedLogger, _method: str, line: EventDict)
         return {**line, **fields}
     for name in ("event", "exception"):
         if name in line:
-            line[name] = redact(clean_text(str(line[name])))
+            line[name] = redact_text(str(line[name]))
     return line

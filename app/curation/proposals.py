@@ -16,7 +16,7 @@ from app.curation.suggestions import lock_proposals
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Namespace, Proposal, ProposalKind, ProposalStatus, Skill
 from app.errors import Conflict, NotFound
-from app.packages import redact
+from app.packages import redact_text
 from app.registry import Registry
 from app.skills.retirement import lock_skills, retire_skill
 from app.text import CleanText
@@ -99,7 +99,7 @@ def decide_proposal(
         skill=skill.name,
         proposal=proposal.id,
         reason=proposal.reason,
-        comment=verdict.comment and redact(verdict.comment),
+        comment=verdict.comment and redact_text(verdict.comment),
     )
     if verdict.decision == "accept":
         if proposal.into_id is None:

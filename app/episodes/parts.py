@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 from app.db.tables import Episode
 from app.episodes.limits import check_size
 from app.episodes.messages import Bookmark, Json, read_messages
-from app.episodes.named_secrets import STEPS_SINCE_PAGE
 from app.episodes.steps import Step
 from app.episodes.storage import load_steps, store_late_results, store_steps
+from app.episodes.typed_passwords import STEPS_SINCE_PAGE
 from app.errors import Conflict
 from app.settings import Settings
 

@@ -18,13 +18,14 @@ from app.episodes.limits import check_count
 from app.episodes.ownership import claim, lock_run
 from app.episodes.parts import Part, part_of_messages, part_of_steps, store_part
 from app.episodes.redaction import is_redaction_of, scrub
+from app.episodes.secrets import find_redactor, remember_secrets
 from app.episodes.steps import Step
 from app.episodes.tasks import redact_reported_tasks, release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
 from app.links.task_vectors import offer_as_example
 from app.links.votes import Places, link_run, places_of_votes, restore_votes
-from app.packages import redact
+from app.packages import Redactor, redact_text
 from app.registry import Registry
 from app.settings import Settings
 from app.states.indexing import index_again
@@ -66,6 +67,8 @@ class _Change:
     part: Part | None
     model: str | None
     success: bool | None
+    # It has learned the secrets of this report.
+    redactor: Redactor
 
 
 @checks_then_writes
@@ -88,7 +91,7 @@ def _record_outcome_alone(
     registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
 ) -> None:
     """Trials count silence as failure, so a run that is too large must still have its outcome."""
-    change = _clean(registry, report, _read_part(registry, caller, path, report))
+    change = _clean(registry, caller, path, report, _read_part(registry, caller, path, report))
     change = replace(change, part=None, replaces_task=False)
     # With the request's key, a retry would get this success back in place of the refusal.
     _record(registry, replace(caller, request_key=None), path, change, registry.settings)
@@ -101,7 +104,7 @@ def _prepare(
     check_text_size("task", report.task, registry.settings.max_text_bytes)
     if part:
         check_count(part.position + len(part.steps), "steps", registry.settings)
-    return _clean(registry, report, part)
+    return _clean(registry, caller, path, report, part)
 
 
 def _read_part(
@@ -122,18 +125,23 @@ def _read_part(
     return None
 
 
-def _clean(registry: Registry, report: EpisodeReport, part: Part | None) -> _Change:
+def _clean(
+    registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport, part: Part | None
+) -> _Change:
     settings, given = registry.settings, (report.task or "").strip()
     task = given or (part.first_request if part else None)
     steps = part.to_scrub() if part else []
-    task, steps = scrub(task, steps, settings.max_nesting, part.earlier if part else ())
+    with registry.db.read() as session:
+        redactor = find_redactor(session, caller.principal_id, path.id)
+    task, steps = scrub(task, steps, settings.max_nesting, part.earlier if part else (), redactor)
     return _Change(
         # A first message can hold a whole document, which is no reason to lose the run.
         task=cut_to_bytes((task or "").strip(), settings.max_text_bytes) or None,
         replaces_task=bool(given),
         part=part and part.with_scrubbed(steps),
-        model=redact(report.model) if report.model else None,
+        model=redact_text(report.model) if report.model else None,
         success=report.success,
+        redactor=redactor,
     )
 
 
@@ -157,6 +165,7 @@ def _record(
     if in_use and linked_by != (episode.task_key, episode.success):
         link_run(session, [episode, *stubs])
         restore_votes(session, namespace.id, moved_votes)
+    remember_secrets(session, episode, change.redactor, is_first_write=not in_use)
     _offer_for_learning(session, namespace, episode, change)
     state, next_start = (
         state_fields(namespace.name, episode),

@@ -1,85 +1,92 @@
-"""Taking secrets, and what Postgres cannot store, out of every string of an episode."""
+"""Taking secrets, and what Postgres cannot store, out of every string of an episode. Pure."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
-from functools import cache
+from contextlib import suppress
 from typing import Any
 
-from app.episodes.named_secrets import (
-    STEPS_SINCE_PAGE,
-    can_be_secret,
-    named_in_step,
-    named_in_text,
-    replace_named,
-    secret_keys,
-    typed_password,
-)
 from app.episodes.steps import Step, ToolCall
-from app.packages import REDACTED, redact
-from app.text import clean_text
-
-_MAX_SPREAD = 200
+from app.episodes.typed_passwords import STEPS_SINCE_PAGE, typed_password
+from app.errors import Invalid
+from app.packages import REDACTED, Redactor
 
 
 def scrub(
-    task: str | None, steps: list[Step], max_nesting: int, earlier: Sequence[Step] = ()
+    task: str | None,
+    steps: list[Step],
+    max_nesting: int,
+    earlier: Sequence[Step] = (),
+    redactor: Redactor | None = None,
 ) -> tuple[str | None, list[Step]]:
-    """A value that its argument's name gives away is also removed wherever else it shows.
+    """A secret that shows as one in any of these is also removed from the others.
 
-    `earlier` holds the stored steps just before these, whose pages they may point at.
+    `earlier` holds the stored steps just before these, whose pages they may point at. The
+    episode's `redactor` knows the secrets of earlier requests, and learns those of this one.
     """
-    named = {secret for step in steps for secret in named_in_step(step, max_nesting)}
-    run = [*earlier, *steps]
+    redactor = redactor or Redactor()
+    run = [*earlier, *(_storable(step, max_nesting) for step in steps)]
     passwords = [
         typed_password(run[at], run[max(at - STEPS_SINCE_PAGE, 0) : at])
         for at in range(len(earlier), len(run))
     ]
-    named.update(named_in_text(task or ""), filter(None, passwords))
-    # A short or plain word would match innocent text.
-    telling = [s for s in named if len(s) >= 6 and not (s.isalpha() and s.islower())]
-    telling = sorted(telling, key=lambda secret: (-len(secret), secret))[:_MAX_SPREAD]
-
-    # A step's observation is often the result before it.
-    @cache
-    def text(value: str) -> str:
-        if named:
-            value = replace_named(value, REDACTED)
-        for secret in telling:
-            value = value.replace(secret, REDACTED)
-        return redact(clean_text(value))
-
-    def walk(value: Any, *, secret: bool = False) -> Any:
-        if isinstance(value, dict):
-            hidden = value.keys() if secret else secret_keys(value)
-            return {text(key): walk(item, secret=key in hidden) for key, item in value.items()}
-        if isinstance(value, list):
-            return [walk(item, secret=secret) for item in value]
-        if secret and can_be_secret(value):
-            return REDACTED
-        if isinstance(value, float) and not math.isfinite(value):
-            return str(value)
-        return text(value) if isinstance(value, str) else value
-
-    def scrubbed(step: Step, password: str | None) -> Step:
-        fields = {name: walk(value) for name, value in step if name != "action"}
-        action = step.action
-        if isinstance(action, str):
-            if password:
-                typed = rf"""(?<=['"\[]){re.escape(password)}(?=['"\]])"""
-                action = re.sub(typed, REDACTED, action)
-            return Step(action=text(action), **fields)
-        given = {
-            k: REDACTED if password and v == password else v for k, v in action.arguments.items()
-        }
-        return Step(action=ToolCall(name=text(action.name) or "?", arguments=walk(given)), **fields)
-
-    return task and text(task), list(map(scrubbed, steps, passwords))
+    for password in filter(None, passwords):
+        redactor.know(password)
+    redactor.read(task)
+    for step in run[len(earlier) :]:
+        _read(redactor, step, max_nesting)
+    pairs = zip(run[len(earlier) :], passwords, strict=True)
+    return task and redactor.text(task), [_scrubbed(redactor, *pair) for pair in pairs]
 
 
-def scrub_texts(texts: list[str], max_nesting: int) -> list[str]:
-    _, steps = scrub(None, [Step(action="", result=text) for text in texts], max_nesting)
-    return [step.result or "" for step in steps]
+def scrub_texts(texts: list[str], max_nesting: int, redactor: Redactor | None = None) -> list[str]:
+    steps = [Step(action="", result=text) for text in texts]
+    return [step.result or "" for step in scrub(None, steps, max_nesting, (), redactor)[1]]
+
+
+def _read(redactor: Redactor, step: Step, max_nesting: int) -> None:
+    redactor.read(step.action if isinstance(step.action, str) else step.action.arguments)
+    for text in {step.observation, step.state, step.thought, step.result, step.subtask}:
+        redactor.read(text)
+        if text and text.startswith(("{", "[")):
+            with suppress(ValueError, RecursionError, Invalid):
+                redactor.read_names(_as_json(json.loads(text), max_nesting))
+
+
+def _scrubbed(redactor: Redactor, step: Step, password: str | None) -> Step:
+    fields = {name: text and redactor.text(text) for name, text in step if name != "action"}
+    action = step.action
+    if isinstance(action, str):
+        if password:
+            action = re.sub(rf"""(?<=['"\[]){re.escape(password)}(?=['"\]])""", REDACTED, action)
+        return Step(action=redactor.text(action), **fields)
+    given = {k: REDACTED if password and v == password else v for k, v in action.arguments.items()}
+    call = ToolCall(name=redactor.text(action.name) or "?", arguments=redactor.json(given))
+    return Step(action=call, **fields)
+
+
+def _storable(step: Step, max_nesting: int) -> Step:
+    if isinstance(step.action, str):
+        return step
+    call = ToolCall(name=step.action.name, arguments=_as_json(step.action.arguments, max_nesting))
+    return step.model_copy(update={"action": call})
+
+
+def _as_json(value: Any, levels_left: int) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if not isinstance(value, dict | list):
+        return value
+    # Arguments that came as JSON in a string have not met the limit yet.
+    if levels_left == 0:
+        raise Invalid(
+            "nesting_too_deep",
+            "A tool call's arguments nest deeper than SKILLYARD_MAX_NESTING allows. Flatten them.",
+        )
+    if isinstance(value, list):
+        return [_as_json(item, levels_left - 1) for item in value]
+    return {key: _as_json(item, levels_left - 1) for key, item in value.items()}
 
 
 def is_redaction_of(stored: str, text: str) -> bool:

@@ -11,6 +11,7 @@ from app.corpus import remember_task
 from app.db.tables import Draw, Effect, Episode, Experience, Outcome, Skill, Trial, Version
 from app.episodes.ownership import EpisodeId, claim, lock_run
 from app.episodes.redaction import is_redaction_of, scrub
+from app.episodes.secrets import find_redactor
 from app.episodes.steps import Step
 from app.errors import Conflict
 from app.experience.lessons import learn, lock_lessons
@@ -50,7 +51,7 @@ def report_experience(
 ) -> ExperienceView:
     for field, text in (("note", report.note), ("task", report.task)):
         check_text_size(field, text, registry.settings.max_text_bytes)
-    texts = _redacted(report, registry.settings.max_nesting)
+    texts = _redacted(registry, caller, report)
     findings = [
         finding
         for field in ("note", "task")
@@ -65,9 +66,13 @@ def report_experience(
     return with_text(registry, caller, view) if texts["note"] or texts["task"] else view
 
 
-def _redacted(report: Report, max_nesting: int) -> dict[str, str | None]:
-    """As an episode is, so that a secret which the task gives away also leaves the note."""
-    task, (step,) = scrub(report.task, [Step(action="", result=report.note)], max_nesting)
+def _redacted(registry: Registry, caller: Caller, report: Report) -> dict[str, str | None]:
+    """As an episode is, so that a secret which the task or the run gives away leaves the note."""
+    redactor, steps = None, [Step(action="", result=report.note)]
+    if report.episode is not None and (report.note or report.task):
+        with registry.db.read() as session:
+            redactor = find_redactor(session, caller.principal_id, report.episode)
+    task, (step,) = scrub(report.task, steps, registry.settings.max_nesting, redactor=redactor)
     texts = {"task": (task or "").strip(), "note": (step.result or "").strip()}
     kept = {field: text if lesson_text(text) else None for field, text in texts.items()}
     return kept | {"model": redact_text(report.model) if report.model else None}

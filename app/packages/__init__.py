@@ -1,6 +1,6 @@
 """Skill packages as pure values: reading, repairing, hashing, packing, comparing and checking."""
 
-from app.packages.checks import REDACTED, redact, redact_text, scan, scan_text
+from app.packages.checks import REDACTED, scan, scan_text
 from app.packages.diff import FileChange, diff_files
 from app.packages.document import read_body
 from app.packages.intake import disambiguated, from_archive, from_fields, from_markdown
@@ -15,6 +15,7 @@ from app.packages.model import (
     Package,
 )
 from app.packages.names import is_valid_name
+from app.packages.redaction import Redactor, redact_text
 from app.packages.zipping import build_archive
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "Limits",
     "Notice",
     "Package",
+    "Redactor",
     "build_archive",
     "diff_files",
     "disambiguated",
@@ -36,7 +38,6 @@ __all__ = [
     "from_markdown",
     "is_valid_name",
     "read_body",
-    "redact",
     "redact_text",
     "scan",
     "scan_text",

@@ -11,8 +11,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from app.packages import SKILL_MD, File, Finding, redact
-from app.text import clean_text
+from app.packages import SKILL_MD, File, Finding, redact_text
 
 MAX_FINDINGS = 20
 MAX_SECONDS = 20
@@ -75,5 +74,5 @@ def _parse(command: list[str], text: bytes, deadline: float) -> subprocess.Compl
 
 
 def _finding(file: File, line: int, language: str, cause: str) -> Finding:
-    message = f"This is not valid {language}: {redact(clean_text(cause[:2000]))[:200]}"
+    message = f"This is not valid {language}: {redact_text(cause[:2000])[:200]}"
     return Finding("syntax_error", True, file.path, line, message, "")

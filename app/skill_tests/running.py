@@ -14,11 +14,10 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, ValidationError
 
 from app.errors import SetupError
-from app.packages import File, redact
+from app.packages import File, redact_text
 from app.providers.sandbox import Limit, Outcome, SandboxLimits, SandboxUnavailable, run_python
 from app.registry import Registry
 from app.settings import KIB, Settings
-from app.text import clean_text
 
 MAX_LOG_CHARACTERS = 64 * KIB
 MAX_FAILURES = 50
@@ -140,4 +139,4 @@ def _one_line(failure: str) -> str:
 
 
 def _presentable(text: str) -> str:
-    return redact(clean_text(text.replace("\r\n", "\n").replace("\r", "\n")))
+    return redact_text(text.replace("\r\n", "\n").replace("\r", "\n"))

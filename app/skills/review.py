@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
 from app.db.tables import Skill, Version
-from app.packages import redact
+from app.packages import redact_text
 from app.registry import Registry
 from app.skills.decisions import Decision, apply_decision
 from app.skills.lookup import SkillPath, skill_not_found, version_not_found
@@ -75,7 +75,7 @@ def _decide(
             verdict.decision,
             reviewer_id=caller.principal_id,
             # Comments are never purged, and one about a leak may well quote it.
-            comment=verdict.comment and redact(verdict.comment),
+            comment=verdict.comment and redact_text(verdict.comment),
         )
     refresh_served(session, list(dict.fromkeys(skills)))
     return [

@@ -24,6 +24,7 @@ from app.skill_tests.unpublished import (
 )
 from app.skill_tests.versions import end_abandoned_tests, run_version_tests
 from app.survey.reading import survey_library
+from app.upkeep.redaction import redact_run, redact_stored
 from app.utility.refresh import refresh_after_model_change, refresh_utility
 from app.webhooks.delivery import deliver_webhook
 
@@ -58,6 +59,8 @@ JOBS: dict[str, Callable[..., None]] = {
     "run_curation": run_curation,
     "deliver_webhook": deliver_webhook,
     "survey_library": survey_library,
+    "redact_run": redact_run,
+    "redact_stored": redact_stored,
 }
 
 # These run in the sandbox, and are also handed an event that tells them to stop.

@@ -11,6 +11,7 @@ from app.access import Caller, write
 from app.db.tables import Episode, HistoryEntry, Speaker
 from app.episodes.limits import check_count, check_size
 from app.episodes.redaction import scrub_texts
+from app.episodes.secrets import redactor_of, remember_secrets
 from app.episodes.views import EpisodePath
 from app.registry import Registry
 from app.settings import Settings
@@ -53,12 +54,7 @@ def append_history(
     check_count(len(request.messages), "messages", settings)
     for at, message in enumerate(request.messages):
         check_text_size(f"messages[{at}].content", message.content, settings.max_text_bytes)
-    texts = scrub_texts([message.content for message in request.messages], settings.max_nesting)
-    messages = [
-        HistoryMessage(role=message.role, content=text)
-        for message, text in zip(request.messages, texts, strict=True)
-    ]
-    return _append(registry, caller, path, messages, request.start, settings)
+    return _append(registry, caller, path, request.messages, request.start, settings)
 
 
 @write
@@ -71,6 +67,12 @@ def _append(
     settings: Settings,
 ) -> HistoryState:
     episode = own_episode(session, caller, path)
+    redactor = redactor_of(episode.key, [episode])
+    texts = scrub_texts([message.content for message in messages], settings.max_nesting, redactor)
+    messages = [
+        HistoryMessage(role=message.role, content=text)
+        for message, text in zip(messages, texts, strict=True)
+    ]
     count = count_messages(session, episode)
     if new := not_yet_stored(messages, start, count, partial(messages_between, session, episode)):
         require_open(episode)
@@ -82,6 +84,7 @@ def _append(
             for at, message in enumerate(new, count)
         )
         check_size(session, episode, settings)
+        remember_secrets(session, episode, redactor)
     return HistoryState(message_count=count + len(new))
 
 

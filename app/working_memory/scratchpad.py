@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from app.access import Caller, write
 from app.db.tables import Episode, Scratchpad
 from app.episodes.redaction import scrub_texts
+from app.episodes.secrets import redactor_of, remember_secrets
 from app.episodes.views import EpisodePath
 from app.errors import Conflict
 from app.registry import Registry
@@ -35,16 +36,17 @@ def write_scratchpad(
     registry: Registry, caller: Caller, path: EpisodePath, request: NewScratchpad
 ) -> ScratchpadState:
     check_text_size("text", request.text, registry.settings.max_text_bytes)
-    (text,) = scrub_texts([request.text], registry.settings.max_nesting)
-    return _rewrite(registry, caller, path, text, request.base_revision)
+    return _rewrite(registry, caller, path, request, registry.settings.max_nesting)
 
 
 @write
 def _rewrite(
-    session: Session, caller: Caller, path: EpisodePath, text: str, base_revision: int | None
+    session: Session, caller: Caller, path: EpisodePath, request: NewScratchpad, max_nesting: int
 ) -> ScratchpadState:
     episode = own_episode(session, caller, path)
-    pad = _find(session, episode)
+    redactor = redactor_of(episode.key, [episode])
+    (text,) = scrub_texts([request.text], max_nesting, redactor)
+    pad, base_revision = _find(session, episode), request.base_revision
     if text != pad.text:
         require_open(episode)
         if base_revision not in (None, pad.revision):
@@ -56,6 +58,7 @@ def _rewrite(
             )
         pad.text, pad.revision = text, pad.revision + 1
         session.add(pad)
+        remember_secrets(session, episode, redactor)
     return ScratchpadState(revision=pad.revision)
 
 

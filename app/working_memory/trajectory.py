@@ -7,10 +7,11 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.episodes.limits import check_count, check_size
-from app.episodes.named_secrets import STEPS_SINCE_PAGE, points_by_id
 from app.episodes.redaction import scrub
+from app.episodes.secrets import redactor_of, remember_secrets
 from app.episodes.steps import Step
 from app.episodes.storage import load_steps, store_steps
+from app.episodes.typed_passwords import STEPS_SINCE_PAGE, points_by_id
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.registry import Registry
 from app.settings import Settings
@@ -48,11 +49,13 @@ def _append(
     load = partial(load_steps, session, episode)
     at = episode.step_count if start is None else start
     earlier = load(at - STEPS_SINCE_PAGE, at) if any(map(points_by_id, steps)) else []
-    _, steps = scrub(None, steps, settings.max_nesting, earlier)
+    redactor = redactor_of(episode.key, [episode])
+    _, steps = scrub(None, steps, settings.max_nesting, earlier, redactor)
     if new := not_yet_stored(steps, start, episode.step_count, load):
         require_open(episode)
         check_count(episode.step_count + len(new), "steps", settings)
         settle_turns(session, episode)
         store_steps(session, episode, new, episode.step_count)
         check_size(session, episode, settings)
+        remember_secrets(session, episode, redactor)
     return EpisodeState(**state_fields(path.namespace, episode))

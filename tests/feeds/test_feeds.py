@@ -4,7 +4,7 @@ import zipfile
 from urllib.parse import urljoin, urlsplit
 
 from app.feeds import digests
-from app.packages import redact
+from app.packages import redact_text
 from tests.support import ok, problem, version_url
 
 INDEX = "/.well-known/agent-skills/index.json"
@@ -140,7 +140,7 @@ def test_a_retry_gives_the_same_url_though_the_key_is_stored_nowhere(server, rev
     assert len(reviewer.items("/v1/feeds")) == 1
     assert server.tables_holding(key_of(feed)) == []
 
-    assert key_of(feed) not in redact(f"npx skills add {feed['url']}")
+    assert key_of(feed) not in redact_text(f"npx skills add {feed['url']}")
     findings = reviewer.publish(body=f"Install from {feed['url']} first.")["findings"]
     assert [(finding["rule"], finding["blocking"]) for finding in findings] == [
         ("credential", True)

@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from app.packages import redact
+from app.packages import redact_text
 from tests.packages.helpers import blocked_by, findings, generated
 
 HEX = "0123456789abcdef"
@@ -50,7 +50,7 @@ def test_a_credential_blocks_and_is_never_shown(context, secret):
     (finding,) = findings(text)
     assert (finding.rule, finding.blocking, finding.line) == ("credential", True, 2)
     assert secret[4:10] not in finding.excerpt
-    assert redact(text) == "First line\n" + context.format("[REDACTED]")
+    assert redact_text(text) == "First line\n" + context.format("[REDACTED]")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_credential_blocks_and_is_never_shown(context, secret):
 )
 def test_placeholders_and_lookalikes_pass(text):
     assert findings(text) == []
-    assert redact(text) == text
+    assert redact_text(text) == text
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_placeholders_and_lookalikes_pass(text):
 )
 def test_an_example_passes_in_a_skill_but_is_taken_out_of_a_report(context, secret):
     assert findings(context.format(secret)) == []
-    assert redact(context.format(secret)) == context.format("[REDACTED]")
+    assert redact_text(context.format(secret)) == context.format("[REDACTED]")
 
 
 def test_a_secret_stays_out_of_other_rules_excerpts():
@@ -102,4 +102,4 @@ def test_a_secret_stays_out_of_other_rules_excerpts():
 def test_a_secret_split_by_an_invisible_character():
     text = "gh" + "p_" + generated(18) + "\u200b" + generated(19)
     assert "credential" in blocked_by(text)
-    assert redact(f"a {text} b") == "a [REDACTED] b"
+    assert redact_text(f"a {text} b") == "a [REDACTED] b"

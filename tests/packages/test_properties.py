@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.errors import SkillyardError
-from app.packages import File, from_archive, from_fields, from_markdown, redact, scan
+from app.packages import File, from_archive, from_fields, from_markdown, redact_text, scan
+from app.text import clean_text
 from tests.packages.helpers import CLEAN, LIMITS, checked, skill, tarred, zipped
 from tests.strategies import damaged, noise, seeded
 
@@ -54,4 +55,4 @@ def test_any_fields_come_back_exactly(name, description, body):
 def test_any_file_can_be_checked(data):
     assert all(finding.excerpt.isprintable() for finding in scan([File("SKILL.md", data)]))
     text = data.decode(errors="replace")
-    assert redact(text) == text
+    assert redact_text(text) == clean_text(text)

@@ -16,7 +16,7 @@ from app.curation.refinement.subject import Change, Subject, load_subject, propo
 from app.curation.suggestions import has_new_evidence
 from app.db.tables import Version
 from app.errors import Conflict
-from app.packages import redact
+from app.packages import redact_text
 from app.registry import Registry
 from app.skills.lookup import SkillPath, find_skill, versions_of
 from app.skills.origins import Origin
@@ -62,7 +62,7 @@ def submit_revision(
             newest_version=subject.version.number,
         )
     change = Change(
-        reasons=[redact(reason) for reason in revision.reasons],
+        reasons=[redact_text(reason) for reason in revision.reasons],
         description=revision.description,
         body=revision.body,
         put=[file.decode() for file in revision.files],

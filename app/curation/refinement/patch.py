@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 from app.curation.refinement.problems import BriefProblem, as_text
 from app.curation.refinement.subject import Change, Subject, apply_change
 from app.errors import Conflict, Invalid
-from app.packages import SKILL_MD, File, redact
+from app.packages import SKILL_MD, File, redact_text
 from app.providers.chat import BadReply
 from app.registry import Registry
 from app.skill_tests import run_tests
-from app.text import clean_text, cut_middle
+from app.text import cut_middle
 
 ATTEMPTS = 3
 # The easy way to pass tests is to change them, or what collects them.
@@ -63,7 +63,7 @@ def patch_with_model(
                 tested = f"The skill's tests: {run.state}." if run else "The skill has no tests."
                 return Change(
                     reasons=[
-                        redact(clean_text(patch.reason)),
+                        redact_text(patch.reason),
                         f"{chat.model} wrote this, in attempt {attempt}. {tested}",
                     ],
                     put=edited,

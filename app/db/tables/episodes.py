@@ -8,6 +8,7 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     UniqueConstraint,
     func,
     text,
@@ -43,6 +44,8 @@ class Episode(Base):
     step_count: Mapped[int] = mapped_column(server_default="0")
     # Where reading stopped, if its transcript comes in parts: a `messages.Bookmark`.
     bookmark: Mapped[Any | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    # Short hashes, by which a secret is known again when a later request repeats it.
+    secret_fingerprints: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))
     created_at: Mapped[CreatedAt]
     finished_at: Mapped[datetime | None]
 

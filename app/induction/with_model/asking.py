@@ -10,10 +10,9 @@ from pydantic import AfterValidator, BaseModel, Field
 from app.induction.options import Method
 from app.induction.with_model.notes import Note
 from app.induction.with_model.stretches import Stretch
-from app.packages import redact
+from app.packages import redact_text
 from app.packages.instances import instances_in
 from app.providers.chat import Chat
-from app.text import clean_text
 
 _ROLE = (
     "You read what an agent did, and write down what would help another agent with a different "
@@ -40,7 +39,7 @@ _CODE_RULES = (
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(redact(clean_text(text)).split())
+    line = " ".join(redact_text(text).split())
     if not any(char.isalnum() for char in line):
         raise ValueError("a text is empty")
     return line
@@ -54,7 +53,7 @@ def _not_a_loop(lines: list[str]) -> list[str]:
 
 
 def _python_function(code: str) -> str:
-    code = redact(clean_text(code)).strip().removeprefix("```python").strip("`\n") + "\n"
+    code = redact_text(code).strip().removeprefix("```python").strip("`\n") + "\n"
     try:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
             statements = ast.parse(code).body

@@ -76,9 +76,6 @@ _COMMAND_LINE = re.compile(
     re.VERBOSE,
 )
 _SIGNED_URL = re.compile(r"[?&]sig=(?P<secret>[\w%+/=]{40,}+)")
-_NAMES_A_SECRET = re.compile(
-    r"[$%<{*\[/~]|\w+\.\w*(?:pass|pwd)|(?:pass(?:word)?|pwd)$", re.IGNORECASE
-)
 _ADDRESS = re.compile(
     r"0x.{0,60}|\w+\|\w+[|:].*|(?:pk|pub|phc)_.*|[a-z]+://.*|//.*|[.~]?[./][a-z./_-]{4}.*"
 )
@@ -115,20 +112,12 @@ def find_credentials(text: str, lower: str, budget: Budget) -> Iterator[Hit]:
     yield from _assignments(text, lower, budget)
 
 
-def find_sample_credentials(text: str, lower: str, budget: Budget) -> Iterator[Hit]:
+def find_sample_tokens(text: str) -> Iterator[tuple[int, int]]:
     """What a skill may show as an example, but in an agent's report may well be real."""
-    for what, prefixes, pattern in _TOKENS:
-        for match in matches_at(text, prefixes, pattern, budget):
+    for _, prefixes, pattern in _TOKENS:
+        for match in matches_at(text, prefixes, pattern, Budget()):
             if len(set(secret := match["secret"])) > 3 and secret.count("-") < 3:
-                yield _hit(match.span(), what, blocking=False)
-    for match in matches_at(text, ["://"], _URL, budget):
-        if not _NAMES_A_SECRET.match(match["secret"]):
-            yield _hit(match.span("secret"), "a password in a URL", blocking=False)
-    for match in matches_at(lower, ["pass", "pwd"], _ASSIGNMENT, budget):
-        value = match["secret"] if match["quote"] else match["secret"].rstrip(".*")
-        if re.search(r"\d", value) and not _NAMES_A_SECRET.match(value):
-            start = match.start("secret")
-            yield _hit((start, start + len(value)), "a password", blocking=False)
+                yield match.span()
 
 
 def _assignments(text: str, lower: str, budget: Budget) -> Iterator[Hit]:

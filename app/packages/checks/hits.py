@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+REDACTED = "[REDACTED]"
+
 
 @dataclass(frozen=True, slots=True)
 class Hit:
@@ -65,3 +67,13 @@ def line_around(text: str, start: int, end: int, reach: int) -> tuple[int, int]:
     left = max(0, start - reach)
     right = text.find("\n", end, end + reach)
     return max(left, text.rfind("\n", left, start) + 1), end + reach if right < 0 else right
+
+
+def masked(text: str, secrets: list[Hit], start: int, end: int) -> str:
+    parts: list[str] = []
+    for secret in secrets:
+        if secret.end > start and secret.start < end:
+            if secret.start >= start or not parts:
+                parts += [text[start : secret.start], REDACTED]
+            start = secret.end
+    return "".join(parts) + text[start:end]

@@ -10,11 +10,18 @@ from itertools import chain
 
 from app.packages.checks import credentials, hidden
 from app.packages.checks.downloads import find_downloads
-from app.packages.checks.hits import Budget, Hit, OutOfTimeError, line_around, lowered
+from app.packages.checks.hits import (
+    REDACTED,
+    Budget,
+    Hit,
+    OutOfTimeError,
+    line_around,
+    lowered,
+    masked,
+)
 from app.packages.checks.placeholders import looks_random
 from app.packages.checks.plain import plain_form
 from app.packages.checks.readings import readings_of
-from app.packages.checks.redaction import REDACTED, masked
 from app.packages.checks.subversion import find_subversion
 from app.packages.model import SKILL_MD, File, Finding
 

@@ -1,0 +1,107 @@
+"""What an episode remembers of its secrets, and redacting again what it has stored.
+
+One request may show a value to be a secret, while an earlier or a later one only repeats it.
+"""
+
+from collections.abc import Sequence
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from app import jobs
+from app.corpus import remember_task
+from app.db.tables import Episode, Experience, HistoryEntry, Scratchpad
+from app.episodes.redaction import scrub
+from app.episodes.storage import load_steps, store_steps
+from app.episodes.tasks import redact_reported_tasks, release_task
+from app.links.task_vectors import offer_as_example
+from app.links.votes import link_run, places_of_votes, restore_votes
+from app.packages import Redactor
+from app.states.indexing import index_again
+
+# A run can be given a new cookie at every step. It keeps this many of its first and of its latest.
+_KEPT_AT_EACH_END = 500
+# A longer episode is read again by a job, once for a burst of secrets.
+_STEPS_READ_AT_ONCE = 200
+# What is stored passed the limit of its day, which may have been higher than today's.
+_ANY_NESTING = 10_000
+
+
+def redactor_of(key: str, run: Sequence[Episode], *, only_echoes: bool = False) -> Redactor:
+    known = (each for episode in run for each in episode.secret_fingerprints or ())
+    return Redactor(key, known, only_echoes=only_echoes)
+
+
+def find_redactor(session: Session, owner_id: int, key: str) -> Redactor:
+    run = select(Episode).filter_by(owner_id=owner_id, key=key)
+    return redactor_of(key, session.scalars(run).all())
+
+
+def remember_secrets(
+    session: Session, episode: Episode, redactor: Redactor, *, is_first_write: bool = False
+) -> None:
+    """Call it under the episode's lock, after storing what the redactor has been over."""
+    known = set(episode.secret_fingerprints or ())
+    # They also differ if another request brought a secret after this one's redactor was made.
+    if redactor.fingerprints == known:
+        return
+    keep_fingerprints(episode, redactor)
+    is_long = episode.step_count > _STEPS_READ_AT_ONCE
+    if not is_first_write and not is_long:
+        everything = known | redactor.fingerprints
+        redact_episode(session, episode, Redactor(episode.key, everything, only_echoes=True))
+    if (is_long and not is_first_write) or _has_reports(session, episode):
+        jobs.enqueue(session, "redact_run", delay=1, owner_id=episode.owner_id, key=episode.key)
+
+
+def keep_fingerprints(episode: Episode, redactor: Redactor) -> None:
+    known = episode.secret_fingerprints or []
+    kept = [*known, *sorted(redactor.fingerprints.difference(known))]
+    del kept[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
+    episode.secret_fingerprints = kept or None
+
+
+def redact_episode(session: Session, episode: Episode, redactor: Redactor) -> None:
+    """Its task, steps and working memory, and what is derived from them. Needs its lock."""
+    owner = {"namespace_id": episode.namespace_id, "episode_id": episode.id}
+    history = session.scalars(select(HistoryEntry).filter_by(**owner)).all()
+    pad = session.scalar(select(Scratchpad).filter_by(**owner))
+    mark = episode.bookmark or {}
+    unanswered = {name: mark[name] for name in ("seen", "thought") if mark.get(name)}
+    redactor.read([[entry.content for entry in history], pad and pad.text, unanswered])
+    stored = load_steps(session, episode)
+    task, steps = scrub(episode.task, stored, _ANY_NESTING, redactor=redactor)
+
+    for entry in history:
+        entry.content = redactor.text(entry.content)
+    if pad:
+        pad.text = redactor.text(pad.text)
+    if unanswered:
+        episode.bookmark = mark | redactor.json(unanswered)
+    has_new_task = task != episode.task
+    if task and has_new_task:
+        _replace_task(session, episode, task)
+    if steps != stored:
+        store_steps(session, episode, steps)
+    elif has_new_task:
+        index_again(session, episode)
+
+
+def _replace_task(session: Session, episode: Episode, task: str) -> None:
+    namespace_id, replaced = episode.namespace_id, episode.task_key
+    episode.task, episode.task_key = task, remember_task(session, namespace_id, task)
+    moved = places_of_votes(session, namespace_id, [episode.id])
+    redact_reported_tasks(session, task, [episode])
+    release_task(session, namespace_id, replaced)
+    link_run(session, [episode])
+    restore_votes(session, namespace_id, moved)
+    if episode.success and episode.step_count and episode.task_key:
+        offer_as_example(session, namespace_id, episode.task_key)
+
+
+def _has_reports(session: Session, episode: Episode) -> bool:
+    reported = exists().where(
+        (Episode.owner_id == episode.owner_id) & (Episode.key == episode.key),
+        (Experience.namespace_id == Episode.namespace_id) & (Experience.episode == Episode.key),
+    )
+    return bool(session.scalar(select(reported)))

@@ -1,0 +1,1 @@
+"""What redaction misses, and what it damages."""

@@ -1,0 +1,92 @@
+"""python -m benchmarks.redaction --data DIR [--part tuning] [--show]"""
+
+import argparse
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from app.packages import REDACTED, redact_text, scan_text
+from benchmarks import data
+from benchmarks.redaction import shapes
+
+# Repeated, each of these makes one rule start over and over.
+NEAR_MISSES = ("pass=", "password: a ", 'key="', "://a:", "mysql ", "password is ", "1234 ", "aB3/")
+
+
+def misses(label: str, secrets: list[tuple[str, str]], ordinary: list[str], *, show: bool) -> None:
+    missed = [text for text, secret in secrets if shapes.shows(secret, redact_text(text))]
+    damaged = [text for text in ordinary if redact_text(text) != text]
+    print(f"{label}: missed {len(missed)} of {len(secrets)} secrets", end=", ")
+    print(f"changed {len(damaged)} of {len(ordinary)} ordinary texts")
+    for text in [*missed, *damaged] if show else ():
+        print(f"  {redact_text(text)!r}")
+
+
+def strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+
+
+def session_texts(folder: Path, part: str) -> list[str]:
+    """The distinct strings of each file's earlier half (`tuning`) or later half (`held-out`)."""
+    texts: set[str] = set()
+    for path in data.find_files(folder, "sessions/*"):
+        rows = list(data.read_rows(path))
+        half = len(rows) // 2
+        texts.update(
+            strings([row["lines"] for row in (rows[:half] if part == "tuning" else rows[half:])])
+        )
+    return sorted(texts)
+
+
+def damage(texts: list[str], *, show: bool) -> None:
+    started = time.process_time()
+    redacted = list(map(redact_text, texts))
+    seconds = time.process_time() - started
+    lines: Counter[str] = Counter()
+    for text, after in zip(texts, redacted, strict=True):
+        if after.count(REDACTED) > text.count(REDACTED):
+            kept = set(after.splitlines())
+            lines.update(line.strip() for line in text.splitlines() if line not in kept)
+    size = sum(map(len, texts)) / 1e6
+    total = len({line.strip() for text in texts for line in text.splitlines()})
+    print(f"sessions: {len(lines)} of {total:,} distinct lines changed, in {size:.1f} MB")
+    started = time.process_time()
+    for text in texts[::10]:
+        scan_text(text, file="text")
+    checks = 10 * (time.process_time() - started)
+    print(f"  {seconds / size:.2f} s a MB, {seconds / checks:.1f} times a skill's checks")
+    for line in lines if show else ():
+        print(f"  {json.dumps(line[:170])}\n    {json.dumps(redact_text(line)[:170])}")
+
+
+def growth() -> None:
+    for unit in NEAR_MISSES:
+        seconds = []
+        for size in (50_000, 200_000):
+            started = time.process_time()
+            redact_text(unit * (size // len(unit)) + "@")
+            seconds.append(time.process_time() - started)
+        ratio = seconds[1] / seconds[0]
+        print(f"{unit!r}: {seconds[1] * 5:.1f} s a MB; four times the text takes {ratio:.1f} times")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    data.add_data_argument(parser)
+    parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
+    parser.add_argument("--show", action="store_true", help="print each miss and each change")
+    options = parser.parse_args()
+    misses("tuning shapes", shapes.SECRETS, shapes.ORDINARY, show=options.show)
+    damage(session_texts(options.data, options.part), show=options.show)
+    growth()
+
+
+if __name__ == "__main__":
+    main()
