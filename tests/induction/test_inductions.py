@@ -3,7 +3,7 @@
 import pytest
 
 from app.induction import job, miner
-from tests.induction.runs import PRODUCTS, brew, buy, cancel, look_up, ui
+from tests.induction.runs import PRODUCTS, brew, buy, call, cancel, look_up, ui
 from tests.support import ok, problem, skill_url, version_url, wait_until
 
 
@@ -161,3 +161,19 @@ def test_an_induced_revision_does_not_outlive_its_quarantined_base(server, agent
     (third,) = induce(agent)["versions"]
     reviewer.decide(second, "reject")
     assert reviewer.decide(third)["served"]
+
+
+def test_a_persons_values_stay_out_even_if_every_run_has_them(server, agent, reviewer):
+    menu = ui("click", "button", "Account of jroe@corp.com")
+    looks = [run | {"steps": [menu, *run["steps"]]} for run in map(look_up, PRODUCTS[:3])]
+    send(agent, "look", looks)
+    note = call("note", text="customer jane roe is ill", path="/home/jroe/notes.txt")
+    steps = [call("find_user", who="jane roe"), note]
+    send(agent, "note", ({"task": f"refund jane roe a {p}", "steps": steps} for p in PRODUCTS[:2]))
+    steps = [{"action": "cd /home/jroe/acme"}, {"action": "make test"}]
+    send(agent, "make", ({"task": f"Fix the {p} bug", "steps": steps} for p in PRODUCTS[:2]))
+
+    versions = induce(agent)["versions"]
+    assert len(versions) == 3
+    for version in versions:
+        assert "roe" not in reviewer.get(version_url(version)).text

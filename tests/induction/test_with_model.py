@@ -131,7 +131,7 @@ def test_a_slow_model_takes_turns_with_other_jobs(start_server, chat_endpoint, m
 
 def test_a_merged_note_stays_short():
     old = Note(name="a", description="A.", procedure=["x"], facts=[f"{n}" for n in range(10)])
-    new = Note(name="b", description="B.", procedure=["y", "z"], facts=[f"{n}" for n in range(20)])
+    new = Note(name="b", description="a", procedure=["y", "z"], facts=[f"{n}" for n in range(20)])
     note = merged(old, new)
     assert (note.procedure, len(note.facts)) == (["y", "z"], MAX_LINES - 1)
     assert read_note("a", "A.", body_of(note)) == note
@@ -144,3 +144,32 @@ def test_a_long_run_is_cut_to_fit_with_every_action_in_view():
     text = whole(episode, steps)[0].as_text(5000)
     assert len(text.encode()) <= 5000
     assert all(f"{step.action} =>" in text for step in steps)
+
+
+def test_values_from_a_run_stay_out_of_facts_and_code(server, agent, chat_endpoint):
+    steps = [{"action": "look up", "result": "W2378156, call 555-301-7788", "subtask": "find"}]
+    episode = {"task": "Refund jo@shop.net", "success": True, "steps": steps}
+    ok(agent.put("/v1/episodes/default/jo", json=episode))
+    facts = ["Order W2378156 needs a call to 555-301-7788.", "Ids look like W0000001."]
+    code = "def find():\n    return search('jo@shop.net', 'W2378156')\n"
+    chat_endpoint.reply(notes(facts=facts, code=code))
+    (skill,) = induce(server, "code")["versions"]
+    text = agent.read(skill_url(skill))["body"]
+    text += agent.get(f"{version_url(skill)}/files/scripts/skill.py").text
+    assert not any(value in text for value in ("W2378156", "555-301-7788", "jo@shop.net"))
+    assert "W0000001" in text
+
+
+def test_a_note_does_not_replace_the_procedure_of_its_opposite(server, agent, chat_endpoint):
+    for id, one, other in (("ann", "dollars", "cents"), ("bob", "cents", "dollars")):
+        record(agent, id, "convert")
+        function = f"def to_{other}():\n    pass\n"
+        description = f"Convert a price from {one} to {other}."
+        chat_endpoint.reply(notes(description, [f"read {one}", f"write {other}"], code=function))
+        (skill,) = induce(server, "code")["versions"]
+    assert skill["version"] == 2
+    assert agent.read(skill_url(skill))["body"].startswith(
+        "Procedure: read dollars → write cents\n\n"
+        "- Convert a price from cents to dollars. Procedure: read cents → write dollars.\n"
+    )
+    assert "to_cents" in agent.get(f"{version_url(skill)}/files/scripts/skill.py").text

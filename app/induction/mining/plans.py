@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from app.induction.mining.gestures import Gesture, gesture_of
 from app.induction.mining.routines import Occurrence, Routine
 from app.induction.mining.runs import Origin, first_leaf, text_of
-from app.induction.mining.shapes import Act, Shape, Slot
-from app.induction.mining.words import content_words, has_digit, words
+from app.induction.mining.shapes import Act, Shape, Slot, Trace
+from app.induction.mining.words import content_words, has_digit, names_a_person, words
 from app.packages import REDACTED
 
 # The share of occurrences in which a thing must hold to be taken as the rule.
@@ -118,11 +118,26 @@ def _constant(sample: list[Occurrence], index: int, slot: Slot) -> Constant | No
     # An id, a date, an address or a secret belongs to someone, even if all runs have the same.
     if (has_digit(text) and len(text) > 3) or "@" in text or REDACTED in text:
         return None
+    if names_a_person(text) or any(_quotes_given_value(text, o.trace) for o in sample):
+        return None
     is_named = [not task.values.isdisjoint(content_words(text)) for task in acts]
     is_given = [slot.hole is None and _origin(act, slot) is not None for act in acts.values()]
     if 3 * sum(is_named) >= len(acts) or (any(is_given) and len(set(texts)) > 1) or all(is_given):
         return None
     return Constant(list(acts.values())[texts.index(text)].values[slot])
+
+
+def _quotes_given_value(text: str, trace: Trace) -> bool:
+    """Whether a longer text holds a value that the run took from its task, such as a name."""
+    if " " not in text:
+        return False
+    given = (
+        value
+        for act in trace.acts
+        for value, origin in act.move.origins.items()
+        if origin.position is None and not act.shape.command
+    )
+    return any(len(value) > 3 and value != text and value in text for value in given)
 
 
 def _variable(sample: list[Occurrence], index: int, slot: Slot, known: list[Variable]) -> Variable:

@@ -9,14 +9,19 @@ from typing import Any
 from app.induction.mining.runs import MARKER, TOKEN, Move, Run, is_command
 from app.induction.mining.shapes import HOLE, KINDS, Act, Shape, Slot, Trace
 from app.induction.mining.tasks import Task
-from app.induction.mining.words import PREPOSITIONS, content_words, has_digit, word_set
+from app.induction.mining.words import (
+    PREPOSITIONS,
+    content_words,
+    has_digit,
+    names_a_person,
+    word_set,
+)
 
 # Arguments that point at something, as opposed to those that carry data.
 LOCATORS = word_set("label selector element locator target xpath css field button link menu url")
 
 _NUMBERED = re.compile(r"[^\W_]*\d(?:[^\W_]|[.,:/](?=\d))*")
 _HOST = re.compile(r"https?://[^/]*")
-_ADDRESS = re.compile(r"\w@[\w-]+\.\w")
 _LONGEST_LOOP = 3
 
 
@@ -93,7 +98,8 @@ class _Shaper:
     def _label(self, key: str, label: str) -> tuple[str, list[str]]:
         template = _numbers_out(label)
         is_letter = len(label) == 1 and label.isascii() and label.isalpha()
-        if not label or (self._usage[key, template].is_vocabulary and not is_letter):
+        is_value = is_letter or names_a_person(label)
+        if not label or (self._usage[key, template].is_vocabulary and not is_value):
             # Letters mixed with digits are a generated id, whatever stands beside them.
             numbers = _NUMBERED.findall(label, _host_length(label))
             if not numbers or (content_words(template) and not any(map(_is_code, numbers))):
@@ -110,7 +116,7 @@ class _Shaper:
             is_thing = usage.in_view * 4 > usage.uses and not quoted
             if token[0] in PREPOSITIONS and token[0] != "of":
                 continue
-            is_personal = has_digit(token[0]) or _ADDRESS.search(token[0])
+            is_personal = has_digit(token[0]) or names_a_person(token[0])
             if usage.is_vocabulary and not is_thing and not is_personal:
                 spans += [secret.span() for secret in MARKER.finditer(command, *token.span())]
                 continue

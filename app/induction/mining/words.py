@@ -6,6 +6,7 @@ from anyascii import anyascii
 
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_PERSONAL = re.compile(r"\w@[\w-]+\.\w|(?:(?<![\w/.])/home|(?<![\w/.])/Users|:\\Users)[/\\]\w")
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -49,6 +50,11 @@ def content_words(text: str) -> list[str]:
 def name_words(identifier: str) -> list[str]:
     """`getOrder` and `get_order` alike."""
     return words(_CAMEL_HUMP.sub(" ", identifier))
+
+
+def names_a_person(text: str) -> bool:
+    """Whether it holds an email address or a home folder, however many runs share it."""
+    return bool(_PERSONAL.search(text))
 
 
 def has_digit(text: str) -> bool:

@@ -1,8 +1,9 @@
 """What a model is asked about a stretch, and what its reply has to be."""
 
 import ast
+import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -11,7 +12,7 @@ from app.induction.options import Method
 from app.induction.with_model.notes import Note
 from app.induction.with_model.stretches import Stretch
 from app.packages import redact_text
-from app.packages.instances import instances_in
+from app.packages.instances import Instance, instances_in
 from app.providers.chat import Chat
 
 _ROLE = (
@@ -128,24 +129,43 @@ def _as_note(written: _Written, stretch: Stretch, model: str) -> Note:
     if isinstance(written, _Placed) and first <= written.first_step <= written.last_step <= last:
         first, last = written.first_step, written.last_step
     task = stretch.episode.task
+    run = " ".join(step.model_dump_json() for step in stretch.steps)
+    code = written.code if isinstance(written, _Coded) else None
     return Note(
         name=_generalised(written.name, task),
         description=_generalised(written.description, task),
         procedure=[_generalised(stage, task) for stage in written.procedure],
-        facts=[_generalised(fact, task, keep_samples=True) for fact in written.facts],
-        code=written.code if isinstance(written, _Coded) else None,
+        facts=[_generalised(fact, task, run) for fact in written.facts],
+        code=code and _generalised_code(code, task, run),
         model=model,
         first_step=stretch.start + first - 1,
         last_step=stretch.start + last - 1,
     )
 
 
-def _generalised(text: str, task: str, *, keep_samples: bool = False) -> str:
+def _generalised(text: str, task: str, run: str | None = None) -> str:
+    for value, variable in _own_values(text, task, run):
+        text = text.replace(value, f"{{{variable}}}")
+    return text
+
+
+def _generalised_code(code: str, task: str, run: str) -> str:
+    """A plain word may also be part of the code's own names, so it goes only where it is quoted."""
+    for value, variable in _own_values(code, task, run):
+        for quote in ("'", '"') if value.isalpha() else ("",):
+            code = code.replace(f"{quote}{value}{quote}", f"{quote}{{{variable}}}{quote}")
+    return code
+
+
+def _own_values(text: str, task: str, run: str | None) -> Iterator[Instance]:
     """Models leave values in, whatever they are told. Plain words count if the task has them.
 
-    A fact may need a sample, to show the format of a date or an id.
+    A fact or code may need a sample, to show the format of a date or an id. For those, give the
+    `run`: a value that it does not hold is made up, and stays.
     """
-    for value, variable in sorted(instances_in(text), key=lambda one: -len(one.value)):
-        if value in task or "@" in value or (not keep_samples and any(map(str.isdigit, value))):
-            text = text.replace(value, f"{{{variable}}}")
-    return text
+    for found in sorted(instances_in(text), key=lambda one: -len(one.value)):
+        value = found.value
+        is_sample = run is not None and json.dumps(value, ensure_ascii=False)[1:-1] not in run
+        is_personal = value in task or "@" in value or found.variable == "path"
+        if is_personal or (any(map(str.isdigit, value)) and not is_sample):
+            yield found

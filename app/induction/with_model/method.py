@@ -98,6 +98,8 @@ def _shelved_topics(session: Session, batch: Batch) -> list[_Topic]:
         if version is None or not (files := load_files(session, version.key, only=SKILL_MD)):
             continue
         note = read_note(skill.name, version.description, read_body(files[0].content))
+        for file in load_files(session, version.key, only=CODE_FILE):
+            note.code = file.content.decode(errors="replace")
         spans = select(*(getattr(VersionSource, name) for name in Source._fields))
         sources = session.execute(
             spans.filter_by(**version.key._asdict()).order_by(VersionSource.episode_id.desc())

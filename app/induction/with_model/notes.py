@@ -4,12 +4,17 @@ import re
 
 from pydantic import BaseModel
 
+from app.packages.statements import statement_key
+
 MAX_LINES = 15
 CODE_FILE = "scripts/skill.py"
 
 _PROCEDURE = "Procedure: "
 _ARROW = " → "
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\w+|[^\w\s.,'\u2019]")
+_FULL_STOP = re.compile(r"(?<=[^\s.])\.$")
+_FILLERS = {"a", "an", "the", "of", "s", "its", "their"}
+_ORDERING = {"to", "from", "into", "onto", "with", "for", "before", "after", "then", "than", "not"}
 
 
 class Note(BaseModel):
@@ -25,12 +30,27 @@ class Note(BaseModel):
 
 
 def merged(old: Note, new: Note) -> Note:
-    """The new procedure replaces the old, and unseen facts are added while there is room."""
-    facts: dict[tuple[str, ...], str] = {}
-    for fact in (*old.facts, *new.facts):
-        facts.setdefault(tuple(_WORD.findall(fact.casefold())), fact)
+    """The new procedure replaces the old, and unseen facts are added while there is room.
+
+    Embeddings put "enable" beside "disable". So a note that is described in other words replaces
+    nothing, and becomes one line under its own description.
+    """
+    if _subject(old.description) == _subject(new.description):
+        note, added = new, new.facts
+    else:
+        procedure = f"{_PROCEDURE}{_ARROW.join(new.procedure)}."
+        note, added = old, [" ".join([new.description, procedure, *new.facts])]
+    facts: dict[str, str] = {}
+    for fact in (*old.facts, *added):
+        facts.setdefault(statement_key(_FULL_STOP.sub("", fact)), fact)
     kept = {"name": old.name, "description": old.description}
-    return new.model_copy(update=kept | {"facts": list(facts.values())[: MAX_LINES - 1]})
+    return note.model_copy(update=kept | {"facts": list(facts.values())[: MAX_LINES - 1]})
+
+
+def _subject(description: str) -> list[str]:
+    """Its words. Their order counts only if one of them gives it a meaning, as "to" does."""
+    words = [word for word in _WORD.findall(description.casefold()) if word not in _FILLERS]
+    return words if _ORDERING.intersection(words) else sorted(words)
 
 
 def body_of(note: Note) -> str:
