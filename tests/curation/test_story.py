@@ -50,7 +50,7 @@ def test_a_reported_flaw_is_repaired_for_an_agent_that_never_saw_it(
     assert (listed["name"], listed["complaints"]) == ("count-rows", 3)
     [flaw] = repairer.read(f"{url}/brief")["problems"]
     assert (flaw["summary"], flaw["reporters"], flaw["by_model"]) == (FLAW, 3, {"small": 3})
-    assert flaw["examples"][0]["task"] == TASK
+    assert flaw["examples"][0] == {"task": None, "note": FLAW}
 
     ok(repairer.put(f"{url}/brief/claim"))
     answer = {
