@@ -11,7 +11,7 @@ from app.access import Caller, within_reach, write
 from app.corpus import remember_task
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Experience, Lesson, Namespace, Skill
-from app.episodes.tasks import release_task
+from app.episodes.tasks import lock_reported_tasks, release_task
 from app.errors import NotFound
 from app.experience.lessons import learn, lock_lessons, unlearn
 from app.experience.log import ExperienceView, textless_view, view_of, with_text
@@ -79,6 +79,9 @@ def _review(
 ) -> ExperienceView:
     _, skill = find_subject(session, caller, path, "reviewer")
     lock_lessons(session, skill.id)
+    # Otherwise approving could put a task that is being deleted back into the corpus.
+    this_entry = and_(Experience.skill_id == skill.id, Experience.id == entry_id)
+    lock_reported_tasks(session, skill.namespace_id, this_entry)
     entry = _find_entry(session, skill, entry_id)
     if verdict.decision == "approve":
         _approve(session, entry, meaning)
