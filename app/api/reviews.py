@@ -28,7 +28,7 @@ def review_many(
     registry: CurrentRegistry, caller: CurrentCaller, body: Verdicts
 ) -> Page[VersionState]:
     """Many decisions in one transaction: all take effect, or none does."""
-    return Page(items=review.decide(registry, caller, body.decisions))
+    return Page(items=review.decide(registry, caller, body.decisions, skip_risky=body.skip_risky))
 
 
 @router.post(VERSION + "/reviews", responses={409: {}})
@@ -47,7 +47,7 @@ def review_version(
 def pin_version(
     registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, body: Pin
 ) -> VersionState:
-    """Serve this approved version until it is unpinned or withdrawn. For reviewers."""
+    """Serve this approved version, and nothing newer, until it is unpinned. For reviewers."""
     return pins.pin(registry, caller, skill, body)
 
 

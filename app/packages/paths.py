@@ -31,7 +31,7 @@ def normalised(raw: str) -> str:
 
 
 def is_junk(path: str) -> bool:
-    return any(part in _JUNK or part.startswith("._") for part in _folded(path).split("/"))
+    return any(part in _JUNK or part.startswith("._") for part in folded(path).split("/"))
 
 
 def junk_notices(paths: Sequence[str]) -> list[Notice]:
@@ -49,7 +49,7 @@ def check_paths(paths: Iterable[str]) -> None:
         _check_portable(path)
         place, is_file = path, True
         while place:
-            key = _folded(place)
+            key = folded(place)
             if key not in seen:
                 seen[key] = (place, is_file)
             elif is_file or seen[key] != (place, False):
@@ -100,7 +100,7 @@ def _check_portable(path: str) -> None:
             )
 
 
-def _folded(path: str) -> str:
+def folded(path: str) -> str:
     if path.isascii():
         return path.lower()
     # Windows compares upper case, macOS case-folded and decomposed text.

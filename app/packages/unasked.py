@@ -1,41 +1,78 @@
-"""What an agent would run without asking: hooks, allowed tools and inline shell commands."""
+"""What an agent would run without asking: hooks, servers, allowed tools and inline commands."""
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from app.packages import agent_files
 from app.packages.decoding import decode
 from app.packages.document import Document
-from app.packages.model import SKILL_MD, File, digest_of
+from app.packages.model import File, digest_of
+from app.packages.tracing import Bundle
 from app.packages.yaml_reader import Value
 from app.packages.yaml_writer import as_json
 
 _INLINE = re.compile(r"!(?<![\w`]!)`([^`]++)`")
 _FENCED = re.compile(r"```!(.*?)(?:```|\Z)", re.DOTALL)
 _TOOL = re.compile(r"[(),\s]|[^(),\s]++")
-_WORD = re.compile(r"[\w-]++")
-_WHOLE_FOLDER = re.compile(r"SKILL_DIR|SKILL_ROOT|PLUGIN_ROOT|baseDir|skills/")
+_TOOL_WITH_PATH = re.compile(r"bash\([^./]*+[./]", re.IGNORECASE)
+_STARTING_KEYS = ("hooks", "mcpservers", "lspservers", "monitors", "permissionmode")
+_FRONTMATTER = re.compile(r"[\s\ufeff]*+---.*?(?:\n---[ \t]*+\r?\n|\Z)", re.DOTALL)
+_GRANTING_KEY = re.compile(r"(?:tools|hooks|servers|permission|mode)[\"' ]*+:", re.IGNORECASE)
 _MAX_TRACED_COMMANDS = 50
+
+# The kind of thing that would run, and its text.
+_Command = tuple[str, str]
 
 
 def unasked_in(document: Document, files: Sequence[File]) -> frozenset[str]:
+    bundle = Bundle(files)
     found = set()
-    commands = {("shell", command.strip()) for command in _inline_commands(document.body)}
+    commands = {("shell", command) for command in _inline_commands(document.body)}
     for entry in document.entries:
         key = entry.key.lower().replace("_", "").replace("-", "")
         if key == "allowedtools":
-            found |= {_opaque("tool", tool) for tool in _tools(entry.value)}
-        elif key in ("hooks", "mcpservers"):
+            for tool in _tools(entry.value):
+                found.add(_opaque("tool", tool))
+                if _TOOL_WITH_PATH.match(tool):
+                    commands.add(("script", tool.replace(":*)", ")").replace(" *)", ")")))
+        elif key in _STARTING_KEYS:
             commands |= {("hook", hook) for hook in _hooks(entry.value)}
-    if commands:
-        bundle = _Bundle(files)
+
+    settings = [file for file in bundle.files if agent_files.is_settings(file)]
+    commands |= {("settings", f"{file.path}\n{decode(file.content)[0]}") for file in settings}
+    if settings:
+        # A manifest can point anywhere, and a plugin's parts are also found by their place.
+        found |= {_opaque("file", digest_of([file])) for file in (*settings, *bundle.code)}
+    for file in bundle.files:
+        commands.update(_definitions(file, is_configured=bool(settings)))
+    return frozenset(found | _with_what_they_run(commands, bundle))
+
+
+def _definitions(file: File, *, is_configured: bool) -> Iterator[_Command]:
+    """What a Markdown file declares, if an agent may load it as a skill, a command or a subagent.
+
+    Agents differ in the fields that they know, so the frontmatter counts whole. Prose does not.
+    """
+    is_skill = agent_files.is_nested_skill(file.path)
+    is_command = agent_files.is_command_or_agent(file.path)
+    if not (is_skill or is_command or (is_configured and agent_files.is_markdown(file.path))):
+        return
+    text = decode(file.content)[0]
+    frontmatter = match[0] if (match := _FRONTMATTER.match(text)) else ""
+    if _GRANTING_KEY.search(frontmatter):
+        yield "definition", f"{_opaque('at', file.path)}\n{frontmatter}"
+    elif is_skill or (is_configured and (is_command or frontmatter)):
+        # It runs nothing, so its words are not traced to files.
+        yield "definition", _opaque("at", f"{file.path}\n{frontmatter}")
+    yield from (("shell", command) for command in _inline_commands(text))
+
+
+def _with_what_they_run(commands: set[_Command], bundle: Bundle) -> set[str]:
+    if len(commands) > _MAX_TRACED_COMMANDS:
         everything = digest_of(bundle.files)
-        for kind, command in commands:
-            traced = len(commands) <= _MAX_TRACED_COMMANDS
-            runs = digest_of(bundle.run_by(command)) if traced else everything
-            found.add(_opaque(kind, f"{command}\n{runs}"))
-    return frozenset(found)
+        return {_opaque(kind, f"{text}\n{everything}") for kind, text in commands}
+    return {_opaque(kind, f"{text}\n{digest_of(bundle.run_by(text))}") for kind, text in commands}
 
 
 def _opaque(kind: str, text: str) -> str:
@@ -43,7 +80,7 @@ def _opaque(kind: str, text: str) -> str:
 
 
 def _inline_commands(body: str) -> list[str]:
-    return _INLINE.findall(body) + _FENCED.findall(body)
+    return [command.strip() for command in _INLINE.findall(body) + _FENCED.findall(body)]
 
 
 def _tools(value: Value) -> Iterator[str]:
@@ -83,53 +120,3 @@ def _flat(value: Value) -> str:
     if isinstance(value, list):
         return "[" + " ".join(map(_flat, value)) + "]"
     return f"{len(value)}:{value}"
-
-
-class _Bundle:
-    """Traces by name which files a command may run, erring towards too many."""
-
-    def __init__(self, files: Sequence[File]) -> None:
-        self.files = [file for file in files if file.path != SKILL_MD]
-        self._by_stem: defaultdict[str, list[File]] = defaultdict(list)
-        self._by_folder: defaultdict[str, list[File]] = defaultdict(list)
-        self._named_in: dict[str, set[str]] = {}
-        for file in self.files:
-            *folders, name = file.path.split("/")
-            self._by_stem[next(iter(_WORD.findall(name.lower())), "")].append(file)
-            for word in _words(" ".join(folders)):
-                self._by_folder[word].append(file)
-
-    def run_by(self, command: str) -> list[File]:
-        words = _words(command)
-        queue = [file for word in words | {""} for file in self._by_stem.get(word, ())]
-        if not queue or any(wildcard in command for wildcard in "*?"):
-            in_folders = [file for word in words for file in self._by_folder.get(word, ())]
-            if not in_folders and _WHOLE_FOLDER.search(command):
-                return self.files
-            queue += in_folders
-        reached: dict[str, File] = {}
-        followed: set[str] = set()
-        while queue:
-            file = queue.pop()
-            if reached.setdefault(file.path, file) is file:
-                for word in self._names(file) - followed:
-                    followed.add(word)
-                    queue += self._by_stem.get(word, ())
-                    # Importing a package runs files that the importer never names.
-                    queue += filter(_is_package_entry, self._by_folder.get(word, ()))
-        return list(reached.values())
-
-    def _names(self, file: File) -> set[str]:
-        if file.path not in self._named_in:
-            words = (match[0] for match in _WORD.finditer(decode(file.content)[0].lower()))
-            known = {word for word in words if word in self._by_stem or word in self._by_folder}
-            self._named_in[file.path] = known
-        return self._named_in[file.path]
-
-
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
-
-
-def _is_package_entry(file: File) -> bool:
-    return file.path.rpartition("/")[2].startswith(("__init__.", "__main__.", "index.", "package."))

@@ -1,14 +1,15 @@
-"""What each decision does to a version, whoever takes it, and the record that it leaves."""
+"""What each decision does to a version, whoever takes it."""
 
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
-from app import audit, webhooks
-from app.db.tables import Namespace, Review, Skill, Status, Version
+from app import webhooks
+from app.db.tables import Namespace, Skill, Status, Version
 from app.errors import Conflict
 from app.skills.outdated import require_current_base
+from app.skills.records import announce_pending, record_decision
 from app.skills.serving import refresh_served
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
@@ -40,7 +41,8 @@ def apply_decision(
     **detail: Any,
 ) -> None:
     """The skill must be locked. Follow with `refresh_served`."""
-    if version.status not in _ACTS_ON[decision]:
+    answers_queue = decision in ("approve", "reject") and version.awaits_review
+    if version.status not in _ACTS_ON[decision] and not answers_queue:
         raise Conflict(
             "invalid_transition",
             f"Cannot {decision} {skill.name} version {version.number}: it is {version.status}, "
@@ -62,10 +64,15 @@ def apply_decision(
         # Back to where it was, so that quarantine and restore is no way around review.
         version.status, version.status_before_quarantine = version.status_before_quarantine, None
     version.decided_at = datetime.now(UTC)
+    version.unreviewed &= not answers_queue
 
     if decision == "approve":
         replaces = skill.served_version is not None and version.number > skill.served_version
-        if replaces and session.get_one(Namespace, skill.namespace_id).trials:
+        if (
+            replaces
+            and before == "pending"
+            and session.get_one(Namespace, skill.namespace_id).trials
+        ):
             version.rollout = "candidate"
         detail["overridden_findings"] = [
             {field: finding[field] for field in ("rule", "file", "line")}
@@ -81,35 +88,4 @@ def apply_decision(
 def _lets_in(version: Version, decision: Decision) -> bool:
     if decision == "restore":
         return version.status_before_quarantine in (None, "approved")
-    return decision == "approve"
-
-
-def announce_pending(session: Session, skill: Skill, version: Version) -> None:
-    """Not while its tests are to come, which may yet let it in."""
-    if version.status == "pending" and version.tests_state != "queued":
-        holds = [hold["code"] for hold in version.holds]
-        webhooks.announce(session, "version.pending", skill, version.number, holds=holds)
-
-
-def record_decision(
-    session: Session,
-    skill: Skill,
-    version: Version,
-    decision: str,
-    reviewer_id: int | None,
-    comment: str | None,
-    **detail: Any,
-) -> None:
-    session.add(
-        Review(**version.key._asdict(), decision=decision, reviewer_id=reviewer_id, comment=comment)
-    )
-    audit.record(
-        session,
-        reviewer_id,
-        f"version.{decision}",
-        namespace_id=skill.namespace_id,
-        skill=skill.name,
-        version=version.number,
-        comment=comment,
-        **detail,
-    )
+    return decision == "approve" and version.status == "pending"

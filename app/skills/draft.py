@@ -1,6 +1,5 @@
 """The slow part of publishing, done before the transaction: checks and embedding."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,10 +41,6 @@ class Draft:
     def warnings(self) -> list[Message]:
         notices = (*self.package.warnings, *self.advice)
         return [Message.model_validate(notice) for notice in notices]
-
-    @property
-    def unasked(self) -> set[str]:
-        return {hashlib.sha256(item.encode()).hexdigest() for item in self.package.unasked}
 
 
 def prepare(

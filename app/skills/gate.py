@@ -5,6 +5,18 @@ from dataclasses import dataclass
 from app.db.tables import ReviewMode, Status, TestsState
 from app.wire import Message
 
+WIDENS_PERMISSIONS = Message(
+    code="widens_permissions",
+    message="It adds or changes what agents run unasked: hooks, servers, plugins, nested skills, "
+    "allowed tools, inline shell, or the files that those run.",
+)
+NOT_MAINTAINER = Message(
+    code="not_maintainer", message="Its author is neither a maintainer of the skill nor a reviewer."
+)
+HELD_EARLIER = Message(
+    code="held_earlier", message="What held it has ended since, and a reviewer still decides."
+)
+
 
 @dataclass(frozen=True)
 class Circumstances:
@@ -13,15 +25,22 @@ class Circumstances:
     tests: TestsState
     widens_unasked: bool
     author_is_trusted: bool
-    last_decided: Status | None
+    refusal: Status | None
     is_proposal: bool
     is_retired: bool
     unavailable_callees: int
+    is_unreviewed: bool
 
 
 def reasons_to_hold(case: Circumstances) -> list[Message]:
     """Empty when the version may be approved with nobody looking at it."""
     reasons = [
+        (
+            case.is_unreviewed,
+            "approved_unseen",
+            "Agents can get it already: it was approved before the gate knew all that it starts. "
+            "Approve it to keep it, or reject it.",
+        ),
         (
             case.blocking_findings > 0,
             "blocking_finding",
@@ -33,20 +52,12 @@ def reasons_to_hold(case: Circumstances) -> list[Message]:
             "tests_not_passed",
             f"It carries tests, and their state is {case.tests}.",
         ),
+        (case.widens_unasked, WIDENS_PERMISSIONS.code, WIDENS_PERMISSIONS.message),
+        (not case.author_is_trusted, NOT_MAINTAINER.code, NOT_MAINTAINER.message),
         (
-            case.widens_unasked,
-            "widens_permissions",
-            "It adds or widens hooks, allowed tools or inline shell, which agents run unasked.",
-        ),
-        (
-            not case.author_is_trusted,
-            "not_maintainer",
-            "Its author is neither a maintainer of the skill nor a reviewer.",
-        ),
-        (
-            case.last_decided in ("rejected", "quarantined", "purged"),
+            case.refusal is not None,
             "follows_refusal",
-            f"The skill's last decided version was {case.last_decided}.",
+            f"It follows or repeats a version that was {case.refusal}.",
         ),
         (
             case.is_proposal,

@@ -23,10 +23,6 @@ class Links:
     direct: frozenset[Target] = frozenset()
     expanded: Workflow | None = None
 
-    @property
-    def pending(self) -> int:
-        return sum(callee.version.status == "pending" for callee in self.callees.values())
-
 
 def link(registry: Registry, caller: Caller, namespace: Namespace, package: Package) -> Links:
     workflow = package.workflow

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, and_, exists, or_, select, true
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
-from app.db.tables import Role, Skill, Status, Version
+from app.db.tables import Role, Skill, Version
 from app.errors import Gone, NotFound
 from app.text import clean_text
 
@@ -60,7 +60,8 @@ def find_version(session: Session, caller: Caller, skill: Skill, number: int | N
     """The version with this number, or the served one. It may be a tombstone."""
     number = skill.served_version if number is None else number
     if number is None:
-        cause = "it is retired" if skill.retired_at else "none is approved"
+        cause = "the pinned one was withdrawn" if skill.pinned_version else "none is approved"
+        cause = "it is retired" if skill.retired_at else cause
         raise NotFound(
             "not_served",
             f"No version of {skill.name} is served: {cause}. "
@@ -80,16 +81,6 @@ def find_content(session: Session, caller: Caller, skill: Skill, number: int | N
     if version.status == "purged":
         raise version_purged(skill, version)
     return version
-
-
-def last_decided(session: Session, skill: Skill) -> Status | None:
-    """The status of the version that was decided on last."""
-    return session.scalar(
-        select(Version.status)
-        .where(versions_of(skill), Version.status != "pending")
-        .order_by(Version.decided_at.desc(), Version.number.desc())
-        .limit(1)
-    )
 
 
 def versions_of(skill: Skill) -> ColumnElement[bool]:

@@ -4,8 +4,7 @@ A revision is a whole copy of its base, with changes. Approving an outdated one 
 serve withdrawn text again, or undo whatever was approved in the meantime.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -35,14 +34,6 @@ def base_hold(session: Session, skill: Skill, version: Version) -> Message | Non
         message = f"It lacks the changes of version {waiting}. Decide on that one first."
         return Message(code="earlier_version_pending", message=message)
     return None
-
-
-def with_base_hold(
-    session: Session, skill: Skill, version: Version, holds: Sequence[Message | dict[str, Any]]
-) -> list[Message]:
-    """This hold comes and goes with other versions, so it is never stored."""
-    hold = base_hold(session, skill, version) if version.status == "pending" else None
-    return [Message.model_validate(each) for each in (hold, *holds) if each]
 
 
 def require_current_base(session: Session, skill: Skill, version: Version) -> None:
@@ -107,10 +98,16 @@ def current_version(skill: Skill) -> int | None:
 
 def version_to_merge(session: Session, retired: Skill) -> int | None:
     """A merged skill serves nothing, so this is the version that it would serve."""
-    return retired.pinned_version or session.scalar(
+    # A pin outlasts a withdrawal, so the pinned version may not be an approved one.
+    newest = retired.pinned_version or retired.newest_version
+    return session.scalar(
         select(Version.number)
-        .where(versions_of(retired), Version.status == "approved")
-        .order_by(Version.rollout.is_not(None), Version.number.desc())
+        .where(versions_of(retired), Version.status == "approved", Version.number <= newest)
+        .order_by(
+            Version.number.is_distinct_from(retired.pinned_version),
+            Version.rollout.is_not(None),
+            Version.number.desc(),
+        )
         .limit(1)
     )
 

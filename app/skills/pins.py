@@ -1,11 +1,14 @@
-"""Rolling back: a pinned version stays served whatever is approved after it."""
+"""Rolling back: a pinned version stays served whatever is approved after it.
+
+If it is withdrawn, the pin stays, and only an older version may stand in for it.
+"""
 
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.errors import Conflict
-from app.skills.decisions import record_decision
 from app.skills.lookup import SkillPath, find_skill, find_version
+from app.skills.records import record_decision
 from app.skills.serving import refresh_served
 from app.skills.views import VersionState, state_of
 from app.wire import RequestBody, VersionNumber, example
@@ -35,10 +38,12 @@ def pin(session: Session, caller: Caller, path: SkillPath, request: Pin) -> Vers
 
 
 @write
-def unpin(session: Session, caller: Caller, path: SkillPath) -> None:
+def unpin(session: Session, caller: Caller, path: SkillPath) -> int | None:
+    """Returns the number of the version that is served from now on."""
     skill = find_skill(session, caller, path, "reviewer", lock=True)
     if skill.pinned_version is not None:
         version = find_version(session, caller, skill, skill.pinned_version)
         skill.pinned_version = None
         record_decision(session, skill, version, "unpin", caller.principal_id, None)
         refresh_served(session, [skill])
+    return skill.served_version

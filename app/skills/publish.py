@@ -13,15 +13,17 @@ from app.errors import Conflict
 from app.packages import Limits, Package, disambiguated
 from app.registry import Registry
 from app.skills.content import original_sha256, store_files
-from app.skills.decisions import announce_pending, apply_decision
+from app.skills.decisions import apply_decision
 from app.skills.draft import Draft, prepare
-from app.skills.gate import Circumstances, reasons_to_hold
+from app.skills.gate import NOT_MAINTAINER
+from app.skills.holds import holds_to_show, judge
 from app.skills.linking import store_links
-from app.skills.lookup import last_decided, versions_of
+from app.skills.lookup import versions_of
 from app.skills.maintainers import is_trusted
 from app.skills.names import SlugTaken, claim_skill, name_warnings
 from app.skills.origins import Origin
 from app.skills.outdated import base_hold, is_proposed_anew, refuse_outdated
+from app.skills.records import announce_pending
 from app.skills.scores import score_new_version_later
 from app.skills.serving import refresh_served
 from app.skills.similar import advice_for
@@ -99,7 +101,7 @@ def _store(session: Session, caller: Caller, draft: Draft, base_version: int | N
         digest=version.digest,
         warnings=warnings,
         findings=[],
-        holds=version.holds if version.status == "pending" else [],
+        holds=holds_to_show(session, [version])[version.key] if version.status == "pending" else [],
         similar=advice_for(session, draft.namespace.name, version) if sees_advice else [],
         tests=TestsView(state=version.tests_state),
     )
@@ -110,7 +112,7 @@ def _add_version(
 ) -> Version:
     package = draft.package
     tests: TestsState = "queued" if package.has_tests else "none"
-    holds = reasons_to_hold(_circumstances(session, caller, skill, draft, tests))
+    trusted = skill.newest_version == 0 or is_trusted(session, caller, skill)
     skill.newest_version += 1
     was_cut = package.full_description != package.description
     version = Version(
@@ -126,14 +128,15 @@ def _add_version(
         kind=package.kind,
         granularity=package.granularity,
         original_sha256=original_sha256(package),
-        unasked=sorted(draft.unasked),
+        unasked=sorted(package.unasked),
         warnings=[warning.model_dump() for warning in warnings],
         findings=[asdict(finding) for finding in draft.findings],
         similar=draft.similar,
         tests_state=tests,
         origin=draft.origin and draft.origin.model_dump(mode="json"),
         status="pending",
-        holds=[hold.model_dump() for hold in holds],
+        holds=[] if trusted else [NOT_MAINTAINER.model_dump()],
+        unreviewed=False,
     )
     session.add(version)
     audit.record(
@@ -153,29 +156,12 @@ def _add_version(
     score_new_version_later(session, skill.namespace_id)
     if package.has_tests:
         run_tests_later(session, version.key)
-    if not holds and not base_hold(session, skill, version):
+    version.holds = [hold.model_dump() for hold in judge(session, [version])[version.key]]
+    if not version.holds and not base_hold(session, skill, version):
         apply_decision(session, skill, version, "approve", reviewer_id=None)
         refresh_served(session, [skill])
     announce_pending(session, skill, version)
     return version
-
-
-def _circumstances(
-    session: Session, caller: Caller, skill: Skill, draft: Draft, tests: TestsState
-) -> Circumstances:
-    is_new = skill.newest_version == 0
-    served = _numbered(session, skill, skill.served_version)
-    return Circumstances(
-        review=draft.namespace.review,
-        blocking_findings=sum(finding.blocking for finding in draft.findings),
-        tests=tests,
-        widens_unasked=not draft.unasked.issubset(served.unasked if served else ()),
-        author_is_trusted=is_new or is_trusted(session, caller, skill),
-        last_decided=None if is_new else last_decided(session, skill),
-        is_proposal=draft.origin is not None and draft.origin.is_proposal,
-        is_retired=skill.retired_at is not None,
-        unavailable_callees=draft.links.pending,
-    )
 
 
 def _refuse_stale_base(session: Session, skill: Skill, base_version: int) -> None:

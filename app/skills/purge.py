@@ -13,8 +13,8 @@ from app import index
 from app.access import Caller
 from app.db.tables import Namespace, Skill, Version
 from app.skills.content import delete_files
-from app.skills.decisions import record_decision
 from app.skills.lookup import versions_of
+from app.skills.records import record_decision
 from app.skills.scores import forget_scores
 from app.skills.serving import refresh_served
 from app.skills.testing import forget_test_result

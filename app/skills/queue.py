@@ -10,9 +10,9 @@ from app.access import Caller, within_reach
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Namespace, Skill, Utility, Version, VersionKey
 from app.registry import Registry
+from app.skills.holds import holds_to_show
 from app.skills.lookup import OF_SKILL
 from app.skills.origins import Origin
-from app.skills.outdated import with_base_hold
 from app.skills.risk import RISK_SCORE, Risk, risk_of
 from app.skills.scores import SCORES_OF_VERSION
 from app.skills.similar import DISMISSED_NAMES, undismissed
@@ -20,6 +20,10 @@ from app.skills.views import FindingView, SimilarSkill, VersionSummary, summary_
 from app.wire import Message, Reference
 
 _KEY = (Version.namespace_id, Version.skill_id, Version.number)
+# Spelled out, since a prepared statement's parameter cannot match the partial index.
+_AWAITS_REVIEW = (Version.status == text("'pending'")) | (
+    Version.unreviewed & (Version.status == "approved")
+)
 
 
 class QueueQuery(PageRequest):
@@ -30,7 +34,7 @@ class QueueQuery(PageRequest):
 class PendingVersion(VersionSummary):
     served_version: int | None = Field(description="The version that it would replace.")
     risk: Risk = Field(description="`high` with a blocking finding, or wider permissions.")
-    holds: list[Message]
+    holds: list[Message] = Field(description="Why it waits, judged against what is served now.")
     findings: list[FindingView]
     similar: list[SimilarSkill]
     origin: Origin | None
@@ -49,9 +53,10 @@ def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[
             .join(Skill, Skill.namespace_id == Namespace.id)
             .join(Version, OF_SKILL)
             .outerjoin(Utility, SCORES_OF_VERSION)
-            .where(tuple_(*_KEY).in_(keys.items), Version.status == "pending")
-        )
-        found = {row.Version.key: _view(session, row) for row in rows}
+            .where(tuple_(*_KEY).in_(keys.items), _AWAITS_REVIEW)
+        ).all()
+        holds = holds_to_show(session, [row.Version for row in rows])
+        found = {row.Version.key: _view(row, holds[row.Version.key]) for row in rows}
     return Page(
         items=[found[key] for key in keys.items if key in found], next_cursor=keys.next_cursor
     )
@@ -66,17 +71,15 @@ def count_pending(registry: Registry, caller: Caller, namespace: str | None = No
 def _pending(session: Session, caller: Caller, namespace: str | None) -> ColumnElement[bool]:
     reachable = within_reach(session, caller, Version.namespace_id, namespace)
     caller.require("reviewer")
-    # Spelled out, since a prepared statement's parameter cannot match the partial index.
-    return and_(Version.status == text("'pending'"), reachable)
+    return and_(_AWAITS_REVIEW, reachable)
 
 
-def _view(session: Session, row: Row[*tuple[Any, ...]]) -> PendingVersion:
+def _view(row: Row[*tuple[Any, ...]], holds: list[Message]) -> PendingVersion:
     namespace, skill, version, scores, dismissed, score = row
     return PendingVersion(
         **summary_fields(namespace, skill, version, scores),
-        served_version=skill.served_version,
         risk=risk_of(score),
-        holds=with_base_hold(session, skill, version, version.holds),
+        holds=holds,
         findings=version.findings,
         similar=undismissed(namespace, version, dismissed),
         origin=version.origin,

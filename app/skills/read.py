@@ -11,6 +11,7 @@ from app.packages import SKILL_MD, Granularity, Kind, read_body
 from app.registry import Registry
 from app.skills.calls import call_warnings, load_workflow
 from app.skills.content import list_files, load_files
+from app.skills.holds import holds_to_show
 from app.skills.lookup import (
     IS_SERVED,
     SkillPath,
@@ -21,7 +22,6 @@ from app.skills.lookup import (
     versions_of,
     visible_to,
 )
-from app.skills.outdated import with_base_hold
 from app.skills.scores import SCORES_OF_VERSION
 from app.skills.similar import advice_for
 from app.skills.views import (
@@ -114,7 +114,7 @@ def get_version(
             repaired=version.original_sha256 is not None,
             warnings=[*_service_warnings(session, named, version), *version.warnings],
             findings=version.findings,
-            holds=with_base_hold(session, skill, version, version.holds) if sees_review else [],
+            holds=holds_to_show(session, [version])[version.key] if sees_review else [],
             similar=advice_for(session, path.namespace, version) if sees_review else [],
             origin=version.origin,
             reviews=_reviews(session, version) if sees_review else [],

@@ -20,6 +20,7 @@ class Retirement(Reply):
     name: str
     retired: bool
     merged_into: str | None = None
+    served_version: int | None = None
 
 
 def retire_skill(

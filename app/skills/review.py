@@ -8,14 +8,18 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
 from app.db.tables import Skill, Version
+from app.errors import Conflict
 from app.packages import redact_text
 from app.registry import Registry
 from app.skills.decisions import Decision, apply_decision
+from app.skills.holds import held_for, judge
 from app.skills.lookup import SkillPath, skill_not_found, version_not_found
+from app.skills.outdated import base_hold
+from app.skills.risk import RISKY_HOLDS
 from app.skills.serving import refresh_served
 from app.skills.views import VersionState, state_of
 from app.text import CleanText, clean_text
-from app.wire import Reference, RequestBody, VersionNumber, check_text_size, example
+from app.wire import Message, Reference, RequestBody, VersionNumber, check_text_size, example
 
 MAX_DECISIONS = 500
 
@@ -25,6 +29,12 @@ class Verdict(RequestBody):
 
     decision: Decision
     comment: CleanText | None = None
+    overrides: list[CleanText] | None = Field(
+        None,
+        max_length=50,
+        description="The codes of the holds that you saw. Approving is refused if the version has "
+        "another risky one by now. By default any, or in a batch those that it had at publish.",
+    )
 
 
 class VersionVerdict(Verdict):
@@ -37,6 +47,9 @@ class VersionVerdict(Verdict):
 
 class Verdicts(RequestBody):
     decisions: list[VersionVerdict] = Field(min_length=1, max_length=MAX_DECISIONS)
+    skip_risky: bool = Field(
+        False, description="Leave as it is each version whose approval would override a risky hold."
+    )
 
 
 def decide_one(
@@ -48,26 +61,47 @@ def decide_one(
         version=number,
         decision=verdict.decision,
         comment=verdict.comment,
+        overrides=list(RISKY_HOLDS) if verdict.overrides is None else verdict.overrides,
     )
     return decide(registry, caller, [addressed])[0]
 
 
 def decide(
-    registry: Registry, caller: Caller, verdicts: Sequence[VersionVerdict]
+    registry: Registry,
+    caller: Caller,
+    verdicts: Sequence[VersionVerdict],
+    *,
+    skip_risky: bool = False,
 ) -> list[VersionState]:
     """All of the decisions take effect, in order, or none does."""
     for verdict in verdicts:
         check_text_size("comment", verdict.comment, registry.settings.max_text_bytes)
-    return _decide(registry, caller, verdicts)
+    return _decide(registry, caller, verdicts, skip_risky)
 
 
 @write
 def _decide(
-    session: Session, caller: Caller, verdicts: Sequence[VersionVerdict]
+    session: Session, caller: Caller, verdicts: Sequence[VersionVerdict], skip_risky: bool
 ) -> list[VersionState]:
     skills = _lock_skills(session, caller, verdicts)
     versions = _load_versions(session, skills, verdicts)
+    holds = judge(session, [version for version in versions if version.awaits_review])
+    changed = set()
     for verdict, skill, version in zip(verdicts, skills, versions, strict=True):
+        if verdict.decision != "approve":
+            changed.add(skill)
+        elif version.awaits_review:
+            if skill in changed or version.origin:
+                # An earlier decision of this batch may have moved what it was judged against.
+                refresh_served(session, [skill])
+                holds |= judge(session, [version])
+            is_outdated = version.status == "pending" and base_hold(session, skill, version)
+            if skip_risky and (
+                is_outdated or any(h.code in RISKY_HOLDS for h in holds[version.key])
+            ):
+                continue
+            if not is_outdated:  # If it is, the decision is refused for that.
+                _override_holds(verdict, version, holds[version.key])
         apply_decision(
             session,
             skill,
@@ -82,6 +116,21 @@ def _decide(
         state_of(verdict.namespace, skill, version)
         for verdict, skill, version in zip(verdicts, skills, versions, strict=True)
     ]
+
+
+def _override_holds(verdict: VersionVerdict, version: Version, holds: list[Message]) -> None:
+    """Records the holds that the approval overrides, unless one would surprise the reviewer."""
+    seen = held_for(version) if verdict.overrides is None else set(verdict.overrides)
+    if unseen := [hold for hold in holds if hold.code in RISKY_HOLDS - seen]:
+        raise Conflict(
+            "risk_changed",
+            f"{verdict.name} version {version.number} was not approved, since it has a hold that "
+            f"you may not have seen. {' '.join(hold.message for hold in unseen)} "
+            "Look at it again, and approve it by itself.",
+            current_status=version.status,
+            holds=[hold.code for hold in unseen],
+        )
+    version.holds = [hold.model_dump() for hold in holds]
 
 
 def _lock_skills(

@@ -5,11 +5,16 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Integer, case, func, literal
 
 from app.db.tables import Version
+from app.skills.calls import CALLS_UNAVAILABLE
+from app.skills.holds import REFUSAL, WIDENS
 
 Risk = Literal["high", "medium", "low"]
 
 _HIGH, _MEDIUM = 32, 1
-HIGH_RISK_HOLDS = {"blocking_finding": 2 * _HIGH, "widens_permissions": _HIGH}
+# An approval overrides these only for a reviewer who has been shown them.
+RISKY_HOLDS = frozenset(
+    {"blocking_finding", "widens_permissions", "follows_refusal", "tests_not_passed"}
+)
 
 
 def _held_for(code: str) -> ColumnElement[bool]:
@@ -18,11 +23,12 @@ def _held_for(code: str) -> ColumnElement[bool]:
 
 # Each sign outweighs all of those below it together.
 _SIGNS = (
-    *((weight, _held_for(code)) for code, weight in HIGH_RISK_HOLDS.items()),
-    (16, _held_for("follows_refusal")),
+    (2 * _HIGH, Version.findings.contains([{"blocking": True}])),
+    (_HIGH, WIDENS),
+    (16, REFUSAL.is_not(None)),
     (8, Version.tests_state.in_(["failed", "not_run"])),
     (4, _held_for("not_maintainer") & ~_held_for("proposed_change")),
-    (2, _held_for("callee_not_approved")),
+    (2, (Version.kind == "workflow") & CALLS_UNAVAILABLE),
     (_MEDIUM, func.jsonb_array_length(Version.findings) > 0),
 )
 

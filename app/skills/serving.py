@@ -8,6 +8,9 @@ from sqlalchemy.orm import Session
 
 from app import index
 from app.db.tables import Rollout, Skill, Version
+from app.skills.gate import WIDENS_PERMISSIONS
+from app.skills.holds import held_for
+from app.skills.records import announce_pending, record_decision
 
 
 def refresh_served(session: Session, skills: Collection[Skill]) -> None:
@@ -24,8 +27,8 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
 
     changes = []
     for skill in skills:
-        if skill.pinned_version not in approved[skill.id]:
-            skill.pinned_version = None
+        if not skill.retired_at and not skill.pinned_version:
+            _hold_widening_candidates(session, skill, approved[skill.id])
         served, skill.candidate_version = (
             (None, None) if skill.retired_at else _choose(approved[skill.id], skill.pinned_version)
         )
@@ -42,13 +45,40 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
         index.serve(session, changes)
 
 
+def _hold_widening_candidates(
+    session: Session, skill: Skill, approved: dict[int, Rollout | None]
+) -> None:
+    """Sends back to review, and takes out of `approved`, what a trial could no longer let in.
+
+    A candidate may have passed the gate only because the incumbent ran the same things. Once that
+    one is withdrawn, neither a draw nor a promotion may bring them back unseen.
+    """
+    incumbent = max((number for number, rollout in approved.items() if not rollout), default=0)
+    for number in [number for number in approved if number > incumbent]:
+        version = session.get_one(Version, (skill.namespace_id, skill.id, number))
+        base = session.get(Version, (skill.namespace_id, skill.id, incumbent))
+        widens = not set(version.unasked).issubset(base.unasked if base else ())
+        if widens and WIDENS_PERMISSIONS.code not in held_for(version):
+            del approved[number]
+            version.status, version.rollout = "pending", None
+            version.holds = [WIDENS_PERMISSIONS.model_dump()]
+            comment = "It runs things unasked that the served version no longer does."
+            record_decision(session, skill, version, "hold", None, comment)
+            announce_pending(session, skill, version)
+
+
 def _choose(
     approved: dict[int, Rollout | None], pinned: int | None
 ) -> tuple[int | None, int | None]:
     """The version to serve, and the candidate to try against it."""
-    if pinned or not approved:
+    if pinned in approved:
         return pinned, None
+    if pinned:
+        # The newer versions are those that were rolled back from, so only an older one stands in.
+        approved = {number: rollout for number, rollout in approved.items() if number < pinned}
+    if not approved:
+        return None, None
     settled = [number for number, rollout in approved.items() if rollout is None]
     served = max(settled or approved)
     newer = [n for n, rollout in approved.items() if rollout == "candidate" and n > served]
-    return served, max(newer, default=None)
+    return served, None if pinned else max(newer, default=None)

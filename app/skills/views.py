@@ -61,6 +61,9 @@ class VersionState(VersionRef):
     status: Status
     served: bool = Field(description="Whether this is the version that search and pull give.")
     pinned: bool
+    served_version: int | None = Field(None, description="The skill's served version, if any.")
+    pinned_version: int | None = Field(None, description="While set, nothing newer is served.")
+    awaits_review: bool = Field(False, description="Whether it is in the review queue.")
     retired: bool = Field(False, description="Whether the whole skill is out of service.")
     rollout: Rollout | None = Field(description="Set while a trial prefers another version.")
     digest: str
@@ -93,7 +96,9 @@ class VersionDetail(VersionSummary):
     repaired: bool = Field(description="Whether the served SKILL.md differs from the one sent.")
     warnings: list[Message]
     findings: list[FindingView]
-    holds: list[Message] = Field(description="Why it had to wait. For its author and reviewers.")
+    holds: list[Message] = Field(
+        description="Why it waits, or had to. For its author and reviewers."
+    )
     similar: list[SimilarSkill] = Field(description="For its author and reviewers.")
     origin: Origin | None = Field(description="How it came about, if no author simply sent it.")
     reviews: list[ReviewView] = Field(description="For its author and reviewers.")
@@ -107,6 +112,9 @@ def state_of(namespace: str, skill: Skill, version: Version) -> VersionState:
         status=version.status,
         served=skill.served_version == version.number,
         pinned=skill.pinned_version == version.number,
+        served_version=skill.served_version,
+        pinned_version=skill.pinned_version,
+        awaits_review=version.awaits_review,
         retired=skill.retired_at is not None,
         rollout=version.rollout if version.status == "approved" else None,
         digest=version.digest,

@@ -101,7 +101,7 @@ def test_the_newest_approved_version_is_served(agent, reviewer, reader):
     assert served(reader) == 3
 
 
-def test_a_pin_holds_until_it_is_lifted_or_withdrawn(agent, reviewer, reader):
+def test_a_pin_holds_until_it_is_lifted(agent, reviewer, reader):
     first = reviewer.serve(body="One.")
     pin = f"{skill_url(first)}/pin"
     reviewer.serve(body="Two.")
@@ -116,6 +116,27 @@ def test_a_pin_holds_until_it_is_lifted_or_withdrawn(agent, reviewer, reader):
     reviewer.decide(first, "yank")
     problem(reviewer.put(pin, json={"version": 1}), 409)
     reviewer.decide(first, "restore")
+    assert served(reader) == 1
+
+
+@pytest.mark.parametrize("withdrawal", ["quarantine", "yank", "purge"])
+def test_a_withdrawal_never_moves_forward_past_a_rollback(admin, reader, withdrawal):
+    first, second, _ = (admin.serve(body=body) for body in ("One.", "Two.", "Three."))
+    pin = f"{skill_url(first)}/pin"
+    ok(admin.put(pin, json={"version": 2}))
+    if withdrawal == "purge":
+        state = ok(admin.post(f"{version_url(second)}/purge"))
+    else:
+        state = admin.decide(second, withdrawal)
+    assert (served(reader), state["served_version"], state["pinned_version"]) == (1, 1, 2)
+
+    assert admin.decide(first, "quarantine")["served_version"] is None
+    assert "pinned" in problem(reader.get(skill_url(first)), 404, "not_served")["detail"]
+    assert reader.search("hello") == []
+    if withdrawal != "purge":
+        restored = admin.decide(second, "restore")
+        assert (served(reader), restored["pinned"]) == (2, True)
+    ok(admin.delete(pin))
     assert served(reader) == 3
 
 

@@ -90,7 +90,8 @@ def test_deciding_on_the_whole_queue(run, server, admin, monkeypatch):
     ran = run("review", "approve", "--all", "-n", "default", "--json")
     assert [version["name"] for version in ran.json] == ["a", "b", "c"]
     assert "1 version with blocking findings" in ran.err
-    assert run("review", "reject", "--all", "-n", "team").out == "team/theirs@1 is rejected\n"
+    rejected = run("review", "reject", "--all", "-n", "team").out
+    assert rejected == "team/theirs@1 is rejected; no version is served now\n"
     assert "leaky@1 is approved" in run("review", "approve", "--all", "--approve-flagged").out
     assert run("review", "queue", "--json").json == []
 

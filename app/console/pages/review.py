@@ -22,8 +22,7 @@ from app.skills.lookup import SkillPath
 from app.skills.queue import QueueQuery, count_pending, list_pending
 from app.skills.read import get_version
 from app.skills.review import Verdicts, VersionVerdict, decide
-from app.skills.risk import HIGH_RISK_HOLDS
-from app.skills.views import VersionDetail
+from app.skills.views import VersionDetail, VersionState
 
 DONE = {
     "approve": "Approved",
@@ -37,6 +36,8 @@ _DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
 _FOLLOWED = 3 * PAGE_SIZE
 # A tab counts this many, and then says "more".
 _COUNTED = 9
+# A notice says what is served of this many skills at most.
+_SKILLS_NAMED = 5
 
 router = console_router()
 
@@ -54,21 +55,30 @@ def decide_many(visit: CurrentVisit) -> Response:
     if not chosen:
         raise Invalid("nothing_selected", "Select at least one version first.")
     batch = visit.parse(Verdicts, decisions=[_verdict(visit, key) for key in chosen])
-    visit.caller.require("reviewer")
-    verdicts = [verdict for verdict in batch.decisions if not _overrides(visit, verdict)]
+    verdicts, decision = batch.decisions, batch.decisions[0].decision
+    try:
+        states = decide(visit.registry, visit.caller, verdicts, skip_risky=True)
+    except Conflict as error:
+        return _conflict(visit, verdicts, error)
+    left = sum(decision == "approve" and state.awaits_review for state in states)
     notices = []
-    if verdicts:
-        try:
-            decide(visit.registry, visit.caller, verdicts)
-        except Conflict as error:
-            return _conflict(visit, verdicts, error)
-        notices.append(f"{DONE[verdicts[0].decision]} {count(len(verdicts), 'version')}.")
-    if left := len(chosen) - len(verdicts):
+    if left < len(states):
+        notices.append(f"{DONE[decision]} {count(len(states) - left, 'version')}.")
+    if left:
         notices.append(
-            f"{count(left, 'version')} with a high risk or unpassed tests stayed pending. "
-            "Open each one to approve it."
+            f"{count(left, 'version')} with a high risk, an earlier refusal, an outdated base or "
+            "unpassed tests stayed in the queue. Open each one to approve it."
         )
+    skills = {(state.namespace, state.name): state for state in states}
+    if len(skills) <= _SKILLS_NAMED:
+        notices += map(now_served, skills.values())
     return visit.back(" ".join(notices))
+
+
+def now_served(state: VersionState) -> str:
+    served = f"Version {state.served_version}" if state.served_version else "No version"
+    pin = f" Version {state.pinned_version} is pinned." if state.pinned_version else ""
+    return f"{served} of {state.name} is served now.{pin}"
 
 
 @router.get("/review/next")
@@ -142,7 +152,7 @@ def _conflict(visit: Visit, verdicts: list[VersionVerdict], error: Conflict) -> 
     """Names the first version of a selection on which someone else has decided."""
     for verdict in verdicts:
         version = _version_of(visit, verdict)
-        if version.status != "pending":
+        if not version.awaits_review:
             return visit.page("skills/conflict.html", status=409, error=error, version=version)
     raise error
 
@@ -155,16 +165,6 @@ def _proposal_conflict(visit: Visit, id: int, error: Conflict) -> Response:
             if event.detail.get("proposal") == id:
                 return visit.page("review/conflict.html", status=409, error=error, event=event)
     raise error
-
-
-def _overrides(visit: Visit, verdict: VersionVerdict) -> bool:
-    """As with `skillyard review approve --all`, a finding is overridden only on its own page."""
-    if verdict.decision != "approve":
-        return False
-    version = _version_of(visit, verdict)
-    is_risky = any(hold.code in HIGH_RISK_HOLDS for hold in version.holds)
-    is_unproven = version.tests.state not in ("none", "passed")
-    return version.status == "pending" and (is_risky or is_unproven)
 
 
 def _version_of(visit: Visit, verdict: VersionVerdict) -> VersionDetail:

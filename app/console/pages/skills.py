@@ -90,8 +90,8 @@ def pin(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 @router.post(SKILL + "/unpin")
 def unpin(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    pins.unpin(visit.registry, visit.caller, skill)
-    return visit.back("Unpinned. The newest approved version is served.")
+    served = pins.unpin(visit.registry, visit.caller, skill)
+    return visit.back(f"Unpinned. {f'Version {served}' if served else 'No version'} is served now.")
 
 
 @router.post(SKILL + "/retire")

@@ -1,17 +1,16 @@
 """One version, with all that a decision on it needs; its files; and the decision."""
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 
 from fastapi import Response
 
 from app.console.listings import Line, Patch, around_findings, as_text, number_lines, read_patches
-from app.console.pages.review import DONE, next_in_queue
+from app.console.pages.review import DONE, next_in_queue, now_served
 from app.console.routing import VERSION, CurrentVisit, NumberInPath, SkillInPath, console_router
 from app.console.visit import Visit
 from app.db.paging import PageRequest
-from app.errors import Conflict, NotFound
+from app.errors import Conflict
 from app.induction.sources import list_sources
 from app.packages import SKILL_MD
 from app.skill_tests.results import read_report
@@ -64,27 +63,29 @@ def show_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) 
 
 @router.post(VERSION + "/decision")
 def decide(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    verdict = visit.parse(Verdict)
+    # The holds that the page showed, which may have become more while it was open.
+    shown = visit.form.get("holds")
+    verdict = visit.parse(Verdict, overrides=None if shown is None else str(shown).split())
     goes_on = verdict.decision in ("approve", "reject")
     own_page = visit.path.removesuffix("/decision")
     following = next_in_queue(visit, own_page) if goes_on else visit.came_from
     try:
         state = decide_one(visit.registry, visit.caller, skill, number, verdict)
     except Conflict as error:
+        if error.code == "risk_changed":
+            return visit.redirect(own_page, error.detail)
         version = get_version(visit.registry, visit.caller, skill, number)
         return visit.page("skills/conflict.html", status=409, error=error, version=version)
     notice = f"{DONE[verdict.decision]} {state.name} version {number}."
     if state.rollout == "candidate":
         notice += " A trial will show whether it takes over."
-    elif verdict.decision == "approve" and not state.served:
-        notice += " It is not the one that is served."
-    return visit.redirect(following, notice)
+    return visit.redirect(following, f"{notice} {now_served(state)}")
 
 
 @router.post(VERSION + "/promote")
 def promote_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    promote(visit.registry, visit.caller, skill, number)
-    return visit.back(f"Promoted version {number}.")
+    state = promote(visit.registry, visit.caller, skill, number)
+    return visit.back(f"Promoted version {number}. {now_served(state)}")
 
 
 @router.post(VERSION + "/tests")
@@ -136,15 +137,14 @@ def _base(visit: Visit, skill: SkillPath, version: VersionDetail) -> int:
 
     Never one that nobody approved: what was refused there would not show as a change here.
     """
+    if version.awaits_review and version.status == "approved":
+        # What it starts may be as old as the skill, and so show in no diff.
+        return 0
+    if not version.served:
+        return version.served_version or 0
     history = list_versions(visit.registry, visit.caller, skill, PageRequest(limit=20))
-    if version.served:
-        earlier = (item for item in history.items if item.version < version.version)
-        return next((item.version for item in earlier if item.status == "approved"), 0)
-    served = next((item.version for item in history.items if item.served), 0)
-    if not served and history.next_cursor and not version.retired:
-        with suppress(NotFound):
-            return get_version(visit.registry, visit.caller, skill).version
-    return served
+    earlier = (item for item in history.items if item.version < version.version)
+    return next((item.version for item in earlier if item.status == "approved"), 0)
 
 
 def _patches(visit: Visit, skill: SkillPath, version: VersionDetail, base: int) -> list[Patch]:

@@ -27,7 +27,12 @@ def reinstate(session: Session, caller: Caller, path: SkillPath) -> Retirement:
         survivor = lock_skills(session, skill.namespace_id, [survivor_id])[survivor_id]
         _yank_revisions(session, caller, survivor, skill)
         rebuild_merges(session, caller, survivor)
-    return Retirement(namespace=path.namespace, name=skill.name, retired=False)
+    return Retirement(
+        namespace=path.namespace,
+        name=skill.name,
+        retired=False,
+        served_version=skill.served_version,
+    )
 
 
 def rebuild_merges(session: Session, caller: Caller, skill: Skill) -> None:

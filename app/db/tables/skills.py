@@ -68,6 +68,7 @@ class Skill(Base):
     served_version: Mapped[int | None]
     # The same, except that it stays when nothing is served any more.
     last_served_version: Mapped[int | None]
+    # It outlasts a withdrawal of that version, during which nothing newer is served.
     pinned_version: Mapped[int | None]
     # The version that is being tried against the served one.
     candidate_version: Mapped[int | None]
@@ -109,6 +110,7 @@ class Version(Base):
             "created_at",
             postgresql_where=text("status = 'pending'"),
         ),
+        Index("versions_unreviewed_idx", "namespace_id", postgresql_where=text("unreviewed")),
     )
 
     namespace_id: Mapped[NamespaceKey]
@@ -139,6 +141,8 @@ class Version(Base):
     status: Mapped[Status]
     # Why it had to wait for a reviewer.
     holds: Mapped[list[dict[str, Any]]]
+    # It was approved before the gate knew all that it starts, so it is in the queue again.
+    unreviewed: Mapped[bool] = mapped_column(server_default="false")
     status_before_quarantine: Mapped[Status | None]
     # Set while a trial keeps an approved version from being served.
     rollout: Mapped[Rollout | None]
@@ -149,6 +153,10 @@ class Version(Base):
     @property
     def key(self) -> VersionKey:
         return VersionKey(self.namespace_id, self.skill_id, self.number)
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.status == "pending" or (self.status == "approved" and self.unreviewed)
 
 
 class Blob(Base):

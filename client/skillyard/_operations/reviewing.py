@@ -31,30 +31,49 @@ class Reviewing:
 
     @operation
     def review(
-        self, version: SkillLike, decision: Decision, *, comment: str | None = None
+        self,
+        version: SkillLike,
+        decision: Decision,
+        *,
+        comment: str | None = None,
+        overrides: list[str] | None = None,
     ) -> Flow[VersionState]:
-        """Approving overrides any blocking findings, on the record."""
+        """Approving overrides any hold, on the record, or only the codes in `overrides`."""
         path = f"{version_path(version)}/reviews"
-        return send(VersionState, "POST", path, decision=decision, comment=comment)
+        return send(
+            VersionState, "POST", path, decision=decision, comment=comment, overrides=overrides
+        )
 
     @operation
     def review_many(
-        self, versions: Iterable[SkillLike], decision: Decision, *, comment: str | None = None
+        self,
+        versions: Iterable[SkillLike],
+        decision: Decision,
+        *,
+        comment: str | None = None,
+        overrides: list[str] | None = None,
+        skip_risky: bool = False,
     ) -> Flow[list[VersionState]]:
-        """One decision on up to 500 versions: it takes effect on all of them, or on none."""
-        verdict = {"decision": decision, "comment": comment}
+        """One decision on up to 500 versions: it takes effect on all of them, or on none.
+
+        Approving is refused if one has a risky hold that is not in `overrides`, which by default
+        are those that it had at publish. With `skip_risky`, risky ones stay in the queue instead.
+        """
+        verdict = {"decision": decision, "comment": comment, "overrides": overrides}
         decisions = [
             asdict(ref_of(version)) | {"version": number_of(version)} | verdict
             for version in versions
         ]
         if not decisions:
             return []
-        decided = yield from send(Page, "POST", "/v1/reviews", decisions=decisions)
+        decided = yield from send(
+            Page, "POST", "/v1/reviews", decisions=decisions, skip_risky=skip_risky
+        )
         return [parse(VersionState, item) for item in decided.items]
 
     @operation
     def pin(self, version: SkillLike) -> Flow[VersionState]:
-        """Serve this approved version until it is unpinned or withdrawn."""
+        """Serve this approved version, and nothing newer, until it is unpinned."""
         return send(VersionState, "PUT", f"{skill_path(version)}/pin", version=number_of(version))
 
     @operation

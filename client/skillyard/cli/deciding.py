@@ -34,13 +34,22 @@ def decide_named(
         raise typer.BadParameter("name at least one version.")
     with connect() as client:
         refs = [_only_candidate(client, SkillRef.parse(skill), decision) for skill in skills]
-        decide(client, decision, list(dict.fromkeys(refs)), comment, as_json)
+        if len(refs) == 1:
+            decided = [client.review(refs[0], decision, comment=comment)]
+        else:
+            decided = decide(client, decision, list(dict.fromkeys(refs)), comment)
+    print_decided(decided, as_json)
 
 
 def _only_candidate(client: "Client", ref: SkillRef, decision: Decision) -> SkillRef:
     if ref.version is not None:
         return ref
-    candidates = [old.ref for old in client.list_versions(ref) if old.status in _ACTS_ON[decision]]
+    candidates = [
+        old.ref
+        for old in client.list_versions(ref)
+        if old.status in _ACTS_ON[decision]
+        or (old.awaits_review and "pending" in _ACTS_ON[decision])
+    ]
     return only_one(candidates, ref, decision, " or ".join(_ACTS_ON[decision]))
 
 
@@ -58,16 +67,24 @@ def decide(
     decision: Decision,
     refs: Sequence[SkillRef],
     comment: str | None,
-    as_json: bool,
-) -> None:
+    *,
+    overrides: list[str] | None = None,
+    skip_risky: bool = False,
+) -> list[VersionState]:
     decided: list[VersionState] = []
     try:
         for start in range(0, len(refs), _BATCH):
-            decided += client.review_many(refs[start : start + _BATCH], decision, comment=comment)
+            decided += client.review_many(
+                refs[start : start + _BATCH],
+                decision,
+                comment=comment,
+                overrides=overrides,
+                skip_risky=skip_risky,
+            )
     finally:
         if 0 < len(decided) < len(refs):
             note(f"Stopped after {len(decided):,} of {len(refs):,}. Run it again to go on.")
-    print_decided(decided, as_json)
+    return decided
 
 
 def print_decided(versions: Sequence[VersionState], as_json: bool) -> None:
@@ -79,7 +96,16 @@ def print_decided(versions: Sequence[VersionState], as_json: bool) -> None:
         say(f"{len(versions):,} versions are {versions[0].status}")
     else:
         for version in versions:
-            serving = " and pinned" if version.pinned else " and served" if version.served else ""
-            if version.rollout == "candidate":
-                serving = ", and on trial against the served version"
-            say(f"{version.ref} is {version.status}{serving}")
+            say(f"{version.ref} is {version.status}{_serving(version)}")
+
+
+def _serving(version: VersionState) -> str:
+    if version.served:
+        return " and pinned" if version.pinned else " and served"
+    on_trial = ", and on trial against the served version" if version.rollout == "candidate" else ""
+    pin = f" (version {version.pinned_version} is pinned)" if version.pinned_version else ""
+    return f"{on_trial}; {now_served(version.served_version)}{pin}"
+
+
+def now_served(number: int | None) -> str:
+    return f"{f'version {number}' if number else 'no version'} is served now"

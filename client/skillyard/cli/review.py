@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from skillyard._refs import SkillRef, number_of
-from skillyard.cli.deciding import decide, decide_named, only_one, print_decided
+from skillyard.cli.deciding import decide, decide_named, now_served, only_one, print_decided
 from skillyard.cli.evidence import alerts
 from skillyard.cli.output import count, print_json, print_table, say, warn
 from skillyard.cli.shared import (
@@ -63,17 +63,22 @@ def approve(
     comment: Comment = None,
     as_json: Json = False,
 ) -> None:
-    """Approve pending versions. Naming one overrides its findings and tests; --all does not."""
+    """Approve pending versions. Naming one overrides its holds; --all leaves risky ones."""
     if not _whole_queue(skills, everything, namespace):
         decide_named("approve", skills, comment, as_json)
         return
     with connect() as client:
         pending = list(client.list_pending(namespace=namespace))
-        chosen = [version.ref for version in pending if approve_flagged or _is_clear(version)]
-        decide(client, "approve", chosen, comment, as_json)
-    if left := len(pending) - len(chosen):
+        seen = sorted({hold.code for version in pending for hold in version.holds})
+        refs = [version.ref for version in pending]
+        states = decide(
+            client, "approve", refs, comment, overrides=seen, skip_risky=not approve_flagged
+        )
+    print_decided([state for state in states if not state.awaits_review], as_json)
+    if left := sum(state.awaits_review for state in states):
         warn(
-            f"{count(left, 'version')} with blocking findings or unpassed tests stayed pending. "
+            f"{count(left, 'version')} with blocking findings, wider permissions, an earlier "
+            "refusal, an outdated base or unpassed tests stayed pending. "
             "Name those that you approve, or add --approve-flagged."
         )
 
@@ -91,8 +96,10 @@ def reject(
         decide_named("reject", skills, comment, as_json)
         return
     with connect() as client:
-        pending = [version.ref for version in client.list_pending(namespace=namespace)]
-        decide(client, "reject", pending, comment, as_json)
+        # The queue also holds approved versions that need a second look. Those must be named.
+        waiting = client.list_pending(namespace=namespace)
+        pending = [version.ref for version in waiting if version.status == "pending"]
+        print_decided(decide(client, "reject", pending, comment), as_json)
 
 
 @cli.command()
@@ -126,10 +133,12 @@ def unpin(skill: Skill, as_json: Json = False) -> None:
     ref = SkillRef.parse(skill)
     with connect() as client:
         client.unpin(ref)
+        served = next(iter(client.list_versions(ref))).served_version
     if as_json:
-        print_json({"namespace": ref.namespace, "name": ref.name, "pinned": False})
+        state = {"pinned": False, "served_version": served}
+        print_json({"namespace": ref.namespace, "name": ref.name} | state)
     else:
-        say(f"{ref.namespace}/{ref.name} is not pinned")
+        say(f"{ref.namespace}/{ref.name} is not pinned; {now_served(served)}")
 
 
 @cli.command()
@@ -161,10 +170,6 @@ def purge(
         typer.confirm(f"Erase the content of {ref} for good?", abort=True, err=True)
     with connect() as client:
         print_decided([client.purge(ref, reason=reason)], as_json)
-
-
-def _is_clear(version: PendingVersion) -> bool:
-    return not version.flagged and version.tests.state in ("none", "passed")
 
 
 def _concerns(version: PendingVersion) -> list[str]:

@@ -62,7 +62,7 @@ Approve = Annotated[
 ]
 ApproveFlagged = Annotated[
     bool,
-    typer.Option("--approve-flagged", help="Approve despite blocking findings, on the record."),
+    typer.Option("--approve-flagged", help="Approve despite risky holds, on the record."),
 ]
 
 

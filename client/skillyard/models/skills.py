@@ -75,6 +75,10 @@ class VersionState(VersionRef):
     status: str
     served: bool
     pinned: bool
+    served_version: int | None = None
+    """The version of this skill that is served now, if any."""
+    pinned_version: int | None = None
+    awaits_review: bool = False
     retired: bool = False
     rollout: str | None = None
     """`candidate` or `set_aside`, while a trial keeps an approved version from being served."""
@@ -92,7 +96,6 @@ class VersionSummary(Scored, VersionState):
 
 
 class PendingVersion(Checked, VersionSummary):
-    served_version: int | None = None
     risk: str | None = None
 
 

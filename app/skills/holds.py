@@ -1,0 +1,125 @@
+"""Asking the gate again. What is served and refused changes while a version waits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, ScalarSelect, and_, case, exists, func, select, tuple_
+from sqlalchemy.orm import Session, aliased
+
+from app.db.tables import Namespace, Skill, Status, Version, VersionKey
+from app.skills.calls import call_warnings
+from app.skills.gate import HELD_EARLIER, NOT_MAINTAINER, Circumstances, reasons_to_hold
+from app.skills.lookup import OF_SKILL
+from app.skills.origins import Origin
+from app.skills.outdated import base_hold
+from app.wire import Message
+
+_REFUSALS = ("rejected", "quarantined", "purged")
+_Other = aliased(Version)
+_OF_SAME_SKILL = and_(
+    _Other.namespace_id == Version.namespace_id, _Other.skill_id == Version.skill_id
+)
+
+
+def _first_status(where: ColumnElement[bool], *order: ColumnElement[Any]) -> ScalarSelect[Status]:
+    first = select(_Other.status).where(_OF_SAME_SKILL, where).order_by(*order).limit(1)
+    return first.correlate(Version).scalar_subquery()
+
+
+def _if_refusal(status: ScalarSelect[Status]) -> ColumnElement[Status | None]:
+    return case({refusal: refusal for refusal in _REFUSALS}, value=status)
+
+
+# These two are SQL, so that the queue's order and each decision rest on one definition.
+# A version that no reviewer has seen whole vouches for nothing, although it is served.
+WIDENS = and_(
+    func.jsonb_array_length(Version.unasked) > 0,
+    ~exists()
+    .where(
+        _OF_SAME_SKILL,
+        OF_SKILL,
+        _Other.number == Skill.served_version,
+        # An older version is served only once this one is gone, so it cannot lean on it.
+        (_Other.number < Version.number) | Version.unreviewed,
+        ~_Other.unreviewed,
+        _Other.unasked.contains(Version.unasked),
+    )
+    .correlate(Version),
+)
+# The status of a refused version that was decided last, comes just before it, or has its content.
+REFUSAL: ColumnElement[Status | None] = case(
+    (
+        exists().where(_OF_SAME_SKILL, _Other.status.in_(_REFUSALS)).correlate(Version),
+        func.coalesce(
+            _if_refusal(
+                _first_status(
+                    _Other.status != "pending", _Other.decided_at.desc(), _Other.number.desc()
+                )
+            ),
+            _if_refusal(
+                _first_status(
+                    (_Other.number < Version.number) & _Other.status.not_in(["pending", "yanked"]),
+                    _Other.number.desc(),
+                )
+            ),
+            _first_status((_Other.digest == Version.digest) & _Other.status.in_(_REFUSALS)),
+        ),
+    )
+)
+
+
+def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, list[Message]]:
+    """The gate's reasons against each version, as things stand."""
+    if not versions:
+        return {}
+    by_key = {version.key: version for version in versions}
+    key = (Version.namespace_id, Version.skill_id, Version.number)
+    rows = session.execute(
+        select(*key, Namespace.review, Skill.retired_at, WIDENS, REFUSAL)
+        .join_from(Version, Skill, OF_SKILL)
+        .join(Namespace, Namespace.id == Version.namespace_id)
+        .where(tuple_(*key).in_(by_key))
+    ).all()
+    unavailable = call_warnings(session, [v.key for v in versions if v.kind == "workflow"])
+    holds = {}
+    for *ids, review, retired_at, widens, refusal in rows:
+        version = by_key[VersionKey(*ids)]
+        origin = version.origin and Origin.model_validate(version.origin)
+        holds[version.key] = reasons_to_hold(
+            Circumstances(
+                review=review,
+                blocking_findings=sum(finding["blocking"] for finding in version.findings),
+                tests=version.tests_state,
+                widens_unasked=widens,
+                # A role belongs to the token that published, so this is judged only then.
+                author_is_trusted=NOT_MAINTAINER.code not in held_for(version),
+                refusal=refusal,
+                is_proposal=bool(origin and origin.is_proposal),
+                is_retired=retired_at is not None,
+                unavailable_callees=len(unavailable.get(version.key, [])),
+                is_unreviewed=version.unreviewed,
+            )
+        )
+    return holds
+
+
+def holds_to_show(session: Session, versions: Sequence[Version]) -> dict[VersionKey, list[Message]]:
+    """Why each version waits now, or, if it has been decided, why it had to."""
+    now = judge(session, [version for version in versions if version.awaits_review])
+    for version in versions:
+        if version.origin and version.status == "pending":
+            skill = session.get_one(Skill, (version.namespace_id, version.skill_id))
+            # This hold comes and goes with other versions, so it is never stored.
+            if outdated := base_hold(session, skill, version):
+                now[version.key].insert(0, outdated)
+    return {
+        version.key: (now[version.key] or [HELD_EARLIER])
+        if version.key in now
+        else [Message.model_validate(hold) for hold in version.holds]
+        for version in versions
+    }
+
+
+def held_for(version: Version) -> set[str]:
+    """The codes on record: those from its publish and its tests, or else from its approval."""
+    return {hold["code"] for hold in version.holds}

@@ -1,0 +1,39 @@
+"""What a decision leaves behind: its record, and word to those who wait for it."""
+
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from app import audit, webhooks
+from app.db.tables import Review, Skill, Version
+
+
+def announce_pending(session: Session, skill: Skill, version: Version) -> None:
+    """Not while its tests are to come, which may yet let it in."""
+    if version.status == "pending" and version.tests_state != "queued":
+        holds = [hold["code"] for hold in version.holds]
+        webhooks.announce(session, "version.pending", skill, version.number, holds=holds)
+
+
+def record_decision(
+    session: Session,
+    skill: Skill,
+    version: Version,
+    decision: str,
+    reviewer_id: int | None,
+    comment: str | None,
+    **detail: Any,
+) -> None:
+    session.add(
+        Review(**version.key._asdict(), decision=decision, reviewer_id=reviewer_id, comment=comment)
+    )
+    audit.record(
+        session,
+        reviewer_id,
+        f"version.{decision}",
+        namespace_id=skill.namespace_id,
+        skill=skill.name,
+        version=version.number,
+        comment=comment,
+        **detail,
+    )
