@@ -80,6 +80,9 @@ def main() -> None:
         (pending,) = admin.list_pending(namespace=namespace)
         print(f"reviewer: {pending.ref} is {admin.review(pending, 'approve').status}")
         second_agent(agent("second"), namespace, work)
+        for entry in list(admin.list_pending_notes(namespace=namespace)):
+            decided = admin.review_experience(entry, entry.id, "approve")
+            print(f"reviewer: the note of {entry.reporter} is {decided.status}")
         for lesson in admin.get_memory(pending).lessons:
             print(f"the next agent also gets: {lesson.text}")
 

@@ -24,13 +24,13 @@ class NamespaceChange(RequestBody):
     model_config = example(review="auto")
 
     review: ReviewMode | None = Field(
-        None, description="`auto` approves a version once its checks pass. At first `manual`."
+        None, description="`auto` lets versions and notes out once their checks pass. At first `manual`."
     )
     trials: bool | None = Field(
         None, description="Measure what skills do by withholding them at random. At first off."
     )
     review_notes: bool | None = Field(
-        None, description="Agents' notes wait for a reviewer. At first off."
+        None, description="Every note waits for a reviewer, whatever `review` is. At first off."
     )
     trial_min_principals: Annotated[int, Field(ge=1, le=1000)] | None = Field(
         None, description="How many must report for an automatic quarantine. At first 3."

@@ -33,7 +33,7 @@ def list_experiences(
     return log.list_experiences(registry, caller, skill, query)
 
 
-@router.post(SKILL + "/experiences/{id}/reviews")
+@router.post(SKILL + "/experiences/{id}/reviews", responses={409: {}})
 def review_experience(
     registry: CurrentRegistry,
     caller: CurrentCaller,
@@ -41,7 +41,10 @@ def review_experience(
     id: IdInPath,
     body: NoteVerdict,
 ) -> ExperienceView:
-    """Hide an entry from the log, the memory and the counts, or approve it. For reviewers."""
+    """Hide an entry from the log, the memory and the counts, or approve it. For reviewers.
+
+    Approving what another reviewer has hidden is a conflict.
+    """
     return moderation.review_experience(registry, caller, skill, id, body)
 
 
@@ -76,5 +79,5 @@ def get_memory(
 def hide_lesson(
     registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, id: IdInPath
 ) -> None:
-    """Hide every entry behind a lesson. For reviewers."""
+    """Hide every entry behind a lesson, also one that came through a merge. For reviewers."""
     moderation.hide_lesson(registry, caller, skill, id)

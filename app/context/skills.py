@@ -9,6 +9,7 @@ from app.context.views import ContextRequest, FittingSkill
 from app.db.tables.index import SearchShelf
 from app.episodes.views import EpisodePath
 from app.errors import Conflict, Gone, NotFound
+from app.experience.memory import with_dispute
 from app.packages import Kind
 from app.registry import Registry
 from app.search import SearchRequest, search
@@ -63,7 +64,7 @@ def fitting_skills(
                     body=skill.body,
                     variables=skill.variables,
                     steps=skill.steps,
-                    lessons=[lesson.text for lesson in skill.memory.lessons[:LESSONS]],
+                    lessons=[with_dispute(lesson) for lesson in skill.memory.lessons[:LESSONS]],
                     warnings=skill.warnings,
                 )
             )

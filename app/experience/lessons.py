@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, any_, case, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, any_, case, delete, exists, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app.db.tables import Experience, Lesson, LessonVoice
+from app.access import Caller
+from app.db.tables import Experience, Lesson, LessonVoice, Skill
 from app.experience.weights import PROMINENCE, voice_weight
 from app.experience.wording import Meaning, lesson_text, note_hash
 
@@ -21,6 +22,33 @@ def lock_lessons(session: Session, skill_id: int) -> None:
 
 def active_lessons(namespace_id: int, skill_id: int) -> ColumnElement[bool]:
     return and_(Lesson.namespace_id == namespace_id, Lesson.skill_id == skill_id, Lesson.active)
+
+
+def with_merged(namespace_id: int, skill_id: int) -> ColumnElement[Any]:
+    """To compare a skill's id with: this skill's, and those of the skills merged into it."""
+    merged = select(Skill.id).filter_by(namespace_id=namespace_id, merged_into_id=skill_id)
+    return any_(func.array_append(func.array(merged.correlate(None).scalar_subquery()), skill_id))
+
+
+def open_to(caller: Caller) -> ColumnElement[bool]:
+    """A reviewer's token gets no more than others do, since it may be an agent's too."""
+    reported = exists().where(
+        LessonVoice.namespace_id == Lesson.namespace_id,
+        LessonVoice.lesson_id == Lesson.id,
+        LessonVoice.principal_id == caller.principal_id,
+    )
+    return or_(Lesson.shared, reported)
+
+
+def repeats_hidden_note(session: Session, skill: Skill, note: str) -> bool:
+    """Saying it again must not bring back what a reviewer has taken out of the memory."""
+    key, family = note_hash(note), with_merged(skill.namespace_id, skill.id)
+    hidden = select(Experience.note).filter_by(namespace_id=skill.namespace_id, status="hidden")
+    notes = session.scalars(hidden.where(Experience.skill_id == family).distinct())
+    if key not in (note_hash(each) for each in notes if each):
+        return False
+    kept = select(Lesson.id).filter_by(namespace_id=skill.namespace_id, text_hash=key)
+    return session.scalar(kept.where(Lesson.skill_id == family).limit(1)) is None
 
 
 def cosine_to(meaning: Meaning) -> ColumnElement[Any]:
@@ -183,7 +211,9 @@ def _add_up(session: Session, namespace_id: int, which: ColumnElement[bool]) -> 
 def _keep_active(
     session: Session, namespace_id: int, among: ColumnElement[bool], places: int
 ) -> None:
-    surplus = select(Lesson.id).where(among).order_by(PROMINENCE.desc()).offset(places)
+    # Shared ones come first, so that notes which wait for review never push them out.
+    ranked = select(Lesson.id).where(among).order_by(Lesson.shared.desc(), PROMINENCE.desc())
+    surplus = ranked.offset(places)
     session.execute(
         update(Lesson)
         .where(Lesson.namespace_id == namespace_id)

@@ -56,7 +56,7 @@ def list_experiences(
             (Experience.effect, query.effect),
             (Experience.model, query.model),
             (Experience.episode, query.episode),
-            (Experience.status, query.status),
+            (Experience.review_status, query.status),
         ):
             if wanted is not None:
                 entries = entries.where(column == wanted)
@@ -75,7 +75,7 @@ def list_experiences(
 
 def view_of(caller: Caller, path: SkillPath, entry: Experience) -> ExperienceView:
     sees_task = entry.principal_id == caller.principal_id or caller.has_role("reviewer")
-    sees_note = sees_task or entry.status in ("unreviewed", "approved")
+    sees_note = sees_task or entry.review_status in ("unreviewed", "approved")
     # A finding can quote the text in which it was found.
     visible = {"note": sees_note, "task": sees_task}
     findings = [finding for finding in entry.findings if visible[finding["file"]]]
@@ -96,6 +96,12 @@ def readable_task(caller: Caller) -> ColumnElement[str | None]:
     return case((may_read, Experience.task))
 
 
+def readable_note(caller: Caller) -> ColumnElement[str | None]:
+    """A report's note in SQL, without the caller's own while they are pending."""
+    is_out = Experience.review_status.in_(["unreviewed", "approved"])
+    return case((true() if caller.has_role("reviewer") else is_out, Experience.note))
+
+
 def textless_view(path: SkillPath, entry: Experience) -> ExperienceView:
     """What a write returns. That is kept for retries, where no deletion would reach its text."""
     return ExperienceView(
@@ -110,7 +116,7 @@ def textless_view(path: SkillPath, entry: Experience) -> ExperienceView:
         task=None,
         model=entry.model,
         episode=entry.episode,
-        status=entry.status,
+        status=entry.review_status,
         findings=[],
         created_at=entry.created_at,
     )

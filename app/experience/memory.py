@@ -4,12 +4,13 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, SQLColumnExpression, any_, case, func, or_, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, and_, case, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller
 from app.db.tables import Experience, Lesson, LessonVoice, Skill, VersionKey
-from app.experience.lessons import cosine_to
+from app.experience.disputes import OtherLesson, find_disputes
+from app.experience.lessons import cosine_to, open_to, with_merged
 from app.experience.subjects import find_subject
 from app.experience.weights import PROMINENCE, WEIGHT_NOW
 from app.experience.wording import Meaning, understand
@@ -47,6 +48,12 @@ class LessonView(Reply):
     )
     last_reported_at: datetime
     reviewed: bool = Field(description="Whether a reviewer approved these words.")
+    pending: bool = Field(
+        False, description="It waits for review, so only those who reported it get it."
+    )
+    disputed_by: list[OtherLesson] = Field(
+        [], description="Up to three lessons on the same matter that may contradict this one."
+    )
 
 
 class Memory(Reply):
@@ -64,7 +71,8 @@ _SHOWN = select(
     Lesson.newest_version.label("version"),
     Lesson.last_reported_at,
     Lesson.reviewed,
-).where(WEIGHT_NOW > _FORGOTTEN)
+    (~Lesson.shared).label("pending"),
+)
 
 
 def get_memory(
@@ -79,11 +87,11 @@ def get_memory(
     with registry.db.read() as session:
         skill = follow_merge(session, find_subject(session, caller, path)[1], number)
         key = VersionKey(skill.namespace_id, skill.id, number or skill.last_served_version or 0)
-        return Memory(lessons=lessons_for(session, key, meaning, query.limit))
+        return Memory(lessons=lessons_for(session, caller, key, meaning, query.limit))
 
 
 def lessons_for(
-    session: Session, key: VersionKey, task: Meaning | None, limit: int = DEFAULT_LESSONS
+    session: Session, caller: Caller, key: VersionKey, task: Meaning | None, limit: int = DEFAULT_LESSONS
 ) -> list[LessonView]:
     """For someone about to use this version of the skill."""
     is_own = Lesson.skill_id == key.skill_id
@@ -94,22 +102,32 @@ def lessons_for(
     if task is not None:
         cosine = func.coalesce(cosine_to(task), task.cosine_at(_UNKNOWN_LIKENESS))
         score += cosine * (_RELEVANCE / max(1 - task.unrelated, 0.01))
-    merged = select(Skill.id).filter_by(namespace_id=key.namespace_id, merged_into_id=key.skill_id)
-    family = func.array_append(func.array(merged.scalar_subquery()), key.skill_id)
+    available = and_(lessons_of(key), open_to(caller))
     source = select(Skill.name).where(
         Skill.namespace_id == key.namespace_id, Skill.id == Lesson.skill_id
     )
     best = (
         _SHOWN.add_columns(case((~is_own, source.scalar_subquery())).label("merged_skill"))
-        .where(
-            Lesson.namespace_id == key.namespace_id, Lesson.skill_id == any_(family), Lesson.active
-        )
+        .where(available)
         .order_by(score.desc(), Lesson.id)
         .limit(limit)
     )
-    if key.number:
-        best = best.where(~is_own | known_by(key.number))
-    return [LessonView(**row) for row in session.execute(best).mappings()]
+    rows = session.execute(best).mappings().all()
+    disputes = find_disputes(session, key.namespace_id, [row["id"] for row in rows], available)
+    return [LessonView(**row, disputed_by=disputes[row["id"]]) for row in rows]
+
+
+def lessons_of(key: VersionKey) -> ColumnElement[bool]:
+    """All that is remembered for a version, whether it is shared yet or not."""
+    remembered = and_(
+        Lesson.namespace_id == key.namespace_id,
+        Lesson.skill_id == with_merged(key.namespace_id, key.skill_id),
+        Lesson.active,
+        WEIGHT_NOW > _FORGOTTEN,
+    )
+    if not key.number:
+        return remembered
+    return and_(remembered, or_(Lesson.skill_id != key.skill_id, known_by(key.number)))
 
 
 def known_by(number: int | SQLColumnExpression[Any]) -> ColumnElement[bool]:
@@ -134,7 +152,17 @@ def as_lines(lessons: list[LessonView]) -> list[str]:
     lines = [
         f"- ({lesson.count}x, {lesson.reporters} agent{'s' * (lesson.reporters > 1)}, "
         f"{lesson.merged_skill + ' ' if lesson.merged_skill else ''}"
-        f"v{lesson.version}{', reviewed' * lesson.reviewed}) {lesson.text}"
+        f"v{lesson.version}{', reviewed' * lesson.reviewed}"
+        f"{', disputed' * bool(lesson.disputed_by)}) {with_dispute(lesson)}"
         for lesson in lessons
     ]
     return [NOTICE, *lines] if lines else []
+
+
+def with_dispute(lesson: LessonView) -> str:
+    """A prompt may have room for one side only, so each side quotes the other."""
+    if not lesson.disputed_by:
+        return lesson.text
+    other = lesson.disputed_by[0]
+    agents = f"{other.reporters} agent{'s' * (other.reporters > 1)}"
+    return f"{lesson.text} [May disagree with {agents}: {other.text}]"

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import and_, select, update
+from pydantic import Field
+from sqlalchemy import and_, select, tuple_, union_all, update
 from sqlalchemy.orm import Session
 
 from app import audit
@@ -12,22 +13,33 @@ from app.corpus import remember_task
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Experience, Lesson, Namespace, Skill
 from app.episodes.tasks import lock_reported_tasks, release_task
-from app.errors import NotFound
-from app.experience.lessons import learn, lock_lessons, unlearn
+from app.errors import Conflict, NotFound
+from app.experience.lessons import learn, lock_lessons, unlearn, with_merged
 from app.experience.log import ExperienceView, textless_view, view_of, with_text
 from app.experience.subjects import find_subject
 from app.experience.tallies import count_report
 from app.experience.wording import Meaning, lesson_text, understand
 from app.links.votes import link_report, unlink_reports
 from app.registry import Registry
-from app.skills.lookup import SkillPath
+from app.skills.lookup import SkillPath, follow_merge
 from app.wire import Reference, RequestBody, example
+
+
+_ENTRY_KEY = (Experience.namespace_id, Experience.skill_id, Experience.id)
+_OF_LESSON = and_(Lesson.namespace_id == Experience.namespace_id, Lesson.id == Experience.lesson_id)
+# The entries whose `review_status` is pending, in two parts that need no scan of the whole log.
+_WAITING = union_all(
+    select(*_ENTRY_KEY).where(Experience.status == "pending").correlate(None),
+    select(*_ENTRY_KEY).join(Lesson, _OF_LESSON).where(~Lesson.shared).correlate(None),
+)
 
 
 class NoteVerdict(RequestBody):
     model_config = example(decision="hide")
 
-    decision: Literal["approve", "hide"]
+    decision: Literal["approve", "hide", "restore"] = Field(
+        description="`restore` approves an entry that was hidden."
+    )
 
 
 class NotesQuery(PageRequest):
@@ -43,7 +55,7 @@ def list_pending_notes(
             select(Namespace.name, Skill.name, Experience)
             .join(Skill, Skill.namespace_id == Namespace.id)
             .join(Experience, of_skill)
-            .where(Experience.status == "pending")
+            .where(tuple_(*_ENTRY_KEY).in_(_WAITING))
             .where(within_reach(session, caller, Experience.namespace_id, query.namespace))
         )
         caller.require("reviewer")
@@ -59,11 +71,10 @@ def list_pending_notes(
 def review_experience(
     registry: Registry, caller: Caller, path: SkillPath, entry_id: int, verdict: NoteVerdict
 ) -> ExperienceView:
-    """Approving also brings a hidden entry back."""
     with registry.db.read() as session:
         _, skill = find_subject(session, caller, path, "reviewer")
         note = _find_entry(session, skill, entry_id).note
-    wanted = note is not None and verdict.decision == "approve"
+    wanted = note is not None and verdict.decision != "hide"
     meaning = understand(registry, lesson_text(note or "")) if wanted else None
     return with_text(registry, caller, _review(registry, caller, path, entry_id, verdict, meaning))
 
@@ -83,11 +94,13 @@ def _review(
     this_entry = and_(Experience.skill_id == skill.id, Experience.id == entry_id)
     lock_reported_tasks(session, skill.namespace_id, this_entry)
     entry = _find_entry(session, skill, entry_id)
-    if verdict.decision == "approve":
+    if verdict.decision == "approve" and entry.status == "hidden":
+        _require_own_hide(caller, entry)
+    if verdict.decision != "hide":
         _approve(session, entry, meaning)
-    elif entry.status != "hidden":
+    else:
         lesson_id = entry.lesson_id
-        _hide(session, skill, [entry])
+        _hide(session, caller, skill, [entry])
         if lesson_id is not None:
             unlearn(session, skill.namespace_id, lesson_id)
     _record(session, caller, skill, f"experience.{verdict.decision}", experience=entry.id)
@@ -96,22 +109,37 @@ def _review(
 
 @write
 def hide_lesson(session: Session, caller: Caller, path: SkillPath, lesson_id: int) -> None:
-    """Hide every entry that makes up a lesson."""
-    _, skill = find_subject(session, caller, path, "reviewer")
-    lock_lessons(session, skill.id)
-    members = select(Experience).filter_by(
-        namespace_id=skill.namespace_id, skill_id=skill.id, lesson_id=lesson_id
-    )
-    entries = session.scalars(members).all()
-    if not entries:
+    """Hide every entry that says it, on this skill and on those that were merged with it."""
+    kept = follow_merge(session, find_subject(session, caller, path, "reviewer")[1])
+    family = Skill.id == with_merged(kept.namespace_id, kept.id)
+    in_order = select(Skill).filter_by(namespace_id=kept.namespace_id).order_by(Skill.id)
+    skills = {skill.id: skill for skill in session.scalars(in_order.where(family))}
+    for skill_id in skills:
+        lock_lessons(session, skill_id)
+    named = session.get(Lesson, (kept.namespace_id, lesson_id))
+    if named is None or named.skill_id not in skills:
         raise NotFound("lesson_not_found", f"The memory of {path} has no lesson {lesson_id}.")
-    _hide(session, skill, entries)
-    unlearn(session, skill.namespace_id, lesson_id)
-    _record(session, caller, skill, "lesson.hide", lesson=lesson_id, entries=len(entries))
+    same = select(Lesson).filter_by(namespace_id=kept.namespace_id, text_hash=named.text_hash)
+    for lesson in session.scalars(same.where(Lesson.skill_id.in_(skills))).all():
+        members = select(Experience).filter_by(namespace_id=kept.namespace_id, lesson_id=lesson.id)
+        skill, entries = skills[lesson.skill_id], session.scalars(members).all()
+        _hide(session, caller, skill, entries)
+        _record(session, caller, skill, "lesson.hide", lesson=lesson.id, entries=len(entries))
+        session.delete(lesson)
+
+
+def _require_own_hide(caller: Caller, entry: Experience) -> None:
+    if entry.hidden_by_id != caller.principal_id:
+        raise Conflict(
+            "invalid_transition",
+            f"Cannot approve entry {entry.id}: another reviewer has hidden it. "
+            "To overrule that, restore it.",
+            current_status=entry.status,
+        )
 
 
 def _approve(session: Session, entry: Experience, meaning: Meaning | None) -> None:
-    was, entry.status = entry.status, "approved"
+    was, entry.status, entry.hidden_by_id = entry.status, "approved", None
     if entry.task is not None and entry.task_key is None:
         entry.task_key = remember_task(session, entry.namespace_id, entry.task)
     if entry.note is not None and entry.lesson_id is None:
@@ -119,18 +147,20 @@ def _approve(session: Session, entry: Experience, meaning: Meaning | None) -> No
     session.execute(
         update(Lesson)
         .filter_by(namespace_id=entry.namespace_id, id=entry.lesson_id)
-        .values(reviewed=True)
+        .values(reviewed=True, active=True)
     )
     if was == "hidden":
         count_report(session, entry)
     link_report(session, entry)
 
 
-def _hide(session: Session, skill: Skill, entries: Sequence[Experience]) -> None:
+def _hide(session: Session, caller: Caller, skill: Skill, entries: Sequence[Experience]) -> None:
     task_keys = {entry.task_key for entry in entries}
     for entry in entries:
-        entry.status, entry.lesson_id, entry.task_key = "hidden", None, None
-        count_report(session, entry, -1)
+        was, entry.status, entry.hidden_by_id = entry.status, "hidden", caller.principal_id
+        entry.lesson_id, entry.task_key = None, None
+        if was != "hidden":
+            count_report(session, entry, -1)
     unlink_reports(session, skill, [entry.id for entry in entries])
     for task_key in sorted(key for key in task_keys if key):
         release_task(session, skill.namespace_id, task_key)

@@ -14,7 +14,7 @@ from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.secrets import find_redactor
 from app.episodes.steps import Step
 from app.errors import Conflict
-from app.experience.lessons import learn, lock_lessons
+from app.experience.lessons import learn, lock_lessons, repeats_hidden_note
 from app.experience.log import ExperienceView, textless_view, with_text
 from app.experience.subjects import find_subject, subject_version
 from app.experience.tallies import count_report
@@ -108,6 +108,7 @@ def _append(
 
     has_text = report.note is not None or report.task is not None
     waits = any(finding.blocking for finding in findings) or (namespace.review_notes and has_text)
+    waits = waits or bool(report.note and repeats_hidden_note(session, skill, report.note))
     entry = Experience(
         namespace_id=namespace.id,
         skill_id=skill.id,

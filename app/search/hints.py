@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from app.access import Caller
 from app.db.tables import VersionKey
 from app.experience.memory import as_lines, lessons_for
 from app.experience.wording import Meaning
@@ -30,7 +31,7 @@ _STATEMENT = """
 """
 
 
-def load_hints(registry: Registry, found: Sequence[Found], task: Meaning | None) -> list[Hint]:
+def load_hints(registry: Registry, caller: Caller, found: Sequence[Found], task: Meaning | None) -> list[Hint]:
     if not found:
         return []
     keys = zip(*(item.key for item in found), strict=True)
@@ -43,7 +44,7 @@ def load_hints(registry: Registry, found: Sequence[Found], task: Meaning | None)
             if item.key not in stored:  # It was purged a moment ago.
                 continue
             skill_md, has_lessons = stored[item.key]
-            lessons = lessons_for(session, item.key, task, PROMPT_LESSONS) if has_lessons else []
+            lessons = lessons_for(session, caller, item.key, task, PROMPT_LESSONS) if has_lessons else []
             result = item.result
             warnings = "".join(f"Warning: {warning.message}\n" for warning in result.warnings)
             text = f"{warnings}{result.description}\n\n{read_body(skill_md)}"

@@ -41,7 +41,7 @@ def search(registry: Registry, caller: Caller, request: SearchRequest) -> Search
     prompt = None
     if request.max_tokens:
         task = _as_meaning(ranked.scope, queries[0], ranked.vectors[0])
-        prompt = render_prompt(load_hints(registry, found, task), request.max_tokens)
+        prompt = render_prompt(load_hints(registry, caller, found, task), request.max_tokens)
     return SearchReply(
         results=[item.result for item in found],
         subtasks=[

@@ -147,7 +147,9 @@ def _notes(server, owner):
     def report(**fields):
         return ok(owner.post(f"{SKILL}/experiences", json={"outcome": "failure"} | fields))["id"]
 
-    report(note="Add copytruncate, xlesson.")
+    shared = report(note="Add copytruncate, xlesson.")
+    ok(server.admin.post(f"{SKILL}/experiences/{shared}/reviews", json={"decision": "approve"}))
+    report(note="One agent says xheldnote.")
     report(outcome="success", effect="helped", episode="done-0")
     report(effect="unused", task="Do the xreportedtask")
     hidden = report(note="Mind the xhiddennote.", task="Do the xhiddennote")

@@ -15,6 +15,7 @@ def test_a_brief_is_read_claimed_and_answered(run, server, admin):
     tokens = [server.user("agent", name).token for name in ("one", "two")]
     for token in tokens:
         run("report", "add-index", "--outcome", "failure", "--note", LESSON, token=token)
+    run("notes", "approve", "add-index", run("notes", "pending", "--json").json[0]["id"])
     assert "default/add-index@1" in run("brief", "list").out
     assert f"lesson: {LESSON}" in run("brief", "claim", "add-index", token=tokens[0]).out
     run("brief", "release", "add-index")

@@ -68,7 +68,7 @@ def test_lessons_travel_with_a_pull_and_are_never_published(run, admin, agent):
         assert "Lessons" in run("pull", name).out
         assert not run("publish", name, "--json").json["created"]
         assert run("pull", name, "--json").json["action"] == "unchanged"
-    assert "unreviewed) Bow # in Kyōto.\n" in Path("hello/LESSONS.md").read_text()
+    assert "pending) Bow # in Kyōto.\n" in Path("hello/LESSONS.md").read_text()
     assert Path("own/LESSONS.md").read_text() == "The author's."
     run("pull", "own", "--no-memory")
     assert set(read_tree("own")) == {"SKILL.md", "LESSONS.md"}
@@ -80,9 +80,14 @@ def test_lessons_travel_with_a_pull_and_are_never_published(run, admin, agent):
 
     run("namespace", "update", "default", "--review-notes")
     assert "waits" in run("report", "hello", "-m", f"Nod. {LEAK}", token=agent.token).out
-    (waiting,) = run("notes", "pending", "--json").json
+    *_, waiting = run("notes", "pending", "--json").json
     assert "Nod." in run("notes", "pending").out
     run("notes", "approve", "hello", waiting["id"])
+    run("notes", "hide", "hello", waiting["id"])
+    run("notes", "restore", "hello", waiting["id"])
+    for note in ("Wave.", "Wave first."):
+        run("notes", "approve", "hello", run("report", "hello", "-m", note, "--json").json["id"])
+    assert "disputed) Wave. [May disagree with 1 agent: Wave first.]" in run("memory", "hello").out
     log = run("experiences", "hello", "--status", "approved").out
     assert "Nod." in log
     assert LEAK not in log

@@ -92,7 +92,7 @@ def test_a_brief_is_claimed_and_answered_over_mcp(server, reviewer, agents, conn
     skill = reviewer.serve(*INDEX)
     model = connect(agents[2])
     assert "No skill needs" in model.call("claim_brief")
-    for agent in agents[:2]:
+    for agent in agents:
         report(agent, skill, note=LESSON)
     server.configure(review_notes=True)
     unread = reviewer.serve("unread")

@@ -67,6 +67,7 @@ def test_a_withdrawn_versions_lessons_are_not_held_against_the_one_before(skill,
 
 def test_one_principal_cannot_drown_out_the_others(server, skill, agent, monkeypatch):
     monkeypatch.setattr(lessons, "MAX_ACTIVE", 4)
+    server.configure(review="auto")
     for name in "ab":
         skill.report(server.user("agent", name), MIGRATE)
     skill.report(server.user("agent", "c"), CERTIFICATE)

@@ -39,8 +39,10 @@ def test_what_one_agent_publishes_and_reports_reaches_another(server, reviewer, 
     steps = [{"action": "curl --retry 5 $URL", "result": "200"}]
     user.call("finish_episode", episode="run", task=TASK, success=True, steps=steps)
 
-    assert "Add jitter" in author.call("get_skill", name="default/retry-after-429", task=TASK)
     (entry,) = reviewer.items(f"{skill_url(hit)}/experiences")
+    review = f"{skill_url(hit)}/experiences/{entry['id']}/reviews"
+    assert reviewer.post(review, json={"decision": "approve"}).is_success
+    assert "Add jitter" in author.call("get_skill", name="default/retry-after-429", task=TASK)
     assert (entry["reporter"], entry["episode"], entry["outcome"]) == ("two", "run", "success")
     episode = reviewer.read("/v1/episodes/default/run")
     assert (episode["success"], episode["steps"][0]["action"]) == (True, steps[0]["action"])

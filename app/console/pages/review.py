@@ -124,7 +124,7 @@ def show_notes(visit: CurrentVisit) -> Response:
 def review_note(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
     verdict = visit.parse(NoteVerdict)
     review_experience(visit.registry, visit.caller, skill, id, verdict)
-    return visit.back("Approved the note." if verdict.decision == "approve" else "Hid the report.")
+    return visit.back("Hid the report." if verdict.decision == "hide" else "Approved the note.")
 
 
 @router.get("/review/alerts")

@@ -24,6 +24,8 @@ def fold(body: str, problems: Sequence[BriefProblem]) -> Change | None:
         for problem in problems
         if problem.kind == "lesson"
         and problem.reporters >= MIN_REPORTERS
+        # A note that was cut short may have lost its condition.
+        and not problem.summary.endswith("…")
         and not _statements(problem.summary) <= said
     ][: max(MAX_LINES - len(lines), 0)]
     if not fresh:

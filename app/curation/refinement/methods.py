@@ -89,17 +89,18 @@ def refine(
             "revision_under_way",
             f"Version {brief.revision} of {path.name} already revises it. Decide on that first.",
         )
-    if not brief.problems or (unasked and (brief.mature or brief.claimed_by)):
+    problems = [problem for problem in brief.problems if not problem.disputed]
+    if not problems or (unasked and (brief.mature or brief.claimed_by)):
         return None
     subject = load_subject(registry, caller, path)
     if unasked and _author_has_moved_on(registry, subject):
         return None
     if method == "fold":
-        change = fold(subject.body, brief.problems)
+        change = fold(subject.body, problems)
     elif method == "description":
         change = better_description(registry, subject)
     else:
-        change = patch_with_model(registry, subject, brief.problems)
+        change = patch_with_model(registry, subject, problems)
     if change is None or (unasked and _was_turned_down(registry, subject, method, change)):
         return None
     published = propose(registry, caller, subject, method, change)

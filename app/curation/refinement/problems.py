@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, and_, distinct, func, or_, select
+from sqlalchemy import ColumnElement, and_, distinct, func, or_, select, true
 from sqlalchemy.orm import Session
 
 from app.access import Caller
 from app.db.tables import Experience, Lesson, Principal, Version, VersionKey
+from app.experience.disputes import find_disputes
 from app.experience.lessons import active_lessons
-from app.experience.log import readable_task
-from app.experience.memory import known_by
+from app.experience.log import readable_note, readable_task
+from app.experience.memory import known_by, lessons_of
 from app.experience.weights import PROMINENCE
 from app.skill_tests.results import failures_of
 from app.wire import Reply
@@ -36,6 +37,9 @@ class BriefProblem(Reply):
     by_reporter: dict[str, int] = Field(description="The ten that report it most.")
     by_model: dict[str, int]
     examples: list[Example]
+    disputed: bool = Field(
+        False, description="Another note may contradict this lesson, so do not write it in."
+    )
 
 
 def shown_reports(key: VersionKey) -> ColumnElement[bool]:
@@ -59,9 +63,12 @@ def find_problems(session: Session, caller: Caller, version: Version) -> list[Br
         select(Lesson)
         .where(active_lessons(key.namespace_id, key.skill_id), Lesson.newest_version >= key.number)
         .where(known_by(key.number), matters)
+        .where(true() if caller.has_role("reviewer") else Lesson.shared)
         .order_by(PROMINENCE.desc())
         .limit(MAX_LESSONS)
     ).all()
+    # A note that still waits for review is enough to put a lesson in doubt.
+    disputes = find_disputes(session, key.namespace_id, [each.id for each in lessons], lessons_of(key))
     reported = [
         *(
             _group(
@@ -71,18 +78,18 @@ def find_problems(session: Session, caller: Caller, version: Version) -> list[Br
                 each.text,
                 shown_reports(key),
                 Experience.lesson_id == each.id,
-            )
+            ).model_copy(update={"disputed": bool(disputes[each.id])})
             for each in lessons
         ),
         _group(
             session,
             caller,
             "failure",
-            "It failed or hurt, and the agent did not say why.",
+            "It failed or hurt, and the agent did not say why, or its note waits for review.",
             on_version,
             or_(Experience.outcome == "failure", Experience.effect == "hurt"),
             Experience.effect.is_distinct_from("unused"),
-            Experience.note.is_(None),
+            readable_note(caller).is_(None),
         ),
         _group(
             session,
@@ -119,6 +126,8 @@ def as_text(problems: Sequence[BriefProblem]) -> str:
         )
         if models := ", ".join(problem.by_model):
             figures += f"; models: {models}"
+        if problem.disputed:
+            figures += "; disputed by another note, so do not write it into the skill"
         label = "failing test" if problem.kind == "failing_test" else figures
         lines.append(f"- ({label}) {problem.summary}")
         lines += [f"  task: {example.task}" for example in problem.examples if example.task]
@@ -139,13 +148,13 @@ def _group(
     commonest = commonest.order_by(func.count().desc()).limit(_MAX_NAMED)
     by_reporter = commonest.add_columns(Principal.name).join(Principal).group_by(Principal.name)
     by_model = commonest.add_columns(Experience.model).group_by(Experience.model)
-    task = readable_task(caller)
+    task, note = readable_task(caller), readable_note(caller)
     examples = (
         select(
             func.left(task, _MAX_EXAMPLE_CHARACTERS).label("task"),
-            func.left(Experience.note, _MAX_EXAMPLE_CHARACTERS).label("note"),
+            func.left(note, _MAX_EXAMPLE_CHARACTERS).label("note"),
         )
-        .where(*members, or_(task.is_not(None), Experience.note.is_not(None)))
+        .where(*members, or_(task.is_not(None), note.is_not(None)))
         .order_by(Experience.id.desc())
         .limit(_EXAMPLES)
     )

@@ -1,17 +1,20 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import BigInteger, ForeignKeyConstraint, Index, text
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import BigInteger, ForeignKeyConstraint, Index, and_, case, exists, or_, select, text
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
-from app.db.tables.access import Principal
+from app.db.tables.access import Namespace, Principal
 from app.db.tables.base import Base, CreatedAt, NamespaceKey, PrincipalId, Serial, SkillKey
 from app.db.tables.skills import belongs_to_skill, belongs_to_version
 
 Outcome = Literal["success", "failure", "unknown"]
 Effect = Literal["helped", "hurt", "unused"]
 NoteStatus = Literal["unreviewed", "pending", "approved", "hidden"]
+
+# Under manual review, a note that this many principals report needs no reviewer.
+CORROBORATING_PRINCIPALS = 3
 
 
 class Experience(Base):
@@ -34,6 +37,12 @@ class Experience(Base):
             "id",
             postgresql_where=text("status = 'pending'"),
         ),
+        Index(
+            "experiences_hidden_idx",
+            "namespace_id",
+            "skill_id",
+            postgresql_where=text("status = 'hidden'"),
+        ),
     )
 
     namespace_id: Mapped[NamespaceKey]
@@ -50,11 +59,16 @@ class Experience(Base):
     episode: Mapped[str | None]
     findings: Mapped[list[dict[str, Any]]]
     status: Mapped[NoteStatus]
+    # The reviewer who hid it. It has no foreign key, which would make joins to its reporter ambiguous.
+    hidden_by_id: Mapped[int | None]
     # Set while its note counts towards a lesson.
     lesson_id: Mapped[int | None] = mapped_column(BigInteger)
     created_at: Mapped[CreatedAt]
 
     principal: Mapped[Principal] = relationship(lazy="joined", innerjoin=True)
+
+    if TYPE_CHECKING:
+        review_status: Mapped[NoteStatus]
 
 
 class ReportTally(Base):
@@ -112,6 +126,9 @@ class Lesson(Base):
     # As it was at `last_reported_at`. It fades from there.
     weight: Mapped[float] = mapped_column(default=1.0)
 
+    if TYPE_CHECKING:
+        shared: Mapped[bool]
+
 
 class LessonVoice(Base):
     """One principal's reports of one lesson."""
@@ -133,3 +150,25 @@ class LessonVoice(Base):
     failures: Mapped[int]
     newest_version: Mapped[int]
     last_reported_at: Mapped[datetime]
+
+
+# Whether agents other than its reporters may have the lesson. It is worked out on each read, so
+# that it holds at once after a change of policy, or after a report was hidden or erased.
+Lesson.shared = column_property(
+    or_(
+        Lesson.reviewed,
+        Lesson.reporters >= CORROBORATING_PRINCIPALS,
+        Lesson.namespace_id.in_(select(Namespace.id).filter_by(review="auto").correlate(None)),
+    ),
+    deferred=True,
+)
+_IS_SHARED = exists().where(
+    Lesson.namespace_id == Experience.namespace_id, Lesson.id == Experience.lesson_id, Lesson.shared
+).correlate_except(Lesson)
+# The status that callers see: an unreviewed note is pending until its lesson is shared.
+Experience.review_status = column_property(
+    case(
+        (and_(Experience.status == "unreviewed", Experience.note.is_not(None), ~_IS_SHARED), "pending"),
+        else_=Experience.status,
+    )
+)

@@ -58,7 +58,15 @@ def has_memory(folder: Path) -> bool:
 
 def describe(lesson: Lesson) -> str:
     """On one line, so that no lesson can pass for a heading or for another lesson."""
-    agents = f"{lesson.reporters} agent{'s' * (lesson.reporters != 1)}"
-    review = "reviewed" if lesson.reviewed else "unreviewed"
-    text = " ".join(visible(lesson.text).split())
-    return f"({lesson.count}x, {agents}, v{lesson.version}, {review}) {text}"
+    review = "reviewed" if lesson.reviewed else "pending" if lesson.pending else "unreviewed"
+    text = lesson.text
+    if lesson.disputed_by:
+        other = lesson.disputed_by[0]
+        review += ", disputed"
+        text += f" [May disagree with {_agents(other.reporters)}: {other.text}]"
+    line = " ".join(visible(text).split())
+    return f"({lesson.count}x, {_agents(lesson.reporters)}, v{lesson.version}, {review}) {line}"
+
+
+def _agents(count: int) -> str:
+    return f"{count} agent{'s' * (count != 1)}"

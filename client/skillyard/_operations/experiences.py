@@ -17,7 +17,7 @@ from skillyard.models import Experience, Memory
 
 Outcome = Literal["success", "failure", "unknown"]
 Effect = Literal["helped", "hurt", "unused"]
-NoteDecision = Literal["approve", "hide"]
+NoteDecision = Literal["approve", "hide", "restore"]
 
 
 class Experiences:
@@ -81,7 +81,7 @@ class Experiences:
     def review_experience(
         self, skill: SkillLike, id: int, decision: NoteDecision
     ) -> Flow[Experience]:
-        """Hiding takes it out of the log, the memory and the counts. Approving undoes that."""
+        """Hiding takes it out of the log, the memory and the counts. Restoring undoes that."""
         path = f"{skill_path(skill)}/experiences/{id:d}/reviews"
         return send(Experience, "POST", path, decision=decision)
 

@@ -98,7 +98,7 @@ def _print(brief: Brief, as_json: bool) -> None:
         return
     say(str(brief.ref), bold=True)
     for problem in brief.problems:
-        say(f"{problem.kind}: {one_line(problem.summary)}")
+        say(f"{'disputed ' * problem.disputed}{problem.kind}: {one_line(problem.summary)}")
         if problem.reporters:
             who = problem.by_reporter | problem.by_model
             among = ", ".join(f"{one_line(name)} {reports}" for name, reports in who.items())

@@ -36,7 +36,7 @@ def pending(namespace: InNamespace = None, limit: Limit = None, as_json: Json = 
 
 @cli.command()
 def approve(skill: Skill, ids: Ids, as_json: Json = False) -> None:
-    """Let other agents see these entries, marked as reviewed. It also undoes hiding."""
+    """Let other agents see these entries, marked as reviewed."""
     _decide(skill, ids, "approve", as_json)
 
 
@@ -44,6 +44,12 @@ def approve(skill: Skill, ids: Ids, as_json: Json = False) -> None:
 def hide(skill: Skill, ids: Ids, as_json: Json = False) -> None:
     """Take entries out of the log, the memory and the counts."""
     _decide(skill, ids, "hide", as_json)
+
+
+@cli.command()
+def restore(skill: Skill, ids: Ids, as_json: Json = False) -> None:
+    """Bring hidden entries back as approved, whoever hid them."""
+    _decide(skill, ids, "restore", as_json)
 
 
 @cli.command()

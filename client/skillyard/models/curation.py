@@ -18,6 +18,7 @@ class BriefProblem(Model):
     by_reporter: dict[str, int] = {}
     by_model: dict[str, int] = {}
     examples: list[ProblemExample] = []
+    disputed: bool = False
 
 
 class Claim(Model):

@@ -3,6 +3,12 @@ from datetime import datetime
 from skillyard.models.base import Finding, Model, VersionRef
 
 
+class OtherLesson(Model):
+    id: int
+    text: str
+    reporters: int
+
+
 class Lesson(Model):
     id: int
     text: str
@@ -14,6 +20,8 @@ class Lesson(Model):
     merged_skill: str | None = None
     last_reported_at: datetime
     reviewed: bool
+    pending: bool = False
+    disputed_by: list[OtherLesson] = []
 
 
 class Memory(Model):
