@@ -24,7 +24,8 @@ class NamespaceChange(RequestBody):
     model_config = example(review="auto")
 
     review: ReviewMode | None = Field(
-        None, description="`auto` lets versions and notes out once their checks pass. At first `manual`."
+        None,
+        description="`auto` lets versions and notes out once their checks pass. At first `manual`.",
     )
     trials: bool | None = Field(
         None, description="Measure what skills do by withholding them at random. At first off."

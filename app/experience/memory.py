@@ -91,7 +91,11 @@ def get_memory(
 
 
 def lessons_for(
-    session: Session, caller: Caller, key: VersionKey, task: Meaning | None, limit: int = DEFAULT_LESSONS
+    session: Session,
+    caller: Caller,
+    key: VersionKey,
+    task: Meaning | None,
+    limit: int = DEFAULT_LESSONS,
 ) -> list[LessonView]:
     """For someone about to use this version of the skill."""
     is_own = Lesson.skill_id == key.skill_id

@@ -24,7 +24,6 @@ from app.registry import Registry
 from app.skills.lookup import SkillPath, follow_merge
 from app.wire import Reference, RequestBody, example
 
-
 _ENTRY_KEY = (Experience.namespace_id, Experience.skill_id, Experience.id)
 _OF_LESSON = and_(Lesson.namespace_id == Experience.namespace_id, Lesson.id == Experience.lesson_id)
 # The entries whose `review_status` is pending, in two parts that need no scan of the whole log.

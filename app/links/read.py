@@ -30,7 +30,11 @@ _VOTES = (
     .outerjoin_from(LinkVote, Episode)
     .outerjoin(
         Lesson,
-        and_(Lesson.namespace_id == LinkVote.namespace_id, Lesson.id == Experience.lesson_id, Lesson.shared),
+        and_(
+            Lesson.namespace_id == LinkVote.namespace_id,
+            Lesson.id == Experience.lesson_id,
+            Lesson.shared,
+        ),
     )
     .order_by(LinkVote.experience_id.desc())
     .limit(MOST_VOTES)

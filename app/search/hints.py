@@ -31,7 +31,9 @@ _STATEMENT = """
 """
 
 
-def load_hints(registry: Registry, caller: Caller, found: Sequence[Found], task: Meaning | None) -> list[Hint]:
+def load_hints(
+    registry: Registry, caller: Caller, found: Sequence[Found], task: Meaning | None
+) -> list[Hint]:
     if not found:
         return []
     keys = zip(*(item.key for item in found), strict=True)
@@ -44,7 +46,9 @@ def load_hints(registry: Registry, caller: Caller, found: Sequence[Found], task:
             if item.key not in stored:  # It was purged a moment ago.
                 continue
             skill_md, has_lessons = stored[item.key]
-            lessons = lessons_for(session, caller, item.key, task, PROMPT_LESSONS) if has_lessons else []
+            lessons = (
+                lessons_for(session, caller, item.key, task, PROMPT_LESSONS) if has_lessons else []
+            )
             result = item.result
             warnings = "".join(f"Warning: {warning.message}\n" for warning in result.warnings)
             text = f"{warnings}{result.description}\n\n{read_body(skill_md)}"

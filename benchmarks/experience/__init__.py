@@ -1,1 +1,1 @@
-"""Does a long experience log slow anything down, or disturb search?"""
+"""Which notes are merged? Does a long experience log slow anything down, or disturb search?"""

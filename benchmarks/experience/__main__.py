@@ -14,12 +14,13 @@ import psycopg
 
 from benchmarks import data
 from benchmarks.experience.filling import fill
+from benchmarks.experience.merging import measure_merging
 from benchmarks.harness import Connection, latencies_ms, print_table, registry_server
 from benchmarks.search.loading import load
 from benchmarks.search.quality import ndcg
 
 SAMPLES = 100
-PARTS = ["quality", "speed"]
+PARTS = ["merging", "quality", "speed"]
 
 
 def main() -> None:
@@ -28,6 +29,13 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="the search benchmark's --work")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, metavar="PART")
     arguments = parser.parse_args()
+    if "merging" in arguments.only:
+        measure_merging()
+    if {"quality", "speed"} & set(arguments.only):
+        _compare(arguments)
+
+
+def _compare(arguments: argparse.Namespace) -> None:
     queries, notes = data.queries(arguments.data), _notes(arguments.data)
     pair = arguments.work / "experience"
     if not pair.exists():
@@ -35,6 +43,8 @@ def main() -> None:
     with registry_server(pair / "none") as empty, registry_server(pair / "many") as full:
         with psycopg.connect(full.database_url) as connection:
             [(stored,)] = connection.execute("SELECT count(*) FROM experiences")
+            # Under manual review nobody would get these notes, so a memory would cost too little.
+            connection.execute("UPDATE namespaces SET review = 'auto'")
         none, many = (each.connect(each.token("agent")) for each in (empty, full))
         header = ["No experiences", f"{stored:,}", "Ratio"]
         if "quality" in arguments.only:

@@ -33,7 +33,9 @@ def test_notes_that_differ_only_past_the_cut_stay_apart(skill, agent):
     assert [count for _, count in skill.lessons(agent)] == [1, 1]
 
 
-def test_a_disputed_lesson_says_so_and_is_not_folded_in(start_server, skill, agent, reviewer, reader):
+def test_a_disputed_lesson_says_so_and_is_not_folded_in(
+    start_server, skill, agent, reviewer, reader
+):
     server = start_server(with_worker=True)
     server.configure(review="auto")
     wrong = skill.report(agent, BEFORE, "failure")

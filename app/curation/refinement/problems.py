@@ -68,7 +68,9 @@ def find_problems(session: Session, caller: Caller, version: Version) -> list[Br
         .limit(MAX_LESSONS)
     ).all()
     # A note that still waits for review is enough to put a lesson in doubt.
-    disputes = find_disputes(session, key.namespace_id, [each.id for each in lessons], lessons_of(key))
+    disputes = find_disputes(
+        session, key.namespace_id, [each.id for each in lessons], lessons_of(key)
+    )
     reported = [
         *(
             _group(

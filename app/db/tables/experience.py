@@ -2,7 +2,17 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import BigInteger, ForeignKeyConstraint, Index, and_, case, exists, or_, select, text
+from sqlalchemy import (
+    BigInteger,
+    ForeignKeyConstraint,
+    Index,
+    and_,
+    case,
+    exists,
+    or_,
+    select,
+    text,
+)
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from app.db.tables.access import Namespace, Principal
@@ -59,7 +69,7 @@ class Experience(Base):
     episode: Mapped[str | None]
     findings: Mapped[list[dict[str, Any]]]
     status: Mapped[NoteStatus]
-    # The reviewer who hid it. It has no foreign key, which would make joins to its reporter ambiguous.
+    # The reviewer who hid it. A foreign key would make every join to its reporter ambiguous.
     hidden_by_id: Mapped[int | None]
     # Set while its note counts towards a lesson.
     lesson_id: Mapped[int | None] = mapped_column(BigInteger)
@@ -162,13 +172,22 @@ Lesson.shared = column_property(
     ),
     deferred=True,
 )
-_IS_SHARED = exists().where(
-    Lesson.namespace_id == Experience.namespace_id, Lesson.id == Experience.lesson_id, Lesson.shared
-).correlate_except(Lesson)
+_IS_SHARED = (
+    exists()
+    .where(
+        Lesson.namespace_id == Experience.namespace_id,
+        Lesson.id == Experience.lesson_id,
+        Lesson.shared,
+    )
+    .correlate_except(Lesson)
+)
 # The status that callers see: an unreviewed note is pending until its lesson is shared.
 Experience.review_status = column_property(
     case(
-        (and_(Experience.status == "unreviewed", Experience.note.is_not(None), ~_IS_SHARED), "pending"),
+        (
+            and_(Experience.status == "unreviewed", Experience.note.is_not(None), ~_IS_SHARED),
+            "pending",
+        ),
         else_=Experience.status,
     )
 )
