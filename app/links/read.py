@@ -23,18 +23,14 @@ _VOTES = (
         *(LinkVote.experience_id, LinkVote.principal_id, LinkVote.task_key, LinkVote.value),
         *(Task.text, Experience.created_at, Experience.task.is_not(None).label("in_log")),
         *(Episode.key.label("episode"), Episode.owner_id),
-        *(Lesson.id.label("lesson_id"), Lesson.text.label("lesson")),
+        *(Lesson.id.label("lesson_id"), Lesson.text.label("lesson"), Lesson.shared),
     )
     .join_from(LinkVote, Task)
     .join_from(LinkVote, Experience)
     .outerjoin_from(LinkVote, Episode)
     .outerjoin(
         Lesson,
-        and_(
-            Lesson.namespace_id == LinkVote.namespace_id,
-            Lesson.id == Experience.lesson_id,
-            Lesson.shared,
-        ),
+        and_(Lesson.namespace_id == LinkVote.namespace_id, Lesson.id == Experience.lesson_id),
     )
     .order_by(LinkVote.experience_id.desc())
     .limit(MOST_VOTES)
@@ -103,7 +99,11 @@ def _view(caller: Caller, rows: Sequence[Any]) -> LinkView:
         for row in rows
     )
     votes = [Vote(row.experience_id, row.principal_id, row.task_key, row.value, 1) for row in rows]
-    lessons = {row.lesson_id: row.lesson for row in rows if row.lesson_id is not None}
+    lessons = {
+        row.lesson_id: row.lesson
+        for row in rows
+        if row.lesson_id is not None and (row.shared or row.principal_id == caller.principal_id)
+    }
     return LinkView(
         task=rows[0].text if may_read else None,
         strength=round(weigh(votes).strength, 4),

@@ -42,6 +42,7 @@ def test_only_admins_purge(reviewer):
 
 
 def test_a_purge_reaches_the_notes_on_the_version(server, admin, agent):
+
     def report(note, version, **options):
         body = {"outcome": "success", "note": note, "version": version}
         return ok(agent.post(f"{skill_url(first)}/experiences", json=body, **options))
@@ -49,6 +50,7 @@ def test_a_purge_reaches_the_notes_on_the_version(server, admin, agent):
     first = admin.serve()
     report("Smile first.", 1)
     leaky = admin.decide(ok(admin.upload(LEAKY)))
+    server.configure(review="auto")
     report(f"It works with {LEAK} only.", 2, headers={"Idempotency-Key": "note"})
     ok(admin.post(f"{version_url(leaky)}/purge"))
     assert report(f"Mind that {LEAK} is long.", 2)["note"] is None

@@ -50,7 +50,7 @@ def test_under_manual_review_others_get_a_note_once_it_is_approved(server, skill
     assert entry["status"] == "pending"
     assert ways_that_give(NOTE, other, skill) == set()
     assert ways_that_give(NOTE, reviewer, skill) == {"log", "brief"}
-    assert ways_that_give(NOTE, agent, skill) == EVERY_WAY - {"links", "brief"}
+    assert ways_that_give(NOTE, agent, skill) == EVERY_WAY - {"brief"}
     assert agent.read(f"{skill.url}/memory")["lessons"][0]["pending"]
     assert [each["note"] for each in reviewer.items("/v1/notes")] == [NOTE]
     assert [each["note"] for each in skill.log(reviewer, status="pending")] == [NOTE]

@@ -38,10 +38,10 @@ def test_stored_lessons_are_regrouped_and_follow_the_review_policy(server):
         memory = reader.read(f"{SKILL}/memory")["lessons"]
         return {each["text"]: (each["count"], each["reviewed"]) for each in memory}
 
-    reader = server.user("reader", "newcomer")
+    reader = server.user("reader", "newcomer", ["first"])
     assert lessons() == {OPPOSITE: (3, True)}
     assert len(server.admin.items("/v1/notes")) == 8
 
     report = {"outcome": "success", "note": LESSON}
-    ok(server.user("agent", "third").post(f"{SKILL}/experiences", json=report))
+    ok(server.user("agent", "third", ["first"]).post(f"{SKILL}/experiences", json=report))
     assert lessons() == {OPPOSITE: (3, True), LESSON: (9, False)}

@@ -6,8 +6,8 @@ from alembic import op
 # New notes are matched by this hash, so stored lessons need the running release's own.
 from app.experience.wording import lesson_text, note_hash
 
-revision = "0017"
-down_revision = "0016"
+revision = "0019"
+down_revision = "0018"
 
 _BATCH = 10_000
 
