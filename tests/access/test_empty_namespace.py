@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.console.support import sign_in
 from tests.support import ok, problem
 
 
@@ -48,3 +49,11 @@ def test_every_tool_refuses_an_empty_namespace(admin):
     for name in names:
         result = call("tools/call", name=name, arguments={"namespace": ""})
         assert result["isError"] and "empty_namespace" in result["content"][0]["text"], name
+
+
+def test_the_consoles_filter_for_all_namespaces_still_sends_an_empty_one(server, admin):
+    server.namespace("team")
+    admin.serve("first-skill")
+    admin.serve("second-skill", namespace="team")
+    page = sign_in(server, admin.token).get("/console/skills?namespace=").text
+    assert "first-skill" in page and "second-skill" in page

@@ -44,10 +44,10 @@ def test_the_async_client_and_streamed_steps_are_cut_too(server):
                 await run.step("stop")
                 await run.finish(success=True)
             await client.record_episode("b", messages=MESSAGES)
-            return await client.get_episode("a"), await client.get_episode("b")
+            return await client.get_episode("a", start=97), await client.get_episode("b")
 
     streamed, transcript = asyncio.run(record())
-    assert [step.action for step in streamed.steps[97:]] == ["go 97", "go 98", "stop"]
+    assert [step.action for step in streamed.steps] == ["go 97", "go 98", "stop"]
     assert [step.result for step in transcript.steps] == RESULTS
 
 

@@ -51,8 +51,16 @@ class Episodes:
         return record_episode(id, namespace, success=success, **fields)
 
     @operation
-    def get_episode(self, id: str, *, namespace: str | None = None) -> Flow[Episode]:
-        return get(Episode, episode_path(id, namespace))
+    def get_episode(
+        self,
+        id: str,
+        *,
+        namespace: str | None = None,
+        start: int | None = None,
+        limit: int | None = None,
+    ) -> Flow[Episode]:
+        """With all of its steps, or with `limit` of them from position `start` on."""
+        return get(Episode, episode_path(id, namespace), start=start, limit=limit)
 
     @listing
     def list_episodes(
