@@ -66,6 +66,17 @@ def test_a_harmful_version_is_quarantined_and_a_reviewer_can_overrule(
     assert fleet.served() == 2
 
 
+def test_a_trial_that_withdraws_a_pinned_version_keeps_the_rollback(server, fleet, reviewer):
+    server.configure(trials=False)
+    _, pinned, _ = (fleet.publish(body) for body in ("Good.", "Harmful.", "Rolled back from."))
+    ok(reviewer.put("/v1/skills/default/deploy/pin", json={"version": 2}))
+    server.configure(trials=True)
+    fleet.run(30, lambda version: version != 2)
+    assert fleet.served() == 1
+    assert reviewer.decide(pinned, "restore")["pinned"]
+    assert fleet.served() == 2
+
+
 def test_too_few_principals_raise_an_alert_and_quarantine_nothing(server, fleet, reviewer):
     fleet.publish()
     fleet.run(30, lambda version: version is None, fleet.agents[:2])

@@ -23,6 +23,7 @@ from app.packages.checks.placeholders import looks_random
 from app.packages.checks.plain import plain_form
 from app.packages.checks.readings import readings_of
 from app.packages.checks.subversion import find_subversion
+from app.packages.checks.unpacking import Unpacker
 from app.packages.model import SKILL_MD, File, Finding
 
 # Counted apart for each rule, blocking or not, so that noise cannot crowd out what blocks.
@@ -43,10 +44,12 @@ _MIXED_SCRIPTS = re.compile(r"[\u0131\u03b9-\u03bf\u0430-\u0458](?:(?<=[a-z].)|(
 
 
 def scan(files: Iterable[File]) -> list[Finding]:
-    report = _Report()
-    for file in sorted(files, key=lambda file: (file.path != SKILL_MD, file.path)):
+    report, unpacker = _Report(), Unpacker()
+    for file in unpacker.walk(sorted(files, key=lambda file: (file.path != SKILL_MD, file.path))):
         for text, is_text in readings_of(file):
             report.read(text, file.path, is_text=is_text)
+    for path in unpacker.unopened:
+        report.give_up(path, "The checks could not unpack this archive. Include its files instead.")
     return report.findings()
 
 
@@ -66,9 +69,13 @@ class _Report:
         try:
             self._read(typed, file, is_text=is_text)
         except OutOfTimeError:
-            message = "The checks ran out of time in this file. Shorten it or leave it out."
-            if self._has_room(hit := Hit("not_checked", True, 0, 0, message)):
-                self._add(hit, file, 1, "")
+            self.give_up(
+                file, "The checks ran out of time in this file. Shorten it or leave it out."
+            )
+
+    def give_up(self, file: str, message: str) -> None:
+        if self._has_room(hit := Hit("not_checked", True, 0, 0, message)):
+            self._add(hit, file, 1, "")
 
     def _read(self, typed: str, file: str, *, is_text: bool) -> None:
         text, budget = plain_form(typed), self._budget
