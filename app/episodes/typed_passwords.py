@@ -17,7 +17,7 @@ _PASSWORD_BOX = re.compile(rf"""textbox ['"][^'"]{{0,40}}\b{_PASSWORD}\b""", re.
 # The second argument of these is a key, a button or a place. Any other verb may type it.
 _NOT_TYPING = ("press", "click", "drop")
 # An agent reads a form once, and then fills in one field after another.
-STEPS_SINCE_PAGE = 10
+STEPS_SINCE_PAGE = 30
 
 
 def typed_password(step: Step, earlier: Sequence[Step]) -> str | None:

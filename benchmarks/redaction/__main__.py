@@ -10,10 +10,10 @@ from typing import Any
 
 from app.packages import REDACTED, redact_text, scan_text
 from benchmarks import data
-from benchmarks.redaction import shapes
+from benchmarks.redaction import held_out, shapes
 
 # Repeated, each of these makes one rule start over and over.
-NEAR_MISSES = ("pass=", "password: a ", 'key="', "://a:", "mysql ", "password is ", "1234 ", "aB3/")
+NEAR_MISSES = ("pass=", "password: a ", 'key="', "://a:", "mysql ", "password is ", "1234 ", "aB3/", "a,pass\n")
 
 
 def misses(label: str, secrets: list[tuple[str, str]], ordinary: list[str], *, show: bool) -> None:
@@ -84,6 +84,7 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="print each miss and each change")
     options = parser.parse_args()
     misses("tuning shapes", shapes.SECRETS, shapes.ORDINARY, show=options.show)
+    misses("held-out shapes", held_out.SECRETS, held_out.ORDINARY, show=options.show)
     damage(session_texts(options.data, options.part), show=options.show)
     growth()
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from app.packages.redaction.names import NAME_ENDING, Holds, held_by
+from app.packages.redaction.names import NAME_ENDING, Holds, held_by, words_of
 from app.packages.redaction.values import (
     JUDGED,
     Span,
@@ -18,14 +18,18 @@ from app.packages.redaction.values import (
 _Q = r"""\\{0,3}["'`]"""
 _GAP = r"(?:\s|\\[nrt]){0,80}+"
 _BINDING = re.compile(
-    rf"""{NAME_ENDING} (?P<close> {_Q}\]? | \*\* | \] )?
-    (?: (?P<pair> (?:</\w{{1,20}}>|,)? {_GAP} (?:[+-]|\d{{1,6}}[\t→:])? {_GAP}
+    rf"""(?P<ending>{NAME_ENDING}) (?P<close> {_Q}\]? | \*\* | \] )?
+    (?: (?P<pair> (?:</\w{{1,20}}>|[,>]|[ ]\{{)? {_GAP}
+                  (?:(?:type|sensitive|description)[ ]{{1,12}}=.{{1,100}}+ {_GAP}){{0,3}}
+                  (?:[+-]|\d{{1,6}}[\t→:])? {_GAP}
                   (?: (?:{_Q})? (?:parameter)?(?:value|default) (?:{_Q})? [ ]?[:=][ ]?
                     | <(?:value|string)> ) )
       | (?P<typed> (?::[ ]?|[ ]) &?(?:str|string|secretstr|bytes) [ ]?=[ ]{{0,4}}+ (?=["']) )
       | [ \t]{{0,40}}+ (?P<sign> := | => | \?= | ={{1,3}} | :(?!:|//) | \uff1a ) (?:\*\*(?=[ ]))?
-        [ \t]{{0,40}}+ (?P<block> [|>][-+]?\r?\n[ ]{{1,40}}+ )?
-      | (?P<tag> > (?:<!\[cdata\[)? ) | (?P<comma> ,[ ]? (?={_Q}) ) | (?P<call> \( (?={_Q}) )
+        [ \t]{{0,40}}+ (?P<block> (?:[|>][-+]?)? \r?\n[ \t]{{1,40}}+ )?
+      | (?P<cell> [ ]{{0,40}}+\|[ ] ) (?=\S{{1,200}}+[ ]{{1,40}}\|(?:\n|$))
+      | (?P<tag> (?:[ ]type="[^"]{{1,200}}")? > (?:<!\[cdata\[)? )
+      | (?P<comma> ,[ ]? (?={_Q}) ) | (?P<call> \( (?={_Q}) )
       | (?P<space> [ \t]{{1,4}}+ ) )""",
     re.VERBOSE,
 )
@@ -37,7 +41,8 @@ _VALUE_THEN_NAME = re.compile(
 )
 _NAME_BACKWARDS = re.compile(r"[\w.-]{0,60}")
 _QUOTED = re.compile(
-    rf"""(?:\[\]byte\(|SecretStr\(|[(\[]{_GAP})?[bru@]?(?P<quote>\"\"\"|{_Q})(?![\s,)}}\]])
+    rf"""(?:(?:\[\]byte|SecretStr|String::from|Some|new[ ]String)\(|[(\[]{_GAP})?
+    [bruNEL@]?(?P<quote>\"\"\"|{_Q})(?![\s,)}}\]])
     (?P<value>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){{1,4096}}+)(?P=quote)""",
     re.VERBOSE,
 )
@@ -50,12 +55,14 @@ _ELEMENT = re.compile(r"\s{0,80}+(?P<value>[^<\n]{1,4096}?)\s{0,80}+(?:</|\]\]>)
 _CODE = re.compile(
     r"""[&*!]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*+
     (?: (?:[(\[{]|<[A-Z]|<[a-z]+[>,]) (?:$|[\w.,&*$\[\](){}<>:-]*+$) | \)\.\w.* | \.\(.* )
-    | [A-Za-z]\w*(?:\.|::|_)[\w.:]+[(\[].* | [a-z]{2,}\(\w+=.*
+    | [A-Za-z]\w*(?:\.|::|_)[\w.:]+[(\[].* | [A-Za-z]{2,}\([a-z_]+[=.].*
     | [(\[{].* | [=<>|&?+*-]{1,3} | [&*]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)++!?""",
     re.VERBOSE,
 )
 _IDENTIFIER = re.compile(r"[&*]?[A-Za-z_]+\d{0,2}[A-Za-z_]*")
 _IN_CODE = re.compile(r"(?:\b(?:const|let|var|val|final|if|string|return) |[(,{] ?)$")
+_ALONE_ON_LINE = re.compile(r"""(?:"[^"\n]{1,200}",?|[^\s:]{1,200}+)(?:\r?\n|$)""")
+_DEFAULT = re.compile(r"\$\{\w{1,60}:[-=]?([^\s}]{1,200}+)\}")
 _RECEIVER = re.compile(r"(?:self|this|\w)\.")
 _SETS = re.compile(r"(?:\bENV|\bsetx?|\bsetenv|\bset -\w+) +(?:\S*[/:])?$")
 _DIRECTIVE = re.compile(r"requirepass|masterauth|rootpw|bindpw|auth_pass")
@@ -73,10 +80,10 @@ def find_assigned(text: str, lower: str) -> Iterator[Span]:
         start -= head.end() if head else 0
         # The letter of an escape such as `\n` is no part of the name.
         start += text[start - 1 : start] == "\\" and start < binding.start()
-        name_end = min(binding.start(group) for group, got in binding.groupdict().items() if got)
+        name_end = binding.end("ending")
         name = text[start:name_end].rstrip()
         before = text[max(0, start - 40) : start]
-        if holds := held_by(name) or _held_with_word_before(before, name):
+        if holds := _held_by_phrase(before, name):
             for span in _values(text, binding, holds, name, before):
                 at = span[1]
                 yield span
@@ -85,14 +92,14 @@ def find_assigned(text: str, lower: str) -> Iterator[Span]:
             yield pair.span("value")
 
 
-def _held_with_word_before(before: str, name: str) -> Holds | None:
-    """As in `API key: …`, and in a URL's `?key=…`."""
-    if name.lower() != "key":
-        return None
-    if before.endswith(("?", "&")):
+def _held_by_phrase(before: str, name: str) -> Holds | None:
+    """Some words depend on what is before them: `API key`, `second pass`, a URL's `?key=`."""
+    if name.lower() not in ("key", "pass"):
+        return held_by(name)
+    if name.lower() == "key" and before.endswith(("?", "&")):
         return Holds.RARELY_KEY
-    holds = held_by(f"{before[-14:]}{name}") if before.endswith(" ") else None
-    return holds if holds is Holds.KEY else None
+    holds = held_by(f"{before[-14:]}{name}" if re.search(r"[A-Za-z] $", before) else name)
+    return None if holds is Holds.RARELY_KEY else holds
 
 
 def _values(
@@ -103,8 +110,11 @@ def _values(
         element = None if before.endswith("/") else _ELEMENT.match(text, at)
         if element and is_secret(holds, element["value"]):
             yield element.span("value")
-    elif not _binds(binding, name, before):
+    elif not _binds(text, binding, name, before):
         return
+    elif default := _DEFAULT.match(text, at + text.startswith('"', at)):
+        if is_secret(holds, default[1]) and not default[1].startswith("?"):
+            yield default.span(1)
     elif quoted := _QUOTED.match(text, at):
         if not binding["comma"] or text.startswith(")", quoted.end()):
             yield from _quoted_values(text, quoted, holds)
@@ -115,14 +125,25 @@ def _values(
         yield span
 
 
-def _binds(binding: re.Match[str], name: str, before: str) -> bool:
+def _binds(text: str, binding: re.Match[str], name: str, before: str) -> bool:
     """Whether what follows the name is its value."""
     if binding["space"]:
         is_set = name.startswith("-") or _SETS.search(before) or _DIRECTIVE.fullmatch(name)
-        return bool(is_set) and not binding["close"]
+        # As in Gradle's `storePassword "…"`, and in a listing of variables.
+        is_compound = len(words_of(name)) > 1 and name.isidentifier()
+        is_listed = binding["space"] == "\t" or text.startswith(("'", '"'), binding.end())
+        return bool(is_set or (is_compound and is_listed)) and not binding["close"]
+    if binding["block"] and binding["block"][0] in "\r\n":
+        # The next line may be a mapping's first entry, or the body of an `if`.
+        return (
+            bool(_ALONE_ON_LINE.match(text, binding.end()))
+            and " " not in before.rpartition("\n")[2].strip()
+        )
     if binding["comma"]:
         # As in `setenv("DB_PASSWORD", "…")`.
         return bool(binding["close"]) and before.rstrip("\\\"'").endswith("(")
+    if before.endswith("${") and text.startswith(("?", "+", "-$"), binding.end()):
+        return False
     if binding["call"]:
         return bool(_SETTER.fullmatch(name))
     # Test runners print `PASS: name`, and `a ? "token" : "b"` is a choice.
@@ -137,7 +158,8 @@ def _quoted_values(text: str, first: re.Match[str], holds: Holds) -> Iterator[Sp
         start, end = quoted.span("value")
         if scheme := _SCHEME.match(text, start, end):
             start = scheme.end()
-        if is_secret(holds, text[start:end]):
+        is_command = quoted["quote"] == "`" and " " in text[start:end]
+        if is_secret(holds, text[start:end]) and not is_command:
             yield start, end
         comma = _NEXT_ITEM.match(text, quoted.end()) if first[0][0] == "[" else None
         quoted = comma and _QUOTED.match(text, comma.end())
@@ -205,12 +227,13 @@ def _is_variable(binding: re.Match[str], name: str, before: str, value: str, res
         return True
     if not is_wordy(value):
         # `hunter2` is a password, and `token2` a variable.
-        return bool(re.match(r"[,;)]", rest)) and speaks_of_secrets(value)
+        return bool(re.match(r"[,;)]| }", rest)) and ("auth" in value or speaks_of_secrets(value))
     ends_like_code = re.match(r"[,;]\s*(?://.*|#.*)?$|\)| ?[}=|?+{]|, \w+[:=]| (?:or|if) ", rest)
     in_call = _IN_CODE.search(before) and rest.startswith((",", " }"))
     is_spaced = binding["sign"] == "=" and binding[0].endswith(" ")
     is_compound = "_" in value or not (value.islower() or value.istitle())
     is_named = is_compound and (is_spaced or speaks_of_secrets(value))
+    is_named |= is_spaced and before.endswith(", ")
     # A connection string's parts end with a semicolon too.
     return bool((ends_like_code and not before.endswith(";")) or in_call or is_named)
 

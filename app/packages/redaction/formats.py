@@ -37,7 +37,7 @@ _CARD = re.compile(
 )
 _ISSUED = re.compile(r"(?:4\d|5[1-5]|2[2-7]|6[0245]|35)\d{14}|3[47]\d{13}|3[068]\d{12}")
 _SAYS_CARD = re.compile(r"\b(?:card|visa|mastercard|amex)(?: number| no\.?)?(?: is)?\W{1,4}$")
-_TYPE_NAME = re.compile(r"(?:[A-Z][a-z]*+\d*+){1,4}(?:Key|Token|Secret|Password)")
+_TYPE_NAME = re.compile(r"[\w.]{0,40}(?:Private|Secret|Signing|Access)(?:Key|Token)")
 _LONG_RUN = re.compile(r"[^\s]{20}")
 
 

@@ -24,6 +24,18 @@ _PLACES = [
         ("smbclient", rf"smbclient{_THEN}-u ?[\w\\/.-]{{1,60}}%{_VALUE}"),
         ("htpasswd", rf"htpasswd -\w{{0,4}}b\w{{0,4}} (?:\S{{1,100}} ){{1,2}}{_VALUE}"),
         ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S{{1,100}} {_VALUE}"),
+        ("vault", r"vault login (?P<bare>[a-z]{1,3}\.[\w-]{8,200}+)"),
+        ("nmcli", rf"nmcli{_THEN}(?:password|wifi-sec\.psk) {_VALUE}"),
+        ("/p:", rf"/u(?:ser)?:\S{{1,100}} /p:{_VALUE}"),
+        ("lftp", rf"lftp{_THEN}-u [\w.@-]{{1,60}},{_VALUE}"),
+        ("net", rf"\bnet user \S{{1,60}} {_VALUE}"),
+        ("password", rf"password for '[^'\n]{{1,200}}': {_VALUE}"),
+        # Scripts for a browser.
+        (
+            "fill( type( keys(",
+            rf"""(?:(?:fill|type)\(["'][^\n,]{{0,60}}password[^\n,]{{0,20}}, ?"""
+            rf"""|password[^\n()]{{0,20}}\)\)?\.(?:fill|type|send_?keys)\(){_QUOTED}""",
+        ),
         ("sqlplus", r"sqlplus (?:-\w+ )?\w{1,60}/(?P<bare>[^\s@]{1,200}+)"),
         ("secret", rf"secret set{_THEN}(?:--body|-b|--value) {_VALUE}"),
         ("securestring", rf"convertto-securestring (?:-string )?{_QUOTED}"),

@@ -21,6 +21,7 @@ _LONGEST_PREFIX = 300
 _SHORT_LAST_LINE = re.compile(
     r"(?:\r?\n|\\n)(?:[^\n]{0,300}?[\s:→>|-])??[A-Za-z\d+/]{2,39}+(?:={1,2}(?![\w=])|(?=\s*\Z))"
 )
+_IN_URL = re.compile(r"BEGIN[\w%+]{1,30}PRIVATE(?:%20|\+)KEY[\w%+/=-]{60,}+")
 _JWK_PART = re.compile(r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{20,}+)')
 
 
@@ -31,6 +32,7 @@ def find_private_keys(text: str, _lower: str) -> Iterator[Span]:
             if lines and (block[0]["begin"] or block[-1]["end"] or _ENCODED.search(lines)):
                 last = _SHORT_LAST_LINE.match(text, block[-1].end()) if block[-1]["line"] else None
                 yield block[0].start(), (last or block[-1]).end()
+    yield from (key.span() for key in _IN_URL.finditer(text))
     if '"kty' in text:
         yield from (part.span(1) for part in _JWK_PART.finditer(text))
 

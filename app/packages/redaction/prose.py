@@ -14,9 +14,10 @@ from app.packages.redaction.values import (
 
 _VALUE = r"""(?: \\?(?:["'`\u201c\u2018]|\*\*) (?P<quoted>[^\s,.)][^\n]{0,200}?)
         \\?(?:["'`\u201d\u2019]|\*\*) (?!\w)
-    | (?P<bare>[^\s"'`\\\uff0c\u3002(\[{]{3,200}+) )"""
+    | (?P<bare>(?![(\[{])[^\s"'`\\\uff0c\u3002]{3,200}+) )"""
 _STATED = re.compile(
-    rf"""(?P<name> {PASSWORD_WORD} | pwd? | secret | token | (?:api|access|secret|license)[ ]key
+    rf"""(?P<name> {PASSWORD_WORD} | pwd? | (?<=,[ ])pass | secret | token
+                 | (?:api|access|secret|license)[ ]key
                  | pin(?:[ ](?:code|number))? | cv[vc] | otp | security[ ]code )
     (?: (?P<owner> [ ](?:for|of|on|to)(?:[ ][\w@.'\u2019-]{{1,60}}+){{1,4}}? )?
         (?P<verb> [ ](?:is|was|(?:should|will|must)[ ]be|to|as|ist|es|est|é)
@@ -31,14 +32,21 @@ _LOGIN_PAIR = re.compile(
     [\w.@+-]{{2,60}}+ (?:[ ]?/[ ]?|:) (?={_VALUE})""",
     re.VERBOSE,
 )
+_VALUE_FIRST = re.compile(
+    rf"(?<!\S){_VALUE}[ ](?:as|is)[ ](?:(?:the|my|your|our)[ ])(?:new[ ])?(?:{PASSWORD_WORD})\b",
+    re.VERBOSE,
+)
+_MENTION = re.compile(PASSWORD_WORD)
 _INTRODUCES = re.compile(
     r"\b(?:(?:with|using|enter|type)(?: the| my)?|use the"
     r"|(?:user(?:name)?|login|e-?mail|as|account):? \S+(?:,| and|, and)(?: the)?) $"
 )
-_CLAUSE_ENDS = re.compile(r"[.,;!]?(?:\s*$|\s*\n|\\n|[\"')])|[.,;] | (?:and|then|but|so) ")
+_CLAUSE_ENDS = re.compile(
+    r"[.,;!]?(?:\s*$|\s*\n|\\n|[\"')])|[.,;] | (?:and|then|but|so|as|is|please)\b"
+)
 _NOT_A_WORD = re.compile(r"(?=.*[A-Za-z])(?:.*\d|.*\w[!@#$%^&*+?~]\w|.*[a-z][!#$%]{2})|\d{4,}$")
 _AMOUNT_OR_CODE = re.compile(
-    r"\d+(?:-\w+|[a-z]{1,3}|\+)|.*[(){}\[\]=<>|].*|[\w-]+(?:[./][a-z_]\w*)+"
+    r"\d+(?:-\w+|[a-z]{1,3}|\+)|[\w.]*[({\[=<>|][\w.,=(){}\[\]<>|/]*|[\w-]+(?:[./][a-z_]\w*)+"
 )
 
 
@@ -53,7 +61,11 @@ def find_stated(text: str, lower: str) -> Iterator[Span]:
         if holds and (span := _stated(text, match, holds, plainly=bool(says_so or is_changed))):
             yield span
     for match in _LOGIN_PAIR.finditer(lower):
-        if span := _stated(text, match, Holds.PASSWORD, plainly=False):
+        if span := _stated(text, match, Holds.PASSWORD, plainly=match[0].endswith(" / ")):
+            yield span
+    for match in _VALUE_FIRST.finditer(lower) if _MENTION.search(lower) else ():
+        is_used = lower.endswith(("use ", "enter ", "with "), 0, match.start())
+        if span := _stated(text, match, Holds.PASSWORD, plainly=is_used or " is my " in match[0]):
             yield span
 
 

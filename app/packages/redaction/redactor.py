@@ -7,6 +7,7 @@ from typing import Any
 from app.packages.checks.hits import REDACTED, lowered
 from app.packages.checks.plain import plain_form
 from app.packages.redaction.assigned import find_assigned
+from app.packages.redaction.columns import find_in_columns
 from app.packages.redaction.echoes import Echoes
 from app.packages.redaction.formats import find_formats
 from app.packages.redaction.logins import find_logins
@@ -16,7 +17,7 @@ from app.packages.redaction.structured import Place, secrets_in_json
 from app.packages.redaction.values import Span
 from app.text import clean_text
 
-_RULES = (find_formats, find_private_keys, find_assigned, find_logins, find_stated)
+_RULES = (find_formats, find_private_keys, find_assigned, find_in_columns, find_logins, find_stated)
 _JSON_KEY = re.compile(r"""(\\*["']) ?: ?$""")
 
 

@@ -15,7 +15,7 @@ _REFERENCE = re.compile(
     | [\#%]?\{.*\} | \{\{.* | <.*> | <[a-z%].* | \[.*\] | %\w+% | %[\d.+\#-]*[a-z](?:\W.*)?
     | %\(\w+\)s | @[A-Z_]+@ | __\w+__ | [:@&*][a-z_]+ | !(?:Ref|Sub|GetAtt|vault|secret|env)\b.*
     | (?:env|file|vault|arn|ref|secret):.* | [a-z][a-z\d+]*://.* | --?[a-z][a-z-]*
-    | (?:os\.environ|process\.env)\b.*""",
+    | [A-Z_]+=\$.* | (?:os\.environ|process\.env)\b.*""",
     re.VERBOSE | re.DOTALL,
 )
 _PATH = re.compile(
@@ -37,25 +37,27 @@ _ABOUT_SECRETS = re.compile(
 _ORDINARY_WORDS = """
     a about above absent access after again all also always an and any anything are arg args
     argument as async at auth auto await basic be bearer because been before below blank bool
-    boolean both box but by byte bytes can cannot change char check code config const continue
-    correct could current custom data default def dict did different digest do does either else
-    empty enough env environment error even every expiry fail failure false field file fine first
-    flag float for form from func function get given gone good had has hash have header here hidden
-    how if in include incorrect inherit input insecure instead int integer into invalid is it its
-    just keep keychain keyring known lambda later left length let like list login long manager match
-    may me method mismatch mode more must mut my name never new nil no none not nothing now null
-    number oauth object of off ok old omit on one only option options or other our out param
-    parameter part please policy prompt rather ready recovery required requires reset result right
-    safe same same-origin secure security see self sent set shall short should shown skip so
-    something stdin still store str string strong success such supply text than that the their them
-    then there these they this those to todo too true type undefined unique unknown unless unset
-    until up use user username val valid value var varchar variable via was we weak were what when
-    where which while will with without works would written wrong yes yet you your
+    boolean both box break broken but by byte bytes can cannot change char check chosen code config
+    const continue correct could current custom data def default dict did different digest do does
+    either else empty enough env environment error even every expiry fail failure false field file
+    fine first flag float for forgotten form from func function get given gone good had has hash
+    have header here hidden how if important in include incorrect inherit input insecure instead int
+    integer into invalid is it its just keep keychain keyring known lambda later left length let
+    like list login long lost manager match may me method mismatch mode more must mut my name never
+    new nil no none not nothing now null number oauth object of off ok old omit on one only option
+    options or other our out param parameter part plain plaintext please policy present private
+    prompt public raise rather ready recovery required requires reset result return right safe same
+    same-origin secretly secure security see self sensitive sent set shall short should shown simple
+    skip so something stdin still stolen store str string strong success such supply text than that
+    the their them then there these they this those to todo too true type undefined unique unknown
+    unless unset until up use user username val valid value var varchar variable via was we weak
+    were what when where which while will with without works would written wrong yes yet you your
 """
 _ORDINARY = frozenset(_ORDINARY_WORDS.split())
 # Inflected words describe a secret: `password is required`, `expired`, `case-sensitive`.
-_DESCRIBES = re.compile(r"[a-z-]{2,11}(?:ed|ing|ly|[ai]ble|ive|[st]ion|ment|nal|ory|ary|less)")
+_DESCRIBES = re.compile(r"[a-z-]{2,11}(?:ed|ing|ly|[ai]ble|ive|[st]ion|ment|[nic]al|ory|ary|less)")
 _TOKEN = re.compile(r"(?=.*\d|[A-Za-z+/=]+$)[\w.~+/=:!@#$&*-]{8,}", re.ASCII)
+_TRANSLATED = re.compile(r"(?:Pass|Confirm|Conferm|Bestätig|Repe|Répé|Wiederhol)[a-z]{1,4}")
 _SETTING = re.compile(r"[A-Z][A-Za-z]{2,15}=[A-Za-z]{2,8}")
 _WORDS = re.compile(r"[^\W\d]+(?:[ ./'\u2019-][^\W\d]+)*+[.:?!…]?")
 _ALGORITHM_OR_TYPE = re.compile(r"(?:oauth|sha|md|base|utf|u?int|float|argon|v|[hre]s)-?\d+\w{0,2}")
@@ -102,7 +104,10 @@ def is_secret(holds: Holds, value: str) -> bool:
     if holds is Holds.KEY:
         is_name = value.istitle() or "_" in value or speaks_of_secrets(value)
         is_word = is_wordy(value) and (is_name or is_plain_english(value))
-        return len(value) >= 4 and not is_word and not _SETTING.fullmatch(value)
+        is_word |= (
+            value.count(" ") > 1 and "=" not in value and not value.replace(" ", "").isalnum()
+        )
+        return len(value) >= 4 + value.isdigit() and not is_word and not _SETTING.fullmatch(value)
     is_address = value.startswith("0x")
     return bool(_TOKEN.fullmatch(value)) and not is_address and not is_wordy(value)
 
@@ -125,7 +130,9 @@ def _is_label(value: str) -> bool:
     is_variable = value.isupper() and speaks_of_secrets(value)
     # Alone in lower case, `secret` is a poor password, and no label.
     is_the_word = bool(_ABOUT_SECRETS.fullmatch(word)) and value != "secret"
-    return is_the_word or is_variable or not is_latin
+    is_the_word |= bool(_TRANSLATED.fullmatch(value))
+    is_foreign = not is_latin or (value.istitle() and not value.isascii())
+    return is_the_word or is_variable or is_foreign
 
 
 # The passwords that software comes with, which are also the names of that software.
