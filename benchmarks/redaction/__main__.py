@@ -1,19 +1,28 @@
 """python -m benchmarks.redaction --data DIR [--part tuning] [--show]"""
 
 import argparse
-import json
 import time
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from app.episodes.redaction import scrub_texts
 from app.packages import REDACTED, redact_text, scan_text
 from benchmarks import data
 from benchmarks.redaction import held_out, shapes
 
 # Repeated, each of these makes one rule start over and over.
-NEAR_MISSES = ("pass=", "password: a ", 'key="', "://a:", "mysql ", "password is ", "1234 ", "aB3/", "a,pass\n")
+NEAR_MISSES = (
+    "pass=",
+    "password: a ",
+    'key="',
+    "://a:",
+    "mysql ",
+    "password is ",
+    "1234 ",
+    "aB3/",
+    "a,pass\n",
+)
 
 
 def misses(label: str, secrets: list[tuple[str, str]], ordinary: list[str], *, show: bool) -> None:
@@ -33,37 +42,38 @@ def strings(value: Any) -> Iterator[str]:
             yield from strings(item)
 
 
-def session_texts(folder: Path, part: str) -> list[str]:
-    """The distinct strings of each file's earlier half (`tuning`) or later half (`held-out`)."""
-    texts: set[str] = set()
+def session_texts(folder: Path, part: str) -> Iterator[list[str]]:
+    """Each session's distinct strings, from a file's earlier half (`tuning`) or its later one."""
     for path in data.find_files(folder, "sessions/*"):
         rows = list(data.read_rows(path))
         half = len(rows) // 2
-        texts.update(
-            strings([row["lines"] for row in (rows[:half] if part == "tuning" else rows[half:])])
-        )
-    return sorted(texts)
+        for row in rows[:half] if part == "tuning" else rows[half:]:
+            yield sorted(set(strings(row["lines"])))
 
 
-def damage(texts: list[str], *, show: bool) -> None:
+def damage(sessions: list[list[str]], *, show: bool) -> None:
+    """A session is redacted as one episode, so that a false alarm counts wherever it spreads."""
+    texts = [text for session in sessions for text in session]
     started = time.process_time()
-    redacted = list(map(redact_text, texts))
+    redacted = [text for session in sessions for text in scrub_texts(session, max_nesting=64)]
     seconds = time.process_time() - started
-    lines: Counter[str] = Counter()
+    lines: set[str] = set()
     for text, after in zip(texts, redacted, strict=True):
         if after.count(REDACTED) > text.count(REDACTED):
-            kept = set(after.splitlines())
-            lines.update(line.strip() for line in text.splitlines() if line not in kept)
+            marked = set(after.splitlines()) - set(text.splitlines())
+            lines.update(line.strip() for line in marked if REDACTED in line)
     size = sum(map(len, texts)) / 1e6
     total = len({line.strip() for text in texts for line in text.splitlines()})
-    print(f"sessions: {len(lines)} of {total:,} distinct lines changed, in {size:.1f} MB")
+    print(
+        f"{len(sessions)} sessions, {size:.1f} MB: changed {len(lines)} of {total:,} distinct lines"
+    )
     started = time.process_time()
     for text in texts[::10]:
         scan_text(text, file="text")
     checks = 10 * (time.process_time() - started)
     print(f"  {seconds / size:.2f} s a MB, {seconds / checks:.1f} times a skill's checks")
-    for line in lines if show else ():
-        print(f"  {json.dumps(line[:170])}\n    {json.dumps(redact_text(line)[:170])}")
+    for line in sorted(lines) if show else ():
+        print(f"  {line[max(0, line.find(REDACTED) - 80) :][:160]!r}")
 
 
 def growth() -> None:
@@ -85,7 +95,7 @@ def main() -> None:
     options = parser.parse_args()
     misses("tuning shapes", shapes.SECRETS, shapes.ORDINARY, show=options.show)
     misses("held-out shapes", held_out.SECRETS, held_out.ORDINARY, show=options.show)
-    damage(session_texts(options.data, options.part), show=options.show)
+    damage(list(session_texts(options.data, options.part)), show=options.show)
     growth()
 
 
