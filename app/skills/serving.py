@@ -10,6 +10,7 @@ from app import index
 from app.db.tables import Rollout, Skill, Version
 from app.skills.gate import WIDENS_PERMISSIONS
 from app.skills.holds import held_for
+from app.skills.outdated import quarantined_base
 from app.skills.records import announce_pending, record_decision
 
 
@@ -28,7 +29,7 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
     changes = []
     for skill in skills:
         if not skill.retired_at and not skill.pinned_version:
-            _hold_widening_candidates(session, skill, approved[skill.id])
+            _hold_candidates(session, skill, approved[skill.id])
         served, skill.candidate_version = (
             (None, None) if skill.retired_at else _choose(approved[skill.id], skill.pinned_version)
         )
@@ -45,13 +46,12 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
         index.serve(session, changes)
 
 
-def _hold_widening_candidates(
-    session: Session, skill: Skill, approved: dict[int, Rollout | None]
-) -> None:
+def _hold_candidates(session: Session, skill: Skill, approved: dict[int, Rollout | None]) -> None:
     """Sends back to review, and takes out of `approved`, what a trial could no longer let in.
 
-    A candidate may have passed the gate only because the incumbent ran the same things. Once that
-    one is withdrawn, neither a draw nor a promotion may bring them back unseen.
+    A candidate may have passed the gate only because the incumbent ran the same things, or it may
+    be a copy of the incumbent's text. Once that one is withdrawn, neither a draw nor a promotion
+    may bring them back unseen.
     """
     incumbent = max((number for number, rollout in approved.items() if not rollout), default=0)
     for number in [number for number in approved if number > incumbent]:
@@ -59,12 +59,16 @@ def _hold_widening_candidates(
         base = session.get(Version, (skill.namespace_id, skill.id, incumbent))
         widens = not set(version.unasked).issubset(base.unasked if base else ())
         if widens and WIDENS_PERMISSIONS.code not in held_for(version):
-            del approved[number]
-            version.status, version.rollout = "pending", None
             version.holds = [WIDENS_PERMISSIONS.model_dump()]
             comment = "It runs things unasked that the served version no longer does."
-            record_decision(session, skill, version, "hold", None, comment)
-            announce_pending(session, skill, version)
+        elif quarantined := quarantined_base(session, version, after=incumbent):
+            comment = f"It holds the text of version {quarantined}, which is quarantined."
+        else:
+            continue
+        del approved[number]
+        version.status, version.rollout = "pending", None
+        record_decision(session, skill, version, "hold", None, comment)
+        announce_pending(session, skill, version)
 
 
 def _choose(
