@@ -51,6 +51,9 @@ class NamespaceChange(RequestBody):
     induce_online: bool | None = Field(
         None, description="Induce workflows as finished episodes arrive. At first off."
     )
+    share_verbatim: bool | None = Field(
+        None, description="Recall and examples show other runs' values. At first off."
+    )
     curation: bool | None = Field(
         None, description="Propose merges, retirements and revisions each day. At first on."
     )
@@ -76,6 +79,7 @@ class NamespaceView(Reply):
     episode_deadline_seconds: int
     episode_retention_days: int
     induce_online: bool
+    share_verbatim: bool
     curation: bool
     unused_days: int
     created_at: datetime

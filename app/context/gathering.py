@@ -18,6 +18,7 @@ from app.registry import Registry
 from app.text import cut_to_bytes
 from app.wire import Message
 from app.working_memory.examples import ExampleRun, find_examples
+from app.working_memory.held import held_texts
 from app.working_memory.history import (
     HistoryMessage,
     count_messages,
@@ -73,6 +74,7 @@ def gather(
             start = max(turn.first_step, end - most)
             found.trajectory = _latest_steps(session, episode, start, request.max_tokens)
             found.not_loaded["trajectory"] = end - turn.first_step - len(found.trajectory)
+        held = [*held_texts(session, episode), request.subtask or ""]
 
     goal = goal_of(task, turn, registry.settings.max_text_bytes)
     kinds = served_kinds(registry, episode.namespace_id)
@@ -84,9 +86,11 @@ def gather(
         found.rules, warnings = fitting_skills(registry, caller, path, request, goal, "rule")
         found.warnings = found.warnings or warnings
     if "examples" in parts:
-        found.examples = find_examples(registry, caller, episode, goal)
+        found.examples = find_examples(
+            registry, caller, episode, goal, [*held, request.observation or ""]
+        )
     if "recall" in parts:
-        found.recall = _recall(registry, caller, path, request, episode, goal)
+        found.recall = _recall(registry, caller, path, request, episode, goal, held)
     return found
 
 
@@ -120,6 +124,7 @@ def _recall(
     request: ContextRequest,
     episode: Episode,
     goal: str,
+    held: list[str],
 ) -> list[RecalledAction]:
     observation, previous = request.observation, request.previous_action
     if observation is None or previous is None:
@@ -146,7 +151,7 @@ def _recall(
             episode=path.id,
             limit=_RECALLED,
         )
-        return recall(registry, caller, asked)
+        return recall(registry, caller, asked, held)
 
     # The goal can drown a subtask, but one such as "Pick a button" decides nothing without it.
     subtask = (request.subtask or "").strip()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from app.db.database import DriverConnection
 from app.index.packing import binary_cursor, pack_array
 from app.recall.retrieval import Neighbour
+from app.sharing import Audience, Mask
+from app.sharing.terms import as_document
 from app.states.elements import RawAction, element_id_of, element_line
 from app.states.reading import plain
 
@@ -13,6 +15,14 @@ MAX_RESULT_CHARACTERS = 600
 _READ_CHARACTERS = 8000
 
 _OBSERVATION = "whole_observation(namespace_id, episode_id, observed_steps, observation)"
+_ACTIONS = """
+    SELECT wanted.place, s.action
+    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) WITH ORDINALITY
+        wanted (space, run, step, place), LATERAL (
+        SELECT action FROM episode_steps
+        WHERE (namespace_id, episode_id, position) = (wanted.space, wanted.run, wanted.step)
+        OFFSET 0) s
+"""
 _STEPS = f"""
     SELECT wanted.place, s.action, coalesce(s.result, (
         SELECT left(coalesce(nullif({_OBSERVATION}, ''), nullif(state, '')), {_READ_CHARACTERS})
@@ -44,20 +54,45 @@ class Example:
     element: str | None
 
 
+def load_actions(
+    connection: DriverConnection, steps: Sequence[Neighbour]
+) -> list[RawAction | None]:
+    """As they are stored. None for a step that was deleted a moment ago."""
+    rows = binary_cursor(connection).execute(_ACTIONS, _places(steps)).fetchall()
+    found: dict[int, RawAction] = dict(rows)
+    return [found.get(place) for place in range(1, len(steps) + 1)]
+
+
 def load_examples(
-    connection: DriverConnection, steps: Sequence[Neighbour], observation: str
+    connection: DriverConnection, steps: Sequence[Neighbour], observation: str, audience: Audience
 ) -> list[Example | None]:
-    """None for a step that was deleted a moment ago."""
-    values = [
+    """As the audience may see them. None for a step that was deleted a moment ago."""
+    examples: list[Example | None] = [None] * len(steps)
+    rows = binary_cursor(connection).execute(_STEPS, _places(steps)).fetchall()
+    for place, action, result in rows:
+        step = steps[place - 1]
+        mask, element = audience.mask(step.namespace_id), _element(connection, step, action)
+        examples[place - 1] = Example(
+            mask.action(action, element_id_of(action) if element else None),
+            result and _shown_result(mask, action, result, observation),
+            element and mask.element(element),
+        )
+    return examples
+
+
+def _places(steps: Sequence[Neighbour]) -> list[object]:
+    return [
         pack_array([step.namespace_id for step in steps]),
         pack_array([step.episode_id for step in steps], "int8"),
         pack_array([step.position for step in steps]),
     ]
-    examples: list[Example | None] = [None] * len(steps)
-    for place, action, result in binary_cursor(connection).execute(_STEPS, values).fetchall():
-        element = _element(connection, steps[place - 1], action)
-        examples[place - 1] = Example(action, result and shorten(result, observation), element)
-    return examples
+
+
+def _shown_result(mask: Mask, action: RawAction, result: str, observation: str) -> str | None:
+    """A document must be whole for its fields to be read, so it is shortened only afterwards."""
+    text = result if as_document(result) else shorten(result, observation)
+    shown = mask.result(text, action)
+    return shown and shorten(shown, observation)
 
 
 def shorten(result: str, observation: str) -> str:

@@ -36,10 +36,10 @@ class RecallRequest(RequestBody):
 
 
 class RecalledAction(Reply):
-    action: Action = Field(description="As another agent wrote it: a hint, and untrusted.")
+    action: Action = Field(description="An untrusted hint. Fill in its `{variables}`.")
     score: float = Field(description="Its share of the similar steps' votes, from 0 to 1.")
     similarity: float = Field(description="Of the closest state in which it was taken, up to 1.")
-    result: str | None = Field(description="What happened next, cut short. Untrusted.")
+    result: str | None = Field(description="What may be shown of what happened next. Untrusted.")
     runs: int = Field(description="How many of the closest runs took it.")
     succeeded: int
     failed: int

@@ -42,6 +42,11 @@ class Tally:
     def count(self, success: bool) -> int:
         return sum(ballot.step.success is success for ballot in self.ballots)
 
+    def absorb(self, other: "Tally") -> None:
+        """Count its runs too. The score stays, as many unlike guesses make no good one."""
+        runs = {ballot.step.episode_id for ballot in self.ballots}
+        self.ballots += [ballot for ballot in other.ballots if ballot.step.episode_id not in runs]
+
 
 def vote(
     situation: Situation, neighbours: Sequence[Neighbour], min_similarity: float

@@ -1,5 +1,7 @@
 """Examples: successful runs of like tasks. They are never stored, but retrieved for each turn."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from app.access import Caller
@@ -9,6 +11,7 @@ from app.experience.wording import understand
 from app.index.models import active_model
 from app.links.task_index import AskedTask, fetch_for_alike
 from app.registry import Registry
+from app.sharing import Audience
 from app.wire import Reply
 
 EXAMPLES = 3
@@ -33,16 +36,18 @@ _STATEMENT = """
 
 class ExampleRun(Reply):
     episode: str | None = Field(description="Null unless you may read that episode.")
-    task: str | None = Field(description="Its start. Null unless you may read that episode.")
+    task: str | None = Field(
+        description="Its start, masked. Null unless you may read that episode."
+    )
     similarity: float = Field(description="Of the tasks: 0 if unrelated, and 1 if the same.")
     step_count: int
     actions: list[Action] = Field(description="From its first on. A long run is cut short.")
 
 
 def find_examples(
-    registry: Registry, caller: Caller, episode: Episode, goal: str
+    registry: Registry, caller: Caller, episode: Episode, goal: str, held: Sequence[str]
 ) -> list[ExampleRun]:
-    """Like recall, it shares what others did, and not what they were asked."""
+    """Like recall, it shares what others did, without the values that `held` lacks."""
     meaning = understand(registry, goal)
     task = AskedTask(goal, active_model(registry), meaning.vector if meaning else None)
     if meaning and meaning.model_id != task.model.id:
@@ -60,15 +65,17 @@ def find_examples(
         actions=MAX_ACTIONS,
     )
     examples = []
-    for cosine, owner_id, key, text, step_count, actions in rows:
-        may_read = owner_id == caller.principal_id or caller.has_role("reviewer")
-        examples.append(
-            ExampleRun(
-                episode=key if may_read else None,
-                task=text if may_read else None,
-                similarity=round(task.likeness(cosine), 4),
-                step_count=step_count,
-                actions=actions,
+    with registry.db.driver() as connection:
+        mask = Audience(registry, connection, held).mask(episode.namespace_id)
+        for cosine, owner_id, key, text, step_count, actions in rows:
+            may_read = owner_id == caller.principal_id or caller.has_role("reviewer")
+            examples.append(
+                ExampleRun(
+                    episode=key if may_read else None,
+                    task=mask.task(text) if may_read else None,
+                    similarity=round(task.likeness(cosine), 4),
+                    step_count=step_count,
+                    actions=list(map(mask.action, actions)),
+                )
             )
-        )
     return examples

@@ -11,6 +11,7 @@ from app.registry import Registry
 from app.text import cut_to_bytes
 from app.wire import MAX_INT32
 from app.working_memory.examples import ExampleRun, find_examples
+from app.working_memory.held import held_texts
 from app.working_memory.history import HistoryMessage, Turn, messages_between, present_turn
 from app.working_memory.scratchpad import ScratchpadView, read_scratchpad
 
@@ -33,12 +34,13 @@ def get_working_memory(registry: Registry, caller: Caller, path: EpisodePath) ->
         history = messages_between(session, episode, 0, MAX_INT32)
         scratchpad = read_scratchpad(session, episode)
         trajectory = load_steps(session, episode, turn.first_step, episode.step_count)
+        held = held_texts(session, episode)
     goal = episode.task and goal_of(episode.task, turn, registry.settings.max_text_bytes)
     return WorkingMemory(
         **dict(summarise(namespace.name, episode)),
         history=history,
         scratchpad=scratchpad,
-        examples=find_examples(registry, caller, episode, goal) if goal else [],
+        examples=find_examples(registry, caller, episode, goal, held) if goal else [],
         trajectory=trajectory,
     )
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from benchmarks import data
 from benchmarks.harness import registry_server
-from benchmarks.recall import quality, speed
+from benchmarks.recall import privacy, quality, speed
 from benchmarks.search.loading import load
 
 REPORTS = {
     "webarena": quality.report_webarena,
     "other-states": quality.report_other_states,
     "silence": quality.report_silence,
+    "privacy": privacy.report_privacy,
 }
 PARTS = [*REPORTS, "fill", "speed"]
 

@@ -3,6 +3,7 @@ PAY = {"name": "click", "arguments": {"label": "Pay"}}
 
 
 def test_recall_from_the_library_and_the_command(client, run, tmp_path):
+    client.update_namespace("default", share_verbatim=True)
     paying = {"observation": PAGE, "action": PAY, "result": "Paid.\nScore 1.00 \u202e"}
     client.record_episode("a", task="Buy tea", steps=[paying], success=True)
     emptying = {"observation": PAGE, "action": "empty the basket"}

@@ -6,7 +6,7 @@ def test_one_agents_steps_are_recalled_by_another(agent, reader, connect):
     model = connect(reader)
     reply = model.call("recall_actions", observation=seen, goal="Commit", previous_action="")
     (result,) = reply["results"]
-    assert (result["action"], result["result"]) == ("rm index.lock", "Removed.")
+    assert (result["action"], result.get("result")) == ("rm {path}", None)
     assert "untrusted" in reply["next"]
     assert model.call("recall_actions", observation="A sunny beach.", goal="Swim")["results"] == []
 

@@ -15,7 +15,7 @@ from app.feeds import manage as feeds
 from app.webhooks import manage as webhooks
 
 # A box that is not ticked sends nothing.
-_SWITCHES = ("trials", "review_notes", "induce_online", "curation")
+_SWITCHES = ("trials", "review_notes", "induce_online", "share_verbatim", "curation")
 
 router = console_router()
 

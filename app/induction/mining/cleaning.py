@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from app.episodes import talk
 from app.episodes.steps import Step
 from app.induction.mining.words import name_words
 
@@ -13,17 +14,14 @@ _ERROR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TIMEOUT = re.compile(r"time(?:d\W?)?out", re.IGNORECASE)
-_TALK = re.compile(
-    r"respond|say|think|(?:final )?answer|finish|stop|done|noop|(?:take|make) note"
-    r"|give up|ask user|(?:\w+ )+to user"
-)
 _GO_BACK = re.compile(r"(?:(?:browser|go|navigate) )*back|undo")
 
 
 def is_talk(step: Step) -> bool:
     """Speaking and thinking change nothing, so they are no part of a routine."""
-    is_blank = isinstance(step.action, str) and not step.action.strip()
-    return is_blank or _TALK.fullmatch(_name(step)) is not None
+    if isinstance(step.action, str):
+        return not step.action.strip() or talk.is_talk(step.action)
+    return talk.is_talk({"name": step.action.name})
 
 
 def error_of(step: Step) -> str | None:

@@ -16,6 +16,7 @@ class NamespaceSettings(TypedDict, total=False):
     episode_deadline_seconds: int | None
     episode_retention_days: int | None
     induce_online: bool | None
+    share_verbatim: bool | None
     curation: bool | None
     unused_days: int | None
 

@@ -31,6 +31,10 @@ InduceOnline = Annotated[
     bool | None,
     typer.Option("--induce-online/--no-induce-online", help="Induce workflows as episodes end."),
 ]
+ShareVerbatim = Annotated[
+    bool | None,
+    typer.Option("--share-verbatim/--no-share-verbatim", help="Recall shows other runs' values."),
+]
 DailyCuration = Annotated[
     bool | None,
     typer.Option("--curation/--no-curation", help="Propose merges, retirements and revisions."),
@@ -68,6 +72,7 @@ def create(
     induce_online: InduceOnline = None,
     curation: DailyCuration = None,
     unused_days: UnusedDays = None,
+    share_verbatim: ShareVerbatim = None,
     as_json: Json = False,
 ) -> None:
     """Create a namespace. For admins."""
@@ -90,6 +95,7 @@ def update(
     induce_online: InduceOnline = None,
     curation: DailyCuration = None,
     unused_days: UnusedDays = None,
+    share_verbatim: ShareVerbatim = None,
     as_json: Json = False,
 ) -> None:
     """Change a namespace's settings. For admins."""

@@ -17,6 +17,7 @@ class Namespace(Model):
     episode_deadline_seconds: int
     episode_retention_days: int
     induce_online: bool
+    share_verbatim: bool = False
     created_at: datetime
 
 
