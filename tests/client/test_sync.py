@@ -56,7 +56,7 @@ def test_a_folder_follows_a_namespace(sync, run, admin, client):
     admin.decide(first["b"], "yank")
     admin.decide(first["c"], "quarantine")
     admin.decide(first["e"], "quarantine")
-    client.report("a", note="Wave as well.")
+    client.review_experience("a", client.report("a", note="Wave as well.").id, "approve")
     write_tree(SKILLS, {"d/notes.txt": "Edited.", "e/SKILL.md": "Edited.", "b/.DS_Store": ""})
     expected = {"a": "updated", "b": "removed", "c": "removed", "d": "kept", "e": "kept"}
     assert sync(exits=5) == expected

@@ -24,7 +24,8 @@ def tasks_in(server, namespace="default"):
 
 def test_only_its_reporter_and_reviewers_read_a_task(server, skill, agent, reviewer, reader):
     other = server.user("agent", "other")
-    skill.report(agent, "Check twice.", "failure", effect="unused", task=TASK)
+    entry = skill.report(agent, "Check twice.", "failure", effect="unused", task=TASK)
+    ok(skill.review(reviewer, entry, "approve"))
     for route in ("experiences", "links", "brief"):
         for user in (agent, reviewer):
             assert PRIVATE in user.get(f"{skill.url}/{route}").text
