@@ -22,6 +22,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\s*\n\s*")
 _QUOTED = re.compile(r"""["“][^"”\n]*["”]|(?<!\w)'[^'\n]*'(?!\w)""")
 _GAPS = re.compile(rf"{GAP}(?:[\s,]+(?:(?:and|of|the|a|in|at|&)\s+)*{GAP})+")
 _OPENER = re.compile(r"^(?:(?:first|next|then|also|now|okay|finally),|your task is to) ", re.I)
+_LEADING = re.compile(r"^\W+")
 _TRAILING = re.compile(r"[,.;:!?]*$")
 
 
@@ -92,7 +93,8 @@ def _masked(sentence: str, hidden: frozenset[str], about: set[str]) -> str | Non
     tokens = []
     for position, token in enumerate(_QUOTED.sub(GAP, _OPENER.sub("", sentence)).split()):
         own = content_words(token)
-        is_name = position > 0 and token[0].isupper() and not about.issuperset(own)
+        is_capitalised = _LEADING.sub("", token)[:1].isupper()
+        is_name = position > 0 and is_capitalised and not about.issuperset(own)
         if is_name or GAP in token or not hidden.isdisjoint(own):
             token = GAP + ("," if token.endswith(",") else "")
         tokens.append(token)
