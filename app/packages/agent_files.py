@@ -78,7 +78,10 @@ def _only_lists(content: bytes) -> bool:
     if len(content) > _MAX_LISTING_BYTES:
         return False
     try:
-        entries = Reader(_MAX_LISTING_NESTING).entries(content.decode("utf-8-sig"), 1)
+        # The reader is made for frontmatter, which comes without fences or carriage returns.
+        text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+        text = text.removeprefix("---\n").removesuffix("\n...\n") + "\n"
+        entries = Reader(_MAX_LISTING_NESTING).entries(text, 1)
     except (UnicodeDecodeError, UnreadableError, Invalid):
         return False
     return all(_is_listing(entry.key, entry.value) for entry in entries)

@@ -64,6 +64,7 @@ def test_whatever_an_agent_loads_by_itself_waits(publish):
 def test_an_ordinary_folder_does_not_wait(publish):
     files = {
         "agents/openai.yaml": LISTING,
+        "windows/agents/openai.yaml": f"---\n{LISTING}".replace("\n", "\r\n"),
         "agents/grader.md": "Grade the answer.",
         "references/commands/list.md": "---\ntitle: Listing\n---\nUse `ls`.",
         "references/hooks.md": "Write !`date` for inline shell.",
