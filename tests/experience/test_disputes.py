@@ -1,6 +1,7 @@
 """A report counts only for what it said, and lessons that may disagree name each other."""
 
 from app.experience.wording import MAX_LESSON_CHARACTERS
+from tests.console.support import sign_in
 from tests.support import ok
 
 BEFORE, AFTER = "Run the migration before deploying.", "Run the migration after deploying."
@@ -58,3 +59,13 @@ def test_a_disputed_lesson_says_so_and_is_not_folded_in(
     ok(reviewer.post(f"{skill.url}/refinements", json=fold))
     server.settle()
     assert AFTER in reviewer.read(f"{skill.url}/versions/2")["body"]
+
+
+def test_the_console_shows_waiting_notes_and_then_their_dispute(server, skill, agent, reviewer):
+    entries = [skill.report(agent, note) for note in (BEFORE, AFTER)]
+    visitor = sign_in(server)
+    assert BEFORE in visitor.get("/console/review/notes").text
+    for entry in entries:
+        ok(skill.review(reviewer, entry, "approve"))
+    page = visitor.get("/console/skills/default/deploy/experience").text
+    assert f"May disagree with 1 agent: {AFTER}" in page
