@@ -17,7 +17,9 @@ from app.states.elements import RawAction
 from app.text import clean_text
 
 _COMMAND_ARGUMENTS = frozenset({"command", "cmd", "script", "sql", "action"})
-_JOINING_WORD = re.compile(r"a|an|the|and|or|of|to|in|on|at|by|for|from|with|into|onto")
+_JOINING_WORD = re.compile(
+    r"a|an|the|and|or|of|to|in|on|at|by|for|from|with|into|onto|up|down|off|out|over|under|back"
+)
 _FLAG = re.compile(r"--[a-z]+(?:-[a-z]+)*|-[a-zA-Z]{1,3}")
 _VERB = re.compile(
     r"\s*+(?:[A-Za-z_][A-Za-z_.]*+(?=[(\[])|(?:[a-z]++(?:[_-][a-z]++)*+\d?|[A-Z]++)(?![^\s:]))"

@@ -174,3 +174,9 @@ def test_huge_and_deep_actions_are_withheld_too(agent):
     put(agent, "a", loading, step("echo " + "' alice " * 20_000, result='["\\ud800"]'))
     reply = recall(agent)
     assert (len(reply["results"]), leaked(reply)) == (2, [])
+
+
+def test_a_verb_keeps_its_particle(agent):
+    put(agent, "a", step("pick up blue jay"))
+    assert actions(agent) == ["pick up {text}"]
+    assert actions(agent, goal="Find a blue jay") == ["pick up blue jay"]
