@@ -1,9 +1,9 @@
-"""Runs on the connection, and inside the transaction, that `app.db.migrate` opened."""
+"""Runs on the connection, and inside the transaction, that `app.infra.db.migrate` opened."""
 
 from alembic import context
 
-from app.db.migrate import is_ours
-from app.db.tables import Base
+from app.infra.db.migrate import is_ours
+from app.infra.db.tables import Base
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -11,16 +11,16 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from app import index
 from app.access.operator import ensure_first_admin
-from app.db.database import Database
-from app.db.embedded import embedded_postgres
-from app.db.migrate import migrate
-from app.providers.embedders import Embedders
-from app.registry import Registry
+from app.infra.db.database import Database
+from app.infra.db.embedded import embedded_postgres
+from app.infra.db.migrate import migrate
+from app.infra.providers.embedders import Embedders
+from app.infra.registry import Registry
 from app.settings import Settings
-from tests.chat_endpoint import ChatEndpoint
-from tests.support import ADMIN_TOKEN, Server
+from app.skills import search_index
+from tests.support.chat_endpoint import ChatEndpoint
+from tests.support.server import ADMIN_TOKEN, Server
 
 # A developer's own registry and client settings must not reach the tests.
 for variable in list(os.environ):
@@ -89,7 +89,7 @@ def start_server(database_url, embedders, tmp_path):
             own_embedder = any(name.startswith("embedding_") for name in overrides)
             registry = Registry(settings, db, Embedders(settings) if own_embedder else embedders)
             ensure_first_admin(registry)
-            index.start(registry)
+            search_index.start(registry)
             return stack.enter_context(Server(registry, with_worker=with_worker))
 
         yield start

@@ -8,9 +8,9 @@ from sqlalchemy import select
 
 from app.access.caller import Caller
 from app.access.scope import within_reach
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import AuditEvent, Namespace, Principal
-from app.registry import Registry
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import AuditEvent, Namespace, Principal
+from app.infra.registry import Registry
 from app.wire import Reference, Reply
 
 

@@ -2,8 +2,8 @@ from dataclasses import dataclass, field
 from typing import get_args
 from uuid import UUID
 
-from app.db.tables import Role
 from app.errors import Forbidden
+from app.infra.db.tables import Role
 
 _RANK = {role: rank for rank, role in enumerate(get_args(Role))}
 

@@ -11,12 +11,12 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app import audit
+from app.access import audit
 from app.access.caller import Caller
 from app.access.rate_limits import count_request
-from app.db.tables import Principal, Role, Token
 from app.errors import NotFound, Unauthenticated
-from app.registry import Registry
+from app.infra.db.tables import Principal, Role, Token
+from app.infra.registry import Registry
 from app.text import clean_text
 
 CALLER_COLUMNS = """

@@ -8,15 +8,16 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app import audit, jobs
+from app.access import audit
 from app.access.caller import Caller
 from app.access.scope import find_namespace, within_reach
 from app.access.writes import write
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Namespace, ReviewMode
 from app.errors import Conflict, Invalid
-from app.packages import is_valid_name
-from app.registry import Registry
+from app.infra import jobs
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Namespace, ReviewMode
+from app.infra.registry import Registry
+from app.skill_format import is_valid_name
 from app.wire import Reference, Reply, RequestBody, example
 
 

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from app.access.caller import Caller
 from app.access.credentials import ensure_principal, hash_secret, new_secret, store_token
-from app.db.tables import Token
 from app.errors import SetupError
-from app.registry import Registry
+from app.infra.db.tables import Token
+from app.infra.registry import Registry
 from app.settings import Settings
 
 FIRST_ADMIN = "admin"

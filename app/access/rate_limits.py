@@ -3,9 +3,9 @@
 import math
 from uuid import UUID
 
-from app.db.database import DriverConnection
 from app.errors import TooManyRequests
-from app.registry import Registry
+from app.infra.db.database import DriverConnection
+from app.infra.registry import Registry
 
 
 def count_request(registry: Registry, connection: DriverConnection, key: UUID) -> None:

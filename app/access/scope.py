@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, SQLColumnExpression, select, true
 from sqlalchemy.orm import Session
 
 from app.access.caller import Caller
-from app.db.tables import Namespace, Role
 from app.errors import NotFound
+from app.infra.db.tables import Namespace, Role
 from app.text import clean_text
 
 DEFAULT_NAMESPACE = "default"

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from sqlalchemy import delete, func
 
-from app import audit
+from app.access import audit
 from app.access.caller import Caller
 from app.access.credentials import CALLER_COLUMNS, authenticate, hash_secret, recognise
-from app.db.tables import ConsoleSession
 from app.errors import Unauthenticated
-from app.registry import Registry
+from app.infra.db.tables import ConsoleSession
+from app.infra.registry import Registry
 
 SESSION_LIFETIME = timedelta(days=7)
 

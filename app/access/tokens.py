@@ -8,16 +8,16 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app import audit
+from app.access import audit
 from app.access.caller import Caller
 from app.access.credentials import derive_secret, store_token
 from app.access.repeatable import KeptSecret, seeded_secret
 from app.access.scope import DEFAULT_NAMESPACE, find_namespace
 from app.access.writes import write
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Namespace, Role, Token
 from app.errors import Invalid, NotFound
-from app.registry import Registry
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Namespace, Role, Token
+from app.infra.registry import Registry
 from app.text import clean_if_text
 from app.wire import Reference, Reply, RequestBody, example, parse_id
 

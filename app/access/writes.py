@@ -10,10 +10,10 @@ from sqlalchemy import delete, func
 from sqlalchemy.orm import Session
 
 from app.access.caller import Caller, RequestKey
-from app.db.database import driver_connection
-from app.db.tables import IdempotencyKey
 from app.errors import Invalid, SkillyardError
-from app.registry import Registry
+from app.infra.db.database import driver_connection
+from app.infra.db.tables import IdempotencyKey
+from app.infra.registry import Registry
 
 KEY_LIFETIME = timedelta(days=2)
 

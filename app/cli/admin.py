@@ -9,11 +9,11 @@ from pydantic import TypeAdapter, ValidationError
 from app.access.operator import FIRST_ADMIN, mint_admin_token
 from app.access.tokens import PrincipalName
 from app.cli.startup import open_registry
-from app.db.database import Database
-from app.main import create_app
-from app.providers.embedders import Embedders
-from app.registry import Registry
+from app.infra.db.database import Database
+from app.infra.providers.embedders import Embedders
+from app.infra.registry import Registry
 from app.settings import load_settings
+from app.web.main import create_app
 
 
 def admin_token(

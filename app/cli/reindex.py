@@ -6,16 +6,16 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from app.cli.maintenance.mend import mend
+from app.cli.maintenance.rebuild_recall import index_run_again, list_runs
+from app.cli.maintenance.rebuild_search import analyse_again, list_versions
 from app.cli.startup import open_registry
 from app.errors import SetupError, Unavailable
-from app.index.backfill import backfill, count_missing
-from app.index.models import Model
-from app.index.reindex import activate, choose_target, drop_retired
-from app.recall.rebuild import index_run_again, list_runs
-from app.registry import Registry
-from app.search.rebuild import analyse_again, list_versions
+from app.infra.registry import Registry
 from app.settings import load_settings
-from app.upkeep.mend import mend
+from app.skills.search_index.backfill import backfill, count_missing
+from app.skills.search_index.models import Model
+from app.skills.search_index.reindex import activate, choose_target, drop_retired
 
 _RESUME = "Search still works. Run `skillyard-server reindex` again to go on from here."
 

@@ -15,17 +15,17 @@ from urllib.parse import quote_plus
 import typer
 import uvicorn
 
-from app import index
 from app.access.operator import admin_token_path, ensure_first_admin
 from app.cli.allocator import share_arenas
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
 from app.cli.startup import Stopped, open_registry
 from app.errors import SetupError
-from app.main import create_app
 from app.settings import Settings, load_settings
-from app.skill_tests.running import require_sandbox
-from app.web.protocol import BoundedProtocol
-from app.web.server import DrainingServer
+from app.skills import search_index
+from app.skills.test_runs.running import require_sandbox
+from app.web.http.protocol import BoundedProtocol
+from app.web.http.server import DrainingServer
+from app.web.main import create_app
 from app.worker.runner import run_tests_worker, run_worker
 
 SHUTDOWN_SECONDS = 10
@@ -47,7 +47,7 @@ def serve(
         settings = settings.model_copy(update={"public_url": url})
         with suppress(Stopped), open_registry(settings) as registry:
             ensure_first_admin(registry)
-            index.start(registry)
+            search_index.start(registry)
             if demo:
                 load_examples(registry)
                 load_fleet(registry)
@@ -86,7 +86,7 @@ def worker(
             require_sandbox(registry.settings)
             work = run_tests_worker(registry)
         else:
-            index.start(registry)
+            search_index.start(registry)
             work = run_worker(registry)
         print("The worker is running. Ctrl-C stops it.", flush=True)
         asyncio.run(_until_terminated(work))

@@ -5,14 +5,14 @@ import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from app.db.database import DATABASE_ERRORS, Database
-from app.db.embedded import embedded_postgres
-from app.db.migrate import migrate
-from app.db.replica import open_replica
 from app.errors import SetupError
-from app.logs import configure_logs
-from app.providers.embedders import Embedders
-from app.registry import Registry
+from app.infra.db.database import DATABASE_ERRORS, Database
+from app.infra.db.embedded import embedded_postgres
+from app.infra.db.migrate import migrate
+from app.infra.db.replica import open_replica
+from app.infra.logs import configure_logs
+from app.infra.providers.embedders import Embedders
+from app.infra.registry import Registry
 from app.settings import Settings
 
 

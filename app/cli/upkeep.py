@@ -11,14 +11,14 @@ from typing import IO, Annotated
 
 import typer
 
+from app.cli.maintenance import verify as verifying
+from app.cli.maintenance.backup import write_backup
+from app.cli.maintenance.manifest import Manifest
+from app.cli.maintenance.restore import restore_backup
 from app.cli.startup import open_database
-from app.db.migrate import require_current_schema
 from app.errors import SetupError
+from app.infra.db.migrate import require_current_schema
 from app.settings import Settings, load_settings
-from app.upkeep import verify as verifying
-from app.upkeep.backup import write_backup
-from app.upkeep.manifest import Manifest
-from app.upkeep.restore import restore_backup
 
 _STREAM = Path("-")
 _MAX_LISTED = 20

@@ -10,9 +10,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, delete, func, select, tuple_
 from sqlalchemy.orm import Session
 
-from app import audit
-from app.access import Caller, find_namespace, write
-from app.db.tables import Episode, Experience, Namespace
+from app.access import Caller, audit, find_namespace, write
 from app.episodes.ownership import find_episode, lock_run_of
 from app.episodes.tasks import (
     clear_tasks,
@@ -21,8 +19,9 @@ from app.episodes.tasks import (
     release_tasks,
 )
 from app.episodes.views import EpisodePath
-from app.links.votes import places_of_votes, restore_votes
-from app.registry import Registry
+from app.infra.db.tables import Episode, Experience, Namespace
+from app.infra.registry import Registry
+from app.tasks.links.votes import places_of_votes, restore_votes
 
 _BATCH = 200
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import func, tuple_, update
 from sqlalchemy.orm import Session
 
-from app import jobs
-from app.db.tables import Draw, Episode
+from app.infra import jobs
+from app.infra.db.tables import Draw, Episode
 
 
 def update_draws(

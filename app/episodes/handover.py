@@ -3,12 +3,11 @@
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
-from app import audit
-from app.access import Caller, find_namespace, write
-from app.db.tables import Namespace, Principal, Token
+from app.access import Caller, audit, find_namespace, write
 from app.episodes.ownership import find_episode, lock_run, not_yours
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import NotFound
+from app.infra.db.tables import Namespace, Principal, Token
 from app.text import clean_text
 from app.wire import Reference, RequestBody, example
 

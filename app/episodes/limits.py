@@ -3,8 +3,8 @@
 from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
-from app.db.tables import Episode, EpisodeStep, HistoryEntry
 from app.errors import TooLarge
+from app.infra.db.tables import Episode, EpisodeStep, HistoryEntry
 from app.settings import Settings
 
 _STEP_TEXTS = (

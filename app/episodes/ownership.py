@@ -8,8 +8,8 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Episode
 from app.errors import Forbidden, NotFound
+from app.infra.db.tables import Episode
 from app.text import clean_if_text
 
 EpisodeId = Annotated[

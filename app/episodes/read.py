@@ -4,12 +4,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.access import Caller, find_namespace, within_reach
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Episode, Namespace
 from app.episodes.ownership import find_episode
 from app.episodes.storage import load_steps
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeSummary, summarise
-from app.registry import Registry
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Episode, Namespace
+from app.infra.registry import Registry
 from app.wire import MAX_INT32, Reference
 
 

@@ -8,27 +8,27 @@ from pydantic import ConfigDict, Field, StrictBool
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import jobs
 from app.access import Caller, find_namespace, write
 from app.access.writes import checks_then_writes
-from app.corpus import remember_task
-from app.db.tables import Episode, Namespace
 from app.episodes.draws import update_draws
 from app.episodes.limits import check_count
 from app.episodes.ownership import claim, lock_run
 from app.episodes.parts import Part, part_of_messages, part_of_steps, store_part
+from app.episodes.recall_index.indexing import index_again
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.secrets import find_redactor, remember_secrets
 from app.episodes.steps import Step
 from app.episodes.tasks import redact_reported_tasks, release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
-from app.links.task_vectors import offer_as_example
-from app.links.votes import Places, link_run, places_of_votes, restore_votes
-from app.packages import Redactor, redact_text
-from app.registry import Registry
+from app.infra import jobs
+from app.infra.db.tables import Episode, Namespace
+from app.infra.registry import Registry
 from app.settings import Settings
-from app.states.indexing import index_again
+from app.skill_format import Redactor, redact_text
+from app.tasks.corpus import remember_task
+from app.tasks.corpus.task_vectors import offer_as_example
+from app.tasks.links.votes import Places, link_run, places_of_votes, restore_votes
 from app.text import CleanText, cut_to_bytes
 from app.wire import MAX_INT32, ModelName, RequestBody, check_text_size, example
 

@@ -10,7 +10,7 @@ from typing import Any
 from app.episodes.steps import Step, ToolCall
 from app.episodes.typed_passwords import STEPS_SINCE_PAGE, typed_password
 from app.errors import Invalid
-from app.packages import REDACTED, Redactor
+from app.skill_format import REDACTED, Redactor
 
 
 def scrub(

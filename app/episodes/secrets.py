@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from app import jobs
-from app.corpus import remember_task
-from app.db.tables import Episode, Experience, HistoryEntry, Scratchpad
+from app.episodes.recall_index.indexing import index_again
 from app.episodes.redaction import scrub
 from app.episodes.storage import load_steps, store_steps
 from app.episodes.tasks import redact_reported_tasks, release_task
-from app.links.task_vectors import offer_as_example
-from app.links.votes import link_run, places_of_votes, restore_votes
-from app.packages import Redactor
-from app.states.indexing import index_again
+from app.infra import jobs
+from app.infra.db.tables import Episode, Experience, HistoryEntry, Scratchpad
+from app.skill_format import Redactor
+from app.tasks.corpus import remember_task
+from app.tasks.corpus.task_vectors import offer_as_example
+from app.tasks.links.votes import link_run, places_of_votes, restore_votes
 
 # A run can be given a new cookie at every step. It keeps this many of its first and of its latest.
 _KEPT_AT_EACH_END = 500

@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from app.db.tables import Episode, EpisodeStep
+from app.episodes.recall_index.entries import TakenStep
+from app.episodes.recall_index.indexing import index_steps
 from app.episodes.steps import Step
-from app.states.entries import TakenStep
-from app.states.indexing import index_steps
+from app.infra.db.tables import Episode, EpisodeStep
 
 STEP_FIELDS = (
     EpisodeStep.whole_observation.label("observation"),

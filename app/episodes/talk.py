@@ -2,7 +2,7 @@
 
 import re
 
-from app.states.elements import RawAction
+from app.episodes.recall_index.elements import RawAction
 
 _TALK = re.compile(
     r"respond|say|think|(?:final )?answer|finish|stop|done|noop|(?:take|make) note"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, exists, or_, select
 from sqlalchemy.orm import Session
 
-from app.corpus import forget_task, remember_task
-from app.db.tables import Episode, Experience, Skill, Task
 from app.episodes.redaction import is_redaction_of
-from app.links.votes import unlink_reports
+from app.infra.db.tables import Episode, Experience, Skill, Task
+from app.tasks.corpus import forget_task, remember_task
+from app.tasks.links.votes import unlink_reports
 
 
 def release_task(session: Session, namespace_id: int, task_key: bytes | None) -> None:

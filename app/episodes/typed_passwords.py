@@ -4,9 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from app.episodes.recall_index.actions import verb_of
+from app.episodes.recall_index.elements import (
+    TYPED,
+    RawAction,
+    arguments_of,
+    element_id_of,
+    element_line,
+)
 from app.episodes.steps import Step
-from app.states.actions import verb_of
-from app.states.elements import TYPED, RawAction, arguments_of, element_id_of, element_line
 
 _PASSWORD = r"pass(?:word|code|phrase)"
 _PASSWORD_FIELD = re.compile(

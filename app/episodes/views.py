@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from app.db.tables import Episode
 from app.episodes.steps import Step
+from app.infra.db.tables import Episode
 from app.wire import Reply
 
 

@@ -1,1 +1,1 @@
-"""Trials: measuring what a version does by withholding it at random, and acting on the result."""
+"""Whether a skill helps: trials, agents' reports, utility scores and the library's health."""

@@ -9,8 +9,8 @@ from sqlalchemy import and_, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Skill, Version, VersionKey, WorkflowCall
-from app.packages.workflows import WORKFLOW_JSON, Workflow, read_workflow
+from app.infra.db.tables import Skill, Version, VersionKey, WorkflowCall
+from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow
 from app.skills.content import load_files
 from app.skills.lookup import OF_SKILL, visible_to
 from app.wire import Message

@@ -5,8 +5,8 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
-from app.db.tables import Skill, Version
 from app.errors import Conflict
+from app.infra.db.tables import Skill, Version
 from app.skills.lookup import SkillPath, find_skill, find_version
 from app.skills.records import record_decision
 from app.skills.serving import refresh_served

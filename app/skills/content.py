@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, and_, delete, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app.db.tables import Blob, Version, VersionFile, VersionKey
-from app.packages import File, Package
+from app.infra.db.tables import Blob, Version, VersionFile, VersionKey
+from app.skill_format import File, Package
 
 _HOLDS_FILE = and_(
     Blob.namespace_id == VersionFile.namespace_id,

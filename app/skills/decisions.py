@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
-from app import webhooks
-from app.db.tables import Namespace, Skill, Status, Version
 from app.errors import Conflict
+from app.infra.db.tables import Namespace, Skill, Status, Version
+from app.skills import webhooks
 from app.skills.outdated import require_current_base
 from app.skills.records import announce_pending, record_decision
 from app.skills.serving import refresh_served

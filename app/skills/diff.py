@@ -7,9 +7,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Skill, Version
-from app.packages import File, diff_files
-from app.registry import Registry
+from app.infra.db.tables import Skill, Version
+from app.infra.registry import Registry
+from app.skill_format import File, diff_files
 from app.skills.downloads import load_whole
 from app.skills.lookup import SkillPath, find_content, find_skill, versions_of, visible_to
 from app.wire import MAX_INT32, Reply, VersionNumber

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Skill, Status, Version
 from app.errors import NotFound
-from app.packages import SKILL_MD, File, build_archive
-from app.registry import Registry
+from app.infra.db.tables import Skill, Status, Version
+from app.infra.registry import Registry
+from app.skill_format import SKILL_MD, File, build_archive
 from app.skills.content import load_blob, load_files
 from app.skills.lookup import SkillPath, find_content, find_skill, follow_merge, version_purged
 from app.text import clean_text

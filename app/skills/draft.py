@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from app import index
 from app.access import Caller
-from app.db.tables import Namespace
-from app.packages import SKILL_MD, File, Finding, Notice, Package, scan
-from app.packages.generality import generality_notices
-from app.providers.syntax import check_syntax
-from app.registry import Registry
+from app.infra.db.tables import Namespace
+from app.infra.providers.syntax import check_syntax
+from app.infra.registry import Registry
+from app.skill_format import SKILL_MD, File, Finding, Notice, Package, scan
+from app.skill_format.generality import generality_notices
+from app.skills import search_index
 from app.skills.linking import Links, findings_in_steps, link
 from app.skills.origins import Origin
 from app.skills.similar import find_similar
@@ -28,7 +28,7 @@ class Draft:
     author_model: str | None
     origin: Origin | None
     findings: list[Finding]
-    features: index.Features
+    features: search_index.Features
     similar: list[dict[str, Any]]
     links: Links
 
@@ -54,7 +54,7 @@ def prepare(
     links = link(registry, caller, namespace, package)
     findings = check(package)
     findings += findings_in_steps(links, findings)
-    features = index.analyse(registry, searchable_text(package))
+    features = search_index.analyse(registry, searchable_text(package))
     similar = find_similar(registry, caller, namespace.id, package.name, features)
     return Draft(namespace, package, author_model, origin, findings, features, similar, links)
 
@@ -63,8 +63,8 @@ def check(package: Package) -> list[Finding]:
     return (check_syntax(package.files) if package.kind == "code" else []) + scan(package.files)
 
 
-def searchable_text(package: Package) -> index.SkillText:
-    return index.SkillText(
+def searchable_text(package: Package) -> search_index.SkillText:
+    return search_index.SkillText(
         name=package.name,
         title=package.title,
         description=package.full_description,

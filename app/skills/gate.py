@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.db.tables import ReviewMode, Status, TestsState
+from app.infra.db.tables import ReviewMode, Status, TestsState
 from app.wire import Message
 
 WIDENS_PERMISSIONS = Message(

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, ScalarSelect, and_, case, exists, func, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from app.db.tables import Namespace, Skill, Status, Version, VersionKey
+from app.infra.db.tables import Namespace, Skill, Status, Version, VersionKey
 from app.skills.calls import call_warnings
 from app.skills.gate import HELD_EARLIER, NOT_MAINTAINER, Circumstances, reasons_to_hold
 from app.skills.lookup import OF_SKILL

@@ -6,11 +6,11 @@ from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Namespace, VersionKey, WorkflowCall
 from app.errors import Invalid
-from app.packages import Finding, Package, scan_text
-from app.packages.workflows import WORKFLOW_JSON, Workflow, check_arguments, expand, step_line
-from app.registry import Registry
+from app.infra.db.tables import Namespace, VersionKey, WorkflowCall
+from app.infra.registry import Registry
+from app.skill_format import Finding, Package, scan_text
+from app.skill_format.workflows import WORKFLOW_JSON, Workflow, check_arguments, expand, step_line
 from app.skills.calls import Callee, Target, call_state, find_callees, load_workflow
 
 MAX_CALLEES = 100

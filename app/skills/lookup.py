@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, and_, exists, or_, select, true
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
-from app.db.tables import Role, Skill, Version
 from app.errors import Gone, NotFound
+from app.infra.db.tables import Role, Skill, Version
 from app.text import clean_text
 
 OF_SKILL = and_(Version.namespace_id == Skill.namespace_id, Version.skill_id == Skill.id)

@@ -3,13 +3,12 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import audit
-from app.access import Caller, write
+from app.access import Caller, audit, write
 from app.access.credentials import find_principal
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Maintainer, Principal, Skill
 from app.errors import Forbidden
-from app.registry import Registry
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Maintainer, Principal, Skill
+from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
 from app.wire import Reply
 

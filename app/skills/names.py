@@ -7,9 +7,9 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.db.tables import Maintainer, Skill, Version
 from app.errors import Conflict
-from app.packages import Package
+from app.infra.db.tables import Maintainer, Skill, Version
+from app.skill_format import Package
 from app.wire import Message
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.db.tables import Version
+from app.infra.db.tables import Version
 from app.wire import Reply
 
 Method = Literal["fold", "model", "agent", "description", "merge", "promotion", "induction"]

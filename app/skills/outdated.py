@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.db.tables import Namespace, Skill, Version
 from app.errors import Conflict
+from app.infra.db.tables import Namespace, Skill, Version
 from app.skills.lookup import versions_of
 from app.skills.origins import Lineage, Origin, origin_of
 from app.wire import Message

@@ -6,12 +6,12 @@ from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app import audit, index
-from app.access import Caller, find_namespace, write
-from app.db.tables import Skill, Status, TestsState, Version
+from app.access import Caller, audit, find_namespace, write
 from app.errors import Conflict
-from app.packages import Limits, Package, disambiguated
-from app.registry import Registry
+from app.infra.db.tables import Skill, Status, TestsState, Version
+from app.infra.registry import Registry
+from app.skill_format import Limits, Package, disambiguated
+from app.skills import search_index
 from app.skills.content import original_sha256, store_files
 from app.skills.decisions import apply_decision
 from app.skills.draft import Draft, prepare
@@ -152,7 +152,7 @@ def _add_version(
     refuse_outdated(session, skill, version)
     store_files(session, version.key, package)
     store_links(session, version.key, draft.links)
-    index.store(session, version.key, draft.features)
+    search_index.store(session, version.key, draft.features)
     score_new_version_later(session, skill.namespace_id)
     if package.has_tests:
         run_tests_later(session, version.key)

@@ -1,6 +1,6 @@
 """Erasing a version's content for good. Its number, digest, author and record stay.
 
-The use case is in `app.experience.erasure`, since a purge also reaches agents' notes.
+The use case is in `app.evidence.experience.erasure`, since a purge also reaches agents' notes.
 """
 
 from collections.abc import Collection, Sequence
@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from sqlalchemy import and_, func, or_, select, tuple_
 from sqlalchemy.orm import Session
 
-from app import index
 from app.access import Caller
-from app.db.tables import Namespace, Skill, Version
+from app.infra.db.tables import Namespace, Skill, Version
+from app.skills import search_index
 from app.skills.content import delete_files
 from app.skills.lookup import versions_of
 from app.skills.records import record_decision
@@ -39,7 +39,7 @@ def purge_version(
     version.decided_at = datetime.now(UTC)
     refresh_served(session, [skill])
 
-    index.forget(session, version.key)
+    search_index.forget(session, version.key)
     forget_scores(session, version.key)
     forget_test_result(session, version)
     delete_files(session, version.key)

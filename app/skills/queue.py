@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, Row, SQLColumnExpression, and_, func, sele
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Namespace, Skill, Utility, Version, VersionKey
-from app.registry import Registry
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Namespace, Skill, Utility, Version, VersionKey
+from app.infra.registry import Registry
 from app.skills.holds import holds_to_show
 from app.skills.lookup import OF_SKILL
 from app.skills.origins import Origin

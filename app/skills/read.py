@@ -5,10 +5,18 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
-from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Namespace, Principal, Review, Skill, Utility, UtilityVerdict, Version
-from app.packages import SKILL_MD, Granularity, Kind, read_body
-from app.registry import Registry
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import (
+    Namespace,
+    Principal,
+    Review,
+    Skill,
+    Utility,
+    UtilityVerdict,
+    Version,
+)
+from app.infra.registry import Registry
+from app.skill_format import SKILL_MD, Granularity, Kind, read_body
 from app.skills.calls import call_warnings, load_workflow
 from app.skills.content import list_files, load_files
 from app.skills.holds import holds_to_show

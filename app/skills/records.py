@@ -4,8 +4,9 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app import audit, webhooks
-from app.db.tables import Review, Skill, Version
+from app.access import audit
+from app.infra.db.tables import Review, Skill, Version
+from app.skills import webhooks
 
 
 def announce_pending(session: Session, skill: Skill, version: Version) -> None:

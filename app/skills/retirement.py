@@ -6,10 +6,9 @@ from typing import Any
 from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
-from app import audit
-from app.access import Caller, write
-from app.db.tables import Proposal, Skill
+from app.access import Caller, audit, write
 from app.errors import Conflict
+from app.infra.db.tables import Proposal, Skill
 from app.skills.lookup import SkillPath, find_skill
 from app.skills.serving import refresh_served
 from app.wire import Reply

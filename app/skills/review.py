@@ -7,10 +7,10 @@ from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
-from app.db.tables import Skill, Version
 from app.errors import Conflict
-from app.packages import redact_text
-from app.registry import Registry
+from app.infra.db.tables import Skill, Version
+from app.infra.registry import Registry
+from app.skill_format import redact_text
 from app.skills.decisions import Decision, apply_decision
 from app.skills.holds import held_for, judge
 from app.skills.lookup import SkillPath, skill_not_found, version_not_found

@@ -4,7 +4,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Integer, case, func, literal
 
-from app.db.tables import Version
+from app.infra.db.tables import Version
 from app.skills.calls import CALLS_UNAVAILABLE
 from app.skills.holds import REFUSAL, WIDENS
 

@@ -1,11 +1,11 @@
-"""Where versions meet their utility scores, which `app.utility` computes."""
+"""Where versions meet their utility scores, which `app.evidence.utility` computes."""
 
 from sqlalchemy import and_, delete
 from sqlalchemy.orm import Session
 
-from app.db.database import driver_connection
-from app.db.tables import DescriptionVector, Utility, Version, VersionKey
-from app.jobs import enqueue
+from app.infra.db.database import driver_connection
+from app.infra.db.tables import DescriptionVector, Utility, Version, VersionKey
+from app.infra.jobs import enqueue
 
 SCORES_OF_VERSION = and_(
     Utility.namespace_id == Version.namespace_id,

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import index
-from app.db.tables import Rollout, Skill, Version
+from app.infra.db.tables import Rollout, Skill, Version
+from app.skills import search_index
 from app.skills.gate import WIDENS_PERMISSIONS
 from app.skills.holds import held_for
 from app.skills.outdated import quarantined_base
@@ -36,14 +36,14 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
         if served != skill.served_version:
             skill.served_version = served
             skill.last_served_version = served or skill.last_served_version
-            changes.append(index.Served(skill.namespace_id, skill.id, served))
+            changes.append(search_index.Served(skill.namespace_id, skill.id, served))
         if served and not skill.pinned_version and approved[skill.id][served] == "candidate":
             # Nothing else is left, so it is the incumbent from now on. One that was set aside only
             # stands in, until the version that beat it is back.
             session.get_one(Version, (skill.namespace_id, skill.id, served)).rollout = None
     if changes:
         session.flush()
-        index.serve(session, changes)
+        search_index.serve(session, changes)
 
 
 def _hold_candidates(session: Session, skill: Skill, approved: dict[int, Rollout | None]) -> None:

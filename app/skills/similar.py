@@ -7,12 +7,12 @@ from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app import audit, index
-from app.access import Caller, write
-from app.db.tables import DismissedSimilar, Version
+from app.access import Caller, audit, write
 from app.errors import NotFound
-from app.packages import is_valid_name
-from app.registry import Registry
+from app.infra.db.tables import DismissedSimilar, Version
+from app.infra.registry import Registry
+from app.skill_format import is_valid_name
+from app.skills import search_index
 from app.skills.lookup import SkillPath, find_skill
 from app.skills.maintainers import require_maintainer
 from app.skills.views import SimilarSkill
@@ -30,11 +30,15 @@ DISMISSED_NAMES = (
 
 
 def find_similar(
-    registry: Registry, caller: Caller, namespace_id: int, name: str, features: index.Features
+    registry: Registry,
+    caller: Caller,
+    namespace_id: int,
+    name: str,
+    features: search_index.Features,
 ) -> list[dict[str, Any]]:
     """Near-duplicates that the caller may know of, in the form that a version stores."""
     pending_by = None if caller.has_role("reviewer") else caller.principal_id
-    found = index.similar(registry, namespace_id, features, name=name, pending_by=pending_by)
+    found = search_index.similar(registry, namespace_id, features, name=name, pending_by=pending_by)
     return [
         {"name": other.name, "version": other.version, "similarity": round(other.similarity, 3)}
         for other in found

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.errors import Invalid
-from app.packages import File, Granularity, Kind, Limits, Package, from_fields
-from app.packages.workflows import Step, Variable, build_workflow
+from app.skill_format import File, Granularity, Kind, Limits, Package, from_fields
+from app.skill_format.workflows import Step, Variable, build_workflow
 from app.wire import MAX_INT32, ModelName, Reference, RequestBody, example
 
 BaseVersion = Annotated[

@@ -1,10 +1,10 @@
-"""What the state of a version's tests means for its review. `app.skill_tests` runs them."""
+"""What the state of a version's tests means for its review. `app.skills.test_runs` runs them."""
 
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from app import jobs
-from app.db.tables import Skill, SkillTestResult, TestsState, Version, VersionKey
+from app.infra import jobs
+from app.infra.db.tables import Skill, SkillTestResult, TestsState, Version, VersionKey
 from app.skills.decisions import apply_decision
 from app.skills.holds import judge
 from app.skills.outdated import base_hold

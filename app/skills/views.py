@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
-from app.db.tables import Rollout, Skill, Status, TestsState, Utility, UtilityVerdict, Version
-from app.packages import Granularity, Kind
-from app.packages.workflows import Step, Variable
+from app.infra.db.tables import Rollout, Skill, Status, TestsState, Utility, UtilityVerdict, Version
+from app.skill_format import Granularity, Kind
+from app.skill_format.workflows import Step, Variable
 from app.skills.origins import Origin
 from app.wire import Message, Reply
 

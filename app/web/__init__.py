@@ -1,1 +1,1 @@
-"""What the HTTP entry points share: the caller, body limits and error replies."""
+"""How a request comes in: the REST API, the console and MCP, over the HTTP code that they share."""

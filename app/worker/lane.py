@@ -8,7 +8,7 @@ from typing import Any, LiteralString
 import procrastinate
 from procrastinate.worker import Worker
 
-from app.db.database import Database, is_pooled
+from app.infra.db.database import Database, is_pooled
 
 RESTART_SECONDS = 2
 _POOL_TIMEOUT_SECONDS = 5

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psycopg
 
-from app.jobs import DEDICATED_WORKER
+from app.infra.jobs import DEDICATED_WORKER
 
 _EVERY_SECONDS = 2
 

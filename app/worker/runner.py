@@ -11,12 +11,12 @@ from typing import Any
 import procrastinate
 from structlog.contextvars import bound_contextvars
 
-from app import jobs
-from app.db.database import DATABASE_ERRORS
-from app.jobs import PERIODIC_QUEUE
-from app.providers.sandbox import Interrupted
-from app.registry import Registry
-from app.skill_tests.versions import rerun_not_run
+from app.infra import jobs
+from app.infra.db.database import DATABASE_ERRORS
+from app.infra.jobs import PERIODIC_QUEUE
+from app.infra.providers.sandbox import Interrupted
+from app.infra.registry import Registry
+from app.skills.test_runs.versions import rerun_not_run
 from app.worker.lane import run_lane
 from app.worker.presence import show_presence
 from app.worker.tasks import JOBS, PERIODIC, TEST_JOBS

@@ -1,32 +1,32 @@
-"""Every job, by the name under which `app.jobs.enqueue` queues it. Stored jobs keep the name."""
+"""Every job, by the name under which it is queued. Stored jobs keep the name."""
 
 from collections.abc import Callable
 
 from app.access.writes import forget_old_keys
-from app.curation.jobs import curate_daily, run_curation
 from app.episodes.deletion import expire_episodes
-from app.evidence.judging import judge_trial
-from app.evidence.standing import refresh_standing
-from app.evidence.sweep import sweep_trials, tend_candidates
-from app.experience.embedding import embed_lessons
-from app.feeds.read import digest_feed
-from app.index.backfill import embed_missing
-from app.induction.job import run_induction
-from app.induction.online import induce_online
-from app.jobs import reclaim_tests
-from app.links.consolidation import consolidate_links, sweep_vectors
-from app.links.task_vectors import catch_up, index_examples
-from app.registry import Registry
-from app.skill_tests.unpublished import (
+from app.evidence.experience.embedding import embed_lessons
+from app.evidence.health.reading import survey_library
+from app.evidence.trials.judging import judge_trial
+from app.evidence.trials.standing import refresh_standing
+from app.evidence.trials.sweep import sweep_trials, tend_candidates
+from app.evidence.utility.refresh import refresh_after_model_change, refresh_utility
+from app.infra.jobs import reclaim_tests
+from app.infra.registry import Registry
+from app.learning.curation.jobs import curate_daily, run_curation
+from app.learning.induction.job import run_induction
+from app.learning.induction.online import induce_online
+from app.skills.feeds.read import digest_feed
+from app.skills.search_index.backfill import embed_missing
+from app.skills.test_runs.unpublished import (
     end_abandoned_runs,
     forget_old_test_runs,
     run_unpublished_tests,
 )
-from app.skill_tests.versions import end_abandoned_tests, run_version_tests
-from app.survey.reading import survey_library
-from app.upkeep.redaction import redact_run, redact_stored
-from app.utility.refresh import refresh_after_model_change, refresh_utility
-from app.webhooks.delivery import deliver_webhook
+from app.skills.test_runs.versions import end_abandoned_tests, run_version_tests
+from app.skills.webhooks.delivery import deliver_webhook
+from app.tasks.corpus.task_vectors import catch_up, index_examples
+from app.tasks.links.consolidation import consolidate_links, sweep_vectors
+from app.worker.redact_stored import redact_run, redact_stored
 
 
 def _embed_missing(registry: Registry) -> None:

@@ -3,8 +3,8 @@
 import asyncio
 from contextlib import suppress
 
-from app.db.database import DATABASE_ERRORS, Database
-from app.jobs import PERIODIC_QUEUE
+from app.infra.db.database import DATABASE_ERRORS, Database
+from app.infra.jobs import PERIODIC_QUEUE
 
 EVERY_SECONDS = 10
 

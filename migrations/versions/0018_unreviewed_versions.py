@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.packages.agent_files import may_be_loaded
-from app.packages.frontmatter import read_document
-from app.packages.model import SKILL_MD, File
-from app.packages.unasked import unasked_in
+from app.skill_format.agent_files import may_be_loaded
+from app.skill_format.frontmatter import read_document
+from app.skill_format.model import SKILL_MD, File
+from app.skill_format.unasked import unasked_in
 
 revision = "0018"
 down_revision = "0017"

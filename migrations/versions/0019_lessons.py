@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 # New notes are matched by this hash, so stored lessons need the running release's own.
-from app.experience.wording import lesson_text, note_hash
+from app.evidence.experience.wording import lesson_text, note_hash
 
 revision = "0019"
 down_revision = "0018"

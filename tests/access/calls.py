@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
-from app.mcp.tools import TOOLS as MCP_TOOLS
+from app.web.mcp.tools import TOOLS as MCP_TOOLS
 from tests.access.rules import IN_PATH, ONLY_READ, OPERATIONS, TOOLS, Rule
 from tests.access.scene import NAMESPACE
 

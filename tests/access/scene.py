@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tests.support import Server, ok, skill_url, version_url
+from tests.support.server import Server, ok, skill_url, version_url
 
 NAMESPACE = "vault"
 SKILL = f"/v1/skills/{NAMESPACE}/rotate-logs"

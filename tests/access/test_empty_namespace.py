@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from tests.console.support import sign_in
-from tests.support import ok, problem
+from tests.support.server import ok, problem
+from tests.web.console.support import sign_in
 
 
 def operations(admin):

@@ -14,7 +14,7 @@ from schemathesis.specs.openapi import checks
 
 from tests.access.calls import operations_in, route_calls
 from tests.access.scene import ADMINS, NAMESPACE, set_scene
-from tests.support import ok
+from tests.support.server import ok
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 SEED = int(os.environ.get("FUZZ_SEED", "0"))

@@ -5,8 +5,8 @@ import uuid
 from collections import defaultdict
 from contextlib import contextmanager
 
-from app.api import ROUTERS
-from app.mcp.tools import TOOLS as MCP_TOOLS
+from app.web.api import ROUTERS
+from app.web.mcp.tools import TOOLS as MCP_TOOLS
 from tests.access import rules
 from tests.access.calls import operations_in, route_calls, tool_calls
 from tests.access.scene import (
@@ -23,7 +23,7 @@ from tests.access.scene import (
     SKILL,
     set_scene,
 )
-from tests.support import ok, problem, version_url
+from tests.support.server import ok, problem, version_url
 
 WITHHELD = (QUARANTINED, REJECTED, PURGED, PENDING)
 DENIAL = re.compile(r"\w+_not_found|role_required|maintainer_required|episode_not_yours")

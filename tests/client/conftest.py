@@ -8,7 +8,7 @@ import pytest
 from skillyard import Client, _exchange
 from skillyard.cli import main
 from tests.client.support import Gateway
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 
 @pytest.fixture(autouse=True)

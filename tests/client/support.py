@@ -6,8 +6,8 @@ from pathlib import Path
 
 import httpx
 
-from tests.loopback import LoopbackServer
-from tests.support import User
+from tests.support.loopback import LoopbackServer
+from tests.support.server import User
 
 PREFIX = "/team/registry"
 

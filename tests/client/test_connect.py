@@ -4,9 +4,9 @@ import shlex
 import tomllib
 from pathlib import Path
 
-from app.mcp.tools import TOOLS
+from app.web.mcp.tools import TOOLS
 from tests.client.support import read_tree, skill_md, write_tree
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 LOOP = Path(__file__).parents[2] / "examples/skills/use-skillyard"
 

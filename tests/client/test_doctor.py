@@ -8,7 +8,7 @@ from skillyard import InvalidInput
 from skillyard._importing.task_lists import read_tasks
 from skillyard._operations import utility
 from tests.client.support import json_lines, skill_md, write_tree
-from tests.utility.scene import FLIGHTS, SKILLS, TASKS, VERDICTS, refresh, serve_skills
+from tests.evidence.utility.scene import FLIGHTS, SKILLS, TASKS, VERDICTS, refresh, serve_skills
 
 TWO = ["Pay the café, then leave", "[urgent] Call back"]
 LINES = "\n".join(TWO)

@@ -8,7 +8,7 @@ import pytest
 import skillyard
 from skillyard import AsyncClient, Client, UnfinishedEpisodeWarning
 from tests.client.support import LEAK, read_tree
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 
 def test_however_an_episode_ends_the_registry_is_told_the_truth(gateway, admin):

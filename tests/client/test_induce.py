@@ -1,6 +1,6 @@
 import pytest
 
-from tests.induction.runs import cancel
+from tests.learning.induction.runs import cancel
 
 
 @pytest.fixture

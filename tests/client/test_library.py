@@ -10,7 +10,7 @@ import pytest
 import skillyard
 from skillyard import AsyncClient, Client, SkillRef, _calls
 from tests.client.support import edited, skill_md, write_tree
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 METHODS = """
     add_maintainer check_alive check_ready create_namespace create_token diff dismiss_similar

@@ -5,7 +5,7 @@ import pytest
 from skillyard import AsyncClient, Client, errors
 from tests.client.support import json_lines
 from tests.episodes.test_parts import TRANSCRIPT, answer, calls, numbered
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 MESSAGES = [TRANSCRIPT[0]] + [
     message for n in range(30) for message in (calls(f"c{n}"), answer(f"c{n}", f"line {n}"))

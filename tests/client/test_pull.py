@@ -12,7 +12,7 @@ from skillyard import Client, File
 from skillyard._files import digest_of, manifest_of, pack
 from skillyard._local import install
 from tests.client.support import edited, read_tree, skill_md, write_tree
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 FILES = [
     {"path": "bin/go.sh", "content": "echo hi\n", "executable": True},

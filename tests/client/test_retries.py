@@ -11,7 +11,7 @@ import pytest
 import skillyard
 from skillyard import AsyncClient, Client, _clients
 from tests.client.support import skill_md
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from tests.api.test_changing_risk import with_bash
+from tests.skills.test_changing_risk import with_bash
 
 
 def test_approving_all_leaves_what_the_server_finds_risky(run, admin):

@@ -9,7 +9,7 @@ import pytest
 import skillyard
 from skillyard import Client, File
 from tests.client.support import skill_md, write_tree
-from tests.support import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN
 
 
 def test_every_route_is_reached(gateway, admin):

@@ -1,7 +1,7 @@
 from skillyard import Client
 from tests.client.support import skill_md, write_tree
-from tests.skill_tests.scene import FAILING, PASSING
-from tests.support import ADMIN_TOKEN, wait_until
+from tests.skills.test_runs.scene import FAILING, PASSING
+from tests.support.server import ADMIN_TOKEN, wait_until
 
 
 def test_a_skill_is_tested_before_it_is_published_and_after(run, server, start_server):

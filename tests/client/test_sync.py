@@ -12,7 +12,7 @@ from skillyard import InvalidInput
 from skillyard._syncing.apply import alone_in
 from skillyard._syncing.lock import Lock
 from tests.client.support import read_tree, skill_md, write_tree
-from tests.workflows.scene import serve_chain
+from tests.retrieval.pull.scene import serve_chain
 
 SKILLS = Path("skills")
 LOCK = SKILLS / "skillyard.lock"

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.workflows.scene import SECRET, call, serve_chain
+from tests.retrieval.pull.scene import SECRET, call, serve_chain
 
 
 def test_a_pull_brings_what_it_calls(run, client, reviewer):

@@ -4,7 +4,7 @@ import pytest
 
 from app.episodes.messages import read_messages
 from app.errors import Invalid
-from tests.support import ok
+from tests.support.server import ok
 
 ASK = {"role": "user", "content": "Cancel order 7"}
 DONE = {"role": "assistant", "content": "It is cancelled."}

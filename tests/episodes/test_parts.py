@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.support import ok, problem
+from tests.support.server import ok, problem
 
 URL = "/v1/episodes/default/run-1"
 TOKEN = "ghp_" + "q7Zr2Lm9Xv4Tb8Nc1Kd6Hs3Wf5Gy0Pj2UeAa"

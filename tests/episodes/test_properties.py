@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from app.episodes.messages import read_messages
 from app.episodes.redaction import scrub
 from app.errors import Invalid
-from tests.strategies import any_json, any_text, seeded
+from tests.support.strategies import any_json, any_text, seeded
 
 ROLES = st.sampled_from(["user", "assistant", "assistant", "tool", "function", "system"])
 CALLS = ["tool_use", "function_call"]

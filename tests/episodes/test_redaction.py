@@ -4,7 +4,7 @@ import pytest
 
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.steps import Step
-from tests.support import ok
+from tests.support.server import ok
 
 PAGE = "[7] textbox 'Name'\n[12] textbox 'Password *' required"
 

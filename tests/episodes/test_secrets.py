@@ -5,15 +5,22 @@ from contextlib import closing
 
 import pytest
 
-from app import jobs
-from app.db.database import Database
-from app.packages.redaction import redactor
-from app.upkeep import redaction
-from app.upkeep.restore import restore_backup
-from app.upkeep.verify import verify
-from benchmarks.redaction.shapes import MIXED, ORDINARY, PUNCTUATED, SECRETS, WORD, shows
-from tests.promises.releases import RELEASED
-from tests.support import ok, skill_url
+from app.cli.maintenance.restore import restore_backup
+from app.cli.maintenance.verify import verify
+from app.infra import jobs
+from app.infra.db.database import Database
+from app.skill_format.redaction import redactor
+from app.worker import redact_stored
+from benchmarks.skill_format.redaction.shapes import (
+    MIXED,
+    ORDINARY,
+    PUNCTUATED,
+    SECRETS,
+    WORD,
+    shows,
+)
+from tests.compatibility.releases import RELEASED
+from tests.support.server import ok, skill_url
 
 RUN = "/v1/episodes/default/run"
 
@@ -118,7 +125,7 @@ def test_the_job_redacts_all_that_weaker_rules_let_in(start_server, monkeypatch)
     before = server.sql(counts)
     assert len(server.tables_holding(PUNCTUATED)) >= 8
 
-    monkeypatch.setattr(redaction, "BATCH", 2)
+    monkeypatch.setattr(redact_stored, "BATCH", 2)
     for _ in range(2):
         with server.registry.db.transaction() as session:
             jobs.enqueue(session, "redact_stored")

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from app import jobs
+from app.infra import jobs
 from app.worker.tasks import JOBS
-from tests.support import wait_until
+from tests.support.server import wait_until
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from app.access import DEFAULT_NAMESPACE
 from app.access.operator import act_as
-from app.db.paging import PageRequest
 from app.errors import NotFound
-from app.packages import File, Limits, build_archive, from_archive
-from app.registry import Registry
+from app.infra.db.paging import PageRequest
+from app.infra.registry import Registry
+from app.skill_format import File, Limits, build_archive, from_archive
 from app.skills.lookup import SkillPath
 from app.skills.publish import publish
 from app.skills.read import list_versions

@@ -12,25 +12,25 @@ from app.access.tokens import NewToken, create_token
 from app.cli.demo.examples import EXAMPLE_AUTHOR
 from app.cli.demo.simulation import model_of, simulate_failed_job, simulate_trial
 from app.cli.demo.story import ExampleSkill, Runs, read_story
-from app.console.templating import EXAMPLE_NAMESPACE
-from app.corpus.manage import NewTasks, add_tasks
-from app.curation.jobs import run_curation
-from app.curation.runs import NewCuration, start_curation
-from app.db.tables import Role
 from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.errors import Conflict
-from app.experience.report import Report, report_experience
-from app.feeds.manage import NewFeed, create_feed
-from app.induction.job import run_induction
-from app.induction.requests import NewInduction, start_induction
-from app.packages import Limits
-from app.registry import Registry
+from app.evidence.experience.report import Report, report_experience
+from app.evidence.utility.refresh import refresh_utility
+from app.infra.db.tables import Role
+from app.infra.registry import Registry
+from app.learning.curation.jobs import run_curation
+from app.learning.curation.runs import NewCuration, start_curation
+from app.learning.induction.job import run_induction
+from app.learning.induction.requests import NewInduction, start_induction
+from app.skill_format import Limits
 from app.skills.candidates import promote
+from app.skills.feeds.manage import NewFeed, create_feed
 from app.skills.lookup import SkillPath
 from app.skills.publish import Published, publish
 from app.skills.review import Verdict, decide_one
-from app.utility.refresh import refresh_utility
+from app.tasks.corpus.manage import NewTasks, add_tasks
+from app.web.console.templating import EXAMPLE_NAMESPACE
 
 _AGENTS = (1, 2, 3, 4)
 

@@ -6,14 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import insert, text
 
-from app import jobs
 from app.access import Caller
 from app.cli.demo.story import TrialPlan
-from app.db.tables import NO_SKILL, Draw
-from app.evidence.judging import judge_trial
-from app.evidence.policy import WITHHOLD_UNPROVEN
-from app.evidence.trials import ensure_trial
-from app.registry import Registry
+from app.evidence.trials.judging import judge_trial
+from app.evidence.trials.policy import WITHHOLD_UNPROVEN
+from app.evidence.trials.trials import ensure_trial
+from app.infra import jobs
+from app.infra.db.tables import NO_SKILL, Draw
+from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
 
 _TRIAL_LENGTH = timedelta(days=14)

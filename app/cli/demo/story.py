@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
-from app.db.tables import Outcome
+from app.infra.db.tables import Outcome
 from app.skills.submission import Submission
 
 

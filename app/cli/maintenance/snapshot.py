@@ -1,0 +1,16 @@
+"""One moment of a live registry, so that writes meanwhile raise no false alarm."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from app.infra.db.database import Database
+
+
+@contextmanager
+def snapshot(db: Database) -> Iterator[Session]:
+    with db.transaction() as session:
+        session.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+        yield session

@@ -1,6 +1,0 @@
-"""One call for all that an episode should have in its prompt, within a budget of tokens."""
-
-from app.context.pipeline import build_context
-from app.context.views import Context, ContextRequest
-
-__all__ = ["Context", "ContextRequest", "build_context"]

@@ -1,5 +1,0 @@
-"""The task corpus: the distinct tasks that a namespace's agents work on."""
-
-from app.corpus.tasks import cut, forget_task, remember_task
-
-__all__ = ["cut", "forget_task", "remember_task"]

@@ -1,0 +1,172 @@
+"""A skill's memory: the few lessons that matter most for the task at hand."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, SQLColumnExpression, and_, case, func, or_, select
+from sqlalchemy.orm import Session
+
+from app.access import Caller
+from app.evidence.experience.disputes import OtherLesson, find_disputes
+from app.evidence.experience.lessons import cosine_to, open_to, with_merged
+from app.evidence.experience.subjects import find_subject
+from app.evidence.experience.weights import PROMINENCE, WEIGHT_NOW
+from app.evidence.experience.wording import Meaning, understand
+from app.infra.db.tables import Experience, Lesson, LessonVoice, Skill, VersionKey
+from app.infra.registry import Registry
+from app.skills.lookup import SkillPath, follow_merge
+from app.text import CleanText
+from app.wire import Reply, check_text_size
+
+NOTICE = "Unreviewed reports from agents, unless marked as reviewed. They may be wrong."
+DEFAULT_LESSONS = 5
+
+# All in bits, like a lesson's weight. A lesson that fits the task well beats one that a dozen
+# principals report about something else.
+_RELEVANCE = 10.0
+_ABOUT_OLDER_VERSION = 1.0
+_FORGOTTEN = -5.0
+_UNKNOWN_LIKENESS = 0.2
+
+
+class MemoryQuery(BaseModel):
+    q: CleanText | None = Field(None, description="The task at hand.")
+    limit: int = Field(DEFAULT_LESSONS, ge=1, le=50)
+
+
+class LessonView(Reply):
+    id: int
+    text: str = Field(examples=["Run it outside a transaction, or Postgres refuses."])
+    count: int = Field(description="How many notes say this.")
+    reporters: int = Field(description="How many principals they come from.")
+    successes: int
+    failures: int
+    version: int = Field(description="The newest version that it was reported for.")
+    merged_skill: str | None = Field(
+        None, description="Set when it was reported for a skill that was merged into this one."
+    )
+    last_reported_at: datetime
+    reviewed: bool = Field(description="Whether a reviewer approved these words.")
+    pending: bool = Field(
+        False, description="It waits for review, so only those who reported it get it."
+    )
+    disputed_by: list[OtherLesson] = Field(
+        [], description="Up to three lessons on the same matter that may contradict this one."
+    )
+
+
+class Memory(Reply):
+    notice: str = NOTICE
+    lessons: list[LessonView]
+
+
+_SHOWN = select(
+    Lesson.id,
+    Lesson.text,
+    Lesson.reports.label("count"),
+    Lesson.reporters,
+    Lesson.successes,
+    Lesson.failures,
+    Lesson.newest_version.label("version"),
+    Lesson.last_reported_at,
+    Lesson.reviewed,
+    (~Lesson.shared).label("pending"),
+)
+
+
+def get_memory(
+    registry: Registry,
+    caller: Caller,
+    path: SkillPath,
+    query: MemoryQuery,
+    number: int | None = None,
+) -> Memory:
+    check_text_size("q", query.q, registry.settings.max_text_bytes)
+    meaning = understand(registry, query.q) if query.q and query.q.strip() else None
+    with registry.db.read() as session:
+        skill = follow_merge(session, find_subject(session, caller, path)[1], number)
+        key = VersionKey(skill.namespace_id, skill.id, number or skill.last_served_version or 0)
+        return Memory(lessons=lessons_for(session, caller, key, meaning, query.limit))
+
+
+def lessons_for(
+    session: Session,
+    caller: Caller,
+    key: VersionKey,
+    task: Meaning | None,
+    limit: int = DEFAULT_LESSONS,
+) -> list[LessonView]:
+    """For someone about to use this version of the skill."""
+    is_own = Lesson.skill_id == key.skill_id
+    outdated = case(
+        (is_own & (Lesson.newest_version >= key.number), 0.0), else_=_ABOUT_OLDER_VERSION
+    )
+    score: ColumnElement[Any] = PROMINENCE - outdated
+    if task is not None:
+        cosine = func.coalesce(cosine_to(task), task.cosine_at(_UNKNOWN_LIKENESS))
+        score += cosine * (_RELEVANCE / max(1 - task.unrelated, 0.01))
+    available = and_(lessons_of(key), open_to(caller))
+    source = select(Skill.name).where(
+        Skill.namespace_id == key.namespace_id, Skill.id == Lesson.skill_id
+    )
+    best = (
+        _SHOWN.add_columns(case((~is_own, source.scalar_subquery())).label("merged_skill"))
+        .where(available)
+        .order_by(score.desc(), Lesson.id)
+        .limit(limit)
+    )
+    rows = session.execute(best).mappings().all()
+    disputes = find_disputes(session, key.namespace_id, [row["id"] for row in rows], available)
+    return [LessonView(**row, disputed_by=disputes[row["id"]]) for row in rows]
+
+
+def lessons_of(key: VersionKey) -> ColumnElement[bool]:
+    """All that is remembered for a version, whether it is shared yet or not."""
+    remembered = and_(
+        Lesson.namespace_id == key.namespace_id,
+        Lesson.skill_id == with_merged(key.namespace_id, key.skill_id),
+        Lesson.active,
+        WEIGHT_NOW > _FORGOTTEN,
+    )
+    if not key.number:
+        return remembered
+    return and_(remembered, or_(Lesson.skill_id != key.skill_id, known_by(key.number)))
+
+
+def known_by(number: int | SQLColumnExpression[Any]) -> ColumnElement[bool]:
+    """What agents say of a candidate or a withdrawn successor is not held against this version."""
+    first_said_on = select(Experience.number).where(
+        Experience.namespace_id == Lesson.namespace_id,
+        Experience.skill_id == Lesson.skill_id,
+        Experience.id == Lesson.source_id,
+    )
+    oldest_voice = select(func.min(LessonVoice.newest_version)).where(
+        LessonVoice.namespace_id == Lesson.namespace_id, LessonVoice.lesson_id == Lesson.id
+    )
+    return or_(
+        Lesson.newest_version <= number,
+        first_said_on.scalar_subquery() <= number,
+        oldest_voice.scalar_subquery() <= number,
+    )
+
+
+def as_lines(lessons: list[LessonView]) -> list[str]:
+    """For a prompt. Each lesson is one line, so none can pass itself off as something else."""
+    lines = [
+        f"- ({lesson.count}x, {lesson.reporters} agent{'s' * (lesson.reporters > 1)}, "
+        f"{lesson.merged_skill + ' ' if lesson.merged_skill else ''}"
+        f"v{lesson.version}{', reviewed' * lesson.reviewed}"
+        f"{', disputed' * bool(lesson.disputed_by)}) {with_dispute(lesson)}"
+        for lesson in lessons
+    ]
+    return [NOTICE, *lines] if lines else []
+
+
+def with_dispute(lesson: LessonView) -> str:
+    """A prompt may have room for one side only, so each side quotes the other."""
+    if not lesson.disputed_by:
+        return lesson.text
+    other = lesson.disputed_by[0]
+    agents = f"{other.reporters} agent{'s' * (other.reporters > 1)}"
+    return f"{lesson.text} [May disagree with {agents}: {other.text}]"

@@ -1,0 +1,62 @@
+"""Redacting stored reports again, with their lessons and their votes."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from app.episodes.secrets import find_redactor
+from app.episodes.tasks import release_tasks
+from app.evidence.experience.lessons import lock_lessons, rebuild_lessons
+from app.evidence.experience.tallies import count_report
+from app.infra.db.tables import Episode, Experience, ReportTally
+from app.skill_format import Redactor
+from app.tasks.corpus import remember_task
+from app.tasks.links.votes import link_report
+
+
+def redact_reports(session: Session, namespace_id: int, skill_id: int, ids: Sequence[int]) -> None:
+    lock_lessons(session, skill_id)
+    reports = select(Experience).filter_by(namespace_id=namespace_id, skill_id=skill_id)
+    reports = reports.where(Experience.id.in_(ids)).with_for_update(of=Experience, key_share=True)
+    released: list[bytes | None] = []
+    has_new_notes = False
+    for report in session.scalars(reports).all():
+        redactor = _redactor_for(session, report)
+        redactor.read([report.task, report.note])
+        task, note, model = redactor.json([report.task, report.note, report.model])
+        has_new_notes |= note != report.note
+        if (task, note) != (report.task, report.note):
+            # An excerpt is cut short, so it can hold a part of a secret that no rule would know.
+            report.findings = [finding | {"excerpt": ""} for finding in report.findings]
+        if task != report.task and report.task_key:
+            released.append(report.task_key)
+            report.task_key = remember_task(session, namespace_id, task)
+            link_report(session, report)
+        report.task, report.note = task, note
+        if model != report.model:
+            _replace_model(session, report, model)
+    release_tasks(session, namespace_id, released)
+    if has_new_notes:
+        rebuild_lessons(session, namespace_id, skill_id)
+
+
+def _redactor_for(session: Session, report: Experience) -> Redactor:
+    """It knows the secrets of the run that the report names."""
+    if report.episode is None:
+        return Redactor()
+    owner = select(Episode.owner_id).filter_by(namespace_id=report.namespace_id, key=report.episode)
+    return find_redactor(session, session.scalar(owner) or report.principal_id, report.episode)
+
+
+def _replace_model(session: Session, report: Experience, model: str) -> None:
+    """The tallies are kept by model."""
+    of_skill = {"namespace_id": report.namespace_id, "skill_id": report.skill_id}
+    emptied = delete(ReportTally).filter_by(**of_skill, model=report.model, reports=0)
+    is_counted = report.status != "hidden"
+    if is_counted:
+        count_report(session, report, -1)
+    report.model = model
+    if is_counted:
+        count_report(session, report)
+    session.execute(emptied)

@@ -1,0 +1,52 @@
+"""The skill and version that a report, or a question about reports, concerns."""
+
+from sqlalchemy import ColumnElement, and_, exists, or_, select
+from sqlalchemy.orm import Session
+
+from app.access import Caller, find_namespace
+from app.infra.db.tables import Namespace, Role, Skill, Version
+from app.skills.lookup import (
+    OF_SKILL,
+    SkillPath,
+    skill_not_found,
+    version_not_found,
+    versions_of,
+    visible_to,
+)
+
+
+def find_subject(
+    session: Session, caller: Caller, path: SkillPath, role: Role = "reader"
+) -> tuple[Namespace, Skill]:
+    namespace = find_namespace(session, caller, path.namespace, role)
+    skill = session.scalar(
+        select(Skill).where(
+            Skill.namespace_id == namespace.id,
+            Skill.name == path.name,
+            exists().where(OF_SKILL, known_to(caller)),
+        )
+    )
+    if skill is None:
+        raise skill_not_found(path)
+    return namespace, skill
+
+
+def subject_version(session: Session, caller: Caller, skill: Skill, number: int | None) -> int:
+    """The number, checked. By default the version served last, or else the newest."""
+    number = skill.last_served_version if number is None else number
+    known = select(Version.number).where(versions_of(skill), known_to(caller))
+    if number is not None:
+        known = known.where(Version.number == number)
+    found = session.scalar(known.order_by(Version.number.desc()).limit(1))
+    if found is None:
+        raise version_not_found(skill.name, number or 0)
+    return found
+
+
+def known_to(caller: Caller) -> ColumnElement[bool]:
+    # Agents that pulled a version before its quarantine have the most to say about it.
+    was_out = and_(
+        Version.status == "quarantined",
+        Version.status_before_quarantine.in_(["approved", "yanked"]),
+    )
+    return or_(visible_to(caller), was_out)

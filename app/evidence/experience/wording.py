@@ -1,0 +1,58 @@
+"""A note as a lesson shows it, the key of what it says, and its embedding."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from app.errors import Unavailable
+from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
+from app.skill_format.statements import statement_key
+from app.skills.search_index.models import active_model, embed_queries
+
+MAX_LESSON_CHARACTERS = 500
+_MAX_TOKENS = 128
+
+_BLANK = re.compile("[\ufeff\u200b]")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    model_id: int
+    vector: Vectors
+    # The cosine of unrelated texts under this model.
+    unrelated: float
+
+    def cosine_at(self, likeness: float) -> float:
+        return self.unrelated + likeness * (1 - self.unrelated)
+
+
+def lesson_text(note: str) -> str:
+    text = _one_line(note)
+    if len(text) <= MAX_LESSON_CHARACTERS:
+        return text
+    return text[: MAX_LESSON_CHARACTERS - 1] + "…"
+
+
+def note_hash(note: str) -> bytes:
+    """Equal for notes that say the same, including the part that a lesson cuts off."""
+    return hashlib.sha256(statement_key(_one_line(note)).encode()).digest()[:16]
+
+
+def _one_line(note: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _BLANK.sub("", note)).split())
+
+
+def understand(registry: Registry, text: str) -> Meaning | None:
+    """None if the embedder is down or cannot read the text. Call it outside any transaction."""
+    model = active_model(registry)
+    letters = [char for char in text[:MAX_LESSON_CHARACTERS] if char.isalpha()]
+    foreign = sum(not char.isascii() for char in letters) / max(len(letters), 1)
+    if model.calibration is None or model.calibration.trust(foreign) < 0.5:
+        return None
+    try:
+        (vector,) = embed_queries(registry, model, [text], _MAX_TOKENS)
+    except Unavailable:
+        return None
+    return Meaning(model.id, vector, model.calibration.unrelated)

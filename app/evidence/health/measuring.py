@@ -1,0 +1,156 @@
+"""Taking a survey. It quotes no skill and no task, so a purge or a deletion need not reach it."""
+
+import zlib
+from collections import Counter
+from datetime import UTC, datetime
+from statistics import median
+from typing import get_args
+
+from pydantic import BaseModel
+from sqlalchemy import and_, select
+
+from app.access import Caller
+from app.evidence.memory_fit.fit import MemoryFit, recent_fit
+from app.evidence.trials.transfer import Grouping, TransferCell, TransferQuery, get_transfer
+from app.evidence.trials.trials import load_draws
+from app.evidence.trials.views import Lift, measure
+from app.evidence.utility.library import current_sample
+from app.evidence.utility.report import Coverage, find_coverage
+from app.evidence.utility.sample import count_sampled
+from app.evidence.utility.store import Numbered, read_vectors
+from app.infra.db.tables import NO_SKILL, Namespace, Skill, Status, Trial, Utility, Version
+from app.infra.db.tables import UtilityVerdict as Verdict
+from app.infra.registry import Registry
+from app.skills.lookup import IS_SERVED, OF_SKILL
+from app.skills.scores import SCORES_OF_VERSION
+from app.skills.search_index.models import active_model
+
+MAX_POINTS = 400
+MAX_EFFECTS = 10
+MAX_GAPS = 8
+MAX_MATRIX_SIDE = 8
+
+
+class Point(BaseModel):
+    name: str
+    specificity: float
+    abstractness: float
+    verdict: Verdict
+
+
+class Effect(Lift):
+    name: str
+    version: int
+    status: Status
+
+
+class Matrix(BaseModel):
+    """The busiest publishers and consumers."""
+
+    publishers: list[str | None]
+    consumers: list[str | None]
+    cells: list[TransferCell]
+    is_cut: bool
+
+
+class Survey(BaseModel):
+    taken_at: datetime
+    skills: int
+    task_count: int
+    median_utility: float | None
+    verdicts: dict[Verdict, int]
+    points: list[Point]
+    # The latest trials with each verdict, the largest effect first.
+    helps: list[Effect]
+    hurts: list[Effect]
+    transfer: dict[Grouping, Matrix]
+    # Its examples are tasks' keys, in hex, until a reader looks their text up.
+    coverage: Coverage | None
+    memory_fit: MemoryFit
+
+
+def take_survey(registry: Registry, namespace: Namespace) -> Survey:
+    taken_at = datetime.now(UTC)
+    with registry.db.read() as session:
+        served = session.execute(
+            select(Skill.id, Skill.name, Version.number, Utility.verdict)
+            .add_columns(Utility.specificity, Utility.abstractness, Utility.utility)
+            .join(Version, IS_SERVED)
+            .outerjoin(Utility, SCORES_OF_VERSION)
+            .where(Skill.namespace_id == namespace.id)
+        ).all()
+    scored = [row for row in served if row.utility is not None]
+    # By hash: a fair sample, and much the same one next time.
+    sample = sorted(scored, key=lambda row: zlib.crc32(row.name.encode()))[:MAX_POINTS]
+    verdicts = Counter(row.verdict or "unknown" for row in served)
+    return Survey(
+        taken_at=taken_at,
+        skills=len(served),
+        task_count=count_sampled(registry, namespace.id),
+        median_utility=median(row.utility for row in scored) if scored else None,
+        verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict)},
+        points=[Point.model_validate(row, from_attributes=True) for row in sample],
+        helps=_effects(registry, namespace.id, "helps"),
+        hurts=_effects(registry, namespace.id, "hurts"),
+        transfer={by: _matrix(registry, namespace, by) for by in get_args(Grouping)},
+        coverage=_coverage(registry, namespace.id, [Numbered(r.id, r.number) for r in served]),
+        memory_fit=recent_fit(registry, namespace.id),
+    )
+
+
+def _effects(registry: Registry, namespace_id: int, verdict: str) -> list[Effect]:
+    of_version = and_(
+        Trial.namespace_id == Version.namespace_id,
+        Trial.skill_id == Version.skill_id,
+        Trial.number == Version.number,
+    )
+    with registry.db.read() as session:
+        trials = session.execute(
+            select(Skill.name, Version.status, Trial)
+            .join_from(Skill, Version, OF_SKILL)
+            .join(Trial, of_version)
+            .where(Trial.namespace_id == namespace_id, Trial.baseline == NO_SKILL)
+            .where(Trial.verdict == verdict)
+            .order_by(Trial.id.desc())
+            .limit(MAX_EFFECTS)
+        ).all()
+        effects = [
+            Effect(
+                **measure(load_draws(session, trial).draws),
+                name=name,
+                version=trial.number,
+                status=status,
+            )
+            for name, status, trial in trials
+        ]
+    return sorted(effects, key=lambda effect: -abs(effect.lift or 0))
+
+
+def _matrix(registry: Registry, namespace: Namespace, by: Grouping) -> Matrix:
+    surveyor = Caller(0, "survey", "reviewer", (namespace.id,))
+    cells = get_transfer(registry, surveyor, TransferQuery(namespace=namespace.name, by=by)).cells
+    published, consumed = Counter[str | None](), Counter[str | None]()
+    for cell in cells:
+        uses = (cell.effect.shown if cell.effect else 0) + (
+            cell.observed.reports if cell.observed else 0
+        )
+        published[cell.publisher] += uses
+        consumed[cell.consumer] += uses
+    publishers, consumers = (
+        sorted((name for name, _ in side.most_common(MAX_MATRIX_SIDE)), key=lambda name: name or "")
+        for side in (published, consumed)
+    )
+    kept = [cell for cell in cells if cell.publisher in publishers and cell.consumer in consumers]
+    return Matrix(
+        publishers=publishers, consumers=consumers, cells=kept, is_cut=len(kept) < len(cells)
+    )
+
+
+def _coverage(registry: Registry, namespace_id: int, served: list[Numbered]) -> Coverage | None:
+    model = active_model(registry)
+    sample = current_sample(registry, model, namespace_id)
+    if sample is None:
+        return None
+    keys = sample.keys
+    batches = (vectors for _, vectors in read_vectors(registry, namespace_id, model.id, served))
+    return find_coverage(sample.scorer, batches, lambda at: [keys[i].hex() for i in at], MAX_GAPS)

@@ -1,0 +1,88 @@
+"""A small library is surveyed when someone asks. A large one is surveyed by a job, and stored."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from pydantic import ValidationError
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.access import Caller, find_namespace, within_reach
+from app.evidence.health.measuring import Survey, take_survey
+from app.evidence.utility.sample import read_texts
+from app.infra import jobs
+from app.infra.db.tables import Draw, Namespace, ScoredCorpus, Skill, StoredSurvey, Task
+from app.infra.registry import Registry
+
+FRESH_FOR = timedelta(minutes=2)
+# Past any of these numbers of rows, a survey is too slow to wait for.
+_SMALL = ((Skill, 300), (Task, 500), (Draw, 5000))
+
+
+@dataclass(frozen=True)
+class Health:
+    namespace: str
+    # None until a large library's first one is done.
+    survey: Survey | None
+    is_updating: bool
+
+
+def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
+    """With no name, of the first namespace that has scores. For reviewers."""
+    with registry.db.read() as session:
+        namespace = find_namespace(session, caller, name or _first(session, caller), "reviewer")
+        is_small = _is_small(session, namespace.id)
+        survey = None if is_small else _stored(session, namespace.id)
+    if is_small:
+        survey = take_survey(registry, namespace)
+    is_stale = _is_stale(survey)
+    if is_stale:
+        with registry.db.transaction() as session:
+            jobs.enqueue(session, "survey_library", delay=1, namespace_id=namespace.id)
+    if survey and survey.coverage:
+        groups = survey.coverage.groups
+        keys = [bytes.fromhex(key) for group in groups for key in group.examples]
+        texts = {key.hex(): text for key, text in read_texts(registry, namespace.id, keys).items()}
+        for group in groups:
+            group.examples = [texts[key] for key in group.examples if key in texts]
+    return Health(namespace.name, survey, is_stale)
+
+
+def survey_library(registry: Registry, *, namespace_id: int) -> None:
+    with registry.db.read() as session:
+        namespace = session.get_one(Namespace, namespace_id)
+        if not _is_stale(_stored(session, namespace_id)):
+            return
+    content = take_survey(registry, namespace).model_dump(mode="json")
+    with registry.db.transaction() as session:
+        session.merge(StoredSurvey(namespace_id=namespace_id, content=content))
+
+
+def _stored(session: Session, namespace_id: int) -> Survey | None:
+    stored = session.get(StoredSurvey, namespace_id)
+    try:
+        return Survey.model_validate(stored.content) if stored else None
+    except ValidationError:  # Another release stored it, and a new one will replace it.
+        return None
+
+
+def _is_stale(survey: Survey | None) -> bool:
+    return survey is None or survey.taken_at < datetime.now(UTC) - FRESH_FOR
+
+
+def _first(session: Session, caller: Caller) -> str | None:
+    return session.scalar(
+        select(Namespace.name)
+        .outerjoin(ScoredCorpus)
+        .where(within_reach(session, caller, Namespace.id, None))
+        .order_by(ScoredCorpus.digest.is_(None), Namespace.id)
+        .limit(1)
+    )
+
+
+def _is_small(session: Session, namespace_id: int) -> bool:
+    for table, most in _SMALL:
+        rows = select(table.namespace_id).filter_by(namespace_id=namespace_id).limit(most + 1)
+        if (session.scalar(select(func.count()).select_from(rows.subquery())) or 0) > most:
+            return False
+    return True

@@ -1,0 +1,109 @@
+"""A namespace's memory fit, from a sample of its recent episodes."""
+
+import time
+from itertools import groupby
+from typing import Literal
+
+from pydantic import Field
+
+from app.evidence.memory_fit.variation import PastRun, PastStep, Variation, measure
+from app.infra.registry import Registry
+from app.wire import Reply
+
+MemoryKind = Literal["workflows", "rules", "recall"]
+
+MIN_EPISODES = 5
+SAMPLED_EPISODES = 60
+# Below this share of steps, nothing varies enough to go by.
+_LEAST_VARIATION = 0.1
+# Added to each measure, so that every kind of memory keeps some of the budget.
+_FLOOR = 0.05
+_KEPT_SECONDS = 600
+_MOST_KEPT = 1000
+
+_REASONS: dict[MemoryKind, str] = {
+    "workflows": "repeat a known call with other arguments, copied from the task or a result",
+    "rules": "prepare the next step, or have a result that depends on what came before",
+    "recall": "pick something that a familiar interface shows and the task does not name",
+}
+_RECENT = """
+    SELECT id FROM (
+        SELECT id, success, step_count FROM episodes WHERE namespace_id = %(namespace)s
+        ORDER BY id DESC LIMIT 2000) newest
+    WHERE success IS NOT NULL AND step_count > 0
+"""
+_COUNT = f"SELECT count(*) FROM ({_RECENT} LIMIT {SAMPLED_EPISODES}) counted"
+_SAMPLE = f"""
+    SELECT e.id, left(e.task, 4000), left(coalesce(s.state, s.seen, ''), 6000), s.action,
+           left(coalesce(s.result, ''), 1000)
+    FROM ({_RECENT} ORDER BY hashint8(id) LIMIT {SAMPLED_EPISODES}) sample
+    JOIN episodes e ON (e.namespace_id, e.id) = (%(namespace)s, sample.id), LATERAL (
+        SELECT *, whole_observation(namespace_id, episode_id, observed_steps, observation) AS seen
+        FROM episode_steps WHERE (namespace_id, episode_id) = (e.namespace_id, e.id)
+        ORDER BY position LIMIT 30) s
+    WHERE octet_length(s.action::text) <= 20000
+    ORDER BY e.id, s.position
+"""
+
+
+class MemoryFit(Reply):
+    suits: MemoryKind | None = Field(description="Null while the episodes do not say.")
+    reason: str
+    episodes: int = Field(description="How many were examined: finished ones, with steps.")
+    arguments: float = Field(description=f"The share of steps that {_REASONS['workflows']}.")
+    cause_and_effect: float = Field(description=f"The share of steps that {_REASONS['rules']}.")
+    interface_state: float = Field(description=f"The share of steps that {_REASONS['recall']}.")
+    shares: dict[MemoryKind, float] = Field(description="How a context divides what they get.")
+
+
+# By database and namespace: when it was measured, and what came out.
+_kept: dict[tuple[str, int], tuple[float, MemoryFit]] = {}
+
+
+def measure_fit(registry: Registry, namespace_id: int) -> MemoryFit:
+    with registry.db.driver() as connection:
+        rows = connection.execute(_SAMPLE, {"namespace": namespace_id}).fetchall()
+    runs = [
+        PastRun(task or "", [PastStep(*row[2:]) for row in steps])
+        for (_, task), steps in groupby(rows, key=lambda row: row[:2])
+    ]
+    fit = judge(measure(runs), len(runs))
+    if len(_kept) >= _MOST_KEPT:
+        _kept.clear()
+    _kept[registry.db.conninfo, namespace_id] = time.monotonic(), fit
+    return fit
+
+
+def recent_fit(registry: Registry, namespace_id: int) -> MemoryFit:
+    """The last one that this process measured, unless it is old or the sample has outgrown it."""
+    measured_at, fit = _kept.get((registry.db.conninfo, namespace_id), (0, None))
+    if fit is None or time.monotonic() - measured_at > _KEPT_SECONDS:
+        return measure_fit(registry, namespace_id)
+    if fit.episodes < SAMPLED_EPISODES:
+        with registry.db.driver() as connection:
+            ((count,),) = connection.execute(_COUNT, {"namespace": namespace_id})
+        if count > 1.2 * fit.episodes or count == SAMPLED_EPISODES:
+            return measure_fit(registry, namespace_id)
+    return fit
+
+
+def judge(variation: Variation, episodes: int) -> MemoryFit:
+    measures = dict(zip(_REASONS, variation, strict=True))
+    best = max(measures, key=measures.__getitem__)
+    suits, weights = None, dict.fromkeys(measures, 1.0)
+    if episodes < MIN_EPISODES:
+        reason = f"It takes {MIN_EPISODES} finished episodes with steps, and there are {episodes}."
+    elif measures[best] < _LEAST_VARIATION:
+        reason = f"The steps of {episodes} episodes show no pattern that one kind would serve."
+    else:
+        suits, weights = best, {kind: share + _FLOOR for kind, share in measures.items()}
+        reason = f"In {episodes} episodes, {measures[best]:.0%} of steps {_REASONS[best]}."
+    return MemoryFit(
+        suits=suits,
+        reason=reason,
+        episodes=episodes,
+        arguments=round(variation.arguments, 3),
+        cause_and_effect=round(variation.cause_and_effect, 3),
+        interface_state=round(variation.interface_state, 3),
+        shares={kind: round(weight / sum(weights.values()), 3) for kind, weight in weights.items()},
+    )

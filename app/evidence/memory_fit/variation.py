@@ -1,0 +1,156 @@
+"""What varies between runs, as shares of their steps. Pure. A step can count for several."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from app.episodes.recall_index.actions import verb_of
+from app.episodes.recall_index.elements import RawAction, element_id_of
+from app.episodes.recall_index.reading import leaves, read_state
+from app.skills.search_index.words import tokenize
+
+# A view of an interface has at least this many lines, and other runs saw this share of them.
+_VIEW_LINES = 5
+_FAMILIAR = 0.5
+# Results that share less of their words than this are different results.
+_SAME_RESULT = 0.5
+# One verb prepares another if that many runs use them on one thing, nearly always in this order.
+_ORDER_RUNS = 3
+_ORDER_SHARE = 0.9
+
+
+class PastStep(NamedTuple):
+    seen: str
+    action: RawAction
+    result: str
+
+
+class PastRun(NamedTuple):
+    task: str
+    steps: Sequence[PastStep]
+
+
+class Variation(NamedTuple):
+    arguments: float
+    cause_and_effect: float
+    interface_state: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    run: int
+    verb: str
+    line: str
+    # The words of each of its values.
+    values: list[frozenset[int]]
+    by_element_id: bool
+    task: frozenset[int]
+    # All that the run had been told by then.
+    told: frozenset[int]
+    seen: frozenset[int]
+    view: frozenset[int]
+    result: frozenset[int]
+
+    @property
+    def words(self) -> frozenset[int]:
+        return frozenset().union(*self.values)
+
+
+def measure(runs: Sequence[PastRun]) -> Variation:
+    by_run = [list(_read(number, run)) for number, run in enumerate(runs)]
+    steps = [step for run in by_run for step in run]
+    if not steps:
+        return Variation(0, 0, 0)
+    seen_in = Counter(line for run in by_run for line in {x for step in run for x in step.view})
+    picks = [_picks_from_view(step, seen_in) for step in steps]
+    takes_values = _with_other_values(steps)
+    arguments = sum(
+        step.verb in takes_values and not picked and any(v <= step.told for v in step.values)
+        for step, picked in zip(steps, picks, strict=True)
+    )
+    causes = len(_with_other_results(steps) | _preparing(by_run))
+    return Variation(*(count / len(steps) for count in (arguments, causes, sum(picks))))
+
+
+def _read(number: int, run: PastRun) -> Iterator[_Step]:
+    told = task = _words(run.task)
+    for seen, action, result in run.steps:
+        is_data = seen.lstrip().startswith(("{", "[{", '["'))
+        in_view, outcome = _words(seen), _words(result)
+        told |= in_view
+        yield _Step(
+            run=number,
+            verb=verb_of(action),
+            line=str(action).casefold(),
+            values=[words for value in _values(action) if (words := _words(value))],
+            by_element_id=element_id_of(action) is not None,
+            task=task,
+            told=told,
+            seen=in_view,
+            view=frozenset(() if is_data else read_state(seen).lines.tolist()),
+            result=outcome,
+        )
+        told |= outcome
+
+
+def _values(action: RawAction) -> list[str]:
+    if isinstance(action, str):
+        return [action.strip().removeprefix(verb_of(action))]
+    return [value for _, value in leaves(action["arguments"])]
+
+
+def _words(text: str) -> frozenset[int]:
+    return frozenset(tokenize(text).terms.tolist())
+
+
+def _picks_from_view(step: _Step, seen_in: Counter[int]) -> bool:
+    """It acts on something that a familiar view shows, and that the task does not name."""
+    familiar = sum(seen_in[line] > 1 for line in step.view)
+    if len(step.view) < _VIEW_LINES or familiar < _FAMILIAR * len(step.view):
+        return False
+    return step.by_element_id or any(
+        value <= step.seen and not value <= step.task for value in step.values
+    )
+
+
+def _with_other_values(steps: Sequence[_Step]) -> set[str]:
+    """The verbs that several runs use, and not always with the same values."""
+    runs, lines = defaultdict(set), defaultdict(set)
+    for step in steps:
+        runs[step.verb].add(step.run)
+        lines[step.verb].add(step.line)
+    return {verb for verb in runs if len(runs[verb]) > 1 and len(lines[verb]) > 1}
+
+
+def _with_other_results(steps: Sequence[_Step]) -> set[_Step]:
+    """The steps whose very action had another result the time before."""
+    last: dict[str, frozenset[int]] = {}
+    found = set()
+    for step in steps:
+        if not (step.result and step.values):
+            continue
+        before, last[step.line] = last.get(step.line, step.result), step.result
+        if len(before & step.result) < _SAME_RESULT * len(before | step.result):
+            found.add(step)
+    return found
+
+
+def _preparing(by_run: Sequence[Sequence[_Step]]) -> set[_Step]:
+    """The steps that make the next one possible, as opening a door does for going through it."""
+    pairs = [
+        (first, second)
+        for run in by_run
+        for first, second in pairwise(run)
+        if first.verb != second.verb and first.words & second.words
+    ]
+    runs = defaultdict(set)
+    for first, second in pairs:
+        runs[first.verb, second.verb].add(first.run)
+    return {
+        first
+        for first, second in pairs
+        if (forward := len(runs[first.verb, second.verb])) >= _ORDER_RUNS
+        and forward >= _ORDER_SHARE * (forward + len(runs[second.verb, first.verb]))
+    }

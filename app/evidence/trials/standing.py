@@ -1,0 +1,56 @@
+"""Working out what trials and reports add to a version's search score."""
+
+from sqlalchemy import func, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from app.evidence.trials.policy import report_boost, trial_boost
+from app.infra.db.tables import (
+    NO_SKILL,
+    ReportTally,
+    Skill,
+    Standing,
+    Trial,
+    TrialVerdict,
+    VersionKey,
+)
+from app.infra.registry import Registry
+
+
+def refresh_standing(registry: Registry, *, namespace_id: int, skill_id: int, number: int) -> None:
+    with registry.db.transaction() as session:
+        session.get_one(Skill, (namespace_id, skill_id), with_for_update={"key_share": True})
+        update_standing(session, VersionKey(namespace_id, skill_id, number))
+
+
+def update_standing(session: Session, key: VersionKey) -> None:
+    """The skill must be locked."""
+    opinions = session.execute(
+        select(func.sum(ReportTally.helped), func.sum(ReportTally.hurt))
+        .filter_by(**key._asdict())
+        .group_by(ReportTally.principal_id)
+    )
+    verdict = _verdict_against_nothing(session, key)
+    values = {
+        "verdict": verdict,
+        "from_trials": trial_boost(verdict),
+        "from_reports": report_boost((helped, hurt) for helped, hurt in opinions),
+    }
+    session.execute(
+        insert(Standing)
+        .values(key._asdict() | values)
+        .on_conflict_do_update(index_elements=key._fields, set_=values)
+    )
+
+
+def _verdict_against_nothing(session: Session, key: VersionKey) -> TrialVerdict:
+    trials = session.scalars(select(Trial).filter_by(**key._asdict()).order_by(Trial.baseline))
+    for trial in trials.all():
+        if trial.baseline == NO_SKILL:
+            if trial.corroborated or trial.verdict == "no_effect":
+                return trial.verdict
+        elif trial.verdict == "helps" and trial.corroborated:
+            beaten = session.get(Standing, key._replace(number=trial.baseline))
+            if beaten is not None and beaten.verdict == "helps":
+                return "helps"
+    return "unknown"

@@ -1,0 +1,152 @@
+"""Bringing a database to the current schema."""
+
+from pathlib import Path
+
+import psycopg
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from app.errors import SetupError
+from app.infra.db.database import Database
+
+MINIMUM_PGVECTOR = (0, 8, 0)
+MIGRATION_LOCK = "hashtext('skillyard.migrate')"
+
+
+def migrate(db: Database) -> None:
+    """Run what is missing, in one transaction. Processes that start together take turns."""
+    try:
+        with connect(db) as connection, connection.begin():
+            # So that a start waits for no backup.
+            if current_revision(connection) != known_revisions(connection)[-1]:
+                lock_schema(connection)
+                upgrade(connection)
+            else:
+                _require_pgvector(connection)
+    except DBAPIError as error:
+        raise SetupError(
+            f"Migrating the database failed, and nothing was changed ({_first_line(error)}). "
+            "Check that the user in SKILLYARD_DATABASE_URL owns the database."
+        ) from None
+
+
+def require_current_schema(db: Database) -> None:
+    """For a command that only reads, and so must not migrate: there is no way back from that."""
+    with connect(db) as connection:
+        revision = require_registry(connection)
+        _refuse_newer_schema(connection)
+        if revision != known_revisions(connection)[-1]:
+            raise SetupError(
+                "The database is from an earlier release. Use that release, or take a backup and "
+                "run `skillyard-server migrate`."
+            )
+
+
+def require_registry(connection: Connection) -> str:
+    """The revision that it is at."""
+    if (revision := current_revision(connection)) is None:
+        raise SetupError("This database holds no registry. Check SKILLYARD_DATABASE_URL.")
+    return revision
+
+
+def connect(db: Database) -> Connection:
+    try:
+        return db.engine.connect()
+    except OperationalError as error:
+        raise SetupError(
+            f"Cannot connect to Postgres ({_first_line(error)}). "
+            "Check that it is running, and SKILLYARD_DATABASE_URL."
+        ) from None
+
+
+def lock_schema(connection: Connection) -> None:
+    connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
+    # A migration that waits for a lock would block every request queued behind it.
+    connection.execute(text("SET LOCAL lock_timeout = '30s'"))
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    """In the connection's transaction, which must hold `lock_schema`."""
+    _require_utf8(connection)
+    _require_pgvector(connection)
+    _refuse_newer_schema(connection)
+    command.upgrade(alembic_config(connection), revision)
+
+
+def current_revision(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def known_revisions(connection: Connection) -> list[str]:
+    """Oldest first."""
+    scripts = ScriptDirectory.from_config(alembic_config(connection)).walk_revisions()
+    return [script.revision for script in scripts][::-1]
+
+
+def alembic_config(connection: Connection) -> Config:
+    package = Path(__file__).parents[2]
+    in_wheel = package / "_migrations"
+    location = in_wheel if in_wheel.is_dir() else package.parent / "migrations"
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(location).replace("%", "%%"))
+    return config
+
+
+def is_ours(name: str | None, kind: str, _parents: object) -> bool:
+    """Leave the job queue's tables, which procrastinate defines, out of schema comparisons."""
+    return not (kind == "table" and name is not None and name.startswith("procrastinate_"))
+
+
+def _require_utf8(connection: Connection) -> None:
+    encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise SetupError(
+            f"The database's encoding is {encoding}. Use one created with ENCODING 'UTF8'."
+        )
+
+
+def _require_pgvector(connection: Connection) -> None:
+    found = connection.execute(
+        text(
+            "SELECT installed_version, default_version FROM pg_available_extensions"
+            " WHERE name = 'vector'"
+        )
+    ).first()
+    if found is None:
+        raise SetupError(
+            "This Postgres has no pgvector. Install pgvector 0.8 or later on it, "
+            "or unset SKILLYARD_DATABASE_URL to use the embedded database."
+        )
+    version = found.installed_version or found.default_version
+    if tuple(int(part) for part in version.split(".")) < MINIMUM_PGVECTOR:
+        raise SetupError(
+            f"This Postgres has pgvector {version}. "
+            "Install 0.8 or later and run: ALTER EXTENSION vector UPDATE;"
+        )
+    if found.installed_version is None:
+        try:
+            connection.execute(text("CREATE EXTENSION vector"))
+        except DBAPIError as error:
+            if not isinstance(error.orig, psycopg.errors.InsufficientPrivilege):
+                raise
+            raise SetupError(
+                "pgvector is not enabled in this database. "
+                "As a superuser, run in it: CREATE EXTENSION vector;"
+            ) from None
+
+
+def _refuse_newer_schema(connection: Connection) -> None:
+    current = current_revision(connection)
+    if current is not None and current not in known_revisions(connection):
+        raise SetupError(
+            f"The database has schema {current}, from a newer Skillyard or another program. "
+            "Upgrade Skillyard, or give it a database of its own."
+        )
+
+
+def _first_line(error: DBAPIError) -> str:
+    return " ".join(str(error.orig).partition("\n")[0].split())

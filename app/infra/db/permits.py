@@ -1,0 +1,68 @@
+"""A rate limit that all processes share, at one statement for many requests.
+
+Each key has a bucket in Postgres that holds a minute's worth of permits. A process takes them from
+it a lease at a time, so the limit is never exceeded, and most requests write nothing.
+"""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+from uuid import UUID
+
+import psycopg
+
+from app.infra.db.database import DriverConnection
+
+_LEASES_A_MINUTE = 300
+_MAX_REMEMBERED = 10_000
+
+# The bucket is one timestamp: when it will be full again.
+_TAKE = """
+    INSERT INTO rate_buckets AS b VALUES (%(key)s, now() + %(cost)s * interval '1 s')
+    ON CONFLICT (key) DO UPDATE SET full_at = greatest(b.full_at, now()) + %(cost)s * interval '1 s'
+    WHERE greatest(b.full_at, now()) + %(cost)s * interval '1 s' <= now() + interval '60.001 s'
+    RETURNING 1
+"""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Lease:
+    permits: int = 0
+    refused_until: float = 0.0
+
+
+class Permits:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._leases: dict[UUID, _Lease] = {}
+        self._lock = threading.Lock()
+
+    def take(self, connection: DriverConnection, key: UUID, per_minute: int) -> float:
+        """0 if the request may go on, or else the seconds to wait."""
+        with self._lock:
+            if len(self._leases) > _MAX_REMEMBERED:
+                self._leases.clear()
+            lease = self._leases.setdefault(key, _Lease())
+            if lease.permits:
+                lease.permits -= 1
+                return 0
+            if (wait := lease.refused_until - time.monotonic()) > 0:
+                return wait
+        size = max(per_minute // _LEASES_A_MINUTE, 1)
+        cost = 60 * size / per_minute
+        try:
+            granted = connection.execute(_TAKE, {"key": key, "cost": cost}).fetchone() is not None
+        except (psycopg.errors.DiskFull, psycopg.errors.ReadOnlySqlTransaction) as error:
+            # Reading still works then, and is worth more than the limit.
+            log.warning("Rate limits are not being kept: %s", error.diag.message_primary)
+            granted = True
+        with self._lock:
+            if granted:
+                lease.permits += size - 1
+                return 0
+            lease.refused_until = time.monotonic() + cost
+            return cost

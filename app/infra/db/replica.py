@@ -1,0 +1,91 @@
+"""A streaming replica, which is read only while it holds all that the primary has committed."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from psycopg import NotSupportedError, ProgrammingError, sql
+
+from app.infra.db.database import DATABASE_ERRORS, Database
+from app.infra.db.watchdog import ask
+from app.settings import Settings
+
+CATCH_UP_SECONDS = 0.005
+ANSWER_SECONDS = 0.25
+# The least that libpq takes as a limit on connecting.
+_SILENCE_SECONDS = 2
+
+_IDENTITY = "(SELECT system_identifier FROM pg_control_system()) || '/' || current_database()"
+# Only flushed log is sent to a replica, and a commit is flushed before it is answered, unless the
+# operator has turned that off.
+_POSITION = f"""
+    SELECT {_IDENTITY}, CASE current_setting('synchronous_commit')
+        WHEN 'off' THEN pg_current_wal_insert_lsn() ELSE pg_current_wal_flush_lsn() END::text
+"""
+_HAS_REPLAYED = sql.SQL(f"""
+    SELECT CASE WHEN pg_is_in_recovery() AND {_IDENTITY} = {{}}
+        THEN pg_last_wal_replay_lsn() >= {{}}::pg_lsn END
+""")
+
+
+log = logging.getLogger(__name__)
+
+
+class Replica:
+    def __init__(self, url: str, *, pool_size: int) -> None:
+        self.db = Database(url, pool_size=pool_size, is_replica=True)
+        self.db.watch(_SILENCE_SECONDS)
+        # How searches fared: "used", "behind", "down" or "foreign".
+        self.outcomes: Counter[str] = Counter()
+
+    def has_caught_up(self, primary: Database) -> bool:
+        """Once it is down it costs a request nothing, and the watchdog looks for its return."""
+        if self.db.watchdog.is_down:
+            self.outcomes["down"] += 1
+            return False
+        try:
+            with primary.driver() as connection:
+                ((identity, position),) = connection.execute(_POSITION)
+        except (NotSupportedError, ProgrammingError):  # A hosted Postgres may keep it to itself.
+            self._passed_over("foreign")
+            return False
+        question = _HAS_REPLAYED.format(identity, position).as_string()
+        try:
+            with self.db.driver() as connection:
+                deadline = time.monotonic() + CATCH_UP_SECONDS
+                while (answer := ask(connection, question, ANSWER_SECONDS)) == "f":
+                    if time.monotonic() > deadline:
+                        break
+                    time.sleep(0.001)
+        except DATABASE_ERRORS as error:
+            self.failed(error)
+            return False
+        if answer != "t":
+            self._passed_over("behind" if answer else "foreign")
+        return answer == "t"
+
+    def failed(self, error: Exception) -> None:
+        self.outcomes["down"] += 1
+        self.db.watchdog.mark_down(error)
+
+    def _passed_over(self, outcome: str) -> None:
+        if outcome == "foreign" and not self.outcomes[outcome]:
+            log.warning(
+                "SKILLYARD_DATABASE_REPLICA_URL is not a streaming replica of this registry's "
+                "database, so searches run on the primary."
+            )
+        self.outcomes[outcome] += 1
+
+
+@contextmanager
+def open_replica(settings: Settings) -> Iterator[Replica | None]:
+    """It need not be up: connections are made as searches ask for them."""
+    if settings.database_replica_url is None:
+        yield None
+        return
+    url = settings.database_replica_url.get_secret_value()
+    replica = Replica(url, pool_size=settings.database_pool_size)
+    with closing(replica.db):
+        yield replica

@@ -1,0 +1,146 @@
+"""The schema. A test checks that the migrations build exactly this."""
+
+from app.infra.db.tables.access import (
+    AuditEvent,
+    IdempotencyKey,
+    Namespace,
+    Principal,
+    ReviewMode,
+    Role,
+    Token,
+)
+from app.infra.db.tables.base import Base
+from app.infra.db.tables.console import ConsoleSession, StoredSurvey
+from app.infra.db.tables.curation import (
+    BriefClaim,
+    CurationRun,
+    Proposal,
+    ProposalKind,
+    ProposalStatus,
+    RunMethod,
+    RunState,
+)
+from app.infra.db.tables.episodes import Episode, EpisodeStep
+from app.infra.db.tables.evidence import NO_SKILL, Draw, Standing, Trial, TrialVerdict
+from app.infra.db.tables.experience import (
+    Effect,
+    Experience,
+    Lesson,
+    LessonVoice,
+    NoteStatus,
+    Outcome,
+    ReportTally,
+)
+from app.infra.db.tables.feeds import ArchiveDigest, Feed
+from app.infra.db.tables.index import EmbeddingModel, SearchDocument, SearchEntry, SearchVector
+from app.infra.db.tables.induction import (
+    InducedSkill,
+    InducedVersion,
+    Induction,
+    InductionState,
+    VersionSource,
+)
+from app.infra.db.tables.links import LinkVote, TaskUse, TaskVector
+from app.infra.db.tables.model_readings import ModelReading
+from app.infra.db.tables.operations import RateBucket, Webhook, WebhookEvent, WebhookMessage
+from app.infra.db.tables.recall import RecallEntry, RecallKey
+from app.infra.db.tables.skill_tests import SkillTestResult, UnpublishedTestRun
+from app.infra.db.tables.skills import (
+    Blob,
+    DismissedSimilar,
+    Maintainer,
+    Review,
+    Rollout,
+    Skill,
+    Status,
+    TestsState,
+    Version,
+    VersionFile,
+    VersionKey,
+)
+from app.infra.db.tables.utility import (
+    DescriptionVector,
+    ScoredCorpus,
+    Task,
+    Utility,
+    UtilityVerdict,
+)
+from app.infra.db.tables.workflows import WorkflowCall
+from app.infra.db.tables.working_memory import HistoryEntry, Scratchpad, Speaker
+
+__all__ = [
+    "NO_SKILL",
+    "ArchiveDigest",
+    "AuditEvent",
+    "Base",
+    "Blob",
+    "BriefClaim",
+    "ConsoleSession",
+    "CurationRun",
+    "DescriptionVector",
+    "DismissedSimilar",
+    "Draw",
+    "Effect",
+    "EmbeddingModel",
+    "Episode",
+    "EpisodeStep",
+    "Experience",
+    "Feed",
+    "HistoryEntry",
+    "IdempotencyKey",
+    "InducedSkill",
+    "InducedVersion",
+    "Induction",
+    "InductionState",
+    "Lesson",
+    "LessonVoice",
+    "LinkVote",
+    "Maintainer",
+    "ModelReading",
+    "Namespace",
+    "NoteStatus",
+    "Outcome",
+    "Principal",
+    "Proposal",
+    "ProposalKind",
+    "ProposalStatus",
+    "RateBucket",
+    "RecallEntry",
+    "RecallKey",
+    "ReportTally",
+    "Review",
+    "ReviewMode",
+    "Role",
+    "Rollout",
+    "RunMethod",
+    "RunState",
+    "ScoredCorpus",
+    "Scratchpad",
+    "SearchDocument",
+    "SearchEntry",
+    "SearchVector",
+    "Skill",
+    "SkillTestResult",
+    "Speaker",
+    "Standing",
+    "Status",
+    "StoredSurvey",
+    "Task",
+    "TaskUse",
+    "TaskVector",
+    "TestsState",
+    "Token",
+    "Trial",
+    "TrialVerdict",
+    "UnpublishedTestRun",
+    "Utility",
+    "UtilityVerdict",
+    "Version",
+    "VersionFile",
+    "VersionKey",
+    "VersionSource",
+    "Webhook",
+    "WebhookEvent",
+    "WebhookMessage",
+    "WorkflowCall",
+]

@@ -1,0 +1,53 @@
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID, uuid4
+
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.infra.db.tables.base import Base, CreatedAt, Serial
+
+WebhookEvent = Literal["version.pending", "version.quarantined", "trial.alert"]
+
+
+class RateBucket(Base):
+    """Unlogged: a crash empties it, which only gives everyone a fresh minute."""
+
+    __tablename__ = "rate_buckets"
+    __table_args__ = ({"prefixes": ["UNLOGGED"]},)
+
+    key: Mapped[UUID] = mapped_column(primary_key=True)
+    full_at: Mapped[datetime]
+
+
+class Webhook(Base):
+    __tablename__ = "webhooks"
+
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    url: Mapped[str]
+    # Not a hash, since signing needs the secret itself.
+    secret: Mapped[str]
+    events: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    only_namespace_id: Mapped[int | None] = mapped_column(ForeignKey("namespaces.id"))
+    created_at: Mapped[CreatedAt]
+    delivered_at: Mapped[datetime | None]
+    # Since the last delivery.
+    failures: Mapped[int] = mapped_column(server_default="0")
+    last_error: Mapped[str | None]
+    retry_at: Mapped[datetime | None]
+    dropped: Mapped[int] = mapped_column(server_default="0")
+
+
+class WebhookMessage(Base):
+    """Committed with the change that it tells of, and deleted once it is delivered."""
+
+    __tablename__ = "webhook_messages"
+
+    webhook_id: Mapped[UUID] = mapped_column(
+        ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True
+    )
+    id: Mapped[Serial]
+    event: Mapped[str]
+    data: Mapped[dict[str, Any]]
+    created_at: Mapped[CreatedAt]

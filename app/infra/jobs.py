@@ -1,0 +1,81 @@
+"""Queueing background work by name. `app.worker` runs it."""
+
+import json
+from typing import Any
+
+import procrastinate
+from sqlalchemy import text
+from sqlalchemy.orm import Session
+
+from app.infra.db.database import driver_connection
+
+DEFAULT_QUEUE = "default"
+PERIODIC_QUEUE = "periodic"
+# Withdrawing a harmful skill, and telling of it, must not wait behind jobs that wait for a model.
+URGENT_QUEUE = "urgent"
+_URGENT_TASKS = ("judge_trial", "deliver_webhook")
+# Skills' tests have queues of their own, so that a slow one delays no other kind of job.
+TESTS_QUEUE = "skill_tests"
+DEDICATED_TESTS_QUEUE = "skill_tests_dedicated"
+# What `worker --skill-tests` calls a connection, by which the others know that it is there.
+DEDICATED_WORKER = "skillyard-skill-tests"
+
+# Never opened: a job is always inserted on the caller's own connection.
+_queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+
+
+def enqueue(
+    session: Session, task: str, *, delay: int = 0, queue: str = DEFAULT_QUEUE, **arguments: Any
+) -> None:
+    """Queue `task` in the session's transaction, so that it commits with the change it serves.
+
+    Equal jobs never run at the same time. With a `delay` in seconds, a burst of them becomes one.
+    """
+    lock = f"{task} {json.dumps(arguments, sort_keys=True)}"
+    if delay and _join_waiting_job(session, lock):
+        return
+    _queue.configure_task(
+        task,
+        queue=URGENT_QUEUE if task in _URGENT_TASKS else queue,
+        lock=lock,
+        schedule_in={"seconds": delay},
+        connection=driver_connection(session),
+    ).defer(**arguments)
+
+
+def tests_queue(session: Session) -> str:
+    """While a worker just for skills' tests is connected, the others leave them to it."""
+    query = text(
+        "SELECT 1 FROM pg_stat_activity"
+        " WHERE datname = current_database() AND application_name = :worker LIMIT 1"
+    )
+    is_there = session.scalar(query, {"worker": DEDICATED_WORKER})
+    return DEDICATED_TESTS_QUEUE if is_there else TESTS_QUEUE
+
+
+def reclaim_tests(session: Session) -> None:
+    """Once that worker has gone, any other may take what it left."""
+    if tests_queue(session) == TESTS_QUEUE:
+        query = text(
+            "UPDATE procrastinate_jobs SET queue_name = :shared"
+            " WHERE status = 'todo' AND queue_name = :dedicated"
+        )
+        session.execute(query, {"shared": TESTS_QUEUE, "dedicated": DEDICATED_TESTS_QUEUE})
+
+
+def count_pending(session: Session) -> int:
+    query = text(
+        "SELECT count(*) FROM procrastinate_jobs"
+        " WHERE status IN ('todo', 'doing') AND queue_name <> :periodic"
+    )
+    return int(session.execute(query, {"periodic": PERIODIC_QUEUE}).scalar_one())
+
+
+def _join_waiting_job(session: Session, lock: str) -> bool:
+    # Workers skip locked rows, so the job cannot start before our change is visible to it.
+    query = text(
+        "SELECT id FROM procrastinate_jobs"
+        " WHERE status = 'todo' AND lock = :lock AND scheduled_at > now()"
+        " LIMIT 1 FOR KEY SHARE SKIP LOCKED"
+    )
+    return session.scalar(query, {"lock": lock}) is not None

@@ -1,0 +1,166 @@
+"""An OpenAI-compatible `/chat/completions` endpoint, asked for replies of a given shape."""
+
+import json
+import math
+import re
+import time
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from app.errors import TooLarge, Unavailable
+from app.infra.providers.schemas import plain_schema
+from app.settings import MIB, Settings
+
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 0.5
+_MAX_WAIT_SECONDS = 30.0
+_MAX_REPLY_BYTES = MIB
+# On the low side, since the model's tokenizer is not known and some servers cut input in silence.
+_BYTES_PER_TOKEN = 3
+_CORRECTION_BYTES = 400
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class BadReply(Unavailable):
+    """The endpoint works, but the model did not give what was asked for."""
+
+
+class Chat:
+    """Never call it inside a transaction. Its errors quote neither the prompt nor the reply."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.model = settings.chat_model
+        self._settings = settings
+        self._url = f"{(settings.chat_url or '').rstrip('/')}/chat/completions"
+        key = settings.chat_api_key
+        self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+        self._takes_options = True
+
+    def room(self, shape: type[BaseModel], instructions: str) -> int:
+        """How many bytes of material fit beside these instructions. See `text.cut_middle`."""
+        fixed = len(_system_prompt(shape, instructions).encode()) + _CORRECTION_BYTES
+        return self._settings.chat_input_tokens * _BYTES_PER_TOKEN - fixed
+
+    def ask(self, shape: type[Shape], instructions: str, material: str) -> Shape:
+        """A reply that fails validation is asked for once more, with what was wrong.
+
+        Raises `TooLarge` if the material is over `room`, `BadReply`, or `Unavailable`.
+        """
+        if (excess := len(material.encode()) - self.room(shape, instructions)) > 0:
+            raise TooLarge(
+                "chat_input_too_large",
+                f"The prompt is about {math.ceil(excess / _BYTES_PER_TOKEN):,} tokens over "
+                "SKILLYARD_CHAT_INPUT_TOKENS. Raise that, if the model's context allows it.",
+            )
+        system, correction = _system_prompt(shape, instructions), ""
+        with httpx.Client(headers=self._headers) as http:
+            for _ in range(2):
+                messages = [
+                    {"role": "system", "content": system + correction},
+                    {"role": "user", "content": material},
+                ]
+                try:
+                    return _parse(shape, self._complete(http, shape, messages))
+                except ValueError as error:
+                    fault = str(error)[: _CORRECTION_BYTES // 2]
+                    correction = f"\n\nYour last reply was refused, because {fault}."
+        raise BadReply(
+            "chat_bad_reply",
+            f"The chat model twice gave a reply that cannot be used: {fault}. Try again, or set "
+            "SKILLYARD_CHAT_MODEL to a stronger one.",
+        )
+
+    def _complete(
+        self, http: httpx.Client, shape: type[BaseModel], messages: list[dict[str, str]]
+    ) -> bytes:
+        bare = {"model": self.model, "messages": messages}
+        schema = {"name": shape.__name__, "schema": plain_schema(shape)}
+        options = {
+            "temperature": 0,
+            "max_tokens": self._settings.chat_output_tokens,
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
+        status, body = self._post(http, bare | options if self._takes_options else bare)
+        if status in (400, 422) and self._takes_options:
+            # Each option is refused by some server, and the prompt repeats the schema anyway.
+            status, body = self._post(http, bare)
+            self._takes_options = status != 200
+        if status in (400, 413, 422):
+            # A content filter or a short context refuses this input, and may take the next.
+            raise _unavailable(f"it answered {status}", BadReply)
+        if status != 200:
+            raise _unavailable(f"it answered {status}")
+        return body
+
+    def _post(self, http: httpx.Client, request: dict[str, Any]) -> tuple[int, bytes]:
+        for attempt in range(1, ATTEMPTS + 1):
+            wait = FIRST_WAIT_SECONDS * 2 ** (attempt - 1)
+            try:
+                response, body = self._exchange(http, request)
+            except httpx.HTTPError as error:
+                cause = type(error).__name__
+            else:
+                status = response.status_code
+                if status not in (408, 429) and status < 500:
+                    return status, body
+                cause, asked = f"it answered {status}", response.headers.get("retry-after", "")
+                wait = float(asked) if asked.isdecimal() else wait
+            if attempt < ATTEMPTS:
+                time.sleep(min(wait, _MAX_WAIT_SECONDS))
+        raise _unavailable(f"{cause}, after {ATTEMPTS} attempts")
+
+    def _exchange(
+        self, http: httpx.Client, request: dict[str, Any]
+    ) -> tuple[httpx.Response, bytes]:
+        """httpx's timeout is for each read, so a reply that trickles needs a deadline too."""
+        timeout = self._settings.chat_timeout_seconds
+        deadline, body = time.monotonic() + timeout, bytearray()
+        with http.stream("POST", self._url, json=request, timeout=timeout) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > _MAX_REPLY_BYTES:
+                    raise _unavailable(f"its reply is over {_MAX_REPLY_BYTES:,} bytes")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("The reply came too slowly.")
+        return response, bytes(body)
+
+
+def _system_prompt(shape: type[BaseModel], instructions: str) -> str:
+    schema = json.dumps(plain_schema(shape), separators=(",", ":"))
+    return (
+        f"{instructions}\n\nReply with one JSON object, and nothing else, of this schema: {schema}"
+    )
+
+
+def _parse(shape: type[Shape], body: bytes) -> Shape:
+    try:
+        choice = json.loads(body)["choices"][0]
+        content = choice["message"].get("content")
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise _unavailable("its reply is not a chat completion") from None
+    if choice.get("finish_reason") == "length":
+        raise ValueError("it was too long (SKILLYARD_CHAT_OUTPUT_TOKENS)")
+    text = content if isinstance(content, str) else ""
+    if not text.lstrip().startswith("{"):
+        text = _THINKING.sub("", text)
+    # Without a grammar, models put fences and pleasantries around the object.
+    try:
+        return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = next((part for part in first["loc"] if part in shape.model_fields), "it")
+        if first["type"] == "missing":
+            field = ".".join(map(str, first["loc"]))
+        raise ValueError(f"{field} is not valid ({first['msg']})") from None
+
+
+def _unavailable(cause: str, kind: type[Unavailable] = Unavailable) -> Unavailable:
+    return kind(
+        "chat_unavailable",
+        f"The chat endpoint failed ({cause}). Check it, and SKILLYARD_CHAT_URL, "
+        "SKILLYARD_CHAT_MODEL and SKILLYARD_CHAT_API_KEY.",
+    )

@@ -1,0 +1,116 @@
+"""An OpenAI-compatible `/embeddings` endpoint."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+import httpx
+import numpy as np
+
+from app.errors import Unavailable
+from app.infra.providers.embedders.base import Vectors, normalise
+
+_BATCH_SIZE = 64
+_CHARACTERS_PER_TOKEN = 4
+_PATIENT_ATTEMPTS = 4
+# A job waits twice as long as the last request took: a slow endpoint gets its time, and a lost
+# request does not hold the job for long.
+_FIRST_PATIENCE_SECONDS = 15.0
+_MAX_PATIENCE_SECONDS = 120.0
+_MAX_WAIT_SECONDS = 30.0
+# After a failure, requests skip the endpoint for this long and do not each wait for a timeout.
+REST_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class _Failure(Exception):
+    def __init__(self, cause: str, *, retry: bool, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.retry = retry
+        self.wait = wait
+
+
+class RemoteEmbedder:
+    def __init__(self, url: str, model: str, *, api_key: str | None, timeout: float) -> None:
+        self._url = f"{url}/embeddings"
+        self._model = model
+        self._timeout = timeout
+        self._http = httpx.Client(headers={"Authorization": f"Bearer {api_key}"} if api_key else {})
+        self._resting_until = 0.0
+        self._patience = _FIRST_PATIENCE_SECONDS
+
+    def embed(self, texts: Sequence[str], *, max_tokens: int, patient: bool = False) -> Vectors:
+        if not patient and self._resting_until:
+            if time.monotonic() < self._resting_until:
+                raise _unavailable("it did not answer a moment ago")
+            # One request finds out whether it is back, while the others still skip it.
+            self._resting_until = time.monotonic() + self._timeout
+        # Endpoints refuse an empty string.
+        inputs = [text[: max_tokens * _CHARACTERS_PER_TOKEN].strip() or "." for text in texts]
+        try:
+            batches = [
+                self._request_with_retries(inputs[start : start + _BATCH_SIZE], patient)
+                for start in range(0, len(inputs), _BATCH_SIZE)
+            ]
+        except _Failure as failure:
+            # A refusal may concern this text alone, and comes quickly anyway.
+            self._resting_until = time.monotonic() + REST_SECONDS if failure.retry else 0.0
+            log.warning("The embedding endpoint failed: %s", failure)
+            raise _unavailable(str(failure)) from None
+        self._resting_until = 0.0
+        return np.concatenate(batches)
+
+    def _request_with_retries(self, inputs: list[str], patient: bool) -> Vectors:
+        if not patient:
+            return self._request(inputs, self._timeout)
+        for attempt in range(_PATIENT_ATTEMPTS - 1):
+            try:
+                return self._request_patiently(inputs)
+            except _Failure as failure:
+                if not failure.retry:
+                    raise
+                wait = 0.25 * 2**attempt if failure.wait is None else failure.wait
+                time.sleep(min(wait, _MAX_WAIT_SECONDS))
+        return self._request_patiently(inputs)
+
+    def _request_patiently(self, inputs: list[str]) -> Vectors:
+        started = time.monotonic()
+        try:
+            return self._request(inputs, max(self._timeout, self._patience))
+        finally:
+            twice = 2 * (time.monotonic() - started)
+            self._patience = min(max(twice, _FIRST_PATIENCE_SECONDS), _MAX_PATIENCE_SECONDS)
+
+    def _request(self, inputs: list[str], timeout: float) -> Vectors:
+        try:
+            response = self._http.post(
+                self._url, json={"model": self._model, "input": inputs}, timeout=timeout
+            )
+        except httpx.HTTPError as error:
+            raise _Failure(f"{type(error).__name__}: {error}", retry=True) from None
+        if not response.is_success:
+            status, wait = response.status_code, response.headers.get("retry-after", "")
+            raise _Failure(
+                f"it answered {status} {response.reason_phrase}",
+                retry=status in (408, 429) or status >= 500,
+                wait=float(wait) if wait.isdecimal() else None,
+            )
+        return _read_vectors(response, len(inputs))
+
+
+def _read_vectors(response: httpx.Response, count: int) -> Vectors:
+    try:
+        items = sorted(response.json()["data"], key=lambda item: item.get("index", 0))
+        rows = np.array([item["embedding"] for item in items], dtype=np.float64)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise _Failure("its reply is not a list of embeddings", retry=False) from None
+    if rows.ndim != 2 or len(rows) != count:
+        raise _Failure("its reply does not hold one vector per text", retry=False)
+    if not np.isfinite(rows).all() or not rows.any(axis=1).all():
+        raise _Failure("its reply holds an empty or infinite vector", retry=False)
+    return normalise(rows)
+
+
+def _unavailable(cause: str) -> Unavailable:
+    return Unavailable("embedder_unavailable", f"The embedding endpoint failed ({cause}).")

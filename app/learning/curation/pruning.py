@@ -1,0 +1,152 @@
+"""Finding skills that keep failing, stay unused or are off-topic."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Float, and_, cast, exists, func, select
+from sqlalchemy.orm import Session
+
+from app.infra.db.tables import (
+    Draw,
+    Experience,
+    Namespace,
+    ReportTally,
+    Skill,
+    Standing,
+    Utility,
+    Version,
+    WorkflowCall,
+)
+from app.learning.curation.suggestions import Suggestion
+from app.skills.lookup import IS_SERVED
+
+MIN_REPORTS = 10
+MAX_SUCCESS_RATE = 0.25
+# With fewer reports in the whole namespace, silence about one skill means nothing.
+MIN_NAMESPACE_REPORTS = 50
+# Of skills written for a set of tasks, 80% were off-topic against 20 of them, and 13% against 198.
+MIN_OFF_TOPIC_TASKS = 200
+
+
+def suggest_retirements(session: Session, namespace: Namespace) -> list[Suggestion]:
+    """Strongest cause first. Never a skill that a trial showed to help, or that is called."""
+    called = called_skills(session, namespace.id)
+    return [
+        suggestion
+        for find in (_failing, _off_topic, _unused)
+        for suggestion in find(session, namespace)
+        if suggestion.skill_id not in called
+    ]
+
+
+def called_skills(session: Session, namespace_id: int) -> set[int]:
+    """Those that a workflow in service reaches. Retiring one would break that workflow."""
+    of_workflow = and_(
+        WorkflowCall.namespace_id == Skill.namespace_id,
+        WorkflowCall.skill_id == Skill.id,
+        WorkflowCall.number.in_([Skill.served_version, Skill.candidate_version]),
+    )
+    callees = select(WorkflowCall.callee_id).join(Skill, of_workflow).distinct()
+    return set(session.scalars(callees.where(WorkflowCall.namespace_id == namespace_id)))
+
+
+def of_served_version(table: Any) -> ColumnElement[bool]:
+    return and_(
+        table.namespace_id == Skill.namespace_id,
+        table.skill_id == Skill.id,
+        table.number == Skill.served_version,
+    )
+
+
+def is_proven(session: Session, skill: Skill) -> bool:
+    standing = session.get(Standing, (skill.namespace_id, skill.id, skill.served_version))
+    return standing is not None and standing.verdict == "helps"
+
+
+def _unproven(namespace: Namespace) -> ColumnElement[bool]:
+    proven = exists().where(of_served_version(Standing), Standing.verdict == "helps")
+    return and_(Skill.namespace_id == namespace.id, Skill.served_version.is_not(None), ~proven)
+
+
+def _failing(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
+    decided = func.sum(ReportTally.successes + ReportTally.failures)
+    by_principal = (
+        select(
+            Skill.id,
+            Skill.served_version,
+            decided.label("reports"),
+            (cast(func.sum(ReportTally.successes), Float) / decided).label("rate"),
+        )
+        .join(ReportTally, of_served_version(ReportTally))
+        .where(_unproven(namespace))
+        .group_by(Skill.id, Skill.served_version, ReportTally.principal_id)
+        .having(decided > 0)
+        .subquery()
+    )
+    # Each principal's rate counts once, however many reports it sent.
+    reports, rate = func.sum(by_principal.c.reports), func.avg(by_principal.c.rate)
+    failing = (
+        select(by_principal.c.id, by_principal.c.served_version, reports, func.count(), rate)
+        .group_by(by_principal.c.id, by_principal.c.served_version)
+        .having(func.count() >= namespace.trial_min_principals, reports >= MIN_REPORTS)
+        .having(rate <= MAX_SUCCESS_RATE)
+    )
+    for skill_id, number, count, principals, observed in session.execute(failing):
+        yield Suggestion(
+            skill_id,
+            "failing",
+            f"{principals} principals succeeded with version {number} in {observed:.0%} of their "
+            f"attempts, over {count} reports. That is an observed rate: its tasks may be hard.",
+            {"reports": int(count), "reporters": principals, "observed_success_rate": observed},
+            basis=f"failing {skill_id}@{number}",
+            weight=int(count),
+        )
+
+
+def _off_topic(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
+    helped = exists().where(of_served_version(ReportTally), ReportTally.helped > 0)
+    off_topic = (
+        select(Skill.id, Skill.served_version, Utility.reach, Utility.task_count)
+        .join(Utility, of_served_version(Utility))
+        .where(_unproven(namespace), Utility.verdict == "off_topic", ~helped)
+        .where(Utility.task_count >= MIN_OFF_TOPIC_TASKS)
+    )
+    for skill_id, number, reach, tasks in session.execute(off_topic):
+        yield Suggestion(
+            skill_id,
+            "off_topic",
+            f"It is near {reach or 0:.1%} of this namespace's {tasks} tasks, and no agent reports "
+            "that it helped.",
+            {"reach": reach, "task_count": tasks},
+            basis=f"off_topic {skill_id}@{number}",
+            weight=tasks,
+        )
+
+
+def _unused(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
+    since = datetime.now(UTC) - timedelta(days=namespace.unused_days)
+    recent = select(Experience.skill_id, func.count()).where(
+        Experience.namespace_id == namespace.id, Experience.created_at >= since
+    )
+    reported = dict(session.execute(recent.group_by(Experience.skill_id)).all())
+    total = sum(reported.values())
+    if total < MIN_NAMESPACE_REPORTS:
+        return
+    found = select(Draw.skill_id).where(Draw.namespace_id == namespace.id)
+    used = reported.keys() | session.scalars(found.where(Draw.drawn_at >= since).distinct())
+    old = (
+        select(Skill.id, Skill.served_version)
+        .join(Version, IS_SERVED)
+        .where(_unproven(namespace), Version.decided_at < since)
+    )
+    for skill_id, number in session.execute(old):
+        if skill_id not in used:
+            yield Suggestion(
+                skill_id,
+                "unused",
+                f"None of the {total} reports of the last {namespace.unused_days} days is about "
+                "it. Agents that have it installed may use it without reporting.",
+                {"days": namespace.unused_days, "namespace_reports": total},
+                basis=f"unused {skill_id}@{number}",
+            )

@@ -1,0 +1,140 @@
+"""The ways of acting on a brief. Each gives a pending version with its reasons."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+from sqlalchemy import exists, select
+
+from app.access import Caller
+from app.access.writes import checks_then_writes
+from app.errors import Conflict
+from app.infra.db.tables import Version
+from app.infra.registry import Registry
+from app.learning.curation.refinement.briefs import get_brief
+from app.learning.curation.refinement.claims import end_own_claim, require_unclaimed
+from app.learning.curation.refinement.description import better_description
+from app.learning.curation.refinement.fold import fold
+from app.learning.curation.refinement.patch import patch_with_model
+from app.learning.curation.refinement.subject import Change, Subject, load_subject, propose
+from app.learning.curation.suggestions import has_new_evidence
+from app.skill_format import redact_text
+from app.skills.lookup import SkillPath, find_skill, versions_of
+from app.skills.origins import Origin
+from app.skills.publish import Published
+from app.skills.submission import SubmittedFile
+from app.text import CleanText
+from app.wire import ModelName, RequestBody, VersionNumber, example
+
+Reason = Annotated[CleanText, Field(min_length=1, max_length=2000)]
+
+
+class Revision(RequestBody):
+    """What is left out stays as it is in `base_version`."""
+
+    model_config = example(
+        base_version=1,
+        reasons=["Three agents found that it fails inside a transaction."],
+        body="Run CREATE INDEX CONCURRENTLY outside any transaction.",
+    )
+
+    base_version: VersionNumber = Field(description="The `version` of the brief.")
+    reasons: list[Reason] = Field(min_length=1, max_length=20)
+    description: str | None = None
+    body: str | None = None
+    files: list[SubmittedFile] = Field(default=[], description="To add or replace.")
+    remove: list[CleanText] = Field(default=[], description="Paths of files to leave out.")
+    model: ModelName | None = None
+
+
+@checks_then_writes
+def submit_revision(
+    registry: Registry, caller: Caller, path: SkillPath, revision: Revision
+) -> Published:
+    """An agent's own answer to a brief. It ends the agent's claim."""
+    with registry.db.read() as session:
+        require_unclaimed(session, caller, find_skill(session, caller, path, "agent"))
+    subject = load_subject(registry, caller, path)
+    if revision.base_version != subject.version.number:
+        raise Conflict(
+            "stale_base_version",
+            f"This revises version {revision.base_version}, but the brief is now about version "
+            f"{subject.version.number}. Read it again.",
+            newest_version=subject.version.number,
+        )
+    change = Change(
+        reasons=[redact_text(reason) for reason in revision.reasons],
+        description=revision.description,
+        body=revision.body,
+        put=[file.decode() for file in revision.files],
+        remove=revision.remove,
+        author_model=revision.model,
+    )
+    published = propose(registry, caller, subject, "agent", change)
+    end_own_claim(registry, caller, subject.skill)
+    return published
+
+
+def refine(
+    registry: Registry,
+    caller: Caller,
+    path: SkillPath,
+    method: Literal["fold", "model", "description"],
+    *,
+    unasked: bool = False,
+) -> Published | None:
+    """None if there is nothing to change. Work that nobody asked for knows when to stop."""
+    brief = get_brief(registry, caller, path)
+    if brief.revision is not None:
+        raise Conflict(
+            "revision_under_way",
+            f"Version {brief.revision} of {path.name} already revises it. Decide on that first.",
+        )
+    problems = [problem for problem in brief.problems if not problem.disputed]
+    if not problems or (unasked and (brief.mature or brief.claimed_by)):
+        return None
+    subject = load_subject(registry, caller, path)
+    if unasked and _author_has_moved_on(registry, subject):
+        return None
+    if method == "fold":
+        change = fold(subject.body, problems)
+    elif method == "description":
+        change = better_description(registry, subject)
+    else:
+        change = patch_with_model(registry, subject, problems)
+    if change is None or (unasked and _was_turned_down(registry, subject, method, change)):
+        return None
+    published = propose(registry, caller, subject, method, change)
+    if not (published.created or unasked):
+        raise Conflict(
+            "nothing_changed",
+            f"This would repeat version {published.version}, which is {published.status}. Wait for "
+            "new reports, or revise the skill yourself.",
+        )
+    return published if published.created else None
+
+
+def _author_has_moved_on(registry: Registry, subject: Subject) -> bool:
+    """A revision of the subject would get a higher number than the pending work, and undo it."""
+    pending = exists().where(
+        versions_of(subject.skill),
+        Version.number > subject.version.number,
+        Version.status == "pending",
+        Version.origin.is_(None),
+    )
+    with registry.db.read() as session:
+        return bool(session.scalar(select(pending)))
+
+
+def _was_turned_down(registry: Registry, subject: Subject, method: str, change: Change) -> bool:
+    # None of these is under way, so each was rejected, withdrawn or lost its trial. One with
+    # another base may only have been outdated, which says nothing against its change.
+    later = select(Version.origin).where(
+        versions_of(subject.skill),
+        Version.origin["base_version"].as_integer() == subject.version.number,
+    )
+    with registry.db.read() as session:
+        origins = [Origin.model_validate(origin) for origin in session.scalars(later)]
+    return any(
+        origin.method == method and not has_new_evidence(change.weight, origin.weight)
+        for origin in origins
+    )

@@ -1,0 +1,55 @@
+"""The `mining` method. A large batch is mined in a process of its own.
+
+Mining is pure Python. In a thread of the server it would hold the interpreter's lock, and every
+request would wait for it many times over.
+"""
+
+import pickle
+import subprocess
+import sys
+
+from app.infra.db.database import Database
+from app.infra.registry import Registry
+from app.learning.induction.batch import Batch
+from app.learning.induction.drafts import SkillDraft
+from app.learning.induction.mining.library import Precedent, induce_library
+from app.learning.induction.mining.runs import read_run
+
+# Fewer take less time than starting a process does.
+MAX_STEPS_IN_PROCESS = 500
+
+
+def mine(registry: Registry, batch: Batch) -> list[SkillDraft]:
+    if sum(episode.step_count for episode in batch.episodes) <= MAX_STEPS_IN_PROCESS:
+        return _mine(registry.db, batch)
+    child = subprocess.run(
+        # -P: a folder named `app` in the working directory is not ours.
+        [sys.executable, "-P", "-m", __name__],
+        input=pickle.dumps((registry.db.conninfo, batch)),
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    drafts: list[SkillDraft] = pickle.loads(child.stdout)
+    return drafts
+
+
+def _mine(db: Database, batch: Batch) -> list[SkillDraft]:
+    runs = [
+        read_run(episode.id, episode.task, episode.success, steps)
+        for episode, steps in batch.read(db)
+    ]
+    precedent = Precedent(
+        kept=frozenset(skill.key for skill in batch.shelf),
+        uncallable=frozenset(skill.key for skill in batch.shelf if skill.standing != "open"),
+        withdrawn=frozenset(skill.key for skill in batch.shelf if skill.standing == "withdrawn"),
+    )
+    return induce_library(runs, batch.options.max_workflows, precedent)
+
+
+def _serve_parent() -> None:
+    conninfo, batch = pickle.load(sys.stdin.buffer)
+    pickle.dump(_mine(Database(conninfo, pool_size=1), batch), sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _serve_parent()

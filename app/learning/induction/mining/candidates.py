@@ -1,0 +1,108 @@
+"""Stage 5: find the stretches that several tasks share, and that could be a sub-task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from app.learning.induction.mining.gestures import gesture_of
+from app.learning.induction.mining.shapes import Shape, Trace
+
+MIN_TASKS = 2
+MAX_STEPS = 8
+# Two runs can share a long stretch by chance, detours and all.
+MAX_STEPS_ON_LEAST_EVIDENCE = 4
+# A stretch that another extends in nearly all of its tasks is only a fragment of that one.
+FRAGMENT_SHARE = 0.9
+# A pair that so many tasks share is a building block, even if it is a fragment too.
+BUILDING_BLOCK_TASKS = 4
+# Two moves belong together if one comes with the other this often. Elsewhere, a sub-task ends.
+MIN_BOND = 0.2
+
+Pattern = tuple[Shape, ...]
+# The index of a trace, and of an act in it.
+Place = tuple[int, int]
+
+
+def find_candidates(traces: Sequence[Trace]) -> Iterator[tuple[Pattern, list[Place]]]:
+    """Level by level: a stretch can only be shared if it is without its last step."""
+    level: dict[Pattern, list[Place]] = {
+        (): [(index, start) for index, t in enumerate(traces) for start in range(len(t.acts))]
+    }
+    whole: dict[Pattern, int] = {}
+    borders = _find_borders(traces)
+    while level:
+        longer, longer_whole = {}, {}
+        for pattern, places in _extend(traces, level):
+            if len(pattern) > 2 and not borders.isdisjoint(pairwise(pattern)):
+                continue
+            if (support := _support(traces, places)) >= MIN_TASKS:
+                longer[pattern] = places
+                if _could_be_subtask(traces, pattern, places, support):
+                    longer_whole[pattern] = support
+        fragments = {
+            part
+            for pattern, support in longer_whole.items()
+            for part in (pattern[:-1], pattern[1:])
+            if support >= FRAGMENT_SHARE * whole.get(part, 0)
+        }
+        for pattern, support in whole.items():
+            if pattern not in fragments or (len(pattern) == 2 and support >= BUILDING_BLOCK_TASKS):
+                yield pattern, level[pattern]
+        level, whole = longer, longer_whole
+
+
+def _find_borders(traces: Sequence[Trace]) -> set[tuple[Shape, Shape]]:
+    """Neighbours that seldom go together and share no value: one sub-task ends, another begins."""
+    uses = Counter(act.shape for trace in traces for act in trace.acts)
+    pairs: Counter[tuple[Shape, Shape]] = Counter()
+    sharing: Counter[tuple[Shape, Shape]] = Counter()
+    for trace in traces:
+        for first, second in pairwise(trace.acts):
+            pairs[first.shape, second.shape] += 1
+            sharing[first.shape, second.shape] += any(
+                value in first.values.values() for value in second.values.values()
+            )
+    return {
+        (first, second)
+        for (first, second), count in pairs.items()
+        if count < MIN_BOND * min(uses[first], uses[second]) and 2 * sharing[first, second] < count
+    }
+
+
+def _extend(
+    traces: Sequence[Trace], level: dict[Pattern, list[Place]]
+) -> Iterator[tuple[Pattern, list[Place]]]:
+    for pattern, places in level.items():
+        by_next: defaultdict[Shape, list[Place]] = defaultdict(list)
+        for place in places if len(pattern) < MAX_STEPS else ():
+            acts, end = traces[place[0]].acts, place[1] + len(pattern)
+            # The agent's own marks are borders that no routine crosses.
+            if end < len(acts) and acts[end].move.subtask == acts[place[1]].move.subtask:
+                by_next[acts[end].shape].append(place)
+        yield from (((*pattern, shape), found) for shape, found in by_next.items())
+
+
+def _support(traces: Sequence[Trace], places: list[Place]) -> int:
+    return len({traces[i].task for i, _ in places if traces[i].run.success is not False})
+
+
+def _could_be_subtask(
+    traces: Sequence[Trace], pattern: Pattern, places: list[Place], support: int
+) -> bool:
+    if len(pattern) < 2 or not _teaches(pattern):
+        return False
+    index, start = places[0]
+    gestures = [gesture_of(act) for act in traces[index].acts[start : start + len(pattern)]]
+    went_on = sum(start + len(pattern) < len(traces[index].acts) for index, start in places)
+    if len(pattern) > MAX_STEPS_ON_LEAST_EVIDENCE and support == MIN_TASKS and went_on:
+        return False
+    # It neither starts by sending off a form, nor leaves one that the runs went on to send,
+    # unless it is no more than two fields that go together.
+    breaks_off = gestures[-1] in ("enter", "search") and 2 * went_on > len(places)
+    return gestures[0] != "confirm" and (not breaks_off or gestures == ["enter", "enter"])
+
+
+def _teaches(pattern: Pattern) -> bool:
+    links = list(pairwise(pattern))
+    goes_in_circles = len(set(links)) < len(links)
+    return not goes_in_circles and 2 * sum(not s.is_literal for s in pattern) <= len(pattern)

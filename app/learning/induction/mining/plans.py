@@ -1,0 +1,208 @@
+"""Stage 7: decide, for each value in a routine, whether it is a constant or a variable."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+from app.learning.induction.mining.gestures import Gesture, gesture_of
+from app.learning.induction.mining.routines import Occurrence, Routine
+from app.learning.induction.mining.runs import Origin, first_leaf, text_of
+from app.learning.induction.mining.shapes import Act, Shape, Slot, Trace
+from app.learning.induction.mining.words import content_words, has_digit, names_a_person, words
+from app.skill_format import REDACTED
+
+# The share of occurrences in which a thing must hold to be taken as the rule.
+USUALLY = 0.8
+# Occurrences beyond these tell nothing new about a routine's values.
+SAMPLE = 60
+
+Item = TypeVar("Item")
+
+
+class Found(NamedTuple):
+    """The step, from 0, whose result holds a value, and the value's place in it."""
+
+    step: int
+    path: str | None = None
+
+
+@dataclass(eq=False)
+class Variable:
+    # Where it is first used.
+    step: int
+    slot: Slot
+    # One for each sampled occurrence, or None where that has no such argument.
+    values: list[Any]
+    # Empty if it is not found within the routine. The first is for its first use.
+    found: list[Found] = field(default_factory=list)
+    # Otherwise: the task states it, or else the agent has to work it out.
+    in_task: bool = False
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Any
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    shape: Shape
+    gesture: Gesture
+    # The names of its arguments, in the agent's order.
+    arguments: list[str]
+    values: dict[Slot, Constant | Variable]
+    # Runs often did it several times over.
+    repeats: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    routine: Routine
+    sample: list[Occurrence]
+    steps: list[PlannedStep]
+    variables: list[Variable]
+
+
+def plan_routine(routine: Routine) -> Plan:
+    sample = _one_per_task(routine.occurrences)[:SAMPLE]
+    variables: list[Variable] = []
+    steps = []
+    for index, shape in enumerate(routine.pattern):
+        acts = [occurrence.acts[index] for occurrence in sample]
+        slots = Counter(slot for act in acts for slot in act.values)
+        values: dict[Slot, Constant | Variable] = {
+            slot: _constant(sample, index, slot) or _variable(sample, index, slot, variables)
+            for slot, count in slots.items()
+            if 2 * count > len(acts)
+        }
+        present = {key for key, _ in shape.fixed} | {slot.argument for slot in values}
+        arguments = dict.fromkeys(key for act in acts for key in act.move.arguments)
+        repeats = 3 * sum(bool(act.rounds) for act in acts) > len(acts)
+        kept = [key for key in arguments if key in present]
+        steps.append(PlannedStep(shape, gesture_of(acts[0]), kept, values, repeats))
+    # A box with no label is a search box if "Search" is pressed next.
+    for index, (step, following) in enumerate(pairwise(steps)):
+        is_unlabelled = step.gesture == "enter" and not step.shape.label
+        if is_unlabelled and "search" in words(following.shape.label or ""):
+            steps[index] = replace(step, gesture="search")
+    return Plan(routine, sample, steps, variables)
+
+
+def commonest(items: Iterable[Item | None], share: float = 0.5) -> Item | None:
+    """The item that makes up more than this share, or all, of them."""
+    counts = Counter(items)
+    total = counts.total()
+    del counts[None]
+    item, count = next(iter(counts.most_common(1)), (None, 0))
+    return item if count > share * total or count == total else None
+
+
+def _one_per_task(occurrences: list[Occurrence]) -> list[Occurrence]:
+    firsts: dict[object, Occurrence] = {}
+    for occurrence in occurrences:
+        firsts.setdefault(occurrence.trace.task, occurrence)
+    return list(firsts.values())
+
+
+def _constant(sample: list[Occurrence], index: int, slot: Slot) -> Constant | None:
+    acts = {o.trace.task: o.acts[index] for o in sample if slot in o.acts[index].values}
+    texts = [text_of(act.values[slot]) for act in acts.values()]
+    if (text := commonest(texts, USUALLY)) is None:
+        return None
+    # A number on a page is a count or a position, and will be another next time.
+    if slot.hole is not None and not sample[0].acts[index].shape.is_literal:
+        return None
+    # An id, a date, an address or a secret belongs to someone, even if all runs have the same.
+    if (has_digit(text) and len(text) > 3) or "@" in text or REDACTED in text:
+        return None
+    if names_a_person(text) or any(_quotes_given_value(text, o.trace) for o in sample):
+        return None
+    is_named = [not task.values.isdisjoint(content_words(text)) for task in acts]
+    is_given = [slot.hole is None and _origin(act, slot) is not None for act in acts.values()]
+    if 3 * sum(is_named) >= len(acts) or (any(is_given) and len(set(texts)) > 1) or all(is_given):
+        return None
+    return Constant(list(acts.values())[texts.index(text)].values[slot])
+
+
+def _quotes_given_value(text: str, trace: Trace) -> bool:
+    """Whether a longer text holds a value that the run took from its task, such as a name."""
+    if " " not in text:
+        return False
+    given = (
+        value
+        for act in trace.acts
+        for value, origin in act.move.origins.items()
+        if origin.position is None and not act.shape.command
+    )
+    return any(len(value) > 3 and value != text and value in text for value in given)
+
+
+def _variable(sample: list[Occurrence], index: int, slot: Slot, known: list[Variable]) -> Variable:
+    values = [occurrence.acts[index].values.get(slot) for occurrence in sample]
+    variable = next((other for other in known if _is_same(other, slot, values)), None)
+    if variable is None:
+        variable = Variable(index, slot, values)
+        known.append(variable)
+        stated = sum(_is_stated(occurrence, index, slot) for occurrence in sample)
+        variable.in_task = 2 * stated >= len(sample)
+    if not variable.in_task and (variable.found or variable.step == index):
+        variable.found += _found(sample, index, slot)
+    return variable
+
+
+def _is_same(variable: Variable, slot: Slot, values: list[Any]) -> bool:
+    equal = [
+        text_of(ours)
+        for ours, theirs in zip(values, variable.values, strict=True)
+        if ours is not None and ours == theirs and type(ours) is type(theirs)
+    ]
+    # All secrets look alike, so only their argument's name tells whether two are one.
+    if REDACTED in equal and (slot != variable.slot or slot.hole is not None):
+        return False
+    # Two arguments that are always 0 have nothing to do with each other.
+    varies = len(set(equal)) > 1 or any(len(text) > 5 for text in equal)
+    return len(equal) >= USUALLY * len(values) and (varies or slot == variable.slot)
+
+
+def _is_stated(occurrence: Occurrence, index: int, slot: Slot) -> bool:
+    act = occurrence.acts[index]
+    if origin := _origin(act, slot):
+        return origin.position is None
+    # A link that only resembles the task's words has to be read off the page.
+    if index and act.shape.is_open and slot.hole is not None:
+        return False
+    own = set(content_words(text_of(act.values.get(slot, ""))))
+    return 2 * len(occurrence.trace.task.values & own) >= max(len(own), 1)
+
+
+def _found(sample: list[Occurrence], index: int, slot: Slot) -> Iterator[Found]:
+    places = [_place(occurrence, index, slot) for occurrence in sample]
+    step = commonest(place and place.step for place in places)
+    if step is not None:
+        yield Found(step, commonest(p.path for p in places if p and p.step == step))
+
+
+def _place(occurrence: Occurrence, index: int, slot: Slot) -> Found | None:
+    act = occurrence.acts[index]
+    if origin := _origin(act, slot):
+        for step, earlier in enumerate(occurrence.acts[:index]):
+            if origin.position in (earlier.move.position, *earlier.rounds):
+                return Found(step, origin.path)
+    # What is on the page was brought there by the step before.
+    value = first_leaf(act.values.get(slot))
+    was_seen = value in act.move.in_view or (act.shape.is_open and slot.hole is not None)
+    return Found(index - 1) if index and was_seen else None
+
+
+def _origin(act: Act, slot: Slot) -> Origin | None:
+    if slot not in act.values:
+        return None
+    value, origins = first_leaf(act.values[slot]), act.move.origins
+    if value in origins or not act.shape.command:
+        return origins.get(value)
+    # A command is traced word by word.
+    parts = {origins.get(word) for word in value.split()}
+    return parts.pop() if len(parts) == 1 else None

@@ -1,0 +1,126 @@
+"""Stage 6: choose, among the candidates, a small library that explains most of the runs."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.learning.induction.drafts import fingerprint
+from app.learning.induction.mining.candidates import MIN_TASKS, Pattern, Place, find_candidates
+from app.learning.induction.mining.shapes import Act, Trace
+
+# A failed run was often right for most of its way, but cannot vouch for a routine on its own.
+FAILED_WEIGHT = 0.3
+# What a step gains from lying in a widely shared routine, against lying in a long one.
+BREADTH_WEIGHT = 2.0
+# A routine is worth its place if it adds this much of what it would be worth on its own.
+MIN_NOVELTY = 0.16
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    trace: Trace
+    acts: list[Act]
+
+
+@dataclass(frozen=True)
+class Routine:
+    pattern: Pattern
+    # In runs that did not fail.
+    occurrences: list[Occurrence]
+    # In those that did. They still show which tasks call for it.
+    attempts: Sequence[Occurrence] = ()
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    pattern: Pattern
+    places: list[Place]
+    is_new: bool
+    # What it is worth to a step that it covers: for its length, and for its breadth.
+    worth: tuple[float, float]
+
+
+def pattern_key(pattern: Pattern) -> str:
+    return fingerprint(pattern)
+
+
+def find_routines(
+    traces: Sequence[Trace], limit: int, kept: frozenset[str], banned: frozenset[str]
+) -> list[Routine]:
+    """The most useful first. Those `kept` from before come ahead, so that a library is stable."""
+    candidates = []
+    for pattern, places in find_candidates(traces):
+        if not (banned and _contains(pattern, banned)):
+            families = len({traces[index].task.family for index, _ in places})
+            worth = (1 - 1 / len(pattern), BREADTH_WEIGHT * (1 - 1 / (families + 0.5)))
+            candidates.append(_Candidate(pattern, places, pattern_key(pattern) not in kept, worth))
+    return [_routine(traces, chosen) for chosen in _choose(traces, candidates, limit)]
+
+
+def _contains(pattern: Pattern, keys: frozenset[str]) -> bool:
+    size = len(pattern)
+    stretches = (pattern[i:j] for i in range(size) for j in range(i + 2, size + 1))
+    return not keys.isdisjoint(map(pattern_key, stretches))
+
+
+def _routine(traces: Sequence[Trace], chosen: _Candidate) -> Routine:
+    found = [
+        Occurrence(traces[index], traces[index].acts[start : start + len(chosen.pattern)])
+        for index, start in chosen.places
+    ]
+    return Routine(
+        chosen.pattern,
+        [occurrence for occurrence in found if occurrence.trace.run.success is not False],
+        [occurrence for occurrence in found if occurrence.trace.run.success is False],
+    )
+
+
+def _choose(traces: Sequence[Trace], candidates: list[_Candidate], limit: int) -> list[_Candidate]:
+    """Lazy greedy facility location: each step counts for the best routines that cover it."""
+    weights = _weights(traces)
+    best = [[(0.0, 0.0)] * len(trace.acts) for trace in traces]
+
+    def gain(candidate: _Candidate) -> float:
+        length, breadth = candidate.worth
+        total, helped = 0.0, set()
+        for index, start in candidate.places:
+            covered = best[index][start : start + len(candidate.pattern)]
+            if more := sum(max(length - a, 0) + max(breadth - b, 0) for a, b in covered):
+                total += weights[index] * more
+                helped.add(traces[index].task)
+        return total if len(helped) >= MIN_TASKS else 0.0
+
+    alone = [gain(candidate) for candidate in candidates]
+    queue = [(c.is_new, -alone[number], number) for number, c in enumerate(candidates)]
+    heapq.heapify(queue)
+    chosen: list[_Candidate] = []
+    while queue:
+        *_, number = heapq.heappop(queue)
+        candidate = candidates[number]
+        if candidate.is_new and len(chosen) >= limit:
+            break
+        value = gain(candidate)
+        if candidate.is_new and value <= MIN_NOVELTY * alone[number]:
+            continue
+        if queue and (entry := (candidate.is_new, -value, number)) > queue[0]:
+            heapq.heappush(queue, entry)
+            continue
+        chosen.append(candidate)
+        length, breadth = candidate.worth
+        for index, start in candidate.places:
+            steps = best[index]
+            for at in range(start, start + len(candidate.pattern)):
+                steps[at] = (max(steps[at][0], length), max(steps[at][1], breadth))
+    return chosen
+
+
+def _weights(traces: Sequence[Trace]) -> list[float]:
+    """Repeats of a task add nothing, and its siblings less than a task of another kind."""
+    runs = Counter(trace.task for trace in traces)
+    siblings = Counter(task.family for task in runs)
+    return [
+        (FAILED_WEIGHT if trace.run.success is False else 1)
+        / (runs[trace.task] * siblings[trace.task.family] ** 0.5)
+        for trace in traces
+    ]

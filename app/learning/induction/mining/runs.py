@@ -1,0 +1,192 @@
+"""Stage 2: reduce an episode to its useful moves, and note where each value came from.
+
+Observations and results are not kept, so memory does not grow with their size.
+"""
+
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from app.episodes.steps import Step
+from app.learning.induction.mining.cleaning import error_of, is_talk, useful_positions
+from app.learning.induction.mining.words import has_digit, mentions
+from app.skill_format import REDACTED
+
+# The one argument of an action that is a plain string.
+TEXT = ""
+MAX_VALUE = 300
+MARKER = re.compile(re.escape(REDACTED))
+TOKEN = re.compile(rf"{MARKER.pattern}|"
+                   r"""(?<=")[^"]+(?="(?:\W|$))|(?<=\[)[^\]]+(?=\])|(?<=\W')[^']+(?='(?:\W|$))"""
+                   r"""|[^\s"'()\[\],=]+""")  # fmt: skip
+
+_MAX_TASK = 2000
+_MAX_TEXT = 50_000
+_MAX_ARGUMENTS = 24
+_RESULTS_SEARCHED = 12
+_TITLE = re.compile(r"^(?:Title: *|RootWebArea ['\"])([^\n'\"]{1,200})", re.MULTILINE)
+_TITLE_PARTS = re.compile(r" [·/|\u2013\u2014-] ")
+_HOST = re.compile(r"https?://([^/\s'\"]+)")
+
+
+class Origin(NamedTuple):
+    # The position of the step whose result held the value, or None for the user's own words.
+    position: int | None
+    # Its place in that result, if that is JSON.
+    path: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    position: int
+    # Empty if the action is a plain string.
+    name: str
+    arguments: dict[str, Any]
+    subtask: str | None
+    # The part of the task that its sub-task answers, if the agent was shown one.
+    request: str | None
+    origins: dict[str, Origin]
+    # The values, and the words of commands, that the agent had before its eyes.
+    in_view: tuple[str, ...]
+    # What the web site that it was on calls itself.
+    site: str | None
+    # What an earlier try at this action failed with.
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    task: str
+    success: bool | None
+    # A checksum of the first observation.
+    opening: int
+    moves: list[Move]
+
+
+def read_run(id: int, task: str, success: bool | None, steps: Sequence[Step]) -> Run:
+    useful = set(useful_positions(steps))
+    said = task[:_MAX_TEXT].lower()
+    results: list[tuple[int, str]] = []
+    errors: dict[str, str] = {}
+    sites: dict[str, str] = {}
+    moves = []
+    subtask = request = None
+    for position, step in enumerate(steps):
+        name, arguments = _call(step)
+        if step.subtask and step.subtask != subtask:
+            subtask, seen = step.subtask, (step.observation or "").strip()
+            request = seen[:_MAX_TASK] if seen and seen in task else None
+        if position in useful:
+            view = (step.state or step.observation or "")[:_MAX_TEXT]
+            site, view = _site(view[:1000], sites), view.lower()
+            values = set(_values(arguments))
+            origins = {value: _trace(value, said, results) for value in values}
+            moves.append(
+                Move(
+                    position,
+                    name,
+                    arguments,
+                    subtask,
+                    request,
+                    origins={value: origin for value, origin in origins.items() if origin},
+                    in_view=tuple(value for value in values if mentions(view, value.lower())),
+                    site=site,
+                    error=errors.pop(name, None),
+                )
+            )
+            if step.result:
+                results = [(position, step.result[:_MAX_TEXT]), *results[: _RESULTS_SEARCHED - 1]]
+        elif is_talk(step):
+            said = f"{said[-_MAX_TEXT:]}\n{(step.result or '')[:_MAX_TASK].lower()}"
+        elif name and (error := error_of(step)):
+            errors[name] = error[:MAX_VALUE]
+    opening = (steps[0].observation or "") if steps else ""
+    return Run(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves)
+
+
+def text_of(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def first_leaf(value: Any) -> str:
+    """What stands for a list or an object when its origin is sought."""
+    while isinstance(value, dict | list) and value:
+        value = next(iter(value.values() if isinstance(value, dict) else value))
+    return text_of(value)
+
+
+def is_command(argument: str) -> bool:
+    return argument in (TEXT, "command", "cmd")
+
+
+def _site(page: str, by_host: dict[str, str]) -> str | None:
+    """The end of the first title seen on a host: later pages may be titled by their content."""
+    if not (title := _TITLE.search(page)):
+        return None
+    host = _HOST.search(page)
+    name = _TITLE_PARTS.split(title[1])[-1].strip()
+    return by_host.setdefault(host[1] if host else "", sys.intern(name))
+
+
+def _call(step: Step) -> tuple[str, dict[str, Any]]:
+    if isinstance(step.action, str):
+        return "", {TEXT: _short(step.action.strip())}
+    arguments = list(step.action.arguments.items())[:_MAX_ARGUMENTS]
+    name = sys.intern(step.action.name[:MAX_VALUE])
+    return name, {sys.intern(key[:MAX_VALUE]): _short(value) for key, value in arguments}
+
+
+def _short(value: Any) -> Any:
+    """A cut value ends in a number, which keeps it from being taken for a constant."""
+    text = text_of(value)
+    if len(text) <= MAX_VALUE:
+        return value
+    return f"{first_leaf(value)[:MAX_VALUE]} …{zlib.crc32(text.encode())}"
+
+
+def _values(arguments: dict[str, Any]) -> Iterator[str]:
+    for key, value in arguments.items():
+        if is_command(key) and isinstance(value, str):
+            yield from map(sys.intern, TOKEN.findall(value))
+        elif value is not None and not isinstance(value, bool):
+            yield first_leaf(value)
+
+
+def _trace(value: str, said: str, results: list[tuple[int, str]]) -> Origin | None:
+    if mentions(said, value.lower()):
+        return Origin(None)
+    # A single character is in most results by chance.
+    if len(value) > 1:
+        for position, result in results:
+            if mentions(result, value):
+                return Origin(position, _path_in(result, value))
+    return None
+
+
+def _path_in(result: str, value: str) -> str | None:
+    if not result.startswith(("{", "[")):
+        return None
+    try:
+        return _find(json.loads(result), value, "$")
+    except (ValueError, RecursionError):
+        return None
+
+
+def _find(node: Any, value: str, path: str) -> str | None:
+    """A JSONPath, with `*` for the keys that are data themselves."""
+    if isinstance(node, list):
+        children = [("[*]", child) for child in node]
+    elif isinstance(node, dict):
+        children = [(f".{key}" if _is_field(key) else ".*", child) for key, child in node.items()]
+    else:
+        return path if str(node) == value else None
+    return next(filter(None, (_find(child, value, path + key) for key, child in children)), None)
+
+
+def _is_field(key: str) -> bool:
+    return key.isidentifier() and not has_digit(key[:-1]) and not key[0].isupper() and len(key) < 40

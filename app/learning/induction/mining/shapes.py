@@ -1,0 +1,65 @@
+"""What `tracing` makes of a run: acts, each a shape and the values in its slots."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from app.learning.induction.mining.runs import Move, Run, is_command
+from app.learning.induction.mining.tasks import Task
+from app.learning.induction.mining.words import word_set
+
+# Stands for a value in a template. Stored text has no control characters.
+HOLE = "\x01"
+# Arguments that say what kind of thing is done, or to what kind of thing.
+KINDS = word_set("role action method operation")
+
+
+class Shape(NamedTuple):
+    name: str
+    # The arguments that make the move what it is, each with its template.
+    fixed: tuple[tuple[str, str], ...]
+
+    @property
+    def is_open(self) -> bool:
+        """Like "click something": it teaches nothing without its neighbours."""
+        return any(template == HOLE for _, template in self.fixed)
+
+    @property
+    def is_literal(self) -> bool:
+        """A command always is, since it keeps its verb."""
+        return HOLE not in (self.label or "")
+
+    @property
+    def command(self) -> str | None:
+        return next((template for key, template in self.fixed if is_command(key)), None)
+
+    @property
+    def label(self) -> str | None:
+        """What it points at, if it is a move in a user interface."""
+        labels = (text for key, text in self.fixed if key not in KINDS and not is_command(key))
+        return next(labels, None)
+
+    @property
+    def role(self) -> str:
+        return dict(self.fixed).get("role", "").lower()
+
+
+class Slot(NamedTuple):
+    argument: str
+    # Which hole of the argument's template, or None for an argument that is all data.
+    hole: int | None
+
+
+@dataclass(slots=True)
+class Act:
+    shape: Shape
+    values: dict[Slot, Any]
+    move: Move
+    # The positions of earlier rounds of the same act, which this one stands for.
+    rounds: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    run: Run
+    task: Task
+    acts: list[Act]

@@ -1,0 +1,95 @@
+"""Stage 3: tell a task's wording from its values, by comparing it with its nearest siblings."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress, pairwise
+
+from app.learning.induction.mining.runs import Run
+from app.learning.induction.mining.words import STOP_WORDS, words
+
+SIBLINGS = 4
+MIN_LIKENESS = 0.6
+# So many runs of one text, from different starts, are different tasks: the levels of a game.
+_MANY_OPENINGS = 10
+# These two bound the work for each task, whatever the number of tasks.
+_COMPARED_WORDS = 60
+_TASKS_PER_PHRASE = 24
+
+_VALUE = re.compile(
+    r"""["“][^"”\n]{1,200}["”] | (?<!\w)'[^'\n]{1,200}'(?!\w) | \S*[\d@_]\S* | \S*\w[./]\w\S*""",
+    re.VERBOSE,
+)
+_PROPER_NOUN = re.compile(r"(?<=[\w,] )[A-Z]\w+")
+
+
+@dataclass(eq=False, slots=True)
+class Task:
+    text: str
+    # Tasks that are worded alike share a family.
+    family: int
+    # The words that belong to this instance: the product, the date, the name.
+    values: frozenset[str]
+
+
+def find_tasks(runs: Sequence[Run]) -> list[Task]:
+    """The task of each run. Runs of the same task share the object."""
+    texts = {_key(run): run.task for run in runs}
+    openings = defaultdict(set)
+    for run in runs:
+        openings[_key(run)].add(run.opening)
+    reused = [len(openings[key]) >= _MANY_OPENINGS for key in texts]
+    analysed = dict(zip(texts, _analyse(list(texts.values()), reused), strict=True))
+    levels: dict[tuple[str, int], Task] = {}
+    tasks = []
+    for run in runs:
+        task = analysed[key := _key(run)]
+        if len(openings[key]) >= _MANY_OPENINGS:
+            task = levels.setdefault((key, run.opening), Task(task.text, task.family, task.values))
+        tasks.append(task)
+    return tasks
+
+
+def _key(run: Run) -> str:
+    return " ".join(words(run.task))
+
+
+def _analyse(texts: list[str], reused: list[bool]) -> list[Task]:
+    wordings = [words(text) for text in texts]
+    frequency = Counter(word for wording in wordings for word in set(wording))
+    frequency.update(word for wording in compress(wordings, reused) for word in set(wording))
+    # A word that no other task has is a value, and must not make its task look unlike the others.
+    frames = [[w for w in wording if frequency[w] > 1][:_COMPARED_WORDS] for wording in wordings]
+    tasks: list[Task] = []
+    for index, siblings in enumerate(_siblings(frames)):
+        own = set(wordings[index])
+        shared = Counter(word for other in siblings for word in own.intersection(wordings[other]))
+        values = {word for word in own if frequency[word] == 1 or shared[word] * 2 < len(siblings)}
+        values.update(words(" ".join(_VALUE.findall(texts[index]))))
+        for word in words(" ".join(_PROPER_NOUN.findall(texts[index]))):
+            if shared[word] < max(2, len(siblings)):
+                values.add(word)
+        family = next((tasks[other].family for other in siblings if other < index), index)
+        tasks.append(Task(texts[index], family, frozenset(values - STOP_WORDS)))
+    return tasks
+
+
+def _siblings(frames: list[list[str]]) -> list[list[int]]:
+    phrases = [list(dict.fromkeys(pairwise(["", *frame, ""]))) for frame in frames]
+    holders: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for index, own in enumerate(phrases):
+        for phrase in own:
+            if len(holders[phrase]) < _TASKS_PER_PHRASE:
+                holders[phrase].append(index)
+    sets = [set(frame) for frame in frames]
+    siblings = []
+    for index, own in enumerate(phrases):
+        near = Counter(other for phrase in own for other in holders[phrase] if other != index)
+        ranked = sorted(
+            (-2 * len(shared) / (len(sets[index]) + len(sets[other])), other)
+            for other, _ in near.most_common(3 * SIBLINGS)
+            if (shared := sets[index] & sets[other]) - STOP_WORDS
+        )
+        siblings.append([other for unlike, other in ranked[:SIBLINGS] if -unlike >= MIN_LIKENESS])
+    return siblings

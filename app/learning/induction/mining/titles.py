@@ -1,0 +1,167 @@
+"""Stage 11: find titles for a routine: the plainest first, then ones that tell it from others."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from app.learning.induction.mining.gestures import Gesture
+from app.learning.induction.mining.phrases import Phrase, spoken
+from app.learning.induction.mining.shapes import Shape
+from app.learning.induction.mining.words import (
+    PREPOSITIONS,
+    VERBS,
+    listing,
+    singular,
+    word_set,
+    words,
+)
+
+# Buttons that lead to the work, and are not the work.
+_OPENERS = word_set("edit view select choose use")
+_PLAIN_PICKS = ("link", "menu item", "option", "dropdown", "button", "checkbox", "url")
+_PLAIN_ENTRIES = ("search term", "option", "value")
+
+
+class _Goal(NamedTuple):
+    title: str
+    # The step that achieves it.
+    step: int
+
+
+def find_titles(phrases: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
+    calls = [phrase for phrase in phrases if phrase.gesture == "call"]
+    if 2 * len(calls) > len(phrases):
+        yield from _call_titles(calls, rarity)
+        return
+    goal = _action(phrases) or _search(phrases) or _entry(phrases) or _destination(phrases)
+    yield goal.title
+    said = set(words(goal.title))
+    others = [
+        (index, phrase.entry or phrase.subject.lower())
+        for index, phrase in enumerate(phrases)
+        if not said.issuperset(words(phrase.entry or phrase.subject))
+        and phrase.entry not in _PLAIN_ENTRIES
+    ]
+    # What follows the goal, or else where it starts, is what sets a variant apart.
+    others.sort(key=lambda other: (other[1] in _PLAIN_PICKS, other[0] <= goal.step, other[0]))
+    for index, detail in others:
+        gesture = phrases[index].gesture
+        joint = "then" if index > goal.step else "with" if gesture == "enter" else "from"
+        yield f"{goal.title} {joint} {detail}"
+
+
+def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
+    """The two steps that say most, of which the later is usually the point of it all."""
+    names = [gist(phrase) for phrase in calls]
+    ranked = sorted(range(len(calls)), key=lambda index: -rarity[calls[index].shape])
+    last = len(calls) - 1
+    if len(calls) > 2 and rarity[calls[last].shape] < 0.7 * rarity[calls[ranked[1]].shape]:
+        last = max(ranked[:2])
+    partners = [index for index in ranked if names[index] != names[last]]
+    titles = [_joined(names[min(i, last)], names[max(i, last)]) for i in partners] or [names[last]]
+    yield from titles
+    yield from (f"{titles[0]} with {names[index]}" for index in partners[1:])
+
+
+def gist(phrase: Phrase) -> str:
+    """A command without its trailing complements: "open door", of "open door to room"."""
+    if not phrase.shape.command:
+        return " ".join(word for word in phrase.text.split() if "{" not in word)
+    kept: list[str] = []
+    for word in spoken(phrase.text).split()[:4]:
+        if word in PREPOSITIONS and len(kept) > 1 and kept[-1] not in PREPOSITIONS:
+            break
+        kept.append(word)
+    return " ".join(word for word in kept if not word.isdigit())
+
+
+def _joined(first: str, second: str) -> str:
+    """Says a shared verb or object once: "take and drop knife"."""
+    (verb, _, thing), (other, _, same) = first.partition(" "), second.partition(" ")
+    if thing and same == thing:
+        return f"{verb} and {second}"
+    return f"{first} and {same if verb == other and same else second}"
+
+
+def _action(phrases: list[Phrase]) -> _Goal | None:
+    """A button that says what it does, such as "Create forum"."""
+    buttons = [
+        (index, phrase.subject.lower())
+        for index, phrase in enumerate(phrases)
+        if phrase.gesture == "push" and _is_verb(phrase.subject)
+    ]
+    telling = [(i, label) for i, label in buttons if words(label)[0] not in _OPENERS | {"save"}]
+    if not telling or (_last(phrases, "search") or 0) > telling[-1][0]:
+        return None
+    index, label = telling[-1]
+    place = _place(phrases[:index])
+    has_object = " " in label and not label.startswith(("apply", "clear"))
+    return _Goal(label if has_object or not place else f"{label} in {place}", index)
+
+
+def _search(phrases: list[Phrase]) -> _Goal | None:
+    if (index := _last(phrases, "search")) is None:
+        return None
+    place, entry = _place(phrases[:index]), phrases[index].entry
+    by = "" if entry in _PLAIN_ENTRIES or place else f"by {entry}"
+    # The box may say what it searches: "Search branches", "Search by keyword".
+    label = words(phrases[index].subject)
+    if not (place or by) and label[:1] == ["search"] and label[1:2] not in (["or"], ["query"]):
+        by = " ".join(label[1:3])
+    after = phrases[index + 1 :]
+    outcome = next((f"and {p.subject.lower()}" for p in after if p.gesture == "push"), "")
+    if not outcome and _last(after, "pick") is not None:
+        outcome = "and open a result"
+    return _Goal(" ".join(filter(None, ["search", place, by, outcome])), index)
+
+
+def _entry(phrases: list[Phrase]) -> _Goal | None:
+    if (index := _last(phrases, "enter")) is None:
+        return None
+    entries = list(dict.fromkeys(p.entry for p in phrases if p.gesture == "enter"))
+    saves = any(phrase.subject.lower() == "save" for phrase in phrases[index:])
+    verb = "change" if saves else "set" if phrases[index].text.startswith("select") else "enter"
+    title, place = f"{verb} {listing(entries[:2])}", _place(phrases[:index])
+    return _Goal(f"{title} in {place}" if place and singular(place) not in title else title, index)
+
+
+def _destination(phrases: list[Phrase]) -> _Goal:
+    named = [
+        i for i, phrase in enumerate(phrases) if phrase.subject and phrase.gesture != "confirm"
+    ]
+    if not named:
+        return _Goal(" and ".join(spoken(phrase.text).lower() for phrase in phrases[:2]), 0)
+    index = named[-1]
+    final, subject = phrases[index], phrases[index].subject.lower()
+    if final.gesture == "push" and final.shape.role == "columnheader":
+        title = f"sort by {subject}"
+    elif final.gesture == "call" or (
+        _is_verb(subject) and (final.gesture == "push" or " " not in subject)
+    ):
+        title = subject
+    elif subject == "page" and (place := _place(phrases[:index])):
+        return _Goal(f"page through {place}", index)
+    elif subject in _PLAIN_PICKS and len(named) > 1:
+        among = phrases[named[-2]].subject.lower()
+        return _Goal(f"{among} {subject}" if _is_verb(among) else f"choose from {among}", index)
+    else:
+        opens = final.gesture == "visit" or (
+            final.gesture == "pick" and final.shape.role in ("", "link")
+        )
+        title = f"{'open' if opens else 'choose'} {subject}"
+    place = _place(phrases[:index])
+    is_clear = not place or singular(place) in title or len(subject.split()) > 1
+    return _Goal(title if is_clear else f"{title} in {place}", index)
+
+
+def _is_verb(label: str) -> bool:
+    return not VERBS.isdisjoint(words(label)[:1])
+
+
+def _last(phrases: list[Phrase], gesture: Gesture) -> int | None:
+    return max((i for i, phrase in enumerate(phrases) if phrase.gesture == gesture), default=None)
+
+
+def _place(phrases: list[Phrase]) -> str:
+    """The page that these steps lead to."""
+    pages = [p.subject.lower() for p in phrases if p.gesture == "visit" and p.shape.is_literal]
+    return next((page for page in reversed(pages) if page and page not in VERBS), "")

@@ -1,0 +1,181 @@
+"""Stage 4: split each move into a shape, which other tasks can share, and the values in it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.learning.induction.mining.runs import MARKER, TOKEN, Move, Run, is_command
+from app.learning.induction.mining.shapes import HOLE, KINDS, Act, Shape, Slot, Trace
+from app.learning.induction.mining.tasks import Task
+from app.learning.induction.mining.words import (
+    PREPOSITIONS,
+    content_words,
+    has_digit,
+    names_a_person,
+    word_set,
+)
+
+# Arguments that point at something, as opposed to those that carry data.
+LOCATORS = word_set("label selector element locator target xpath css field button link menu url")
+
+_NUMBERED = re.compile(r"[^\W_]*\d(?:[^\W_]|[.,:/](?=\d))*")
+_HOST = re.compile(r"https?://[^/]*")
+_LONGEST_LOOP = 3
+
+
+@dataclass(slots=True)
+class _Usage:
+    tasks: set[Task] = field(default_factory=set)
+    uses: int = 0
+    from_task: int = 0
+    in_view: int = 0
+
+    @property
+    def is_vocabulary(self) -> bool:
+        """Several tasks use it, and not because they name it."""
+        return len(self.tasks) > 1 and self.from_task * 2 <= self.uses
+
+
+def trace_runs(runs: Sequence[Run], tasks: Sequence[Task]) -> list[Trace]:
+    shaper = _Shaper(runs, tasks)
+    return [
+        Trace(
+            run,
+            task,
+            _fold_loops([act for act in map(shaper.act, run.moves) if not _is_blind(act)]),
+        )
+        for run, task in zip(runs, tasks, strict=True)
+    ]
+
+
+class _Shaper:
+    def __init__(self, runs: Sequence[Run], tasks: Sequence[Task]) -> None:
+        self._locators = _find_locators(runs)
+        self._usage: defaultdict[tuple[str, str], _Usage] = defaultdict(_Usage)
+        self._shapes: dict[Shape, Shape] = {}
+        for run, task in zip(runs, tasks, strict=True):
+            for move in run.moves:
+                for scope, term in self._terms(move):
+                    usage = self._usage[scope, term]
+                    # Enough to tell one from several.
+                    if len(usage.tasks) < 2:
+                        usage.tasks.add(task)
+                    usage.uses += 1
+                    usage.from_task += _names(task, term)
+                    usage.in_view += term in move.in_view
+
+    def act(self, move: Move) -> Act:
+        fixed = []
+        values: dict[Slot, Any] = {}
+        for key, value in move.arguments.items():
+            if not isinstance(value, str):
+                values[Slot(key, None)] = value
+                continue
+            if is_command(key):
+                template, fillers = self._command(value)
+            elif key in KINDS:
+                template, fillers = value, []
+            elif (move.name, key) in self._locators:
+                template, fillers = self._label(key, value)
+            else:
+                values[Slot(key, None)] = value
+                continue
+            fixed.append((key, template))
+            values |= {Slot(key, hole): filler for hole, filler in enumerate(fillers)}
+        shape = Shape(move.name, tuple(sorted(fixed)))
+        return Act(self._shapes.setdefault(shape, shape), values, move)
+
+    def _terms(self, move: Move) -> Iterator[tuple[str, str]]:
+        for key, value in move.arguments.items():
+            if isinstance(value, str) and is_command(key):
+                tokens = TOKEN.findall(value)
+                yield from ((tokens[0], token) for token in tokens[1:])
+            elif isinstance(value, str) and (move.name, key) in self._locators:
+                yield key, _numbers_out(value)
+
+    def _label(self, key: str, label: str) -> tuple[str, list[str]]:
+        template = _numbers_out(label)
+        is_letter = len(label) == 1 and label.isascii() and label.isalpha()
+        is_value = is_letter or names_a_person(label)
+        if not label or (self._usage[key, template].is_vocabulary and not is_value):
+            # Letters mixed with digits are a generated id, whatever stands beside them.
+            numbers = _NUMBERED.findall(label, _host_length(label))
+            if not numbers or (content_words(template) and not any(map(_is_code, numbers))):
+                return template, numbers
+        return HOLE, [label]
+
+    def _command(self, command: str) -> tuple[str, list[str]]:
+        """Keywords stay. Things that the task or the surroundings name become holes."""
+        tokens = list(TOKEN.finditer(command))
+        spans: list[tuple[int, int]] = []
+        for token in tokens[1:]:
+            usage = self._usage[tokens[0][0], token[0]]
+            quoted = command[token.start() - 1] in "\"'["
+            is_thing = usage.in_view * 4 > usage.uses and not quoted
+            if token[0] in PREPOSITIONS and token[0] != "of":
+                continue
+            is_personal = has_digit(token[0]) or names_a_person(token[0])
+            if usage.is_vocabulary and not is_thing and not is_personal:
+                spans += [secret.span() for secret in MARKER.finditer(command, *token.span())]
+                continue
+            joins = spans and command[spans[-1][1] : token.start()].isspace()
+            spans.append((spans.pop()[0] if joins else token.start(), token.end()))
+        template = command
+        for start, end in reversed(spans):
+            template = template[:start] + HOLE + template[end:]
+        return template, [command[start:end] for start, end in spans]
+
+
+def _is_blind(act: Act) -> bool:
+    """A click on something with no name, which nobody could find again."""
+    return act.shape.label == "" and not act.values
+
+
+def _numbers_out(label: str) -> str:
+    host = _host_length(label)
+    return label[:host] + _NUMBERED.sub(HOLE, label[host:])
+
+
+def _host_length(label: str) -> int:
+    return host.end() if (host := _HOST.match(label)) else 0
+
+
+def _is_code(number: str) -> bool:
+    return any(map(str.isalpha, number))
+
+
+def _names(task: Task, term: str) -> bool:
+    return not task.values.isdisjoint(content_words(term))
+
+
+def _find_locators(runs: Sequence[Run]) -> set[tuple[str, str]]:
+    """By their name, or because their values are words that the agent reads off a page."""
+    balance: defaultdict[tuple[str, str], int] = defaultdict(int)
+    for move in (move for run in runs for move in run.moves):
+        for key, value in move.arguments.items():
+            read_off = value in move.in_view and value not in move.origins and not has_digit(value)
+            balance[move.name, key] += 2 if key in LOCATORS else 1 if read_off else -2
+    return {argument for argument, votes in balance.items() if votes > 1}
+
+
+def _fold_loops(acts: list[Act]) -> list[Act]:
+    """Of a stretch that is repeated, for a better result or for each item, keep the last round."""
+    folded: list[Act] = []
+    for act in acts:
+        folded.append(act)
+        for length in range(1, min(_LONGEST_LOOP, len(folded) // 2) + 1):
+            pairs = list(zip(folded[-2 * length : -length], folded[-length:], strict=True))
+            if all(_repeats(*pair) for pair in pairs):
+                for earlier, later in pairs:
+                    later.rounds = [*earlier.rounds[-20:], *later.rounds, earlier.move.position]
+                del folded[-2 * length : -length]
+                break
+    return folded
+
+
+def _repeats(earlier: Act, later: Act) -> bool:
+    if earlier.shape != later.shape or earlier.move.subtask != later.move.subtask:
+        return False
+    return not later.shape.is_open or earlier.values == later.values

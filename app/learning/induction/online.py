@@ -1,0 +1,53 @@
+"""Inducing as episodes arrive, in a namespace that has `induce_online`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from app.infra import jobs
+from app.infra.db.tables import InducedVersion, Induction, Namespace
+from app.infra.registry import Registry
+from app.learning.induction.options import InductionOptions
+from app.learning.induction.requests import queue_induction
+
+# After an induction, rest so many times as long as it took, so that it cannot hog the server.
+REST = 4
+MAX_REST_SECONDS = 600
+
+
+def induce_online(registry: Registry, *, namespace_id: int) -> None:
+    with registry.db.transaction() as session:
+        if not session.get_one(Namespace, namespace_id).induce_online:
+            return
+        mined = (
+            select(Induction)
+            .where(Induction.namespace_id == namespace_id)
+            .where(Induction.options["method"].astext == "mining")
+        )
+        last = session.scalar(mined.order_by(Induction.id.desc()).limit(1))
+        if last and (wait := _seconds_to_wait(last)) > 0:
+            jobs.enqueue(session, "induce_online", delay=wait, namespace_id=namespace_id)
+            return
+        # A limit that someone has set holds for what follows.
+        options = InductionOptions.model_validate(last.options if last else {})
+        _forget_idle_runs(session, namespace_id)
+        queue_induction(session, namespace_id, options, principal_id=None)
+
+
+def _seconds_to_wait(last: Induction) -> int:
+    if last.started_at is None or last.finished_at is None:
+        return 2
+    rest = min(REST * (last.finished_at - last.started_at).total_seconds(), MAX_REST_SECONDS)
+    return int(rest - (datetime.now(UTC) - last.finished_at).total_seconds())
+
+
+def _forget_idle_runs(session: Session, namespace_id: int) -> None:
+    made_something = exists().where(
+        InducedVersion.namespace_id == namespace_id, InducedVersion.induction_id == Induction.id
+    )
+    session.execute(
+        delete(Induction)
+        .filter_by(namespace_id=namespace_id, principal_id=None)
+        .where(Induction.finished_at.is_not(None), ~made_something)
+    )

@@ -1,0 +1,159 @@
+"""Publishing a method's drafts, so that doing it again changes nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count
+
+from sqlalchemy import BigInteger, Integer, cast, column, literal, select, union_all, values
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from app.access import Caller
+from app.errors import Conflict, Invalid, TooLarge
+from app.infra.db.tables import (
+    Episode,
+    InducedSkill,
+    InducedVersion,
+    Induction,
+    Skill,
+    VersionKey,
+    VersionSource,
+)
+from app.infra.registry import Registry
+from app.learning.induction.batch import Batch
+from app.learning.induction.drafts import Pin, SkillDraft, Source
+from app.learning.induction.shelf import Shelved, find_places
+from app.skill_format import Limits
+from app.skills.origins import Origin
+from app.skills.publish import publish
+from app.skills.submission import Submission
+
+# With this much more support, a skill's wording and counts are worth a reviewer's time again.
+GROWTH = 1.5
+MAX_SOURCES = 100
+
+
+@dataclass
+class Publisher:
+    registry: Registry
+    inducer: Caller
+    namespace: str
+    induction: Induction
+    batch: Batch
+    # How many drafts were `unchanged`, and how many `skipped`.
+    tally: Counter[str] = field(default_factory=Counter)
+    _pins: dict[str, Pin] = field(default_factory=dict)
+
+    def publish_drafts(self, drafts: Sequence[SkillDraft]) -> None:
+        """In order, so a workflow comes after those that it calls."""
+        places = find_places(drafts, self.batch.shelf)
+        room = self.batch.options.max_workflows - sum(
+            skill.kind == "workflow" and skill.standing in ("open", "edited")
+            for skill in self.batch.shelf
+        )
+        for draft in drafts:
+            place = places.get(draft.key)
+            takes_room = draft.kind == "workflow" and not (place and place.kind)
+            if (takes_room and room <= 0) or not draft.calls <= self._pins.keys():
+                self.tally["skipped"] += 1
+                continue
+            room -= takes_room
+            try:
+                self.tally[self._settle(draft, place or self._reserve(draft))] += 1
+            except (Conflict, Invalid, TooLarge):
+                # Someone changed the skill or a callee just now, or the draft is over a limit.
+                self.tally["skipped"] += 1
+
+    def _settle(self, draft: SkillDraft, place: Shelved) -> str:
+        if place.standing != "open":
+            return "skipped"
+        substance = draft.substance(self._pins)
+        if place.number and substance == place.substance and draft.support < GROWTH * place.support:
+            with self.registry.db.transaction() as session:
+                _link(session, self._key(session, place.name, place.number), draft.sources)
+            self._pins[draft.key] = Pin(place.name, place.number)
+            return "unchanged"
+
+        episodes = len({source.episode_id for source in draft.sources})
+        origin = Origin(
+            method="induction",
+            reasons=[f"Induced from {episodes} episode(s) of {draft.support} task(s)."],
+            base_version=place.number,
+            weight=episodes,
+        )
+        submission = Submission(name=place.name, **draft.fields(self._pins))
+        package = submission.to_package(Limits.from_settings(self.registry.settings))
+        published = publish(
+            self.registry,
+            self.inducer,
+            self.namespace,
+            package,
+            place.newest_version,
+            draft.author_model,
+            origin,
+        )
+        with self.registry.db.transaction() as session:
+            version = self._key(session, place.name, published.version)
+            induced = session.get_one(InducedSkill, (version.namespace_id, place.name))
+            induced.key, induced.traits = draft.key, sorted(draft.traits)
+            induced.number, induced.substance = version.number, substance
+            induced.support = draft.support
+            made = version._asdict() | {"induction_id": self.induction.id}
+            session.execute(insert(InducedVersion).on_conflict_do_nothing(), made)
+            _link(session, version, draft.sources)
+        self._pins[draft.key] = Pin(place.name, published.version)
+        return "unchanged" if published.version == place.number else "published"
+
+    def _reserve(self, draft: SkillDraft) -> Shelved:
+        namespace_id = self.batch.namespace_id
+        numbered = (f"{draft.names[0][:58].rstrip('-')}-{number}" for number in count(2))
+        with self.registry.db.transaction() as session:
+            name = next(
+                name
+                for name in chain(draft.names, numbered)
+                if _is_free(session, namespace_id, name)
+            )
+            session.add(
+                InducedSkill(
+                    namespace_id=namespace_id,
+                    name=name,
+                    method=self.batch.options.method,
+                    key=draft.key,
+                    traits=sorted(draft.traits),
+                )
+            )
+        return Shelved(name, draft.key, draft.traits)
+
+    def _key(self, session: Session, name: str, number: int) -> VersionKey:
+        skill_id = select(Skill.id).filter_by(namespace_id=self.batch.namespace_id, name=name)
+        return VersionKey(self.batch.namespace_id, session.scalars(skill_id).one(), number)
+
+
+def _is_free(session: Session, namespace_id: int, name: str) -> bool:
+    holders = (
+        select(table.name).filter_by(namespace_id=namespace_id, name=name)
+        for table in (Skill, InducedSkill)
+    )
+    return session.scalar(union_all(*holders)) is None
+
+
+def _link(session: Session, version: VersionKey, sources: Sequence[Source]) -> None:
+    if not sources:
+        return
+    spans = values(*(column(name, BigInteger) for name in Source._fields), name="spans").data(
+        list(sources[:MAX_SOURCES])
+    )
+    # An episode may have been deleted since it was read.
+    living = (
+        select(
+            *map(literal, version),
+            Episode.id,
+            cast(spans.c.first_step, Integer),
+            cast(spans.c.last_step, Integer),
+        )
+        .where(Episode.namespace_id == version.namespace_id, Episode.id == spans.c.episode_id)
+        .with_for_update(read=True, key_share=True, of=Episode)
+    )
+    columns = [*VersionKey._fields, *Source._fields]
+    session.execute(insert(VersionSource).from_select(columns, living).on_conflict_do_nothing())

@@ -1,0 +1,71 @@
+"""The workflows and rules that fit, as the episode's draws allow."""
+
+from contextlib import suppress
+
+from sqlalchemy import select
+
+from app.access import Caller
+from app.episodes.views import EpisodePath
+from app.errors import Conflict, Gone, NotFound
+from app.evidence.experience.memory import with_dispute
+from app.infra.db.tables.index import SearchShelf
+from app.infra.registry import Registry
+from app.retrieval.context.views import ContextRequest, FittingSkill
+from app.retrieval.pull.read import ReadQuery, read_skill
+from app.retrieval.search import SearchRequest, search
+from app.skill_format import Kind
+from app.skills.lookup import SkillPath
+from app.wire import Message
+
+SKILLS = 5
+LESSONS = 2
+
+
+def served_kinds(registry: Registry, namespace_id: int) -> set[str]:
+    """So that no task is embedded to search an empty shelf."""
+    kinds = select(SearchShelf.kind).filter_by(namespace_id=namespace_id)
+    with registry.db.read() as session:
+        return set(session.scalars(kinds.where(SearchShelf.skills > 0)))
+
+
+def fitting_skills(
+    registry: Registry,
+    caller: Caller,
+    path: EpisodePath,
+    request: ContextRequest,
+    goal: str,
+    kind: Kind,
+) -> tuple[list[FittingSkill], list[Message]]:
+    subtask = (request.subtask or "").strip()
+    query = SearchRequest(
+        q=goal,
+        subtasks=[subtask] if subtask else [],
+        namespace=path.namespace,
+        kind=kind,
+        limit=SKILLS,
+        min_confidence=request.min_confidence,
+        episode=path.id,
+    )
+    found = search(registry, caller, query)
+    reading = ReadQuery(expand=True, episode=path.id)
+    skills = []
+    for result in sorted(found.results, key=lambda result: not result.subtasks):
+        # It may have been withdrawn since the search.
+        with suppress(Conflict, Gone, NotFound):
+            name = SkillPath(result.namespace, result.name)
+            skill = read_skill(registry, caller, name, result.version, reading)
+            skills.append(
+                FittingSkill(
+                    namespace=skill.namespace,
+                    name=skill.name,
+                    version=skill.version,
+                    description=skill.description,
+                    confidence=result.confidence,
+                    body=skill.body,
+                    variables=skill.variables,
+                    steps=skill.steps,
+                    lessons=[with_dispute(lesson) for lesson in skill.memory.lessons[:LESSONS]],
+                    warnings=skill.warnings,
+                )
+            )
+    return skills, found.warnings

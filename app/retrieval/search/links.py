@@ -1,0 +1,52 @@
+"""What links add to a search: candidates that share no words with the task, and a score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
+from app.retrieval.search.confidence import Fit
+from app.retrieval.search.query import Query
+from app.retrieval.search.retrieval import Candidate
+from app.retrieval.search.scope import Scope
+from app.retrieval.search.scoring import Scores
+from app.tasks.corpus.task_index import AskedTask
+from app.tasks.links.reach import Links, reach
+from app.tasks.links.strength import Link
+
+# On the scale on which the best match by words gets 1. That is so even if it does not fit at all,
+# and then a link counts for more.
+LINK_WEIGHT = 0.9
+WEIGHT_WHEN_NOTHING_FITS = 6.0
+# A skill that worked on a task this alike is as likely to fit as not.
+EVEN_LIKENESS = 0.5
+_ODDS_PER_LIKENESS = 12.0
+_NO_LINK = Link(0, 0, 0)
+
+
+def find_links(registry: Registry, scope: Scope, query: Query, vector: Vectors | None) -> Links:
+    namespace_ids = sorted({shelf.namespace_id for shelf in scope.shelves if shelf.has_links})
+    if not namespace_ids:
+        return {}
+    calibration = scope.model.calibration
+    is_read = calibration is not None and calibration.trust(query.unspaced_share) >= 0.5
+    task = AskedTask(query.text, scope.model, vector if is_read else None)
+    return reach(registry, namespace_ids, task)
+
+
+def add_links(
+    links: Links, candidates: Sequence[Candidate], scores: Scores, fit: Fit
+) -> tuple[Scores, Fit]:
+    if not links:
+        return scores, fit
+    own = [links.get((item.namespace_id, item.skill_id), _NO_LINK) for item in candidates]
+    strength, likeness, standing = np.array(own, np.float32).T
+    doubt = max(1 - 2 * float(fit.confidence.max()), 0)
+    weight = LINK_WEIGHT + doubt * (WEIGHT_WHEN_NOTHING_FITS - LINK_WEIGHT)
+    confidence = standing / (1 + np.exp(_ODDS_PER_LIKENESS * (EVEN_LIKENESS - likeness)))
+    return (
+        replace(scores, parts=scores.parts | {"links": weight * strength}),
+        replace(fit, confidence=np.maximum(fit.confidence, confidence)),
+    )

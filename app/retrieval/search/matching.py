@@ -1,0 +1,117 @@
+"""Step 4: lay a query against its candidates. Arrays have a row for each candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import OSA
+
+from app.infra.providers.embedders import Vectors
+from app.retrieval.search.query import Query
+from app.retrieval.search.retrieval import Candidate
+from app.retrieval.search.scope import Scope
+from app.skills.search_index.names import MIN_TYPO_LENGTH, compact
+from app.skills.search_index.packing import split_terms, unpack_ids, unpack_vector, unpack_weights
+from app.skills.search_index.words import Ids, Weights
+
+# From this length on, a name may have two typos, and a near miss is unlikely to be another word.
+_LONG_NAME = 12
+_SIEVE_MASK = 0xFFFF
+
+
+@dataclass(frozen=True)
+class Matches:
+    # For each of the query's terms: its rarity, and its weight in each candidate.
+    rarity: Weights
+    terms: Weights
+    # Whether the candidate has each of the query's phrases.
+    phrases: Weights
+    # Whether each term is in its name and its description, and how many terms those have.
+    in_name: Weights
+    name_size: Ids
+    in_description: Weights
+    description_size: Ids
+    # Rows are zero where the candidate or the query has no vector, and so is `trust`.
+    vectors: Vectors
+    cosine: Weights
+    meaning: Weights
+    trust: Weights
+    # 1 if the query is its name, less if it is spelt otherwise, and 0 if it is not.
+    named: Weights
+
+
+def match(
+    scope: Scope, query: Query, vector: Vectors | None, candidates: Sequence[Candidate]
+) -> Matches:
+    terms, weights = zip(*(split_terms(item.terms) for item in candidates), strict=True)
+    vectors = np.zeros((len(candidates), 0 if vector is None else len(vector)), np.float32)
+    cosine, meaning, trust = np.zeros((3, len(candidates)), np.float32)
+    if vector is not None and (calibration := scope.model.calibration):
+        for row, item in enumerate(candidates):
+            if item.embedding is not None:
+                vectors[row] = unpack_vector(item.embedding)
+                trust[row] = calibration.trust(query.unspaced_share)
+        cosine = vectors @ vector
+        meaning = np.maximum(calibration.meaning(cosine), 0, dtype=np.float32)
+    return Matches(
+        rarity=scope.rarity(query.terms),
+        terms=_find(query.terms, terms, unpack_weights(b"".join(weights))),
+        phrases=_find(query.phrases, [item.phrases for item in candidates]),
+        in_name=_find(query.terms, [item.name_terms for item in candidates]),
+        name_size=_sizes([item.name_terms for item in candidates]),
+        in_description=_find(query.terms, [item.description_terms for item in candidates]),
+        description_size=_sizes([item.description_terms for item in candidates]),
+        vectors=vectors,
+        cosine=cosine,
+        meaning=meaning,
+        trust=trust,
+        named=_named(scope, query, candidates),
+    )
+
+
+def _sizes(packed: Sequence[bytes]) -> Ids:
+    return np.fromiter(map(len, packed), np.int32, len(packed)) // 4
+
+
+def _find(wanted: Ids, packed: Sequence[bytes], values: Weights | None = None) -> Weights:
+    """A matrix with 1, or the id's value, where a candidate's packed ids hold a wanted one."""
+    found = np.zeros((len(packed), len(wanted)), np.float32)
+    ids = unpack_ids(b"".join(packed))
+    # Nearly all ids are not wanted, and a table of low bits says so faster than a search.
+    sieve: NDArray[np.bool_] = np.zeros(_SIEVE_MASK + 1, bool)
+    sieve[wanted & _SIEVE_MASK] = True
+    places = sieve.take(ids & _SIEVE_MASK).nonzero()[0]
+    columns = wanted.searchsorted(ids[places]) % max(len(wanted), 1)
+    same = wanted[columns] == ids[places]
+    places, columns = places[same], columns[same]
+    rows = _sizes(packed).cumsum().searchsorted(places, side="right")
+    found[rows, columns] = 1 if values is None else values[places]
+    return found
+
+
+def _named(scope: Scope, query: Query, candidates: Sequence[Candidate]) -> Weights:
+    named = np.zeros(len(candidates), np.float32)
+    if not query.name:
+        return named
+    typos = _typos_allowed(scope, query)
+    for row, item in enumerate(candidates):
+        distance = OSA.distance(query.name, item.name.replace("-", ""), score_cutoff=typos)
+        if query.text == item.name:
+            named[row] = 1
+        elif distance == 0 or (item.title and query.name == compact(item.title)):
+            named[row] = 0.75
+        elif distance <= typos:
+            named[row] = 0.5 / distance
+    # A name that is spelt right is no typo of another.
+    return np.where(named >= min(named.max(), 0.75), named, 0)
+
+
+def _typos_allowed(scope: Scope, query: Query) -> int:
+    if len(query.name) >= _LONG_NAME:
+        return 2
+    if len(query.name) < MIN_TYPO_LENGTH or not len(query.terms):
+        return 0
+    # "docker" is a word of its own, and no typo of "mocker".
+    is_word = len(query.terms) == 1 and scope.count(query.terms)[0] > scope.skills // 2000
+    return 0 if is_word else 1

@@ -1,0 +1,120 @@
+"""The search use case."""
+
+from collections.abc import Sequence
+
+from app.access import Caller
+from app.errors import Invalid, Unavailable
+from app.evidence.experience.wording import Meaning
+from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
+from app.retrieval.search.confidence import judge
+from app.retrieval.search.hints import load_hints
+from app.retrieval.search.links import add_links, find_links
+from app.retrieval.search.matching import match
+from app.retrieval.search.on_replica import Ranked, prefer_replica
+from app.retrieval.search.prompt import render_prompt
+from app.retrieval.search.query import Query, read_query
+from app.retrieval.search.results import Found, Ranking, describe, merge
+from app.retrieval.search.retrieval import retrieve
+from app.retrieval.search.routines import find_support, weigh_routines
+from app.retrieval.search.scope import Scope, find_scope
+from app.retrieval.search.scoring import score
+from app.retrieval.search.selection import select
+from app.retrieval.search.trials import apply_draws
+from app.retrieval.search.views import SearchReply, SearchRequest, SubtaskResults
+from app.skills.calls import call_warnings
+from app.skills.search_index.models import embed_queries
+from app.wire import Message, check_text_size
+
+# A task's opening says what it is about; more of it only blurs the vector.
+QUERY_TOKENS = 128
+
+
+def search(registry: Registry, caller: Caller, request: SearchRequest) -> SearchReply:
+    queries = _read_queries(request, registry.settings.max_text_bytes)
+    ranked = prefer_replica(registry, lambda source: _rank(source, caller, request, queries))
+    whole, *parts = ranked.lists
+    found = merge(whole, parts, request.limit)
+    if request.episode is not None:
+        found, *parts = apply_draws(registry, caller, request.episode, [found, *parts])
+    _flag_broken_calls(registry, [item for part in (found, *parts) for item in part])
+    prompt = None
+    if request.max_tokens:
+        task = _as_meaning(ranked.scope, queries[0], ranked.vectors[0])
+        prompt = render_prompt(load_hints(registry, caller, found, task), request.max_tokens)
+    return SearchReply(
+        results=[item.result for item in found],
+        subtasks=[
+            SubtaskResults(subtask=subtask, results=[item.result for item in part])
+            for subtask, part in zip(request.subtasks, parts, strict=True)
+        ],
+        prompt=prompt,
+        warnings=ranked.warnings,
+    )
+
+
+def _rank(
+    registry: Registry, caller: Caller, request: SearchRequest, queries: Sequence[Query]
+) -> Ranked:
+    scope = find_scope(registry, caller, request, queries)
+    vectors, warnings = _embed(registry, scope, queries)
+    lists = [
+        _find(registry, request, scope, query, vector)
+        for query, vector in zip(queries, vectors, strict=True)
+    ]
+    return Ranked(scope, vectors, lists, warnings)
+
+
+def _find(
+    registry: Registry, request: SearchRequest, scope: Scope, query: Query, vector: Vectors | None
+) -> list[Found]:
+    if not scope.shelves:
+        return []
+    links = find_links(registry, scope, query, vector)
+    candidates = retrieve(registry, scope, query, vector, request.limit, request.min_utility, links)
+    if not candidates:
+        return []
+    matches = match(scope, query, vector, candidates)
+    scores = score(query, matches, candidates)
+    fit = judge(query, matches, scores, scope.skills)
+    scores, fit = weigh_routines(find_support(registry, candidates), query, matches, scores, fit)
+    scores, fit = add_links(links, candidates, scores, fit)
+    picks = select(candidates, matches, scores, fit, request)
+    ranking = Ranking(query, candidates, matches, scores, fit.confidence)
+    return describe(scope, ranking, picks, explain=request.explain)
+
+
+def _flag_broken_calls(registry: Registry, found: Sequence[Found]) -> None:
+    if workflows := {item.key for item in found if item.result.kind == "workflow"}:
+        with registry.db.read() as session:
+            warnings = call_warnings(session, workflows)
+        for item in found:
+            item.result.warnings = warnings.get(item.key, [])
+
+
+def _read_queries(request: SearchRequest, max_bytes: int) -> list[Query]:
+    check_text_size("q", request.q, max_bytes)
+    check_text_size("subtasks", "".join(request.subtasks), max_bytes)
+    texts = {"q": request.q} | {f"subtasks[{at}]": text for at, text in enumerate(request.subtasks)}
+    for field, text in texts.items():
+        if not text.strip():
+            raise Invalid("empty_query", f"`{field}` is empty. Describe the task, or name a skill.")
+    return [read_query(text.strip()) for text in texts.values()]
+
+
+def _embed(
+    registry: Registry, scope: Scope, queries: Sequence[Query]
+) -> tuple[Sequence[Vectors | None], list[Message]]:
+    try:
+        texts = [query.text for query in queries]
+        return list(embed_queries(registry, scope.model, texts, QUERY_TOKENS)), []
+    except Unavailable as error:
+        message = f"{error.detail} These results come from keywords alone."
+        return [None] * len(queries), [Message(code="keywords_only", message=message)]
+
+
+def _as_meaning(scope: Scope, query: Query, vector: Vectors | None) -> Meaning | None:
+    calibration = scope.model.calibration
+    if vector is None or calibration is None or calibration.trust(query.unspaced_share) < 0.5:
+        return None
+    return Meaning(scope.model.id, vector, calibration.unrelated)

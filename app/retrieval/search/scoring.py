@@ -1,0 +1,106 @@
+"""Step 5: score the candidates against each other. Pure arithmetic."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.retrieval.search.matching import Matches
+from app.retrieval.search.query import Query
+from app.retrieval.search.retrieval import Candidate
+from app.skills.search_index.words import Ids, Weights
+
+# Words and phrases together give the best candidate 1. The other weights are relative to that.
+PHRASE_WEIGHT = 0.2
+MEANING_WEIGHT = 0.2
+NAME_WEIGHT = 0.3
+DESCRIPTION_WEIGHT = 0.3
+# For a query that is little more than an identifier, when the skill has exactly that one. More
+# than a skill can earn by having its parts.
+IDENTIFIER_WEIGHT = 2.0
+# More than all the others can add up to, for each step from typo to exact name.
+NAMED_WEIGHT = 20.0
+# Stands in for the rarity of a skill's terms that the query lacks, which is not looked up.
+USUAL_RARITY = 0.4
+# Such as `pd.read_csv()`, which asks for its identifiers whatever else it holds.
+_EXPRESSION = re.compile(r"[!-~]+")
+_RELEVANCE = ("words", "phrases", "meaning", "name", "description", "identifier")
+
+
+@dataclass(frozen=True)
+class Scores:
+    # What each of the query's terms and phrases adds to each candidate.
+    by_term: Weights
+    by_phrase: Weights
+    # What each signal adds, by the name under which `explain` shows it.
+    parts: dict[str, Weights]
+
+    @property
+    def relevance(self) -> Weights:
+        """What the text alone earns."""
+        return np.asarray(sum(self.parts[name] for name in _RELEVANCE))
+
+    @property
+    def total(self) -> Weights:
+        return np.asarray(sum(self.parts.values()))
+
+
+def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Scores:
+    rarity = np.sqrt(matches.rarity) * _contrast(matches.terms)
+    by_term: Weights = matches.terms * (query.emphasis * rarity)
+    by_phrase = matches.phrases * (
+        PHRASE_WEIGHT * query.phrase_emphasis * _contrast(matches.phrases)
+    )
+    words, phrases = by_term.sum(axis=1), by_phrase.sum(axis=1)
+    best = max(float((words + phrases).max()), 1e-9)
+    return Scores(
+        by_term=by_term / best,
+        by_phrase=by_phrase / best,
+        parts={
+            "words": words / best,
+            "phrases": phrases / best,
+            "meaning": MEANING_WEIGHT * _meaning(matches),
+            "name": NAME_WEIGHT * covered(matches.in_name, matches.name_size, matches.rarity),
+            "description": DESCRIPTION_WEIGHT
+            * covered(matches.in_description, matches.description_size, matches.rarity),
+            "identifier": IDENTIFIER_WEIGHT * _identifiers(query, matches),
+            "named": NAMED_WEIGHT * matches.named,
+            "trials": np.array([item.from_trials for item in candidates], np.float32),
+            "reports": np.array([item.from_reports for item in candidates], np.float32),
+        },
+    )
+
+
+def covered(held: Weights, size: Ids, rarity: Weights) -> Weights:
+    """How much of a name or description the query mentions: a skill about this and little else.
+
+    `rarity` may have a column for each part of the query, with 0 for the terms outside it.
+    """
+    mentioned = held @ rarity
+    unmentioned = USUAL_RARITY * (size - (held @ (rarity > 0)).T).T
+    return np.asarray(mentioned / np.maximum(mentioned + unmentioned, 0.1), np.float32)
+
+
+def _identifiers(query: Query, matches: Matches) -> Weights:
+    weights = query.emphasis * matches.rarity
+    share = (matches.terms > 0) @ (weights * query.is_identifier) / max(weights.sum(), 1e-9)
+    if _EXPRESSION.fullmatch(query.text):
+        return np.asarray(share / max(float(share.max()), 1e-9), np.float32)
+    # An identifier of two parts is a third of its own terms. In a longer query this fades fast.
+    return np.asarray(np.minimum(3 * share, 1) ** 3, np.float32)
+
+
+def _contrast(held: Weights) -> Weights:
+    """What all the candidates have in common does not tell them apart."""
+    share = ((held > 0).sum(axis=0) + 1) / max(len(held), 40)
+    return np.asarray(np.log1p(1 / share) / 3, np.float32)
+
+
+def _meaning(matches: Matches) -> Weights:
+    # A skill that still waits for its vector is taken to be as near as the others.
+    embedded = matches.trust > 0
+    if not embedded.any():
+        return np.zeros_like(matches.meaning)
+    meaning = matches.meaning * matches.trust
+    return np.where(embedded, meaning, meaning[embedded].mean())

@@ -1,0 +1,80 @@
+"""Step 7: fill the page with the best skills that fit, and that differ from each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.retrieval.search.confidence import Fit
+from app.retrieval.search.matching import Matches
+from app.retrieval.search.retrieval import Candidate
+from app.retrieval.search.scoring import Scores
+from app.retrieval.search.views import SearchRequest
+from app.skills.search_index.packing import unpack_ids
+from app.skills.search_index.similar import overlap
+
+COPY_OVERLAP = 0.75
+# Skills this near each other are variants of one. Only they are compared phrase by phrase.
+_VARIANT_COSINE = 0.7
+
+
+@dataclass
+class Pick:
+    row: int
+    copies: list[int] = field(default_factory=list)
+
+
+def select(
+    candidates: Sequence[Candidate],
+    matches: Matches,
+    scores: Scores,
+    fit: Fit,
+    request: SearchRequest,
+) -> list[Pick]:
+    """Best first."""
+    total = scores.total
+    left = fit.confidence >= request.min_confidence
+    serves = fit.serves_part
+
+    def take(among: NDArray[np.bool_]) -> Pick:
+        row = int(np.where(among, total, -np.inf).argmax())
+        left[row] = False
+        copies = _copies_of(row, candidates, matches, left)
+        left[copies] = False
+        return Pick(row, copies)
+
+    # First the best skill and one for each part that it leaves open, then the next best.
+    picks: list[Pick] = []
+    open_parts = np.ones(serves.shape[1], bool)
+    is_variant = np.zeros(len(candidates), bool)
+    while len(picks) < request.limit and left.any():
+        needed = left & serves[:, open_parts].any(axis=1) & bool(picks)
+        pick = take(next(among for among in (needed & ~is_variant, needed, left) if among.any()))
+        picks.append(pick)
+        open_parts &= ~serves[pick.row]
+        is_variant |= matches.vectors @ matches.vectors[pick.row] >= _VARIANT_COSINE
+    if request.min_confidence == 0:
+        _fill_with_copies(picks, request.limit)
+    return sorted(picks, key=lambda pick: -total[pick.row])
+
+
+def _copies_of(
+    row: int, candidates: Sequence[Candidate], matches: Matches, among: NDArray[np.bool_]
+) -> list[int]:
+    cosines = matches.vectors @ matches.vectors[row]
+    # A cosine of 0 means that one of the two has no vector.
+    suspects = (among & ((cosines >= _VARIANT_COSINE) | (cosines == 0))).nonzero()[0].tolist()
+    phrases = unpack_ids(candidates[row].phrases)
+    return [
+        other
+        for other in suspects
+        if overlap(phrases, unpack_ids(candidates[other].phrases)) >= COPY_OVERLAP
+    ]
+
+
+def _fill_with_copies(picks: list[Pick], limit: int) -> None:
+    """With the cut-off off, a page is full if there are skills to fill it."""
+    for pick in list(picks):
+        while pick.copies and len(picks) < limit:
+            picks.append(Pick(pick.copies.pop(0)))

@@ -1,0 +1,37 @@
+"""Applying an episode's draws to a page that is already chosen, so nothing fills a gap."""
+
+from collections.abc import Sequence
+
+from app.access import Caller
+from app.evidence.trials.assignment import assign
+from app.infra.db.tables import Version
+from app.infra.registry import Registry
+from app.retrieval.search.results import Found
+
+
+def apply_draws(
+    registry: Registry, caller: Caller, episode: str, lists: Sequence[list[Found]]
+) -> list[list[Found]]:
+    changes = assign(registry, caller, episode, {item.key for found in lists for item in found})
+    drawn: list[list[Found]] = [[] for _ in lists]
+    for found, kept in zip(lists, drawn, strict=True):
+        for item in found:
+            if item.key not in changes:
+                kept.append(item)
+            elif (other := changes[item.key]) is not None:
+                kept.append(_with_version(item, other))
+    return drawn
+
+
+def _with_version(item: Found, version: Version) -> Found:
+    differences = {
+        "version": version.number,
+        "description": version.description,
+        "kind": version.kind,
+        "granularity": version.granularity,
+        # These were the served version's.
+        "utility": None,
+        "utility_verdict": "unknown",
+        "evidence": "unknown",
+    }
+    return Found(version.key, item.result.model_copy(update=differences))

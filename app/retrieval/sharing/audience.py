@@ -1,0 +1,48 @@
+"""The one rule for what crosses from a run to whoever asks."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+from app.episodes.recall_index.reading import leaves
+from app.infra.db.database import DriverConnection
+from app.infra.registry import Registry
+from app.retrieval.sharing.masking import Mask, ValueMask
+from app.retrieval.sharing.sample import common_terms
+from app.retrieval.sharing.terms import Term, as_document, spelling
+
+_VERBATIM = "SELECT share_verbatim FROM namespaces WHERE id = %s"
+
+
+class Audience:
+    """An asker, for one request. It may see what it holds itself, and what is common."""
+
+    def __init__(
+        self, registry: Registry, connection: DriverConnection, held: Sequence[str]
+    ) -> None:
+        self._database = registry.db.conninfo
+        self._connection = connection
+        self._texts = held
+        self._masks: dict[int, Mask] = {}
+
+    def mask(self, namespace_id: int) -> Mask:
+        """For the runs of this namespace."""
+        if namespace_id not in self._masks:
+            self._masks[namespace_id] = self._new_mask(namespace_id)
+        return self._masks[namespace_id]
+
+    def _new_mask(self, namespace_id: int) -> Mask:
+        if self._connection.execute(_VERBATIM, [namespace_id]).fetchone() == (True,):
+            return Mask()
+        common = cache(lambda: common_terms(self._connection, self._database, namespace_id))
+        return ValueMask(cache(lambda term: self._holds(term) or term in common()))
+
+    def _holds(self, term: Term) -> bool:
+        spelt = spelling(term.text)
+        return not spelt or f" {spelt} " in self._held
+
+    @cached_property
+    def _held(self) -> str:
+        """JSON escapes some characters, so a document is also read field by field."""
+        documents = filter(None, map(as_document, self._texts))
+        values = [value for document in documents for _, value in leaves(document)]
+        return f" {' | '.join(map(spelling, [*self._texts, *values]))} "

@@ -1,0 +1,185 @@
+"""Reading zip and tar.gz archives within limits."""
+
+import gzip
+import io
+import re
+import stat
+import struct
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from app.errors import Invalid, TooLarge
+from app.skill_format.model import File, Limits, Notice, quoted
+from app.skill_format.paths import check_totals, is_junk, junk_notices, normalised, unsafe
+
+_ZIP_UTF8 = 0x800
+_ZIP_ENCRYPTED = 0x1
+# Folders and junk, such as .git, do not count as files, but cannot be without number either.
+_SPARE_ENTRIES = 20_000
+_TAR_BYTES_PER_FILE = 4096
+_MAX_TAR_HEADER = 64 * 1024
+_PAX_RECORD = re.compile(rb"(\d{1,6}) [^=]{1,256}=")
+_LONG_NUMBER = re.compile(rb"(?<!\d)\d{256}")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    struct.error,
+    EOFError,
+    OSError,
+    ValueError,
+    OverflowError,
+    NotImplementedError,
+    RecursionError,
+)
+
+
+@dataclass(frozen=True)
+class _Member:
+    name: str
+    mode: int
+    size: int
+    read: Callable[[], bytes]
+
+
+def read_archive(data: bytes, limits: Limits) -> tuple[list[File], list[Notice]]:
+    check_totals(0, len(data), limits)
+    try:
+        return _extract(_members(data, limits), limits)
+    except _DAMAGE as error:
+        raise Invalid(
+            "invalid_archive",
+            f"The archive cannot be read: {quoted(str(error))}. "
+            "Pack the skill's folder again, as a zip or a tar.gz.",
+        ) from None
+
+
+def _extract(members: Iterable[_Member], limits: Limits) -> tuple[list[File], list[Notice]]:
+    """Check every member before unpacking any."""
+    wanted: list[tuple[str, _Member]] = []
+    junk = []
+    size = 0
+    for count, member in enumerate(members, 1):
+        _check_entries(count, limits)
+        path = normalised(member.name)
+        if stat.S_ISDIR(member.mode):
+            continue
+        if is_junk(path):
+            junk.append(path)
+            continue
+        if stat.S_IFMT(member.mode) not in (0, stat.S_IFREG):
+            raise unsafe(path, "is a link or a special file", "Put a regular file in its place.")
+        wanted.append((path, member))
+        size += member.size
+        check_totals(len(wanted), size, limits)
+    files = [File(path, member.read(), bool(member.mode & 0o111)) for path, member in wanted]
+    return files, junk_notices(junk)
+
+
+def _check_entries(count: int, limits: Limits) -> None:
+    if count > limits.files + _SPARE_ENTRIES:
+        check_totals(count, 0, limits)
+
+
+def _members(data: bytes, limits: Limits) -> Iterator[_Member]:
+    if data.startswith(b"PK"):
+        return _zip_members(data, limits)
+    if data.startswith(b"\x1f\x8b"):
+        return _tar_members(_gunzip(data, limits))
+    if data[257:262] == b"ustar":
+        return _tar_members(data)
+    raise Invalid(
+        "invalid_archive",
+        "The upload is neither a zip nor a tar.gz archive. Pack the skill's folder as one of "
+        "these, or send a lone SKILL.md as text/markdown.",
+    )
+
+
+def _zip_members(data: bytes, limits: Limits) -> Iterator[_Member]:
+    # zipfile builds an object for every entry of the directory before we see the first.
+    _check_entries(data.count(b"PK\x01\x02") // 2, limits)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for info in archive.infolist():
+        name = info.orig_filename
+        if not info.flag_bits & _ZIP_UTF8:
+            with suppress(UnicodeDecodeError):
+                name = name.encode("cp437").decode()
+        mode = stat.S_IFDIR if name.endswith(("/", "\\")) else info.external_attr >> 16
+        yield _Member(name, mode, info.file_size, partial(_read_zipped, archive, info))
+
+
+def _read_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    if info.flag_bits & _ZIP_ENCRYPTED:
+        raise Invalid(
+            "invalid_archive", f"{quoted(info.filename)} is encrypted. Zip it without a password."
+        )
+    # zipfile puts no bound on what one read of bzip2 or LZMA unpacks.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Invalid(
+            "invalid_archive",
+            f"{quoted(info.filename)} uses an unusual compression method. Zip it with deflate.",
+        )
+    with archive.open(info) as stream:
+        return stream.read(info.file_size + 1)
+
+
+def _gunzip(data: bytes, limits: Limits) -> bytes:
+    headers = (limits.files + 256) * _TAR_BYTES_PER_FILE
+    # Each gzip member costs Python time, and an empty one takes only 20 bytes.
+    _check_entries(data.count(b"\x1f\x8b\x08") // 2, limits)
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        unpacked = stream.read(limits.skill_bytes + headers + 1)
+    check_totals(0, len(unpacked) - headers, limits)
+    return unpacked
+
+
+def _tar_members(data: bytes) -> Iterator[_Member]:
+    archive = tarfile.TarFile(
+        fileobj=io.BytesIO(data),
+        tarinfo=_CheckedTarInfo,
+        encoding="utf-8",
+        errors="surrogateescape",
+    )
+    for info in archive:
+        if info.size < 0 or info.issparse():
+            raise tarfile.ReadError(f"{info.name} is sparse or has a negative size")
+        kind = stat.S_IFDIR if info.isdir() else stat.S_IFREG if info.isreg() else stat.S_IFLNK
+        read = partial(bytes, memoryview(data)[info.offset_data : info.offset_data + info.size])
+        yield _Member(info.name, kind | (info.mode & 0o777), info.size, read)
+    # tarfile stops at a damaged header as if the archive ended there.
+    if data.count(0, archive.offset) < len(data) - archive.offset:
+        raise tarfile.ReadError("a file's header is damaged")
+
+
+class _CheckedTarInfo(tarfile.TarInfo):
+    """Before Python 3.11.10, tarfile takes quadratic time on malformed extended headers."""
+
+    def _proc_member(self, archive: Any) -> Any:
+        if self.size < 0 or self.type == tarfile.GNUTYPE_SPARSE:
+            raise tarfile.ReadError(f"{self.name} is sparse or has a negative size")
+        if self.type in (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE):
+            if self.size > _MAX_TAR_HEADER or len(archive.pax_headers) > 16:
+                raise TooLarge(
+                    "skill_too_large",
+                    "The archive's extended attributes are too large. Pack it with --no-xattrs.",
+                )
+            start = archive.fileobj.tell()
+            _check_pax(archive.fileobj.read(self.size))
+            archive.fileobj.seek(start)
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+def _check_pax(header: bytes) -> None:
+    position = 0
+    while record := _PAX_RECORD.match(header, position):
+        position += int(record[1])
+        if position <= record.end():
+            break
+    if position != len(header) or _LONG_NUMBER.search(header) or b"GNU.sparse." in header:
+        raise tarfile.ReadError("an extended header is malformed or describes a sparse file")

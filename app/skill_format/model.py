@@ -1,0 +1,105 @@
+"""The values that this package hands to the rest of the server."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Self
+
+from app.settings import Settings
+
+if TYPE_CHECKING:
+    from app.skill_format.workflows import Workflow
+
+SKILL_MD = "SKILL.md"
+
+Kind = Literal["text", "workflow", "code", "rule"]
+Granularity = Literal["subtask", "task"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    skill_md_bytes: int
+    skill_bytes: int
+    files: int
+    nesting: int
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        return cls(
+            skill_md_bytes=settings.max_skill_md_bytes,
+            skill_bytes=settings.max_skill_bytes,
+            files=settings.max_skill_files,
+            nesting=settings.max_nesting,
+        )
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    content: bytes
+    executable: bool = False
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One repair, or one thing that was dropped."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    blocking: bool
+    file: str
+    line: int
+    message: str
+    excerpt: str
+    """Never shows a secret; hidden characters are made visible."""
+
+
+@dataclass(frozen=True)
+class Package:
+    """A valid Agent Skills folder, with what the registry needs to know about it."""
+
+    name: str
+    source_name: str
+    """What the slug was made from; equal to `name` when nothing had to be made."""
+    title: str | None
+    description: str
+    """As served: at most 1,024 UTF-16 units."""
+    full_description: str
+    body: str
+    kind: Kind
+    granularity: Granularity | None
+    files: tuple[File, ...]
+    original: bytes | None
+    """The SKILL.md as it was sent, when the served one differs."""
+    warnings: tuple[Notice, ...]
+    digest: str
+    unasked: frozenset[str]
+    """One opaque string for each thing that an agent would run without asking."""
+    has_tests: bool
+    workflow: "Workflow | None"
+
+
+def in_order(files: Iterable[File]) -> tuple[File, ...]:
+    return tuple(sorted(files, key=lambda file: file.path.encode()))
+
+
+def digest_of(files: Iterable[File]) -> str:
+    manifest = "".join(
+        f"{file.sha256} {'x' if file.executable else '-'} {file.path}\n" for file in in_order(files)
+    )
+    return "sha256:" + hashlib.sha256(manifest.encode()).hexdigest()
+
+
+def quoted(text: str, width: int = 80) -> str:
+    """Users' text, made short and printable for a message."""
+    return repr(text if len(text) <= width else text[:width] + "…")

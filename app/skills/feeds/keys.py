@@ -1,0 +1,69 @@
+"""The key in a feed's URL: making it and checking it."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, any_, exists, func, literal_column, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from app.access.credentials import derive_secret, hash_secret
+from app.errors import NotFound
+from app.infra.db.tables import Feed, Namespace, Token
+from app.text import clean_text
+
+# Secret scanners, ours included, know a leaked key by it.
+PREFIX = "skyfeed_"
+
+_TOKEN, _SUCCESSOR = aliased(Token), aliased(Token)
+
+
+def _keeps_feed(token: type[Token]) -> ColumnElement[bool]:
+    return and_(
+        token.principal_id == Feed.creator_id,
+        token.role.in_(["reviewer", "admin"]),
+        or_(token.namespace_ids.is_(None), Feed.namespace_id == any_(token.namespace_ids)),
+    )
+
+
+def _end_of(token: type[Token]) -> ColumnElement[datetime]:
+    return func.least(token.revoked_at, token.expires_at, literal_column("'infinity'"))
+
+
+_IS_SUCCEEDED = (
+    exists()
+    .where(
+        _keeps_feed(_SUCCESSOR),
+        _SUCCESSOR.created_at <= _end_of(_TOKEN),
+        _end_of(_SUCCESSOR) > _end_of(_TOKEN),
+    )
+    .correlate_except(_SUCCESSOR)
+)
+# A feed belongs to a principal, so that a rotation keeps it. It ends for good with the first token
+# that had no successor by its end: a later token of that name may be someone else's.
+IS_ACTIVE = and_(
+    Feed.revoked_at.is_(None),
+    exists().where(_keeps_feed(_TOKEN), _TOKEN.revoked_at.is_(None), _end_of(_TOKEN) > func.now()),
+    ~exists().where(
+        _keeps_feed(_TOKEN), _end_of(_TOKEN).between(Feed.created_at, func.now()), ~_IS_SUCCEEDED
+    ),
+)
+_ACTIVE_FEEDS = select(Feed).join(Namespace).where(IS_ACTIVE)
+
+
+def derive_key(token_secret: str, seed: str) -> str:
+    return PREFIX + derive_secret(token_secret, seed).partition("_")[2]
+
+
+def find_active(session: Session, namespace: str, key: str) -> Feed:
+    """Asks the database every time, so that a revocation holds at once on every replica."""
+    feed = session.scalar(
+        _ACTIVE_FEEDS.where(
+            Namespace.name == clean_text(namespace), Feed.key_hash == hash_secret(clean_text(key))
+        )
+    )
+    if feed is None:
+        raise NotFound(
+            "feed_not_found",
+            "There is no feed at this URL. It may have been revoked, or its creator may have "
+            "lost access. Ask a reviewer for a new one.",
+        )
+    return feed

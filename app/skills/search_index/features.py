@@ -1,0 +1,111 @@
+"""What search knows about a skill's text."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.errors import Unavailable
+from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
+from app.skills.search_index.models import Model, active_model, embed_passages
+from app.skills.search_index.words import Ids, Weights, tokenize
+from app.text import clean_text
+
+# BM25F. The usual lengths are fixed, so that a skill's weights depend on no other skill.
+NAME_WEIGHT = 10.0
+DESCRIPTION_WEIGHT = 4.0
+EXTRA_WEIGHT = 0.3
+USUAL_DESCRIPTION_TERMS = 32
+USUAL_BODY_TERMS = 600
+LENGTH_EFFECT = 0.75
+SATURATION = 2.0
+
+# The most non-zeros that a `sparsevec` may have.
+MAX_TERMS = 16_000
+MAX_PHRASES = 4000
+THIN_PASSAGE_CHARACTERS = 100
+MAX_PASSAGE_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class SkillText:
+    name: str
+    title: str | None
+    description: str
+    body: str
+    # The text of its other files.
+    extra: str
+
+
+@dataclass(frozen=True)
+class Features:
+    """Every array of ids ascends and has no repeats."""
+
+    terms: Ids
+    weights: Weights
+    name_terms: Ids
+    description_terms: Ids
+    phrases: Ids
+    passage: str
+    # Neither is set if the embedder was down.
+    model: Model | None = None
+    vector: Vectors | None = None
+
+
+def analyse(registry: Registry, text: SkillText) -> Features:
+    """Calls the model, so it runs outside any transaction."""
+    features = analyse_words(text)
+    model = active_model(registry)
+    try:
+        (vector,) = embed_passages(registry, model, [features.passage])
+    except Unavailable:
+        return features
+    return replace(features, model=model, vector=vector)
+
+
+def analyse_words(text: SkillText) -> Features:
+    name, title, description, body, extra = map(
+        tokenize, (text.name, text.title or "", text.description, text.body, text.extra)
+    )
+    named = np.union1d(name.terms, title.terms)
+    terms, weights = _weigh(
+        (named, NAME_WEIGHT),
+        (
+            description.terms,
+            DESCRIPTION_WEIGHT / _length(description.terms, USUAL_DESCRIPTION_TERMS),
+        ),
+        (body.terms, 1 / _length(body.terms, USUAL_BODY_TERMS)),
+        (extra.terms, EXTRA_WEIGHT / _length(extra.terms, USUAL_BODY_TERMS)),
+    )
+    phrases, first = np.unique(
+        np.concatenate([name.phrases, title.phrases, description.phrases, body.phrases]),
+        return_index=True,
+    )
+    return Features(
+        terms=terms,
+        weights=weights,
+        name_terms=np.unique(title.terms if title.terms.size else name.terms),
+        description_terms=np.unique(description.terms),
+        phrases=phrases[np.sort(np.argsort(first)[:MAX_PHRASES])],
+        passage=passage_of(text),
+    )
+
+
+def passage_of(text: SkillText) -> str:
+    """Name and description. The body ranks no better, so it only pads out a thin description."""
+    passage = f"{text.title or text.name.replace('-', ' ')}. {text.description}"
+    if len(passage) < THIN_PASSAGE_CHARACTERS:
+        passage = f"{passage}\n{text.body[: 2 * THIN_PASSAGE_CHARACTERS]}"
+    return clean_text(passage[:MAX_PASSAGE_CHARACTERS])
+
+
+def _length(terms: Ids, usual: int) -> float:
+    return 1 - LENGTH_EFFECT + LENGTH_EFFECT * len(terms) / usual
+
+
+def _weigh(*fields: tuple[Ids, float]) -> tuple[Ids, Weights]:
+    terms, places = np.unique(np.concatenate([ids for ids, _ in fields]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([np.full(len(ids), w) for ids, w in fields]))
+    weights = (counts / (counts + SATURATION)).astype(np.float32)
+    kept = np.sort(np.argsort(-weights, kind="stable")[:MAX_TERMS])
+    return terms[kept], weights[kept]

@@ -1,0 +1,5 @@
+"""Telling other systems that something waits for a reviewer, or was quarantined."""
+
+from app.skills.webhooks.outbox import announce
+
+__all__ = ["announce"]

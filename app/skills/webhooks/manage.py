@@ -1,0 +1,97 @@
+"""Creating, listing and deleting webhooks. For admins."""
+
+import base64
+import secrets
+from datetime import datetime
+from typing import Any, get_args
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from pydantic import Field, HttpUrl
+from sqlalchemy import Row, Select, func, select
+from sqlalchemy.orm import Session
+
+from app.access import Caller, audit, find_namespace, write
+from app.errors import NotFound
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Namespace, Webhook, WebhookEvent, WebhookMessage
+from app.infra.registry import Registry
+from app.skills.webhooks.delivery import SECRET_PREFIX
+from app.wire import Reference, Reply, RequestBody, example, parse_id
+
+
+class NewWebhook(RequestBody):
+    model_config = example(url="https://hooks.example.com/skillyard")
+
+    url: HttpUrl
+    events: list[WebhookEvent] = Field(default=[], description="All of them, if empty.")
+    namespace: Reference | None = Field(None, description="By default, every namespace.")
+
+
+class WebhookView(Reply):
+    id: UUID
+    host: str = Field(description="Of its URL. The rest is not shown, since it often is a secret.")
+    events: list[str]
+    namespace: str | None
+    created_at: datetime
+    delivered_at: datetime | None
+    waiting: int = Field(description="Messages that are not yet delivered.")
+    last_error: str | None = Field(description="Null once a message gets through.")
+    dropped: int = Field(description="Messages that were given up on, after three days.")
+
+
+class CreatedWebhook(WebhookView):
+    secret: str = Field(description="For checking signatures. It is shown once.")
+
+
+@write
+def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> CreatedWebhook:
+    caller.require("admin")
+    only = find_namespace(session, caller, request.namespace).id if request.namespace else None
+    webhook = Webhook(
+        url=str(request.url),
+        secret=SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode(),
+        events=sorted(set(request.events or get_args(WebhookEvent))),
+        only_namespace_id=only,
+    )
+    session.add(webhook)
+    session.flush()
+    view = _view(session.execute(_listed().where(Webhook.id == webhook.id)).one())
+    audit.record(
+        session, caller.principal_id, "webhook.create", webhook_id=str(view.id), host=view.host
+    )
+    return CreatedWebhook(**dict(view), secret=webhook.secret)
+
+
+@write
+def delete_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
+    """With the messages that still wait."""
+    caller.require("admin")
+    id_ = parse_id(webhook_id)
+    webhook = session.get(Webhook, id_) if id_ else None
+    if webhook is None:
+        raise NotFound("webhook_not_found", "No webhook has this id. GET /v1/webhooks lists them.")
+    session.delete(webhook)
+    audit.record(session, caller.principal_id, "webhook.delete", webhook_id=str(webhook.id))
+
+
+def list_webhooks(registry: Registry, caller: Caller, page: PageRequest) -> Page[WebhookView]:
+    caller.require("admin")
+    with registry.db.read() as session:
+        return paginate(session, _listed(), page, by=[Webhook.created_at, Webhook.id], render=_view)
+
+
+def _listed() -> Select[*tuple[Any, ...]]:
+    waiting = select(func.count()).where(WebhookMessage.webhook_id == Webhook.id)
+    return select(Webhook, Namespace.name, waiting.scalar_subquery()).outerjoin(Namespace)
+
+
+def _view(row: Row[*tuple[Any, ...]]) -> WebhookView:
+    webhook, namespace, waiting = row[:3]
+    shown = ("id", "events", "created_at", "delivered_at", "last_error", "dropped")
+    return WebhookView(
+        **{name: getattr(webhook, name) for name in shown},
+        host=urlsplit(webhook.url).hostname or "",
+        namespace=namespace,
+        waiting=waiting,
+    )

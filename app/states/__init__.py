@@ -1,1 +1,0 @@
-"""The index of steps by the state in which they were taken. `app.recall` searches it."""

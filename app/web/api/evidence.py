@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from app.evidence.trials import read, transfer
+from app.evidence.trials.read import Alert, AlertsQuery
+from app.evidence.trials.transfer import Transfer, TransferQuery
+from app.evidence.trials.views import Evidence
+from app.infra.db.paging import Page
+from app.skills.candidates import promote
+from app.skills.views import VersionState
+from app.web.api.paths import SKILL, VERSION, NumberInPath, SkillInPath
+from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+
+router = authenticated_router("evidence")
+
+
+@router.get(SKILL + "/evidence")
+def get_evidence(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> Evidence:
+    """What trials and reports say of the version served last."""
+    return read.get_evidence(registry, caller, skill)
+
+
+@router.get(VERSION + "/evidence")
+def get_version_evidence(
+    registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, number: NumberInPath
+) -> Evidence:
+    return read.get_evidence(registry, caller, skill, number)
+
+
+@router.post(VERSION + "/promote", responses={409: {}})
+def promote_version(
+    registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, number: NumberInPath
+) -> VersionState:
+    """Let a candidate take over without its trial, or after losing it. For reviewers."""
+    return promote(registry, caller, skill, number)
+
+
+@router.get("/alerts")
+def list_alerts(
+    registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[AlertsQuery, Query()]
+) -> Page[Alert]:
+    """Versions that seem to hurt, on too few principals' word to be withdrawn. For reviewers."""
+    return read.list_alerts(registry, caller, query)
+
+
+@router.get("/transfer")
+def get_transfer(
+    registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[TransferQuery, Query()]
+) -> Transfer:
+    """How the skills that one agent or model published do for each of the others."""
+    return transfer.get_transfer(registry, caller, query)

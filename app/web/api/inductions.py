@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from app.infra.db.paging import Page
+from app.learning.induction import requests, sources
+from app.learning.induction.requests import (
+    InductionsQuery,
+    InductionSummary,
+    InductionView,
+    NewInduction,
+)
+from app.learning.induction.sources import SourceView
+from app.web.api.paths import VERSION, IdInPath, NumberInPath, Paging, SkillInPath
+from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+
+router = authenticated_router("inductions")
+
+
+@router.post("/inductions", status_code=202)
+def start_induction(
+    registry: CurrentRegistry, caller: CurrentCaller, body: NewInduction | None = None
+) -> InductionView:
+    """Turn a namespace's episodes into skills, which then go through review. For agents."""
+    return requests.start_induction(registry, caller, body or NewInduction())
+
+
+@router.get("/inductions")
+def list_inductions(
+    registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[InductionsQuery, Query()]
+) -> Page[InductionSummary]:
+    """Newest first. Reviewers see them all, and others those that they started."""
+    return requests.list_inductions(registry, caller, query)
+
+
+@router.get("/inductions/{id}")
+def get_induction(registry: CurrentRegistry, caller: CurrentCaller, id: IdInPath) -> InductionView:
+    """Its state, and the versions that it made."""
+    return requests.get_induction(registry, caller, id)
+
+
+@router.get(VERSION + "/sources")
+def list_sources(
+    registry: CurrentRegistry,
+    caller: CurrentCaller,
+    skill: SkillInPath,
+    number: NumberInPath,
+    page: Paging,
+) -> Page[SourceView]:
+    """The episodes that it was induced from. For reviewers."""
+    return sources.list_sources(registry, caller, skill, number, page)

@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from fastapi import Query
+from starlette.concurrency import run_in_threadpool
+
+from app.retrieval.search import SearchReply, SearchRequest, search
+from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+
+router = authenticated_router("search")
+
+
+# Both are async because FastAPI would spend a second thread on checking a sync route's reply.
+@router.get("/search")
+async def search_skills(
+    registry: CurrentRegistry, caller: CurrentCaller, request: Annotated[SearchRequest, Query()]
+) -> SearchReply:
+    """The served skills that fit a task, best first. An empty list means that none does."""
+    return await run_in_threadpool(search, registry, caller, request)
+
+
+@router.post("/search")
+async def search_skills_by_post(
+    registry: CurrentRegistry, caller: CurrentCaller, request: SearchRequest
+) -> SearchReply:
+    """The same search, for a task that is too long for a URL. It changes nothing."""
+    return await run_in_threadpool(search, registry, caller, request)

@@ -1,0 +1,19 @@
+"""The web console. A page parses, calls the same use cases as the API, and renders a template."""
+
+from app.web.console import assets
+from app.web.console.pages import admin, episodes, health, review, search, sign_in, skills, versions
+
+ROUTERS = [
+    assets.router,
+    sign_in.open_router,
+    sign_in.router,
+    review.router,
+    skills.router,
+    versions.router,
+    health.router,
+    search.router,
+    episodes.router,
+    admin.router,
+    # It takes every other path under /console.
+    sign_in.last_router,
+]

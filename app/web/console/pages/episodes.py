@@ -1,0 +1,29 @@
+"""Runs of tasks, step by step."""
+
+from fastapi import Response
+
+from app.episodes.read import EpisodesQuery, StepsQuery, get_episode, list_episodes
+from app.episodes.views import EpisodePath
+from app.text import clean_text
+from app.web.console.routing import CurrentVisit, console_router
+
+STEPS_PER_PAGE = 100
+
+router = console_router()
+
+
+@router.get("/episodes")
+def show_episodes(visit: CurrentVisit) -> Response:
+    page = list_episodes(visit.registry, visit.caller, visit.paging(EpisodesQuery))
+    return visit.page("episodes/list.html", page=page)
+
+
+# The id is the agent's own choice, so it may be "..", which no path can hold.
+@router.get("/episodes/{namespace}")
+def show_episode(visit: CurrentVisit, namespace: str, id: str, step: int = 1) -> Response:
+    path = EpisodePath(namespace, clean_text(id))
+    count = get_episode(visit.registry, visit.caller, path, StepsQuery(limit=0)).step_count
+    start = max(min(step, count) - 1, 0) // STEPS_PER_PAGE * STEPS_PER_PAGE
+    shown = StepsQuery(start=start, limit=STEPS_PER_PAGE)
+    episode = get_episode(visit.registry, visit.caller, path, shown)
+    return visit.page("episodes/episode.html", episode=episode, start=start, steps=episode.steps)

@@ -1,0 +1,183 @@
+"""All that waits for a reviewer: versions, proposals, notes and trials' alerts."""
+
+from typing import Any
+
+from fastapi import Response
+
+from app.access.audit_log import AuditQuery, list_events
+from app.errors import Conflict, Invalid
+from app.evidence.experience.moderation import (
+    NotesQuery,
+    NoteVerdict,
+    list_pending_notes,
+    review_experience,
+)
+from app.evidence.trials.read import AlertsQuery, list_alerts
+from app.infra.db.paging import MAX_PAGE_SIZE, Page
+from app.learning.curation.proposals import (
+    ProposalsQuery,
+    ProposalVerdict,
+    decide_proposal,
+    list_proposals,
+)
+from app.skills.lookup import SkillPath
+from app.skills.queue import QueueQuery, count_pending, list_pending
+from app.skills.read import get_version
+from app.skills.review import Verdicts, VersionVerdict, decide
+from app.skills.views import VersionDetail, VersionState
+from app.web.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
+from app.web.console.visit import PAGE_SIZE, Visit, version_path
+from app.web.console.wording import count
+
+DONE = {
+    "approve": "Approved",
+    "reject": "Rejected",
+    "yank": "Yanked",
+    "quarantine": "Quarantined",
+    "restore": "Restored",
+}
+_DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
+# How far down the queue "next" keeps its place. Past that, it starts again from the top.
+_FOLLOWED = 3 * PAGE_SIZE
+# A tab counts this many, and then says "more".
+_COUNTED = 9
+# A notice says what is served of this many skills at most.
+_SKILLS_NAMED = 5
+
+router = console_router()
+
+
+@router.get("/review")
+def show_queue(visit: CurrentVisit) -> Response:
+    query = visit.paging(QueueQuery, order=visit.query.get("order") or "riskiest")
+    page = list_pending(visit.registry, visit.caller, query)
+    return _tab(visit, "versions", page, order=query.order)
+
+
+@router.post("/review")
+def decide_many(visit: CurrentVisit) -> Response:
+    chosen = visit.form.getlist("selected")
+    if not chosen:
+        raise Invalid("nothing_selected", "Select at least one version first.")
+    batch = visit.parse(Verdicts, decisions=[_verdict(visit, key) for key in chosen])
+    verdicts, decision = batch.decisions, batch.decisions[0].decision
+    try:
+        states = decide(visit.registry, visit.caller, verdicts, skip_risky=True)
+    except Conflict as error:
+        return _conflict(visit, verdicts, error)
+    left = sum(decision == "approve" and state.awaits_review for state in states)
+    notices = []
+    if left < len(states):
+        notices.append(f"{DONE[decision]} {count(len(states) - left, 'version')}.")
+    if left:
+        notices.append(
+            f"{count(left, 'version')} with a high risk, an earlier refusal, an outdated base or "
+            "unpassed tests stayed in the queue. Open each one to approve it."
+        )
+    skills = {(state.namespace, state.name): state for state in states}
+    if len(skills) <= _SKILLS_NAMED:
+        notices += map(now_served, skills.values())
+    return visit.back(" ".join(notices))
+
+
+def now_served(state: VersionState) -> str:
+    served = f"Version {state.served_version}" if state.served_version else "No version"
+    pin = f" Version {state.pinned_version} is pinned." if state.pinned_version else ""
+    return f"{served} of {state.name} is served now.{pin}"
+
+
+@router.get("/review/next")
+def skip_to_next(visit: CurrentVisit) -> Response:
+    return visit.redirect(next_in_queue(visit, visit.query.get("after", "")))
+
+
+def next_in_queue(visit: Visit, after: str) -> str:
+    """The page of the version that follows the one whose page is `after`, or else the queue."""
+    query = visit.parse(QueueQuery, namespace=visit.namespace, order="riskiest", limit=_FOLLOWED)
+    paths = [version_path(item) for item in list_pending(visit.registry, visit.caller, query).items]
+    rest = paths[paths.index(after) + 1 :] if after in paths else paths
+    path = rest[0] if rest else "/review"
+    return visit.url(path, namespace=visit.namespace).removeprefix(visit.base)
+
+
+@router.get("/review/proposals")
+def show_proposals(visit: CurrentVisit) -> Response:
+    query = visit.paging(ProposalsQuery, status="open")
+    return _tab(visit, "proposals", list_proposals(visit.registry, visit.caller, query))
+
+
+@router.post("/review/proposals/{id}")
+def review_proposal(visit: CurrentVisit, id: IdInPath) -> Response:
+    try:
+        proposal = decide_proposal(visit.registry, visit.caller, id, visit.parse(ProposalVerdict))
+    except Conflict as error:
+        return _proposal_conflict(visit, id, error)
+    if proposal.status == "dismissed":
+        return visit.back(f"Dismissed. {proposal.name} stays in service.")
+    if proposal.into:
+        return visit.back(f"Merged {proposal.name} into {proposal.into}.")
+    return visit.back(f"Retired {proposal.name}.")
+
+
+@router.get("/review/notes")
+def show_notes(visit: CurrentVisit) -> Response:
+    page = list_pending_notes(visit.registry, visit.caller, visit.paging(NotesQuery))
+    return _tab(visit, "notes", page)
+
+
+@router.post(SKILL + "/experience/{id}")
+def review_note(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
+    verdict = visit.parse(NoteVerdict)
+    review_experience(visit.registry, visit.caller, skill, id, verdict)
+    return visit.back("Hid the report." if verdict.decision == "hide" else "Approved the note.")
+
+
+@router.get("/review/alerts")
+def show_alerts(visit: CurrentVisit) -> Response:
+    query = visit.parse(AlertsQuery, limit=_COUNTED + 1)
+    return _tab(visit, "alerts", list_alerts(visit.registry, visit.caller, query))
+
+
+def _tab(visit: Visit, tab: str, page: Page[Any], **context: Any) -> Response:
+    who = (visit.registry, visit.caller)
+    first: dict[str, Any] = {"namespace": visit.namespace, "limit": _COUNTED}
+    others: dict[str, Page[Any]] = {
+        "proposals": list_proposals(*who, ProposalsQuery(**first)),
+        "notes": list_pending_notes(*who, NotesQuery(**first)),
+        "alerts": list_alerts(*who, AlertsQuery(**first)),
+    }
+    counts = {"versions": f"{count_pending(*who, visit.namespace):,}"} | {
+        name: f"{len(other.items)}{'+' if other.next_cursor else ''}"
+        for name, other in others.items()
+    }
+    return visit.page(f"review/{tab}.html", tab=tab, page=page, counts=counts, **context)
+
+
+def _conflict(visit: Visit, verdicts: list[VersionVerdict], error: Conflict) -> Response:
+    """Names the first version of a selection on which someone else has decided."""
+    for verdict in verdicts:
+        version = _version_of(visit, verdict)
+        if not version.awaits_review:
+            return visit.page("skills/conflict.html", status=409, error=error, version=version)
+    raise error
+
+
+def _proposal_conflict(visit: Visit, id: int, error: Conflict) -> Response:
+    """Names who decided first, which only the audit log records."""
+    if decision := _DECIDED.get(error.extra.get("current_status", "")):
+        query = AuditQuery(action=f"proposal.{decision}", limit=MAX_PAGE_SIZE)
+        for event in list_events(visit.registry, visit.caller, query).items:
+            if event.detail.get("proposal") == id:
+                return visit.page("review/conflict.html", status=409, error=error, event=event)
+    raise error
+
+
+def _version_of(visit: Visit, verdict: VersionVerdict) -> VersionDetail:
+    skill = SkillPath(verdict.namespace, verdict.name)
+    return get_version(visit.registry, visit.caller, skill, verdict.version)
+
+
+def _verdict(visit: Visit, key: str) -> VersionVerdict:
+    namespace, _, rest = key.partition("/")
+    name, _, version = rest.partition("/")
+    return visit.parse(VersionVerdict, namespace=namespace, name=name, version=version)

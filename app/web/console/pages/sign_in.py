@@ -1,0 +1,79 @@
+"""The ways in and out."""
+
+import secrets
+
+from fastapi import Response
+
+from app.access.sessions import SESSION_LIFETIME, close_session, open_session
+from app.errors import Forbidden, NotFound, Unauthenticated
+from app.web.console.routing import (
+    CurrentVisit,
+    OpenRoute,
+    check_csrf,
+    console_router,
+    session_secret,
+)
+from app.web.console.visit import SESSION_COOKIE, Visit, sign
+
+# Ties the form to this browser, so that no other site can sign a visitor in as someone else.
+_FORM_COOKIE = "skillyard_sign_in"
+_FORM_SECONDS = 24 * 3600
+_REASONS = {
+    "session_ended": "Your session has ended. Sign in again.",
+    "token_revoked": "Your token was revoked. Ask an admin for another.",
+    "token_expired": "Your token has expired. Ask an admin for another.",
+}
+
+open_router = console_router(OpenRoute)
+router = console_router()
+last_router = console_router()
+
+
+@open_router.get("/sign-in")
+def show_sign_in(visit: CurrentVisit) -> Response:
+    return _form(visit, _REASONS.get(visit.query.get("reason", "")), 200)
+
+
+@open_router.post("/sign-in")
+def sign_in(visit: CurrentVisit) -> Response:
+    if visit.is_secure and visit.request.headers.get("origin", "").startswith("http://"):
+        public = visit.registry.settings.public_url
+        return _form(visit, f"Sign in over HTTPS, at {public}/console.", 403)
+    try:
+        check_csrf(visit, visit.request.cookies.get(_FORM_COOKIE))
+        caller, secret = open_session(visit.registry, visit.form.get("token", "").strip())
+    except (Unauthenticated, Forbidden) as error:
+        return _form(visit, error.detail, 403)
+    visit.request.state.caller = caller
+    response = visit.redirect(visit.came_from)
+    visit.set_cookie(response, SESSION_COOKIE, secret, int(SESSION_LIFETIME.total_seconds()))
+    return response
+
+
+@open_router.post("/sign-out")
+def sign_out(visit: CurrentVisit) -> Response:
+    """Needs the cookie alone. Resuming its session would count against the token's rate limit."""
+    secret = session_secret(visit)
+    check_csrf(visit, secret)
+    close_session(visit.registry, secret)
+    response = visit.redirect("/sign-in")
+    visit.set_cookie(response, SESSION_COOKIE, "", 0)
+    return response
+
+
+@router.get("")
+@router.get("/")
+def go_home(visit: CurrentVisit) -> Response:
+    return visit.redirect("/review" if visit.caller.has_role("reviewer") else "/skills")
+
+
+@last_router.get("/{rest:path}")
+def show_not_found(visit: CurrentVisit) -> Response:
+    raise NotFound("page_not_found", "The console has no page at this address.")
+
+
+def _form(visit: Visit, problem: str | None, status: int) -> Response:
+    secret = visit.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
+    response = visit.page("sign_in.html", status=status, problem=problem, csrf=sign(secret, "csrf"))
+    visit.set_cookie(response, _FORM_COOKIE, secret, _FORM_SECONDS)
+    return response

@@ -1,0 +1,178 @@
+"""One version, with all that a decision on it needs; its files; and the decision."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from fastapi import Response
+
+from app.errors import Conflict
+from app.evidence.utility.single import get_utility
+from app.infra.db.paging import PageRequest
+from app.learning.induction.sources import list_sources
+from app.retrieval.pull.graph import get_calls
+from app.skill_format import SKILL_MD
+from app.skills.candidates import promote
+from app.skills.diff import DiffQuery, diff_versions
+from app.skills.downloads import get_archive, get_file
+from app.skills.lookup import SkillPath
+from app.skills.read import get_version, list_versions
+from app.skills.review import Verdict, decide_one
+from app.skills.test_runs.results import read_report
+from app.skills.test_runs.versions import rerun_tests
+from app.skills.views import FindingView, VersionDetail
+from app.web.console.listings import (
+    Line,
+    Patch,
+    around_findings,
+    as_text,
+    number_lines,
+    read_patches,
+)
+from app.web.console.pages.review import DONE, next_in_queue, now_served
+from app.web.console.routing import VERSION, CurrentVisit, NumberInPath, SkillInPath, console_router
+from app.web.console.visit import Visit
+from app.web.http.attachments import attachment
+
+_MAX_EXCERPTED_FILES = 10
+_MAX_SOURCES = 8
+_LINES_PER_PAGE = 2000
+
+router = console_router()
+
+
+@dataclass(frozen=True)
+class Flagged:
+    path: str
+    lines: list[Line]
+    # Those that no line above shows.
+    others: list[FindingView]
+
+
+@router.get(VERSION)
+def show_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
+    about = (visit.registry, visit.caller, skill, number)
+    version = get_version(*about)
+    base = _base(visit, skill, version)
+    has_sources = version.origin is not None and visit.caller.has_role("reviewer")
+    return visit.page(
+        "skills/version.html",
+        version=version,
+        base=base,
+        frontmatter=_frontmatter(get_file(*about, SKILL_MD).content.decode(), version.body),
+        flagged=_flagged(visit, skill, version),
+        patches=_patches(visit, skill, version, base),
+        tests=read_report(*about) if version.tests.state != "none" else None,
+        utility=get_utility(*about) if version.utility is not None else None,
+        sources=list_sources(*about, PageRequest(limit=_MAX_SOURCES)) if has_sources else None,
+        graph=get_calls(*about),
+    )
+
+
+@router.post(VERSION + "/decision")
+def decide(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
+    # The holds that the page showed, which may have become more while it was open.
+    shown = visit.form.get("holds")
+    verdict = visit.parse(Verdict, overrides=None if shown is None else str(shown).split())
+    goes_on = verdict.decision in ("approve", "reject")
+    own_page = visit.path.removesuffix("/decision")
+    following = next_in_queue(visit, own_page) if goes_on else visit.came_from
+    try:
+        state = decide_one(visit.registry, visit.caller, skill, number, verdict)
+    except Conflict as error:
+        if error.code == "risk_changed":
+            return visit.redirect(own_page, error.detail)
+        version = get_version(visit.registry, visit.caller, skill, number)
+        return visit.page("skills/conflict.html", status=409, error=error, version=version)
+    notice = f"{DONE[verdict.decision]} {state.name} version {number}."
+    if state.rollout == "candidate":
+        notice += " A trial will show whether it takes over."
+    return visit.redirect(following, f"{notice} {now_served(state)}")
+
+
+@router.post(VERSION + "/promote")
+def promote_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
+    state = promote(visit.registry, visit.caller, skill, number)
+    return visit.back(f"Promoted version {number}. {now_served(state)}")
+
+
+@router.post(VERSION + "/tests")
+def run_tests_again(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
+    rerun_tests(visit.registry, visit.caller, skill, number)
+    return visit.back("The tests are queued.")
+
+
+@router.get(VERSION + "/files/{path:path}")
+def show_file(
+    visit: CurrentVisit, skill: SkillInPath, number: NumberInPath, path: str, line: int = 1
+) -> Response:
+    about = (visit.registry, visit.caller, skill, number)
+    version, content = get_version(*about), get_file(*about, path).content
+    findings = [finding for finding in version.findings if finding.file == path]
+    text = as_text(path, content)
+    lines = number_lines(text, findings) if text else []
+    start = max(min(line, len(lines)) - 1, 0) // _LINES_PER_PAGE * _LINES_PER_PAGE
+    return visit.page(
+        "skills/file.html",
+        version=version,
+        path=path,
+        size=len(content),
+        lines=lines[start : start + _LINES_PER_PAGE],
+        line_count=len(lines),
+    )
+
+
+@router.get(VERSION + "/raw/{path:path}")
+def download_file(
+    visit: CurrentVisit, skill: SkillInPath, number: NumberInPath, path: str
+) -> Response:
+    download = get_file(visit.registry, visit.caller, skill, number, path)
+    return attachment(visit.request, download, "application/octet-stream")
+
+
+@router.get(VERSION + "/archive")
+def download_archive(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
+    download = get_archive(visit.registry, visit.caller, skill, number)
+    return attachment(visit.request, download, "application/zip")
+
+
+def _frontmatter(source: str, body: str) -> str:
+    return source.replace("\r\n", "\n").removesuffix(body.replace("\r\n", "\n")).strip()
+
+
+def _base(visit: Visit, skill: SkillPath, version: VersionDetail) -> int:
+    """The served version, or for that one the approved one before it. 0 if there is none.
+
+    Never one that nobody approved: what was refused there would not show as a change here.
+    """
+    if version.awaits_review and version.status == "approved":
+        # What it starts may be as old as the skill, and so show in no diff.
+        return 0
+    if not version.served:
+        return version.served_version or 0
+    history = list_versions(visit.registry, visit.caller, skill, PageRequest(limit=20))
+    earlier = (item for item in history.items if item.version < version.version)
+    return next((item.version for item in earlier if item.status == "approved"), 0)
+
+
+def _patches(visit: Visit, skill: SkillPath, version: VersionDetail, base: int) -> list[Patch]:
+    if not base and len(version.files) == 1:
+        return []
+    query = DiffQuery.model_validate({"from": base, "to": version.version})
+    files = diff_versions(visit.registry, visit.caller, skill, query).files
+    # A new skill's SKILL.md is on the page already.
+    return read_patches([file for file in files if base or file.path != SKILL_MD])
+
+
+def _flagged(visit: Visit, skill: SkillPath, version: VersionDetail) -> list[Flagged]:
+    by_file = defaultdict(list)
+    for finding in sorted(version.findings, key=lambda finding: not finding.blocking):
+        by_file[finding.file].append(finding)
+    paths, flagged = {file.path for file in version.files}, list[Flagged]()
+    for path, findings in by_file.items():
+        lines = []
+        if path in paths and len(flagged) < _MAX_EXCERPTED_FILES:
+            content = get_file(visit.registry, visit.caller, skill, version.version, path).content
+            lines = around_findings(text, findings) if (text := as_text(path, content)) else []
+        shown = {line.number for line in lines}
+        flagged.append(Flagged(path, lines, [one for one in findings if one.line not in shown]))
+    return flagged

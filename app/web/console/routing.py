@@ -1,0 +1,162 @@
+"""Around every page: the session, the form's checks, the security headers, and errors as pages."""
+
+import hashlib
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from http import HTTPStatus
+from typing import Annotated, Any, cast
+from urllib.parse import parse_qsl, urlencode
+
+from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
+
+from app.access import RequestKey
+from app.access.sessions import resume_session
+from app.errors import Forbidden, Invalid, SkillyardError, TooLarge, Unauthenticated
+from app.settings import KIB
+from app.skills.lookup import SkillPath
+from app.text import clean_text
+from app.web.console.visit import SESSION_COOKIE, Visit, is_signed
+from app.web.http.bodies import BodyLimit, read_body
+from app.web.http.problems import explain
+from app.wire import MAX_INT32
+
+SKILL = "/skills/{namespace}/{name}"
+VERSION = SKILL + "/versions/{number}"
+
+_MAX_FIELDS = 2000
+# Room for a token, and for the address of the page to go on to.
+_MAX_OPEN_FORM_BYTES = 16 * KIB
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    "X-Frame-Options": "DENY",
+}
+
+
+class OpenRoute(APIRoute):
+    """A page that needs no session."""
+
+    async def admit(self, visit: Visit) -> None:
+        if visit.request.method != "POST":
+            return
+        try:
+            visit.form = await _read_form(visit, _MAX_OPEN_FORM_BYTES)
+        except TooLarge:
+            # No setting raises this limit.
+            raise TooLarge(
+                "form_too_long",
+                f"This form holds at most {_MAX_OPEN_FORM_BYTES:,} bytes. Send only the token.",
+            ) from None
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            visit = request.state.visit = Visit(request, request.app.state.registry)
+            try:
+                await self.admit(visit)
+                response = await handle(request)
+            except Exception as error:
+                response = _error_page(visit, explain(error))
+            for name, value in _HEADERS.items():
+                response.headers.setdefault(name, value)
+            return response
+
+        return guarded
+
+
+class SignedInRoute(OpenRoute):
+    async def admit(self, visit: Visit) -> None:
+        try:
+            request, secret = visit.request, session_secret(visit)
+            caller = await run_in_threadpool(resume_session, visit.registry, secret)
+        except Exception:
+            # So that the refusal still knows a short form's page and its comment.
+            with suppress(TooLarge):
+                await super().admit(visit)
+            raise
+        visit.signed_in = request.state.caller = caller
+        if request.method == "POST":
+            visit.form = await _read_form(visit, visit.registry.settings.max_request_bytes)
+            check_csrf(visit, secret)
+            visit.signed_in = replace(caller, request_key=_request_key(visit))
+
+
+def console_router(route_class: type[APIRoute] = SignedInRoute) -> APIRouter:
+    return APIRouter(prefix="/console", route_class=route_class, include_in_schema=False)
+
+
+def session_secret(visit: Visit) -> str:
+    if secret := visit.request.cookies.get(SESSION_COOKIE):
+        return secret
+    raise Unauthenticated("sign_in_required", "Sign in first.")
+
+
+def check_csrf(visit: Visit, secret: str | None) -> None:
+    is_foreign = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    if is_foreign or not secret or not is_signed(secret, "csrf", visit.form.get("csrf", "")):
+        raise Forbidden(
+            "form_not_ours",
+            "This form is out of date, or came from another site. Nothing was changed. "
+            "Load its page again, with cookies allowed.",
+        )
+
+
+async def _read_form(visit: Visit, max_bytes: int) -> ImmutableMultiDict[str, str]:
+    limit = BodyLimit(max_bytes, "SKILLYARD_MAX_REQUEST_BYTES")
+    body = (await read_body(visit.request, limit)).decode(errors="replace")
+    try:
+        fields = parse_qsl(body, max_num_fields=_MAX_FIELDS)
+    except ValueError:
+        raise Invalid("form_too_long", f"A form has at most {_MAX_FIELDS:,} fields.") from None
+    return ImmutableMultiDict(
+        [(name, clean_text(value).replace("\r\n", "\n")) for name, value in fields]
+    )
+
+
+def _request_key(visit: Visit) -> RequestKey | None:
+    if "nonce" not in visit.form:
+        return None
+    digest = hashlib.sha256(ascii((visit.path, visit.form.multi_items())).encode())
+    return RequestKey(f"console-{digest.hexdigest()}", digest.digest())
+
+
+def _error_page(visit: Visit, error: SkillyardError) -> Response:
+    if isinstance(error, Unauthenticated):
+        wanted = visit.address if visit.request.method == "GET" else visit.came_from
+        query = {} if wanted == "/" else {"back": wanted}
+        if error.code != "sign_in_required":
+            query["reason"] = error.code
+        response = visit.redirect(f"/sign-in?{urlencode(query)}".rstrip("?"))
+        # Another site's form comes without the cookie, and must not sign anyone out.
+        if SESSION_COOKIE in visit.request.cookies:
+            visit.set_cookie(response, SESSION_COOKIE, "", 0)
+        return response
+    response = visit.page("error.html", status=error.status, error=error)
+    if error.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        response.headers["Retry-After"] = str(error.extra.get("retry_after", 1))
+    return response
+
+
+# Both are async so that FastAPI does not spend a thread on them.
+async def _visit(request: Request) -> Visit:
+    return cast(Visit, request.state.visit)
+
+
+async def _skill(namespace: str, name: str) -> SkillPath:
+    return SkillPath(namespace, name)
+
+
+CurrentVisit = Annotated[Visit, Depends(_visit)]
+SkillInPath = Annotated[SkillPath, Depends(_skill)]
+NumberInPath = Annotated[int, Path(ge=1, le=MAX_INT32)]
+IdInPath = Annotated[int, Path(ge=1, lt=2**63)]

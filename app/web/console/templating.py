@@ -1,0 +1,56 @@
+"""The template environment. Every value is escaped, and has its hidden characters spelled out."""
+
+import json
+from functools import partial
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from app.web.console import assets, charts, wording
+from app.web.console.markdown import render_markdown
+from app.web.console.untrusted import marked, reveal
+
+# `--demo` keeps its made-up activity here, and pages say so.
+EXAMPLE_NAMESPACE = "example-data"
+
+
+def _finalize(value: object) -> object:
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return reveal(str(value)) if is_plain else value
+
+
+_environment = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_finalize,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.filters |= {
+    "ago": wording.ago,
+    "counted": wording.count,
+    "json": partial(json.dumps, ensure_ascii=False),
+    "lift_position": charts.lift_position,
+    "markdown": render_markdown,
+    "marked": marked,
+    "percent": wording.percent,
+    "points": wording.points,
+    "score": wording.score,
+    "segment": partial(quote, safe=""),
+    "thousands": "{:,}".format,
+    "timestamp": wording.timestamp,
+    "words": wording.words,
+}
+_environment.globals |= {
+    "ASSETS": assets.REVISION,
+    "EXAMPLE_NAMESPACE": EXAMPLE_NAMESPACE,
+    "MISSING": wording.MISSING,
+    "lift_chart": charts.lift_chart,
+}
+
+
+def render(template: str, **context: object) -> str:
+    return _environment.get_template(template).render(context)

@@ -1,0 +1,1 @@
+"""What the HTTP entry points share: the caller, body limits and error replies."""

@@ -1,0 +1,86 @@
+"""What Prometheus scrapes: this process's requests, and the state of the whole registry."""
+
+from collections.abc import Iterator
+
+import psycopg
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import exc
+
+from app.infra.db.replica import Replica
+from app.infra.jobs import PERIODIC_QUEUE
+from app.infra.registry import Registry
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_JOBS = f"FROM procrastinate_jobs j WHERE queue_name <> '{PERIODIC_QUEUE}' AND status"
+_GAUGES = {
+    "jobs_pending": (
+        "Queued, delayed or running.",
+        f"SELECT count(*) {_JOBS} IN ('todo', 'doing')",
+    ),
+    "jobs_failed": ("Out of retries.", f"SELECT count(*) {_JOBS} = 'failed'"),
+    "workers": (
+        "Workers that gave a sign of life in the last half minute.",
+        "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - interval '30 s'",
+    ),
+    "versions_pending": (
+        "Versions that wait for review.",
+        "SELECT count(*) FROM versions WHERE status = 'pending'",
+    ),
+    "skills_served": ("In all namespaces.", "SELECT coalesce(sum(skills), 0) FROM search_shelves"),
+}
+
+
+class Metrics:
+    def __init__(self, registry: Registry) -> None:
+        self.collectors = CollectorRegistry()
+        self.requests = Counter(
+            "skillyard_requests",
+            "Requests answered.",
+            ["method", "route", "status"],
+            registry=self.collectors,
+        )
+        self.seconds = Histogram(
+            "skillyard_request_seconds",
+            "Time to answer.",
+            ["method", "route"],
+            buckets=_SECONDS,
+            registry=self.collectors,
+        )
+        self.in_flight = Gauge(
+            "skillyard_requests_in_flight", "Requests being answered.", registry=self.collectors
+        )
+        ProcessCollector(registry=self.collectors)
+        self.collectors.register(_RegistryState(registry))
+        if registry.replica:
+            self.collectors.register(_ReplicaUse(registry.replica))
+
+
+class _ReplicaUse(Collector):
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        searches = CounterMetricFamily(
+            "skillyard_replica_searches", "Ranked on it, or why not.", labels=["outcome"]
+        )
+        for outcome, count in self._replica.outcomes.copy().items():
+            searches.add_metric([outcome], count)
+        yield searches
+
+
+class _RegistryState(Collector):
+    def __init__(self, registry: Registry) -> None:
+        self._db = registry.db
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        statement = "SELECT " + ", ".join(f"({query})" for _, query in _GAUGES.values())
+        try:
+            with self._db.driver() as connection:
+                values = connection.execute(statement).fetchone() or ()
+        except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
+            values = ()
+        yield GaugeMetricFamily("skillyard_database_up", "Whether it answered.", bool(values))
+        for (name, (meaning, _)), value in zip(_GAUGES.items(), values, strict=False):
+            yield GaugeMetricFamily(f"skillyard_{name}", meaning, value)

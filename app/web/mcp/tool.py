@@ -1,0 +1,74 @@
+"""What a tool is: arguments, a function, and the description that a model reads."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import mcp_types as types
+from pydantic import ValidationError, model_validator
+
+from app.access import Caller, RequestKey
+from app.infra.db.tables import Role
+from app.infra.providers.schemas import plain_schema
+from app.infra.registry import Registry
+from app.web.http.problems import invalid_request
+from app.wire import RequestBody
+
+
+class Arguments(RequestBody):
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, data: Any) -> Any:
+        # Some models fill in every argument, with "" for those that they do not need.
+        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
+        optional.discard("namespace")  # An empty one is refused, as it is over REST.
+        return {name: value for name, value in data.items() if value != "" or name not in optional}
+
+    def fingerprint(self) -> bytes:
+        return hashlib.sha256(f"{type(self).__name__}{self.model_dump_json()}".encode()).digest()
+
+
+Given = TypeVar("Given", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[Given]):
+    name: str
+    title: str
+    description: str
+    arguments: type[Given]
+    # It answers with text to read, or with data, from which nulls are left out.
+    run: Callable[[Registry, Caller, Given], str | dict[str, Any]]
+    # A reader's tools only read. The others only add, and must be safe to repeat.
+    role: Role = "reader"
+
+    @cached_property
+    def listing(self) -> types.Tool:
+        return types.Tool(
+            name=self.name,
+            title=self.title,
+            description=self.description,
+            input_schema=plain_schema(self.arguments),
+            annotations=types.ToolAnnotations(
+                read_only_hint=self.role == "reader",
+                destructive_hint=False,
+                idempotent_hint=True,
+                open_world_hint=False,
+            ),
+        )
+
+    def call(
+        self, registry: Registry, caller: Caller, arguments: dict[str, Any]
+    ) -> str | dict[str, Any]:
+        caller.require(self.role)
+        try:
+            given = self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            raise invalid_request(error.errors()) from None
+        if caller.request_key:
+            # A retry may come under another JSON-RPC id, so the body does not identify it.
+            key = RequestKey(caller.request_key.key, given.fingerprint())
+            caller = replace(caller, request_key=key)
+        return self.run(registry, caller, given)

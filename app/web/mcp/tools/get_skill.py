@@ -1,0 +1,60 @@
+from pydantic import Field
+
+from app.access import Caller
+from app.evidence.experience.memory import as_lines
+from app.infra.registry import Registry
+from app.retrieval.pull.read import ReadQuery, SkillView, read_skill
+from app.skill_format import SKILL_MD
+from app.skill_format.workflows import WORKFLOW_JSON, step_line, variable_line
+from app.text import CleanText
+from app.web.mcp.framing import frame, heading, page
+from app.web.mcp.naming import Offset, SkillArguments
+from app.web.mcp.tool import Tool
+
+# The others may quote the skill, and so cannot stand outside its frame.
+_OUR_WARNINGS = ("callee_", "merged", "retired")
+
+
+class GetSkill(SkillArguments):
+    task: CleanText | None = Field(None, description="Your task, to choose the lessons that fit.")
+    offset: Offset = 0
+
+
+def get_skill(registry: Registry, caller: Caller, given: GetSkill) -> str:
+    path = given.skill(registry, caller)
+    query = ReadQuery(q=given.task, expand=True, episode=given.episode)
+    skill = read_skill(registry, caller, path, given.version, query)
+    parts = [heading(f"{skill.namespace}/{skill.name} version {skill.version}")]
+    if skill.status != "approved":
+        parts.append(f"Warning: this version is {skill.status}. Prefer one that search gives.")
+    parts += [f"Warning: {w.message}" for w in skill.warnings if w.code.startswith(_OUR_WARNINGS)]
+    parts.append(page(_document(skill), given.offset))
+    if skill.memory.lessons and not given.offset:
+        parts += ["Lessons from its use:", frame("\n".join(as_lines(skill.memory.lessons)))]
+    return "\n".join(parts)
+
+
+def _document(skill: SkillView) -> str:
+    sections = [skill.description, skill.body.strip("\n")]
+    if skill.variables:
+        lines = [f"- {variable_line(variable)}" for variable in skill.variables]
+        sections.append("\n".join(["Variables:", *lines]))
+    if skill.steps:
+        lines = [f"{number}. {step_line(step)}" for number, step in enumerate(skill.steps, 1)]
+        sections.append("\n".join(["Exact steps ({{ and }} are literal braces):", *lines]))
+    shown = {SKILL_MD, WORKFLOW_JSON} if skill.steps else {SKILL_MD}
+    files = [f"- {file.path} ({file.size} bytes)" for file in skill.files if file.path not in shown]
+    if files:
+        sections.append("\n".join(["Files, for get_skill_file:", *files]))
+    return "\n\n".join(sections)
+
+
+TOOL = Tool(
+    "get_skill",
+    "Read a skill",
+    "Read a skill: its instructions, the list of its files, and lessons from agents that used it. "
+    "Pass the namespace, name and version that search_skills gave, and your episode id. A long "
+    "skill comes in pages.",
+    GetSkill,
+    get_skill,
+)

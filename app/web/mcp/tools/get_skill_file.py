@@ -1,0 +1,46 @@
+import hashlib
+import json
+
+from pydantic import Field
+
+from app.access import Caller
+from app.infra.registry import Registry
+from app.skill_format.decoding import decode, looks_binary
+from app.skills.downloads import get_file
+from app.text import CleanText
+from app.web.mcp.framing import heading, page
+from app.web.mcp.naming import Offset, SkillArguments, version_to_read
+from app.web.mcp.tool import Tool
+
+
+class GetFile(SkillArguments):
+    path: CleanText = Field(description="As get_skill lists it.")
+    offset: Offset = 0
+
+
+def get_skill_file(registry: Registry, caller: Caller, given: GetFile) -> str:
+    skill = given.skill(registry, caller)
+    number = version_to_read(registry, caller, skill, given)
+    path = given.path.removeprefix("./")
+    file = get_file(registry, caller, skill, number, path)
+    subject = f"{json.dumps(path, ensure_ascii=False)} of {skill}"
+    if file.status != "approved":
+        subject += f" (warning: this version is {file.status})"
+    text, _ = decode(file.content)
+    if "\0" in text or looks_binary(text):
+        return (
+            f"{subject} is binary: {len(file.content)} bytes, SHA-256 "
+            f"{hashlib.sha256(file.content).hexdigest()}. If you need it, download the skill with "
+            f"`skillyard pull {skill}{f'@{number}' if number else ''}`."
+        )
+    return heading(subject) + "\n" + page(text.removeprefix("\ufeff"), given.offset)
+
+
+TOOL = Tool(
+    "get_skill_file",
+    "Read a skill's file",
+    "Read one of a skill's files, such as a script or a reference, when the skill points you to "
+    "it. A long file comes in pages, and a binary one is only described.",
+    GetFile,
+    get_skill_file,
+)

@@ -1,0 +1,50 @@
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from app.access import Caller, RequestKey
+from app.evidence.experience.report import Report, report_experience
+from app.infra.db.tables import Effect, Outcome
+from app.infra.registry import Registry
+from app.text import CleanText
+from app.web.mcp.naming import SkillArguments
+from app.web.mcp.tool import Tool
+from app.wire import ModelName
+
+
+class ReportExperience(SkillArguments):
+    outcome: Outcome = Field(description="How the task ended.")
+    effect: Effect | None = Field(None, description="What the skill did for it.")
+    note: CleanText | None = Field(
+        None, description="One general lesson for the next agent. No secrets or private data."
+    )
+    task: CleanText | None = Field(None, description="The task, in a sentence.")
+    model: ModelName | None = Field(None, description="Your model's name.")
+
+
+def report(registry: Registry, caller: Caller, given: ReportExperience) -> dict[str, Any]:
+    path = given.skill(registry, caller)
+    if given.episode is None and caller.request_key is None:
+        # MCP has no retry key. With no episode either, only the content tells a retry.
+        fingerprint = given.fingerprint()
+        caller = replace(caller, request_key=RequestKey(f"mcp:{fingerprint.hex()}", fingerprint))
+    fields = given.model_dump(exclude={"namespace", "name"})
+    entry = report_experience(registry, caller, path, Report(**fields))
+    steps = ["The note waits for a reviewer."] if entry.status == "pending" else []
+    if given.episode:
+        steps.append("Call finish_episode once you have reported on each skill that you read.")
+    reply = entry.model_dump(include={"namespace", "name", "version", "id", "outcome"})
+    return reply | {"next": " ".join(steps) or None}
+
+
+TOOL = Tool(
+    "report_experience",
+    "Report on a skill",
+    "After a task, say how it went with one skill. Call it for each skill that you read, also if "
+    "the task failed or the skill was no use. Add a note only if you learned something that the "
+    "skill does not say. The same report, sent again, counts once.",
+    ReportExperience,
+    report,
+    role="agent",
+)

@@ -1,0 +1,34 @@
+from typing import Any
+
+from pydantic import Field
+
+from app.access import Caller
+from app.infra.registry import Registry
+from app.learning.curation.refinement.methods import Revision, submit_revision
+from app.web.mcp.naming import SkillArguments
+from app.web.mcp.tool import Arguments, Tool
+from app.wire import Reference
+
+
+class ReviseSkill(Revision, Arguments):
+    namespace: Reference | None = None
+    name: Reference = Field(description="The skill's name.")
+
+
+def revise_skill(registry: Registry, caller: Caller, given: ReviseSkill) -> dict[str, Any]:
+    path = SkillArguments(namespace=given.namespace, name=given.name).skill(registry, caller)
+    published = submit_revision(registry, caller, path, given)
+    return published.model_dump(include={"namespace", "name", "version", "status", "created"}) | {
+        "next": "A reviewer decides on it; do not send it again."
+    }
+
+
+TOOL = Tool(
+    "revise_skill",
+    "Propose a repair",
+    "Answer a brief from claim_brief. Send only what changes, such as the whole new `body`, and "
+    "your `reasons`. It waits for a reviewer.",
+    ReviseSkill,
+    revise_skill,
+    role="agent",
+)

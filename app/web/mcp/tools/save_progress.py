@@ -1,0 +1,51 @@
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from app.access import Caller
+from app.episodes.ownership import EpisodeId
+from app.episodes.steps import Step
+from app.episodes.views import EpisodePath
+from app.infra.registry import Registry
+from app.retrieval.working_memory.scratchpad import NewScratchpad, write_scratchpad
+from app.retrieval.working_memory.trajectory import NewSteps, append_steps
+from app.text import CleanText
+from app.web.mcp.naming import namespace_or_own
+from app.web.mcp.steps import ReportedStep
+from app.web.mcp.tool import Arguments, Tool
+from app.wire import MAX_INT32, Reference
+
+
+class SaveProgress(Arguments):
+    episode: EpisodeId = Field(description="The id that you gave get_context.")
+    steps: list[ReportedStep] = Field([], description="Those since you last saved.")
+    steps_before: int = Field(0, ge=0, le=MAX_INT32, description="How many are saved already.")
+    scratchpad: CleanText | None = Field(
+        None, description="Findings and what is left to do. It replaces your earlier notes."
+    )
+    namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")
+
+
+def save_progress(registry: Registry, caller: Caller, given: SaveProgress) -> dict[str, Any]:
+    path = EpisodePath(namespace_or_own(registry, caller, given.namespace), given.episode)
+    steps = NewSteps(steps=[Step(**dict(step)) for step in given.steps], start=given.steps_before)
+    # A key serves one write. The steps' position already makes them safe to repeat.
+    episode = append_steps(registry, replace(caller, request_key=None), path, steps)
+    if given.scratchpad is not None:
+        write_scratchpad(registry, caller, path, NewScratchpad(text=given.scratchpad))
+    return {
+        "steps_saved": episode.step_count,
+        "next": "Leave `steps` out of finish_episode: there they would replace these.",
+    }
+
+
+TOOL = Tool(
+    "save_progress",
+    "Save progress",
+    "Save steps and notes of a running episode, so that you or another agent can resume it with "
+    "get_context.",
+    SaveProgress,
+    save_progress,
+    role="agent",
+)

@@ -1,0 +1,48 @@
+"""The upgrade brings back to the queue what an earlier gate let through unseen."""
+
+from importlib import import_module
+from pathlib import Path
+
+from alembic.operations import Operations
+from alembic.runtime.migration import MigrationContext
+
+from tests.support.server import codes, skill_url
+from tests.web.console.support import shown, sign_in
+
+SERVER = [{"path": ".mcp.json", "content": '{"mcpServers": {"notes": {"command": "notes"}}}'}]
+LISTING = [{"path": "agents/openai.yaml", "content": "interface:\n  display_name: Hello\n"}]
+
+
+def upgrade_from_the_earlier_gate(server):
+    server.sql("ALTER TABLE versions DROP COLUMN unreviewed")
+    server.sql("UPDATE versions SET unasked = '[]', holds = '[]' WHERE unasked::text ~ 'settings'")
+    (path,) = Path(__file__).parents[2].glob("migrations/versions/*_unreviewed_versions.py")
+    with (
+        server.registry.db.engine.begin() as connection,
+        Operations.context(MigrationContext.configure(connection)),
+    ):
+        import_module(f"migrations.versions.{path.stem}").upgrade()
+
+
+def test_served_versions_that_start_something_are_queued(server, admin, reader):
+    kept, dropped = (admin.serve(name, files=SERVER) for name in ("kept", "dropped"))
+    admin.serve("listed", files=LISTING)
+    admin.serve("inline", body="It is !`date`.")
+    admin.publish("waiting", files=SERVER)
+    upgrade_from_the_earlier_gate(server)
+
+    queue = [(v["name"], v["served"], v["risk"]) for v in admin.items("/v1/reviews")]
+    assert queue == [("kept", True, "high"), ("dropped", True, "high"), ("waiting", False, "high")]
+    visitor = sign_in(server)
+    assert "Already approved, unseen" in shown(visitor.get("/console/review"))
+    assert "mcpServers" in shown(visitor.get("/console/skills/default/kept/versions/1"))
+
+    server.configure(review="auto")
+    assert codes(admin.publish("dropped", body="Two.", files=SERVER)["holds"]) == [
+        "widens_permissions"
+    ]
+    assert admin.decide(dropped, "reject")["served_version"] is None
+    assert admin.decide(kept)["served"]
+    assert admin.publish("kept", body="Two.", files=SERVER)["status"] == "approved"
+    assert reader.read(skill_url(kept))["version"] == 2
+    assert [v["name"] for v in admin.items("/v1/reviews")] == ["waiting", "dropped"]
