@@ -1,4 +1,4 @@
-"""Every failure that a caller can act on. `app.web.http.problems` turns them into HTTP."""
+"""Every failure that a caller can act on. `app.web.http.error_replies` turns them into HTTP."""
 
 from typing import Any, ClassVar
 

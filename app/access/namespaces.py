@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.caller import Caller
+from app.access.idempotency import write
 from app.access.scope import find_namespace, within_reach
-from app.access.writes import write
 from app.errors import Conflict, Invalid
 from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate

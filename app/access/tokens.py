@@ -11,9 +11,9 @@ from sqlalchemy.orm import Session
 from app.access import audit
 from app.access.caller import Caller
 from app.access.credentials import derive_secret, store_token
-from app.access.repeatable import KeptSecret, seeded_secret
+from app.access.idempotency import write
+from app.access.repeatable_secrets import KeptSecret, seeded_secret
 from app.access.scope import DEFAULT_NAMESPACE, find_namespace
-from app.access.writes import write
 from app.errors import Invalid, NotFound
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace, Role, Token

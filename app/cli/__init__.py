@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import admin, reindex, serve, upkeep
+from app.cli import admin, backups, reindex, serve
 from app.errors import SetupError
 
 cli = typer.Typer(
@@ -17,9 +17,9 @@ cli.command()(serve.serve)
 cli.command()(serve.worker)
 cli.command()(admin.admin_token)
 cli.command()(reindex.reindex)
-cli.command()(upkeep.backup)
-cli.command()(upkeep.restore)
-cli.command()(upkeep.verify)
+cli.command()(backups.backup)
+cli.command()(backups.restore)
+cli.command()(backups.verify)
 cli.command()(admin.migrate)
 cli.command()(admin.openapi)
 

@@ -6,9 +6,9 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from app.cli.maintenance.mend import mend
 from app.cli.maintenance.rebuild_recall import index_run_again, list_runs
 from app.cli.maintenance.rebuild_search import analyse_again, list_versions
+from app.cli.maintenance.repair import mend
 from app.cli.startup import open_registry
 from app.errors import SetupError, Unavailable
 from app.infra.registry import Registry

@@ -23,8 +23,8 @@ from app.errors import SetupError
 from app.settings import Settings, load_settings
 from app.skills import search_index
 from app.skills.test_runs.running import require_sandbox
-from app.web.http.protocol import BoundedProtocol
-from app.web.http.server import DrainingServer
+from app.web.http.graceful_stop import DrainingServer
+from app.web.http.header_limit import BoundedProtocol
 from app.web.main import create_app
 from app.worker.runner import run_tests_worker, run_worker
 

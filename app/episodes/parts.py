@@ -6,8 +6,8 @@ from typing import Self
 
 from sqlalchemy.orm import Session
 
+from app.episodes.formats.messages import Bookmark, Json, read_messages
 from app.episodes.limits import check_size
-from app.episodes.messages import Bookmark, Json, read_messages
 from app.episodes.steps import Step
 from app.episodes.storage import load_steps, store_late_results, store_steps
 from app.episodes.typed_passwords import STEPS_SINCE_PAGE

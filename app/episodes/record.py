@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
-from app.access.writes import checks_then_writes
+from app.access.idempotency import checks_then_writes
 from app.episodes.draws import update_draws
 from app.episodes.limits import check_count
 from app.episodes.ownership import claim, lock_run

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.infra.db.database import Database
-from app.infra.db.permits import Permits
+from app.infra.db.rate_limiter import Permits
 from app.infra.db.replica import Replica
 from app.infra.providers.chat import Chat
 from app.infra.providers.embedders import Embedders

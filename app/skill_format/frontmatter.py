@@ -5,8 +5,8 @@ import re
 from app.errors import Invalid, TooLarge
 from app.skill_format.decoding import decode, find_foreign_bytes, looks_binary
 from app.skill_format.document import VALID_CLOSING, Document, after_blank_lines, newline_of
+from app.skill_format.invalid_yaml import KEY, salvage
 from app.skill_format.model import SKILL_MD, quoted
-from app.skill_format.salvage import KEY, salvage
 from app.skill_format.yaml_reader import Reader, UnreadableError
 
 _MAX_FRONTMATTER_LINES = 5000

@@ -23,8 +23,8 @@ from app.skill_format.model import (
 )
 from app.skill_format.names import slug_of_sentence, with_hash
 from app.skill_format.paths import check_paths, check_totals, is_junk, junk_notices, normalised
+from app.skill_format.permissions import unasked_in
 from app.skill_format.skill_md import Naming, read_skill_md
-from app.skill_format.unasked import unasked_in
 from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow, workflow_file
 from app.skill_format.yaml_reader import Value
 from app.skill_format.zipping import archive_size

@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.infra.db.tables import Skill, Version, VersionKey, WorkflowCall
 from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow
-from app.skills.content import load_files
 from app.skills.lookup import OF_SKILL, visible_to
+from app.skills.storage import load_files
 from app.wire import Message
 
 Target = tuple[str, int]

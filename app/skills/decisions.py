@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from app.errors import Conflict
 from app.infra.db.tables import Namespace, Skill, Status, Version
 from app.skills import webhooks
+from app.skills.decision_records import announce_pending, record_decision
 from app.skills.outdated import require_current_base
-from app.skills.records import announce_pending, record_decision
 from app.skills.serving import refresh_served
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]

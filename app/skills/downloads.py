@@ -9,8 +9,8 @@ from app.errors import NotFound
 from app.infra.db.tables import Skill, Status, Version
 from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, File, build_archive
-from app.skills.content import load_blob, load_files
 from app.skills.lookup import SkillPath, find_content, find_skill, follow_merge, version_purged
+from app.skills.storage import load_blob, load_files
 from app.text import clean_text
 
 

@@ -12,7 +12,7 @@ from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, File, Finding, Notice, Package, scan
 from app.skill_format.generality import generality_notices
 from app.skills import search_index
-from app.skills.linking import Links, findings_in_steps, link
+from app.skills.call_checks import Links, findings_in_steps, link
 from app.skills.origins import Origin
 from app.skills.similar import find_similar
 from app.wire import Message

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.errors import Conflict
+from app.skills.decision_records import record_decision
 from app.skills.lookup import SkillPath, find_skill, find_version
-from app.skills.records import record_decision
 from app.skills.serving import refresh_served
 from app.skills.views import VersionState, state_of
 from app.wire import RequestBody, VersionNumber, example

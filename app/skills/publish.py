@@ -12,22 +12,22 @@ from app.infra.db.tables import Skill, Status, TestsState, Version
 from app.infra.registry import Registry
 from app.skill_format import Limits, Package, disambiguated
 from app.skills import search_index
-from app.skills.content import original_sha256, store_files
+from app.skills.call_checks import store_links
+from app.skills.decision_records import announce_pending
 from app.skills.decisions import apply_decision
 from app.skills.draft import Draft, prepare
 from app.skills.gate import NOT_MAINTAINER
 from app.skills.holds import holds_to_show, judge
-from app.skills.linking import store_links
 from app.skills.lookup import versions_of
 from app.skills.maintainers import is_trusted
 from app.skills.names import SlugTaken, claim_skill, name_warnings
 from app.skills.origins import Origin
 from app.skills.outdated import base_hold, is_proposed_anew, refuse_outdated
-from app.skills.records import announce_pending
-from app.skills.scores import score_new_version_later
 from app.skills.serving import refresh_served
 from app.skills.similar import advice_for
+from app.skills.storage import original_sha256, store_files
 from app.skills.testing import run_tests_later
+from app.skills.utility_scores import score_new_version_later
 from app.skills.views import FindingView, Scored, SimilarSkill, TestsView, VersionRef
 from app.wire import Message
 

@@ -12,12 +12,12 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.infra.db.tables import Namespace, Skill, Version
 from app.skills import search_index
-from app.skills.content import delete_files
+from app.skills.decision_records import record_decision
 from app.skills.lookup import versions_of
-from app.skills.records import record_decision
-from app.skills.scores import forget_scores
 from app.skills.serving import refresh_served
+from app.skills.storage import delete_files
 from app.skills.testing import forget_test_result
+from app.skills.utility_scores import forget_scores
 
 # An approved version is a reviewer's choice, and may be the very one that took the secret out.
 _NEVER_APPROVED = func.coalesce(Version.status_before_quarantine, Version.status).in_(

@@ -18,7 +18,6 @@ from app.infra.db.tables import (
 from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, Granularity, Kind, read_body
 from app.skills.calls import call_warnings, load_workflow
-from app.skills.content import list_files, load_files
 from app.skills.holds import holds_to_show
 from app.skills.lookup import (
     IS_SERVED,
@@ -30,8 +29,9 @@ from app.skills.lookup import (
     versions_of,
     visible_to,
 )
-from app.skills.scores import SCORES_OF_VERSION
 from app.skills.similar import advice_for
+from app.skills.storage import list_files, load_files
+from app.skills.utility_scores import SCORES_OF_VERSION
 from app.skills.views import (
     YANKED,
     ReviewView,

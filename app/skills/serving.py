@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 
 from app.infra.db.tables import Rollout, Skill, Version
 from app.skills import search_index
+from app.skills.decision_records import announce_pending, record_decision
 from app.skills.gate import WIDENS_PERMISSIONS
 from app.skills.holds import held_for
 from app.skills.outdated import quarantined_base
-from app.skills.records import announce_pending, record_decision
 
 
 def refresh_served(session: Session, skills: Collection[Skill]) -> None:

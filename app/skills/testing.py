@@ -5,10 +5,10 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import Skill, SkillTestResult, TestsState, Version, VersionKey
+from app.skills.decision_records import announce_pending
 from app.skills.decisions import apply_decision
 from app.skills.holds import judge
 from app.skills.outdated import base_hold
-from app.skills.records import announce_pending
 from app.skills.serving import refresh_served
 
 

@@ -10,10 +10,10 @@ from fastapi import FastAPI
 from app.infra.registry import Registry
 from app.web import api, console
 from app.web.api.spec import build_spec
-from app.web.http.front_door import FrontDoor
+from app.web.http.error_replies import install_problem_handlers
 from app.web.http.metrics import Metrics
+from app.web.http.middleware import FrontDoor
 from app.web.http.prefix import PathPrefix, path_prefix
-from app.web.http.problems import install_problem_handlers
 from app.web.mcp.endpoint import Endpoint
 from app.worker.runner import run_worker
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.caller import Caller
-from app.access.writes import write
+from app.access.idempotency import write
 from app.errors import NotFound
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace

@@ -17,10 +17,10 @@ from app.infra.jobs import PERIODIC_QUEUE
 from app.infra.providers.sandbox import Interrupted
 from app.infra.registry import Registry
 from app.skills.test_runs.versions import rerun_not_run
-from app.worker.lane import run_lane
+from app.worker.handlers import JOBS, PERIODIC, TEST_JOBS
 from app.worker.presence import show_presence
-from app.worker.tasks import JOBS, PERIODIC, TEST_JOBS
-from app.worker.tending import tend_queue
+from app.worker.queue_cleanup import tend_queue
+from app.worker.queue_worker import run_lane
 
 CONCURRENCY = 2
 # Waits 2, 4, 8... seconds: about half an hour in all.

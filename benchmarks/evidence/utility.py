@@ -16,7 +16,7 @@ import psutil
 import psycopg
 
 from app.evidence.utility.formula import Cosines, Scorer
-from app.evidence.utility.refresh import refresh_utility
+from app.evidence.utility.jobs import refresh_utility
 from app.evidence.utility.vectors import pack
 from app.infra.db.database import Database
 from app.infra.providers.embedders import Embedders, Vectors

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from app.access.writes import forget_old_keys
+from app.access.idempotency import forget_old_keys
 from tests.support.server import ok, problem, version_url
 
 SKILL = {"name": "hello", "description": "Greet someone.", "body": "One."}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.episodes.messages import read_messages
+from app.episodes.formats.messages import read_messages
 from app.errors import Invalid
 from tests.support.server import ok
 

@@ -5,7 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.episodes.messages import read_messages
+from app.episodes.formats.messages import read_messages
 from app.episodes.redaction import scrub
 from app.errors import Invalid
 from tests.support.strategies import any_json, any_text, seeded

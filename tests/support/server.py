@@ -9,7 +9,7 @@ from dataclasses import replace
 import httpx
 import uvicorn
 
-from app.web.http.protocol import BoundedProtocol
+from app.web.http.header_limit import BoundedProtocol
 from app.web.main import create_app
 
 ADMIN_TOKEN = "test-admin-token-0123456789-0123456789"

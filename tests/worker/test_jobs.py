@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from app.infra import jobs
-from app.worker.tasks import JOBS
+from app.worker.handlers import JOBS
 from tests.support.server import wait_until
 
 
@@ -53,8 +53,8 @@ def test_the_job_of_a_killed_worker_runs_again(calls, server, start_server):
 
 
 def test_a_job_whose_end_could_not_be_recorded_runs_again(calls, server, start_server, monkeypatch):
-    monkeypatch.setattr("app.worker.tending.EVERY_SECONDS", 0.1)
-    monkeypatch.setattr("app.worker.lane.RESTART_SECONDS", 0.1)
+    monkeypatch.setattr("app.worker.queue_cleanup.EVERY_SECONDS", 0.1)
+    monkeypatch.setattr("app.worker.queue_worker.RESTART_SECONDS", 0.1)
     server.sql("""
         CREATE SEQUENCE tries;
         CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN

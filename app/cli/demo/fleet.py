@@ -16,19 +16,19 @@ from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.errors import Conflict
 from app.evidence.experience.report import Report, report_experience
-from app.evidence.utility.refresh import refresh_utility
+from app.evidence.utility.jobs import refresh_utility
 from app.infra.db.tables import Role
 from app.infra.registry import Registry
 from app.learning.curation.jobs import run_curation
-from app.learning.curation.runs import NewCuration, start_curation
-from app.learning.induction.job import run_induction
-from app.learning.induction.requests import NewInduction, start_induction
+from app.learning.curation.manage import NewCuration, start_curation
+from app.learning.induction.jobs import run_induction
+from app.learning.induction.manage import NewInduction, start_induction
 from app.skill_format import Limits
-from app.skills.candidates import promote
 from app.skills.feeds.manage import NewFeed, create_feed
 from app.skills.lookup import SkillPath
 from app.skills.publish import Published, publish
 from app.skills.review import Verdict, decide_one
+from app.skills.trial_candidates import promote
 from app.tasks.corpus.manage import NewTasks, add_tasks
 from app.web.console.templating import EXAMPLE_NAMESPACE
 

@@ -9,8 +9,8 @@ from sqlalchemy import insert, text
 from app.access import Caller
 from app.cli.demo.story import TrialPlan
 from app.evidence.trials.judging import judge_trial
+from app.evidence.trials.lookup import ensure_trial
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN
-from app.evidence.trials.trials import ensure_trial
 from app.infra import jobs
 from app.infra.db.tables import NO_SKILL, Draw
 from app.infra.registry import Registry

@@ -7,10 +7,10 @@ from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, read_body
 from app.skill_format.model import digest_of
 from app.skills import search_index
-from app.skills.content import load_files
 from app.skills.draft import extra_text
 from app.skills.search_index.documents import write_document
 from app.skills.search_index.features import analyse_words
+from app.skills.storage import load_files
 
 
 def list_versions(registry: Registry) -> list[VersionKey]:

@@ -14,7 +14,7 @@ from app.episodes.recall_index.elements import (
     element_name,
 )
 from app.episodes.recall_index.hashing import NO_IDS, among, distinct, hash_text, hash_texts
-from app.episodes.recall_index.reading import ELEMENT_ID, State, leaves, plain, without_numbers
+from app.episodes.recall_index.states import ELEMENT_ID, State, leaves, plain, without_numbers
 from app.skills.search_index.words import Ids, tokenize
 
 _MAX_VALUES = 16

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from app.episodes.recall_index.reading import ELEMENT_ID, plain
+from app.episodes.recall_index.states import ELEMENT_ID, plain
 
 # A string, or {name, arguments}.
 RawAction = str | dict[str, Any]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from app.episodes.recall_index.actions import parts_of, read_move
 from app.episodes.recall_index.elements import RawAction
 from app.episodes.recall_index.keys import keys_of
-from app.episodes.recall_index.reading import read_goal, read_state
 from app.episodes.recall_index.sketches import Situation, pack
+from app.episodes.recall_index.states import read_goal, read_state
 from app.skills.search_index.words import Ids
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.episodes.recall_index.actions import Move
-from app.episodes.recall_index.reading import State
+from app.episodes.recall_index.states import State
 from app.skills.search_index.words import Ids
 
 # Of a larger set the lowest hashes are kept: a sample on which any two sets agree.

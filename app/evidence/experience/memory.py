@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.evidence.experience.disputes import OtherLesson, find_disputes
 from app.evidence.experience.lessons import cosine_to, open_to, with_merged
-from app.evidence.experience.subjects import find_subject
+from app.evidence.experience.lookup import find_subject
 from app.evidence.experience.weights import PROMINENCE, WEIGHT_NOW
 from app.evidence.experience.wording import Meaning, understand
 from app.infra.db.tables import Experience, Lesson, LessonVoice, Skill, VersionKey

@@ -11,8 +11,8 @@ from app.access import Caller, audit, within_reach, write
 from app.episodes.tasks import lock_reported_tasks, release_task
 from app.errors import Conflict, NotFound
 from app.evidence.experience.lessons import learn, lock_lessons, unlearn, with_merged
-from app.evidence.experience.log import ExperienceView, textless_view, view_of, with_text
-from app.evidence.experience.subjects import find_subject
+from app.evidence.experience.lookup import find_subject
+from app.evidence.experience.read import ExperienceView, textless_view, view_of, with_text
 from app.evidence.experience.tallies import count_report
 from app.evidence.experience.wording import Meaning, lesson_text, understand
 from app.infra.db.paging import Page, PageRequest, paginate

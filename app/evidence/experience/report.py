@@ -13,8 +13,8 @@ from app.episodes.secrets import find_redactor
 from app.episodes.steps import Step
 from app.errors import Conflict
 from app.evidence.experience.lessons import learn, lock_lessons, repeats_hidden_note
-from app.evidence.experience.log import ExperienceView, textless_view, with_text
-from app.evidence.experience.subjects import find_subject, subject_version
+from app.evidence.experience.lookup import find_subject, subject_version
+from app.evidence.experience.read import ExperienceView, textless_view, with_text
 from app.evidence.experience.tallies import count_report
 from app.evidence.experience.wording import Meaning, lesson_text, understand
 from app.infra.db.tables import Draw, Effect, Episode, Experience, Outcome, Skill, Trial, Version

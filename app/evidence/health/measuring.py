@@ -10,20 +10,20 @@ from pydantic import BaseModel
 from sqlalchemy import and_, select
 
 from app.access import Caller
-from app.evidence.memory_fit.fit import MemoryFit, recent_fit
+from app.evidence.memory_fit.read import MemoryFit, recent_fit
+from app.evidence.trials.lookup import load_draws
 from app.evidence.trials.transfer import Grouping, TransferCell, TransferQuery, get_transfer
-from app.evidence.trials.trials import load_draws
 from app.evidence.trials.views import Lift, measure
-from app.evidence.utility.library import current_sample
+from app.evidence.utility.read import current_sample
 from app.evidence.utility.report import Coverage, find_coverage
 from app.evidence.utility.sample import count_sampled
-from app.evidence.utility.store import Numbered, read_vectors
+from app.evidence.utility.storage import Numbered, read_vectors
 from app.infra.db.tables import NO_SKILL, Namespace, Skill, Status, Trial, Utility, Version
 from app.infra.db.tables import UtilityVerdict as Verdict
 from app.infra.registry import Registry
 from app.skills.lookup import IS_SERVED, OF_SKILL
-from app.skills.scores import SCORES_OF_VERSION
 from app.skills.search_index.models import active_model
+from app.skills.utility_scores import SCORES_OF_VERSION
 
 MAX_POINTS = 400
 MAX_EFFECTS = 10

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from app.episodes.recall_index.actions import verb_of
 from app.episodes.recall_index.elements import RawAction, element_id_of
-from app.episodes.recall_index.reading import leaves, read_state
+from app.episodes.recall_index.states import leaves, read_state
 from app.skills.search_index.words import tokenize
 
 # A view of an interface has at least this many lines, and other runs saw this share of them.

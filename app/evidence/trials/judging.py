@@ -6,16 +6,16 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from app.access import audit
+from app.evidence.trials.lookup import contest, load_draws
 from app.evidence.trials.policy import Judgement, Rules, judge
-from app.evidence.trials.standing import update_standing
+from app.evidence.trials.ranking_boost import update_standing
 from app.evidence.trials.statistics import Draws
-from app.evidence.trials.trials import contest, load_draws
 from app.infra.db.tables import NO_SKILL, Namespace, Skill, Trial, Version
 from app.infra.registry import Registry
 from app.skills import webhooks
-from app.skills.candidates import settle_candidate
 from app.skills.decisions import apply_decision
 from app.skills.serving import refresh_served
+from app.skills.trial_candidates import settle_candidate
 
 
 def judge_trial(registry: Registry, *, namespace_id: int, trial_id: int) -> None:

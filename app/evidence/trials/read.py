@@ -5,11 +5,11 @@ from sqlalchemy import and_, distinct, func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
-from app.evidence.experience.subjects import find_subject, subject_version
+from app.evidence.experience.lookup import find_subject, subject_version
 from app.evidence.experience.tallies import COUNTS
+from app.evidence.trials.lookup import LoadedDraws, contest, load_draws
 from app.evidence.trials.policy import verdict_of
 from app.evidence.trials.statistics import Draws, estimate
-from app.evidence.trials.trials import LoadedDraws, contest, load_draws
 from app.evidence.trials.views import (
     Arm,
     Arms,

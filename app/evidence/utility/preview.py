@@ -7,7 +7,7 @@ from pydantic import Field
 from app.access import Caller, find_namespace
 from app.errors import SkillyardError, TooLarge
 from app.evidence.utility.formula import MIN_TASKS, Scorer
-from app.evidence.utility.library import coverage_of, current_sample
+from app.evidence.utility.read import coverage_of, current_sample
 from app.evidence.utility.report import (
     DEFAULT_LIMIT,
     ListLimit,

@@ -8,7 +8,7 @@ from typing import Annotated, get_args
 import numpy as np
 from pydantic import Field
 
-from app.evidence.memory_fit.fit import MemoryFit
+from app.evidence.memory_fit.read import MemoryFit
 from app.evidence.utility import gaps
 from app.evidence.utility.formula import MIN_TASKS, Scorer
 from app.infra.db.tables import UtilityVerdict

@@ -1,4 +1,4 @@
-"""Doing the work that `app.learning.curation.runs` queued, and the daily round."""
+"""Doing the work that `app.learning.curation.manage` queued, and the daily round."""
 
 import logging
 from contextlib import suppress
@@ -13,13 +13,13 @@ from app.access.operator import act_as
 from app.errors import Conflict, SkillyardError
 from app.infra.db.tables import CurationRun, Namespace, Principal, RunState, Skill
 from app.infra.registry import Registry
+from app.learning.curation.manage import queue_run
 from app.learning.curation.merging.find import suggest_merges
 from app.learning.curation.merging.revise import propose_additions
 from app.learning.curation.outdated import withdraw_outdated
 from app.learning.curation.pruning import suggest_retirements
 from app.learning.curation.refinement.briefs import needing_attention
 from app.learning.curation.refinement.methods import refine
-from app.learning.curation.runs import queue_run
 from app.learning.curation.suggestions import store_suggestions
 from app.skills.lookup import SkillPath
 

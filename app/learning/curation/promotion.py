@@ -4,13 +4,13 @@ from pydantic import Field
 from sqlalchemy import select
 
 from app.access import Caller, find_namespace
-from app.access.writes import checks_then_writes
+from app.access.idempotency import checks_then_writes
 from app.errors import Conflict
 from app.evidence.trials.read import get_evidence
 from app.infra.db.tables import Skill, Standing, Version
 from app.infra.registry import Registry
-from app.learning.curation.refinement.fold import without_lessons
-from app.learning.curation.refinement.subject import Subject, load_subject
+from app.learning.curation.refinement.base_version import Subject, load_subject
+from app.learning.curation.refinement.fold_lessons import without_lessons
 from app.skill_format import Limits, Package
 from app.skill_format.revising import revised
 from app.skills.calls import find_callees

@@ -12,8 +12,8 @@ from app.episodes.steps import Step
 from app.episodes.storage import STEP_FIELDS
 from app.infra.db.database import Database
 from app.infra.db.tables import Episode, EpisodeStep
+from app.learning.induction.earlier_skills import Shelved
 from app.learning.induction.options import InductionOptions
-from app.learning.induction.shelf import Shelved
 
 # Bounds the memory of a job. Past it, the oldest episodes are left out.
 MAX_STEPS = 250_000

@@ -12,7 +12,7 @@ from app.infra.db.database import Database
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
 from app.learning.induction.drafts import SkillDraft
-from app.learning.induction.mining.library import Precedent, induce_library
+from app.learning.induction.mining.pipeline import Precedent, induce_library
 from app.learning.induction.mining.runs import read_run
 
 # Fewer take less time than starting a process does.

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from app.infra import jobs
 from app.infra.db.tables import InducedVersion, Induction, Namespace
 from app.infra.registry import Registry
+from app.learning.induction.manage import queue_induction
 from app.learning.induction.options import InductionOptions
-from app.learning.induction.requests import queue_induction
 
 # After an induction, rest so many times as long as it took, so that it cannot hog the server.
 REST = 4

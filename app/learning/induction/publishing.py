@@ -23,7 +23,7 @@ from app.infra.db.tables import (
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
 from app.learning.induction.drafts import Pin, SkillDraft, Source
-from app.learning.induction.shelf import Shelved, find_places
+from app.learning.induction.earlier_skills import Shelved, find_places
 from app.skill_format import Limits
 from app.skills.origins import Origin
 from app.skills.publish import publish

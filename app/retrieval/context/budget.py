@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from app.evidence.memory_fit.fit import MemoryKind
+from app.evidence.memory_fit.read import MemoryKind
 from app.prompts import cut_to, defuse, estimate_tokens
 from app.retrieval.context.views import Part
 from app.text import cut_middle

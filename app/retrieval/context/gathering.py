@@ -16,16 +16,16 @@ from app.retrieval.context.views import ContextRequest, FittingSkill, Part, Past
 from app.retrieval.context.wording import step_characters
 from app.retrieval.recall import RecalledAction, RecallReply, RecallRequest, recall
 from app.retrieval.working_memory.examples import ExampleRun, find_examples
-from app.retrieval.working_memory.held import held_texts
 from app.retrieval.working_memory.history import (
     HistoryMessage,
     count_messages,
     messages_between,
     present_turn,
 )
-from app.retrieval.working_memory.live import own_episode
+from app.retrieval.working_memory.own_values import held_texts
 from app.retrieval.working_memory.read import goal_of
 from app.retrieval.working_memory.scratchpad import read_scratchpad
+from app.retrieval.working_memory.write_checks import own_episode
 from app.text import cut_to_bytes
 from app.wire import Message
 

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from app.access import Caller
 from app.episodes.views import EpisodePath
-from app.evidence.memory_fit.fit import recent_fit
+from app.evidence.memory_fit.read import recent_fit
 from app.infra.registry import Registry
 from app.prompts import estimate_tokens
 from app.retrieval.context import wording

@@ -8,10 +8,10 @@ from app.access import Caller
 from app.episodes.views import EpisodePath
 from app.errors import Conflict, Gone, NotFound
 from app.evidence.experience.memory import with_dispute
-from app.infra.db.tables.index import SearchShelf
+from app.infra.db.tables.search_index import SearchShelf
 from app.infra.registry import Registry
 from app.retrieval.context.views import ContextRequest, FittingSkill
-from app.retrieval.pull.read import ReadQuery, read_skill
+from app.retrieval.pull.get_skill import ReadQuery, read_skill
 from app.retrieval.search import SearchRequest, search
 from app.skill_format import Kind
 from app.skills.lookup import SkillPath

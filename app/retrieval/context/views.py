@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from app.episodes.steps import Action
-from app.evidence.memory_fit.fit import MemoryFit
+from app.evidence.memory_fit.read import MemoryFit
 from app.retrieval.recall import RecalledAction, RecallWarning
 from app.retrieval.recall.views import Observation
 from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE

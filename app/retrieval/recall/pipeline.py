@@ -12,15 +12,15 @@ from app.access.scope import namespace_not_found, within_reach
 from app.episodes.recall_index.actions import parts_of
 from app.episodes.recall_index.elements import RawAction, element_id_of
 from app.episodes.recall_index.keys import keys_of
-from app.episodes.recall_index.reading import read_goal, read_state
 from app.episodes.recall_index.sketches import Situation
+from app.episodes.recall_index.states import read_goal, read_state
 from app.episodes.steps import ToolCall, as_text
 from app.errors import TooLarge
 from app.infra.db.database import DriverConnection
 from app.infra.db.tables import Namespace
 from app.infra.registry import Registry
+from app.retrieval.recall.candidates import find_neighbours
 from app.retrieval.recall.examples import Example, load_actions, load_examples
-from app.retrieval.recall.retrieval import find_neighbours
 from app.retrieval.recall.views import RecalledAction, RecallReply, RecallRequest, RecallWarning
 from app.retrieval.recall.voting import Tally, vote
 from app.retrieval.sharing import Audience

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.episodes.recall_index.sketches import Part, Situation, unpack
-from app.retrieval.recall.retrieval import Neighbour
+from app.retrieval.recall.candidates import Neighbour
 from app.retrieval.recall.signals import measure
 
 # How much of a step's vote is for its action, by its run's outcome. The rest is against.

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.retrieval.search.analysis import Query
 from app.retrieval.search.matching import Matches
-from app.retrieval.search.query import Query
 from app.retrieval.search.scoring import Scores, covered
 from app.skills.search_index.words import Weights
 

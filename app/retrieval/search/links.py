@@ -7,13 +7,13 @@ import numpy as np
 
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
+from app.retrieval.search.analysis import Query
+from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.confidence import Fit
-from app.retrieval.search.query import Query
-from app.retrieval.search.retrieval import Candidate
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import Scores
 from app.tasks.corpus.task_index import AskedTask
-from app.tasks.links.reach import Links, reach
+from app.tasks.links.linked_skills import Links, reach
 from app.tasks.links.strength import Link
 
 # On the scale on which the best match by words gets 1. That is so even if it does not fit at all,

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 
 from app.infra.providers.embedders import Vectors
-from app.retrieval.search.query import Query
-from app.retrieval.search.retrieval import Candidate
+from app.retrieval.search.analysis import Query
+from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.scope import Scope
 from app.skills.search_index.names import MIN_TYPO_LENGTH, compact
 from app.skills.search_index.packing import split_terms, unpack_ids, unpack_vector, unpack_weights

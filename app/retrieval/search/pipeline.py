@@ -7,16 +7,16 @@ from app.errors import Invalid, Unavailable
 from app.evidence.experience.wording import Meaning
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
+from app.retrieval.search.analysis import Query, read_query
+from app.retrieval.search.candidates import retrieve
 from app.retrieval.search.confidence import judge
 from app.retrieval.search.hints import load_hints
+from app.retrieval.search.induced_workflows import find_support, weigh_routines
 from app.retrieval.search.links import add_links, find_links
 from app.retrieval.search.matching import match
 from app.retrieval.search.on_replica import Ranked, prefer_replica
 from app.retrieval.search.prompt import render_prompt
-from app.retrieval.search.query import Query, read_query
 from app.retrieval.search.results import Found, Ranking, describe, merge
-from app.retrieval.search.retrieval import retrieve
-from app.retrieval.search.routines import find_support, weigh_routines
 from app.retrieval.search.scope import Scope, find_scope
 from app.retrieval.search.scoring import score
 from app.retrieval.search.selection import select

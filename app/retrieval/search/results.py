@@ -7,9 +7,9 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from app.infra.db.tables import VersionKey
+from app.retrieval.search.analysis import Query
+from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.matching import Matches
-from app.retrieval.search.query import Query
-from app.retrieval.search.retrieval import Candidate
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import Scores
 from app.retrieval.search.selection import Pick

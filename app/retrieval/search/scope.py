@@ -10,7 +10,7 @@ from app.access import Caller
 from app.access.scope import namespace_not_found
 from app.errors import Unavailable
 from app.infra.registry import Registry
-from app.retrieval.search.query import Query
+from app.retrieval.search.analysis import Query
 from app.retrieval.search.views import SearchRequest
 from app.skills.search_index.models import ACTIVE_MODEL, Model
 from app.skills.search_index.packing import binary_cursor, pack_array, unpack_ids

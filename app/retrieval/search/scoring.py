@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.retrieval.search.analysis import Query
+from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.matching import Matches
-from app.retrieval.search.query import Query
-from app.retrieval.search.retrieval import Candidate
 from app.skills.search_index.words import Ids, Weights
 
 # Words and phrases together give the best candidate 1. The other weights are relative to that.

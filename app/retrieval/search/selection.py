@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.confidence import Fit
 from app.retrieval.search.matching import Matches
-from app.retrieval.search.retrieval import Candidate
 from app.retrieval.search.scoring import Scores
 from app.retrieval.search.views import SearchRequest
 from app.skills.search_index.packing import unpack_ids

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from app.access import Caller
-from app.evidence.trials.assignment import assign
+from app.evidence.trials.draws import assign
 from app.infra.db.tables import Version
 from app.infra.registry import Registry
 from app.retrieval.search.results import Found

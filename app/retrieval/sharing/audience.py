@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from app.episodes.recall_index.reading import leaves
+from app.episodes.recall_index.states import leaves
 from app.infra.db.database import DriverConnection
 from app.infra.registry import Registry
 from app.retrieval.sharing.masking import Mask, ValueMask

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.episodes.recall_index.entries import TakenStep
-from app.episodes.recall_index.reading import leaves
+from app.episodes.recall_index.states import leaves
 from app.retrieval.sharing.masking import ValueMask
 from app.retrieval.sharing.terms import Term, as_document, contains, identifiers_in, spelling
 

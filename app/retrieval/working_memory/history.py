@@ -14,7 +14,7 @@ from app.episodes.secrets import redactor_of, remember_secrets
 from app.episodes.views import EpisodePath
 from app.infra.db.tables import Episode, HistoryEntry, Speaker
 from app.infra.registry import Registry
-from app.retrieval.working_memory.live import not_yet_stored, own_episode, require_open
+from app.retrieval.working_memory.write_checks import not_yet_stored, own_episode, require_open
 from app.settings import Settings
 from app.text import CleanText
 from app.wire import MAX_INT32, Reply, RequestBody, check_text_size, example

@@ -9,13 +9,13 @@ from app.episodes.storage import load_steps
 from app.episodes.views import EpisodePath, EpisodeSummary, summarise
 from app.infra.registry import Registry
 from app.retrieval.working_memory.examples import ExampleRun, find_examples
-from app.retrieval.working_memory.held import held_texts
 from app.retrieval.working_memory.history import (
     HistoryMessage,
     Turn,
     messages_between,
     present_turn,
 )
+from app.retrieval.working_memory.own_values import held_texts
 from app.retrieval.working_memory.scratchpad import ScratchpadView, read_scratchpad
 from app.text import cut_to_bytes
 from app.wire import MAX_INT32

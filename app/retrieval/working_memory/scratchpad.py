@@ -10,7 +10,7 @@ from app.episodes.views import EpisodePath
 from app.errors import Conflict
 from app.infra.db.tables import Episode, Scratchpad
 from app.infra.registry import Registry
-from app.retrieval.working_memory.live import own_episode, require_open
+from app.retrieval.working_memory.write_checks import own_episode, require_open
 from app.text import CleanText
 from app.wire import MAX_INT32, Reply, RequestBody, check_text_size, example
 

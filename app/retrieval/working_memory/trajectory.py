@@ -15,7 +15,7 @@ from app.episodes.typed_passwords import STEPS_SINCE_PAGE, points_by_id
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.infra.registry import Registry
 from app.retrieval.working_memory.history import settle_turns
-from app.retrieval.working_memory.live import not_yet_stored, own_episode, require_open
+from app.retrieval.working_memory.write_checks import not_yet_stored, own_episode, require_open
 from app.settings import Settings
 from app.wire import MAX_INT32, RequestBody, example
 

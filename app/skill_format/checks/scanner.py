@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
-from app.skill_format.checks import credentials, hidden
-from app.skill_format.checks.downloads import find_downloads
+from app.skill_format.checks import credentials, hidden_characters
+from app.skill_format.checks.download_and_run import find_downloads
 from app.skill_format.checks.hits import (
     REDACTED,
     Budget,
@@ -19,10 +19,10 @@ from app.skill_format.checks.hits import (
     lowered,
     masked,
 )
+from app.skill_format.checks.normalising import plain_form
 from app.skill_format.checks.placeholders import looks_random
-from app.skill_format.checks.plain import plain_form
+from app.skill_format.checks.prompt_injection import find_subversion
 from app.skill_format.checks.readings import readings_of
-from app.skill_format.checks.subversion import find_subversion
 from app.skill_format.checks.unpacking import Unpacker
 from app.skill_format.model import SKILL_MD, File, Finding
 
@@ -88,12 +88,12 @@ class _Report:
             return
         spans = [(lines.at(secret.start), lines.at(secret.end)) for secret in secrets]
         lines = _Lines(typed)
-        for hit in hidden.find_hidden(typed):
+        for hit in hidden_characters.find_hidden(typed):
             budget.spend()
             if self._has_room(hit) and self._is_new(hit, file, line := lines.at(hit.start)):
                 # Secrets were located in the plain text, so on their lines show nothing else.
                 if any(first <= line <= last for first, last in spans):
-                    excerpt = hidden.made_visible(typed[hit.start : hit.end][:20])
+                    excerpt = hidden_characters.made_visible(typed[hit.start : hit.end][:20])
                 else:
                     excerpt = _excerpt(typed, hit, [])
                 self._add(hit, file, line, excerpt)
@@ -164,7 +164,7 @@ def _excerpt(text: str, hit: Hit, secrets: list[Hit]) -> str:
     start, _ = line_around(text, hit.start, hit.start, _EXCERPT_BEFORE)
     _, end = line_around(text, hit.start, hit.start, _EXCERPT_LENGTH)
     shown = masked(text, secrets, start, end).strip(" \t\r")
-    return hidden.made_visible(_TOKEN.sub(_unless_generated, shown))[:_MAX_EXCERPT]
+    return hidden_characters.made_visible(_TOKEN.sub(_unless_generated, shown))[:_MAX_EXCERPT]
 
 
 def _unless_generated(token: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from app.skill_format.checks.hits import REDACTED, lowered
-from app.skill_format.checks.plain import plain_form
+from app.skill_format.checks.normalising import plain_form
 from app.skill_format.redaction.assigned import find_assigned
 from app.skill_format.redaction.columns import find_in_columns
 from app.skill_format.redaction.echoes import Echoes

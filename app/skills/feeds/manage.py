@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, within_reach, write
 from app.access.credentials import hash_secret
-from app.access.repeatable import KeptSecret, seeded_secret
+from app.access.repeatable_secrets import KeptSecret, seeded_secret
 from app.errors import NotFound
 from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate

@@ -12,8 +12,8 @@ from app.errors import Conflict
 from app.infra import jobs
 from app.infra.db.tables import Skill, SkillTestResult, Version, VersionKey
 from app.infra.registry import Registry
-from app.skills.content import load_files
 from app.skills.lookup import SkillPath, find_content, find_skill
+from app.skills.storage import load_files
 from app.skills.test_runs.abandoned import ABANDONED, abandoned_jobs
 from app.skills.test_runs.results import TestsReport
 from app.skills.test_runs.running import TestRun, run_tests

@@ -15,7 +15,7 @@ from app.infra.db.tables import Namespace, Task
 from app.infra.registry import Registry
 from app.settings import Settings
 from app.skill_format import redact_text
-from app.skills.scores import refresh_scores_later
+from app.skills.utility_scores import refresh_scores_later
 from app.tasks.corpus.tasks import cut, task_key
 from app.text import CleanText
 from app.wire import Reference, Reply, RequestBody, check_text_size, example

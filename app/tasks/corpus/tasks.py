@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import Task
-from app.skills.scores import refresh_scores_later
+from app.skills.utility_scores import refresh_scores_later
 from app.text import clean_text
 
 # The utility formula was published on texts of this length.

@@ -12,7 +12,7 @@ from app.infra.registry import Registry
 from app.skills.search_index.models import Model, active_model
 from app.skills.search_index.packing import binary_cursor, unpack_vector
 from app.tasks.corpus.task_vectors import embed_wanted, want_vectors
-from app.tasks.links.vote_queries import UNUSED_VALUE
+from app.tasks.links.queries import UNUSED_VALUE
 
 # Of one principal's votes, so many are kept on one skill, so many on one task, and so many on one
 # skill for tasks that are all but the same.

@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session, aliased
 from app.infra.db.tables import ReportTally, SearchDocument, Version, VersionKey
 from app.prompts import estimate_tokens
 from app.skill_format import SKILL_MD
-from app.skills.content import load_files
-from app.tasks.links.runs import ITS_RUN
+from app.skills.storage import load_files
+from app.tasks.links.reported_episode import ITS_RUN
 from app.wire import Reply
 
 # Refinement has converged when a new version moves the score by less.

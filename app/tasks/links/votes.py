@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.infra import jobs
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import Episode, Experience, LinkVote, Skill
-from app.tasks.links import vote_queries
+from app.tasks.links import queries
 
 # Of votes: the principal, the skill and the task.
 Places = Sequence[Row[int, int, bytes]]
@@ -20,7 +20,7 @@ def link_report(session: Session, entry: Experience) -> None:
     if entry.task is not None or entry.episode is not None:
         _cast(
             session,
-            vote_queries.CAST_FOR_REPORT,
+            queries.CAST_FOR_REPORT,
             entry.namespace_id,
             skill=entry.skill_id,
             id=entry.id,
@@ -41,7 +41,7 @@ def unlink_reports(session: Session, skill: Skill, ids: Sequence[int]) -> None:
 def link_run(session: Session, episodes: Sequence[Episode]) -> None:
     """Its task or its outcome has become known, and earlier reports may have waited for that."""
     for episode in episodes:
-        _cast(session, vote_queries.CAST_FOR_EPISODE, episode.namespace_id, episode=episode.key)
+        _cast(session, queries.CAST_FOR_EPISODE, episode.namespace_id, episode=episode.key)
 
 
 def places_of_votes(session: Session, namespace_id: int, episode_ids: Sequence[int]) -> Places:
@@ -52,11 +52,9 @@ def places_of_votes(session: Session, namespace_id: int, episode_ids: Sequence[i
 def restore_votes(session: Session, namespace_id: int, lost: Places) -> None:
     """Votes have gone, and consolidation may have dropped others in their favour."""
     for principal, skill in {(place.principal_id, place.skill_id) for place in lost}:
-        _cast(
-            session, vote_queries.RESTORE_ON_SKILL, namespace_id, principal=principal, skill=skill
-        )
+        _cast(session, queries.RESTORE_ON_SKILL, namespace_id, principal=principal, skill=skill)
     for principal, task in {(place.principal_id, place.task_key) for place in lost}:
-        _cast(session, vote_queries.RESTORE_ON_TASK, namespace_id, principal=principal, task=task)
+        _cast(session, queries.RESTORE_ON_TASK, namespace_id, principal=principal, task=task)
 
 
 def _cast(session: Session, statement: str, namespace_id: int, **values: Any) -> None:

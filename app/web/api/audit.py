@@ -4,7 +4,7 @@ from fastapi import Query
 
 from app.access.audit_log import AuditEntry, AuditQuery, list_events
 from app.infra.db.paging import Page
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("audit")
 

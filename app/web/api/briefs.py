@@ -3,15 +3,15 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.infra.db.paging import Page
-from app.learning.curation import runs
+from app.learning.curation import manage
+from app.learning.curation.manage import NewRefinement, RunView
 from app.learning.curation.refinement import briefs, claims
 from app.learning.curation.refinement.briefs import Brief, BriefsQuery, BriefSummary
 from app.learning.curation.refinement.claims import Claim
 from app.learning.curation.refinement.methods import Revision, submit_revision
-from app.learning.curation.runs import NewRefinement, RunView
 from app.skills.publish import Published
 from app.web.api.paths import SKILL, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("refinement")
 
@@ -63,4 +63,4 @@ def refine_skill(
     registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, body: NewRefinement
 ) -> RunView:
     """Have the registry answer the brief. For maintainers; follow it at /v1/curations/{id}."""
-    return runs.start_refinement(registry, caller, skill, body)
+    return manage.start_refinement(registry, caller, skill, body)

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from app.retrieval.context import Context, ContextRequest, build_context
 from app.web.api.episodes import EPISODE, EpisodeInPath, EpisodeRoute
-from app.web.http.routes import CurrentCaller, CurrentRegistry
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry
 
 router = APIRouter(prefix="/v1", tags=["episodes"], route_class=EpisodeRoute)
 

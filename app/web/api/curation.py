@@ -3,17 +3,17 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.infra.db.paging import Page
-from app.learning.curation import proposals, runs
+from app.learning.curation import manage, proposals
+from app.learning.curation.manage import NewCuration, RunView
 from app.learning.curation.merging import withdraw
 from app.learning.curation.merging.accept import Merge, merge
 from app.learning.curation.promotion import Promotion, promote_to
 from app.learning.curation.proposals import ProposalsQuery, ProposalVerdict, ProposalView
-from app.learning.curation.runs import NewCuration, RunView
 from app.skills import retirement
 from app.skills.publish import Published
 from app.skills.retirement import Retirement
 from app.web.api.paths import SKILL, IdInPath, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("curation")
 
@@ -21,13 +21,13 @@ router = authenticated_router("curation")
 @router.post("/curations", status_code=202)
 def start_curation(registry: CurrentRegistry, caller: CurrentCaller, body: NewCuration) -> RunView:
     """Look now for skills to merge, retire or revise, as the daily round does. For reviewers."""
-    return runs.start_curation(registry, caller, body)
+    return manage.start_curation(registry, caller, body)
 
 
 @router.get("/curations/{id}")
 def get_curation(registry: CurrentRegistry, caller: CurrentCaller, id: IdInPath) -> RunView:
     """The state of a curation or a refinement."""
-    return runs.get_run(registry, caller, id)
+    return manage.get_run(registry, caller, id)
 
 
 @router.get("/proposals")

@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from app.skills import downloads
 from app.web.api.paths import VERSION, NumberInPath, SkillInPath
 from app.web.http.attachments import attachment
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 BYTES = "application/octet-stream"
 ZIP = "application/zip"

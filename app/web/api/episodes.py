@@ -11,8 +11,8 @@ from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeState, Episode
 from app.infra.db.paging import Page
 from app.settings import Settings
 from app.text import clean_text
+from app.web.http.authenticated_route import AuthenticatedRoute, CurrentCaller, CurrentRegistry
 from app.web.http.bodies import BodyLimit
-from app.web.http.routes import AuthenticatedRoute, CurrentCaller, CurrentRegistry
 
 EPISODE = "/episodes/{namespace}/{id}"
 

@@ -7,10 +7,10 @@ from app.evidence.trials.read import Alert, AlertsQuery
 from app.evidence.trials.transfer import Transfer, TransferQuery
 from app.evidence.trials.views import Evidence
 from app.infra.db.paging import Page
-from app.skills.candidates import promote
+from app.skills.trial_candidates import promote
 from app.skills.views import VersionState
 from app.web.api.paths import SKILL, VERSION, NumberInPath, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("evidence")
 

@@ -2,14 +2,14 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.evidence.experience import erasure, log, memory, moderation
-from app.evidence.experience.log import ExperienceView, LogQuery
+from app.evidence.experience import erasure, memory, moderation, read
 from app.evidence.experience.memory import Memory, MemoryQuery
 from app.evidence.experience.moderation import NotesQuery, NoteVerdict
+from app.evidence.experience.read import ExperienceView, LogQuery
 from app.evidence.experience.report import Report, report_experience
 from app.infra.db.paging import Page
 from app.web.api.paths import SKILL, IdInPath, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("experience")
 
@@ -30,7 +30,7 @@ def list_experiences(
     query: Annotated[LogQuery, Query()],
 ) -> Page[ExperienceView]:
     """The log, newest first. Reviewers can ask for hidden entries with `status`."""
-    return log.list_experiences(registry, caller, skill, query)
+    return read.list_experiences(registry, caller, skill, query)
 
 
 @router.post(SKILL + "/experiences/{id}/reviews", responses={409: {}})

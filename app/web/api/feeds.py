@@ -12,7 +12,7 @@ from app.skills.feeds.manage import CreatedFeed, FeedsQuery, FeedView, NewFeed
 from app.skills.feeds.read import FeedPath
 from app.web.api.paths import NumberInPath
 from app.web.http.attachments import attachment
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 # An installer asks for every archive at once. With threads of their own, searches need not queue.
 _READER_THREADS = 4

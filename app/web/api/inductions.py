@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import Query
 
 from app.infra.db.paging import Page
-from app.learning.induction import requests, sources
-from app.learning.induction.requests import (
+from app.learning.induction import manage, sources
+from app.learning.induction.manage import (
     InductionsQuery,
     InductionSummary,
     InductionView,
@@ -12,7 +12,7 @@ from app.learning.induction.requests import (
 )
 from app.learning.induction.sources import SourceView
 from app.web.api.paths import VERSION, IdInPath, NumberInPath, Paging, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("inductions")
 
@@ -22,7 +22,7 @@ def start_induction(
     registry: CurrentRegistry, caller: CurrentCaller, body: NewInduction | None = None
 ) -> InductionView:
     """Turn a namespace's episodes into skills, which then go through review. For agents."""
-    return requests.start_induction(registry, caller, body or NewInduction())
+    return manage.start_induction(registry, caller, body or NewInduction())
 
 
 @router.get("/inductions")
@@ -30,13 +30,13 @@ def list_inductions(
     registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[InductionsQuery, Query()]
 ) -> Page[InductionSummary]:
     """Newest first. Reviewers see them all, and others those that they started."""
-    return requests.list_inductions(registry, caller, query)
+    return manage.list_inductions(registry, caller, query)
 
 
 @router.get("/inductions/{id}")
 def get_induction(registry: CurrentRegistry, caller: CurrentCaller, id: IdInPath) -> InductionView:
     """Its state, and the versions that it made."""
-    return requests.get_induction(registry, caller, id)
+    return manage.get_induction(registry, caller, id)
 
 
 @router.get(VERSION + "/sources")

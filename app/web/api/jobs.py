@@ -1,6 +1,6 @@
 from app.infra.db.paging import Page
 from app.web.api.paths import IdInPath, Paging
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 from app.worker import failed_jobs
 from app.worker.failed_jobs import FailedJob
 

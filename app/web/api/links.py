@@ -5,7 +5,7 @@ from fastapi import Query
 from app.tasks.links import read
 from app.tasks.links.read import LinksQuery, SkillLinks
 from app.web.api.paths import SKILL, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("experience")
 

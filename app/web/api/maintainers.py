@@ -2,7 +2,7 @@ from app.infra.db.paging import Page
 from app.skills import maintainers, similar
 from app.skills.maintainers import MaintainerView
 from app.web.api.paths import SKILL, Paging, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 MAINTAINER = SKILL + "/maintainers/{principal:path}"
 

@@ -2,7 +2,7 @@ from app.access import namespaces
 from app.access.namespaces import NamespaceChange, NamespaceView, NewNamespace
 from app.infra.db.paging import Page
 from app.web.api.paths import Paging
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("namespaces")
 

@@ -7,15 +7,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from app.access import Caller
 from app.errors import Invalid, UnsupportedMediaType
-from app.evidence.utility.single import with_utility
+from app.evidence.utility.version_scores import with_utility
 from app.infra.registry import Registry
 from app.settings import MIB, Settings
 from app.skill_format import Limits, Package, from_archive, from_markdown
 from app.skills.publish import Published, publish, require_publisher
 from app.skills.submission import BaseVersion, Submission
+from app.web.http.authenticated_route import AuthenticatedRoute, CurrentCaller, CurrentRegistry
 from app.web.http.bodies import BodyLimit, media_type, parse_json
-from app.web.http.problems import invalid_request
-from app.web.http.routes import AuthenticatedRoute, CurrentCaller, CurrentRegistry
+from app.web.http.error_replies import invalid_request
 from app.wire import ModelName, Reference
 
 JSON = "application/json"

@@ -1,5 +1,5 @@
 from app.retrieval.recall import RecallReply, RecallRequest, recall
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("recall")
 

@@ -6,11 +6,11 @@ from app.evidence.experience.erasure import Purge, purge
 from app.infra.db.paging import Page
 from app.skills import pins, review
 from app.skills.pins import Pin
-from app.skills.queue import PendingVersion, QueueQuery, list_pending
 from app.skills.review import Verdict, Verdicts
+from app.skills.review_queue import PendingVersion, QueueQuery, list_pending
 from app.skills.views import VersionState
 from app.web.api.paths import SKILL, VERSION, NumberInPath, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("review")
 

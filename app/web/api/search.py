@@ -4,7 +4,7 @@ from fastapi import Query
 from starlette.concurrency import run_in_threadpool
 
 from app.retrieval.search import SearchReply, SearchRequest, search
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("search")
 

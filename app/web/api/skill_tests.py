@@ -8,7 +8,7 @@ from app.skills.test_runs.unpublished import StartedRun, UnpublishedRun
 from app.skills.test_runs.versions import rerun_tests
 from app.web.api.paths import VERSION, NumberInPath, SkillInPath
 from app.web.api.publish import SKILL_BODY, PublishRoute, SkillQuery, raw_body, read_package
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("tests")
 upload_router = APIRouter(prefix="/v1", tags=["tests"], route_class=PublishRoute)

@@ -3,14 +3,14 @@ from typing import Annotated
 from fastapi import Query
 
 from app.infra.db.paging import Page
-from app.retrieval.pull.graph import CallGraph, get_calls
-from app.retrieval.pull.read import ReadQuery, SkillView, read_skill
+from app.retrieval.pull.call_graph import CallGraph, get_calls
+from app.retrieval.pull.get_skill import ReadQuery, SkillView, read_skill
 from app.skills import read
 from app.skills.diff import Diff, DiffQuery, diff_versions
 from app.skills.read import SkillsQuery
 from app.skills.views import VersionSummary
 from app.web.api.paths import SKILL, VERSION, NumberInPath, Paging, SkillInPath
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 Reading = Annotated[ReadQuery, Query()]
 

@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
 from app.skills.submission import Submission
-from app.web.http.problems import MEDIA_TYPE, Problem
+from app.web.http.error_replies import MEDIA_TYPE, Problem
 
 _DESCRIPTION = (
     "A skill registry for LLM agents. Errors are RFC 9457 problem documents with a stable `code`. "

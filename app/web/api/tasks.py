@@ -12,7 +12,7 @@ from app.tasks.corpus.manage import (
     TasksQuery,
     TaskView,
 )
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("utility")
 

@@ -2,7 +2,7 @@ from app.access import tokens
 from app.access.tokens import IssuedToken, NewToken, TokenView
 from app.infra.db.paging import Page
 from app.web.api.paths import Paging
-from app.web.http.routes import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
 router = authenticated_router("tokens")
 

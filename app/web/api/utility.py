@@ -2,20 +2,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from app.evidence.utility import library, preview, single
-from app.evidence.utility.library import ReportQuery
+from app.evidence.utility import preview, read, version_scores
 from app.evidence.utility.preview import Preview, PreviewRequest
+from app.evidence.utility.read import ReportQuery
 from app.evidence.utility.report import Report
-from app.evidence.utility.single import UtilityQuery, UtilityView
+from app.evidence.utility.version_scores import UtilityQuery, UtilityView
 from app.settings import Settings
 from app.web.api.paths import SKILL, SkillInPath
-from app.web.http.bodies import BodyLimit
-from app.web.http.routes import (
+from app.web.http.authenticated_route import (
     AuthenticatedRoute,
     CurrentCaller,
     CurrentRegistry,
     authenticated_router,
 )
+from app.web.http.bodies import BodyLimit
 
 
 class PreviewRoute(AuthenticatedRoute):
@@ -35,7 +35,7 @@ def get_utility(
     query: Annotated[UtilityQuery, Query()],
 ) -> UtilityView:
     """How well the description fits the namespace's tasks. Null while those are too few."""
-    return single.get_utility(registry, caller, skill, query.version)
+    return version_scores.get_utility(registry, caller, skill, query.version)
 
 
 @router.get("/utility")
@@ -43,7 +43,7 @@ def get_utility_report(
     registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[ReportQuery, Query()]
 ) -> Report:
     """How a namespace's served skills fit its tasks, and which tasks they leave uncovered."""
-    return library.report_on_namespace(registry, caller, query)
+    return read.report_on_namespace(registry, caller, query)
 
 
 async def _count_skills(registry: CurrentRegistry, request: Request) -> None:

@@ -7,7 +7,7 @@ from app.retrieval.working_memory.read import WorkingMemory
 from app.retrieval.working_memory.scratchpad import NewScratchpad, ScratchpadState
 from app.retrieval.working_memory.trajectory import NewSteps
 from app.web.api.episodes import EPISODE, EpisodeInPath, EpisodeRoute
-from app.web.http.routes import CurrentCaller, CurrentRegistry
+from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry
 
 router = APIRouter(prefix="/v1", tags=["episodes"], route_class=EpisodeRoute)
 

@@ -13,7 +13,7 @@ from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from app.web.console.untrusted import marked
+from app.web.console.hidden_characters import marked
 
 _MAX_NESTING = 40
 _FOLLOWABLE = re.compile(r"https?://[!-~]+", re.IGNORECASE)

@@ -14,14 +14,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 
 from app.access import RequestKey
-from app.access.sessions import resume_session
+from app.access.console_sessions import resume_session
 from app.errors import Forbidden, Invalid, SkillyardError, TooLarge, Unauthenticated
 from app.settings import KIB
 from app.skills.lookup import SkillPath
 from app.text import clean_text
-from app.web.console.visit import SESSION_COOKIE, Visit, is_signed
+from app.web.console.request import SESSION_COOKIE, Visit, is_signed
 from app.web.http.bodies import BodyLimit, read_body
-from app.web.http.problems import explain
+from app.web.http.error_replies import explain
 from app.wire import MAX_INT32
 
 SKILL = "/skills/{namespace}/{name}"

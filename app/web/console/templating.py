@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.web.console import assets, charts, wording
+from app.web.console.hidden_characters import marked, reveal
 from app.web.console.markdown import render_markdown
-from app.web.console.untrusted import marked, reveal
 
 # `--demo` keeps its made-up activity here, and pages say so.
 EXAMPLE_NAMESPACE = "example-data"

@@ -18,9 +18,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.errors import Forbidden, TooLarge, UnsupportedMediaType
 from app.infra.registry import Registry
 from app.settings import Settings
+from app.web.http.authenticated_route import AuthenticatedRoute
 from app.web.http.bodies import BodyLimit, media_type, parse_json
-from app.web.http.problems import Problem
-from app.web.http.routes import AuthenticatedRoute
+from app.web.http.error_replies import Problem
 from app.web.mcp.errors import describe_error
 from app.web.mcp.server import build_server
 

@@ -1,7 +1,7 @@
 """Errors as a model should read them: the cause, then something that it can do with its tools."""
 
 from app.text import clean_text
-from app.web.http.problems import explain
+from app.web.http.error_replies import explain
 
 _SEARCH_AGAIN = "Call search_skills, and use the namespace, name and version that it gives."
 _CARRY_ON = "Do not retry. Carry on with the task, and tell the user."

@@ -13,7 +13,7 @@ from app.access import Caller, RequestKey
 from app.infra.db.tables import Role
 from app.infra.providers.schemas import plain_schema
 from app.infra.registry import Registry
-from app.web.http.problems import invalid_request
+from app.web.http.error_replies import invalid_request
 from app.wire import RequestBody
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import psycopg
 
-from app.evidence.trials.standing import update_standing
+from app.evidence.trials.ranking_boost import update_standing
 from app.infra.db.database import Database
 from app.infra.db.tables import VersionKey
 from benchmarks.support.harness import Server

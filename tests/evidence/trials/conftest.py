@@ -3,7 +3,7 @@ from itertools import count, cycle
 
 import pytest
 
-from app.evidence.trials import assignment
+from app.evidence.trials import draws
 from app.evidence.trials.judging import judge_trial
 from tests.support.server import ok
 
@@ -52,6 +52,6 @@ class Fleet:
 
 @pytest.fixture
 def fleet(server, monkeypatch):
-    monkeypatch.setattr(assignment, "_chance", random.Random(7))
+    monkeypatch.setattr(draws, "_chance", random.Random(7))
     server.configure(trials=True)
     return Fleet(server)

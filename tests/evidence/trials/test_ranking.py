@@ -1,4 +1,4 @@
-from app.evidence.trials.standing import refresh_standing
+from app.evidence.trials.ranking_boost import refresh_standing
 from tests.evidence.trials.conftest import TASK
 from tests.support.server import ok
 

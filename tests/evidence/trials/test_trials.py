@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from app.evidence.trials.sweep import sweep_trials
+from app.evidence.trials.deadlines import sweep_trials
 from tests.evidence.trials.conftest import TASK
 from tests.support.server import ok, problem, version_url
 

@@ -1,6 +1,6 @@
 """A small shop's tasks, and skills that fit them well, too well and not at all."""
 
-from app.evidence.utility.refresh import refresh_utility
+from app.evidence.utility.jobs import refresh_utility
 from tests.support.server import ok
 
 ORDERS = [

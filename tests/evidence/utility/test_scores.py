@@ -1,8 +1,8 @@
 import pytest
 
 from app.errors import Unavailable
-from app.evidence.utility import refresh as job
-from app.evidence.utility import store
+from app.evidence.utility import jobs as job
+from app.evidence.utility import storage
 from app.infra.providers.embedders.local import LocalEmbedder
 from app.skills.search_index import reindex
 from tests.evidence.utility.scene import (
@@ -157,14 +157,14 @@ def test_a_large_corpus_is_sampled_and_namespaces_stay_apart(start_server):
 def test_a_purge_erases_the_vector_and_scores_even_during_a_refresh(server, admin, monkeypatch):
     versions = serve_skills(admin)
     post_tasks(admin)
-    list_unembedded = store.list_unembedded
+    list_unembedded = storage.list_unembedded
 
     def purging_meanwhile(*arguments):
         missing = list_unembedded(*arguments)
         ok(admin.post(f"{version_url(versions['logo'])}/purge"))
         return missing
 
-    monkeypatch.setattr(store, "list_unembedded", purging_meanwhile)
+    monkeypatch.setattr(storage, "list_unembedded", purging_meanwhile)
     refresh(server)
     ok(admin.post(f"{version_url(versions['genes'])}/purge"))
     for table in ("description_vectors", "utilities"):

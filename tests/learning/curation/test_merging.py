@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.evidence.trials import assignment
+from app.evidence.trials import draws
 from app.learning.curation.merging.files import Placement
 from app.learning.curation.merging.passages import new_paragraphs
-from app.learning.curation.refinement.fold import HEADING
+from app.learning.curation.refinement.fold_lessons import HEADING
 from app.skill_format import File
 from tests.learning.curation.conftest import curate, merge, report
 from tests.support.server import codes, ok, problem, skill_url, version_url
@@ -107,9 +107,9 @@ def test_an_old_name_says_what_it_stands_for_and_is_no_way_round_a_trial(
     assert "old was merged into new" in text
 
     server.configure(trials=True)
-    monkeypatch.setattr(assignment, "_chance", SimpleNamespace(random=lambda: 0.0))
+    monkeypatch.setattr(draws, "_chance", SimpleNamespace(random=lambda: 0.0))
     problem(agent.get(skill_url(old), params={"episode": "without"}), 409, "skill_withheld")
-    monkeypatch.setattr(assignment, "_chance", SimpleNamespace(random=lambda: 1.0))
+    monkeypatch.setattr(draws, "_chance", SimpleNamespace(random=lambda: 1.0))
     shown = agent.read(skill_url(old), episode="with")
     assert (shown["name"], shown["version"]) == ("new", 2)
 

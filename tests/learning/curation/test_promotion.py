@@ -1,8 +1,8 @@
 import random
 
-from app.evidence.trials import assignment
+from app.evidence.trials import draws
 from app.learning.curation import promotion
-from app.learning.curation.refinement.fold import HEADING, without_lessons
+from app.learning.curation.refinement.fold_lessons import HEADING, without_lessons
 from tests.learning.curation.conftest import report
 from tests.retrieval.pull.scene import call
 from tests.support.server import codes, ok, problem, skill_url, version_url
@@ -13,7 +13,7 @@ TASK = "deploy the ledger service for Quillon"
 def test_a_proven_skill_is_promoted_with_its_figures_and_nothing_private(
     server, agents, monkeypatch
 ):
-    monkeypatch.setattr(assignment, "_chance", random.Random(7))
+    monkeypatch.setattr(draws, "_chance", random.Random(7))
     server.configure(trials=True)
     server.namespace("shared", review="auto")
     lead = server.user("reviewer", "lead", ["default", "shared"])

@@ -1,6 +1,6 @@
 from app.learning.curation import jobs
 from app.learning.curation.jobs import curate_daily
-from app.learning.curation.refinement.fold import HEADING
+from app.learning.curation.refinement.fold_lessons import HEADING
 from tests.learning.curation.conftest import curate, refine, report
 from tests.support.server import ok, problem, skill_url, version_url
 from tests.web.mcp.conftest import connect  # noqa: F401

@@ -3,7 +3,7 @@
 import random
 from itertools import count, cycle
 
-from app.evidence.trials import assignment
+from app.evidence.trials import draws
 from tests.learning.curation.conftest import report
 from tests.support.server import codes, ok, problem, skill_url, version_url
 
@@ -31,7 +31,7 @@ def files(script, assertion):
 def test_a_reported_flaw_is_repaired_for_an_agent_that_never_saw_it(
     server, agents, reviewer, monkeypatch
 ):
-    monkeypatch.setattr(assignment, "_chance", random.Random(7))
+    monkeypatch.setattr(draws, "_chance", random.Random(7))
     server.configure(review="auto")
     author, repairer = server.user("agent", "author"), server.user("agent", "repairer")
     weak = files(FLAWED, "rows('') <= 0")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.learning.induction import job, miner
+from app.learning.induction import jobs, miner
 from tests.learning.induction.runs import PRODUCTS, brew, buy, call, cancel, look_up, ui
 from tests.support.server import ok, problem, skill_url, version_url, wait_until
 
@@ -140,7 +140,7 @@ def test_online_induction_needs_no_request(server, admin, agent):
 def test_a_fault_fails_the_induction_and_frees_the_queue(agent, monkeypatch):
     shop(agent)
     with monkeypatch.context() as patch:
-        patch.setitem(job.METHODS, "mining", lambda *_: 1 / 0)
+        patch.setitem(jobs.METHODS, "mining", lambda *_: 1 / 0)
         failed = induce(agent)
     assert (failed["state"], failed["versions"]) == ("failed", [])
     assert len(induce(agent)["versions"]) == 2

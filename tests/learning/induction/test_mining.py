@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from app.episodes.steps import Step
 from app.learning.induction.drafts import Pin
-from app.learning.induction.mining.library import Precedent, induce_library
+from app.learning.induction.mining.pipeline import Precedent, induce_library
 from app.learning.induction.mining.runs import read_run
 from app.skill_format.names import is_valid_name
 from app.skill_format.workflows import build_workflow, expand

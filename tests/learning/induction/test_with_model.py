@@ -2,7 +2,7 @@ import pytest
 
 from app.episodes.steps import Step
 from app.learning.induction.batch import Heading
-from app.learning.induction.job import run_induction
+from app.learning.induction.jobs import run_induction
 from app.learning.induction.with_model import reading
 from app.learning.induction.with_model.notes import MAX_LINES, Note, body_of, merged, read_note
 from app.learning.induction.with_model.reading import MAX_FAILURES

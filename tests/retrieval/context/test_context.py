@@ -3,7 +3,7 @@ import random
 
 from tokenizers import Tokenizer
 
-from app.evidence.trials import assignment
+from app.evidence.trials import draws
 from app.infra.providers.embedders.files import find_files
 from app.tasks.corpus.task_vectors import index_examples
 from tests.support.server import ok, problem
@@ -71,7 +71,7 @@ def test_one_call_gives_every_kind_of_memory_within_the_budget(server, admin, ag
 
 
 def test_an_episode_gets_the_same_draws_as_in_a_search(server, admin, agent, monkeypatch):
-    monkeypatch.setattr(assignment, "_chance", random.Random(3))
+    monkeypatch.setattr(draws, "_chance", random.Random(3))
     publish_skills(admin)
     server.configure(trials=True)
     seen = set()

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from app.evidence.trials import assignment
+from app.evidence.trials import draws
 from tests.retrieval.pull.scene import SECRET, TASK, call, serve_chain
 from tests.skills.feeds.test_feeds import create, entries
 from tests.support.server import codes, ok, problem, skill_url, version_url
@@ -107,7 +107,7 @@ def test_an_episodes_draw_holds_through_calls(server, reviewer, agent, monkeypat
     def read(episode, *shown):
         """Draws are made for refund, find-order and log-in, in that order."""
         chances = iter(shown)
-        monkeypatch.setattr(assignment, "_chance", SimpleNamespace(random=lambda: next(chances)))
+        monkeypatch.setattr(draws, "_chance", SimpleNamespace(random=lambda: next(chances)))
         return agent.read(skill_url(refund), expand=True, episode=episode)
 
     withheld = read("a", 1, 1, 0)

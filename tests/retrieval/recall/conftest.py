@@ -3,6 +3,6 @@ import pytest
 
 @pytest.fixture
 def agent(server, agent):
-    """These tests tell runs apart by their values. `tests/retrieval/sharing` covers what is withheld."""
+    """These tests tell runs apart by their values. `../sharing` covers what is withheld."""
     server.configure(share_verbatim=True)
     return agent

@@ -9,7 +9,7 @@ TOPICS = ["billing", "search", "mail", "chat", "video", "maps", "login", "upload
 
 @pytest.mark.parametrize("scan", [True, False], ids=["exact", "hnsw"])
 def test_a_narrow_filter_gives_a_full_page_of_its_own_best(server, admin, monkeypatch, scan):
-    monkeypatch.setattr("app.retrieval.search.retrieval.is_scan_cheaper", lambda *_: scan)
+    monkeypatch.setattr("app.retrieval.search.candidates.is_scan_cheaper", lambda *_: scan)
     server.configure(review="auto")
     server.namespace("small", review="auto")
     # More better matches than any list is read for.

@@ -4,7 +4,7 @@ import sys
 
 from app.infra.db.tables import VersionKey
 from app.skills.test_runs.results import failures_of
-from app.worker.tasks import PERIODIC
+from app.worker.handlers import PERIODIC
 from tests.client.support import LEAK
 from tests.skills.test_runs.scene import FAILING, PASSING, carrying, report_of
 from tests.support.server import codes, ok, problem, skill_url, version_url, wait_until

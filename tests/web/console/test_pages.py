@@ -2,8 +2,8 @@ import re
 from html import unescape
 
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
-from app.evidence.health import reading
-from app.web.console.listings import MAX_PATCH_LINES
+from app.evidence.health import read
+from app.web.console.numbered_lines import MAX_PATCH_LINES
 from tests.learning.curation.conftest import curate
 from tests.skills.test_runs.scene import PASSING, carrying
 from tests.support.server import ok, problem
@@ -194,7 +194,7 @@ def test_administration_and_bad_input(server, admin):
 
 
 def test_a_large_library_is_surveyed_by_a_job_that_stores_no_text(start_server, monkeypatch):
-    monkeypatch.setattr(reading, "_is_small", lambda *_: False)
+    monkeypatch.setattr(read, "_is_small", lambda *_: False)
     server = start_server(with_worker=True)
     server.admin.serve()
     ok(server.admin.post("/v1/tasks", json={"tasks": [f"Bake loaf {n}" for n in range(12)]}))

@@ -5,9 +5,9 @@ import pytest
 
 from app.skill_format import File, diff_files
 from app.skills.views import FindingView
-from app.web.console.listings import around_findings, read_patches
+from app.web.console.hidden_characters import marked, reveal
 from app.web.console.markdown import render_markdown
-from app.web.console.untrusted import marked, reveal
+from app.web.console.numbered_lines import around_findings, read_patches
 
 
 def in_tags(text):

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from app.evidence.trials import assignment
-from app.web.mcp.framing import PAGE_CHARACTERS
+from app.evidence.trials import draws
+from app.web.mcp.untrusted_text import PAGE_CHARACTERS
 from tests.support.server import skill_url
 
 TASK = "My HTTP calls are rate limited with 429; retry them safely"
@@ -96,7 +96,7 @@ def test_repeating_a_write_does_no_harm(server, agent, connect):
 
 def test_an_episode_reads_only_the_side_that_it_drew(server, reviewer, agent, connect, monkeypatch):
     def draw(shown):
-        monkeypatch.setattr(assignment._chance, "random", lambda: float(shown))
+        monkeypatch.setattr(draws._chance, "random", lambda: float(shown))
 
     server.configure(trials=True)
     reviewer.serve(**SKILL)

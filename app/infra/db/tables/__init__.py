@@ -21,7 +21,6 @@ from app.infra.db.tables.curation import (
     RunState,
 )
 from app.infra.db.tables.episodes import Episode, EpisodeStep
-from app.infra.db.tables.evidence import NO_SKILL, Draw, Standing, Trial, TrialVerdict
 from app.infra.db.tables.experience import (
     Effect,
     Experience,
@@ -32,7 +31,6 @@ from app.infra.db.tables.experience import (
     ReportTally,
 )
 from app.infra.db.tables.feeds import ArchiveDigest, Feed
-from app.infra.db.tables.index import EmbeddingModel, SearchDocument, SearchEntry, SearchVector
 from app.infra.db.tables.induction import (
     InducedSkill,
     InducedVersion,
@@ -44,7 +42,12 @@ from app.infra.db.tables.links import LinkVote, TaskUse, TaskVector
 from app.infra.db.tables.model_readings import ModelReading
 from app.infra.db.tables.operations import RateBucket, Webhook, WebhookEvent, WebhookMessage
 from app.infra.db.tables.recall import RecallEntry, RecallKey
-from app.infra.db.tables.skill_tests import SkillTestResult, UnpublishedTestRun
+from app.infra.db.tables.search_index import (
+    EmbeddingModel,
+    SearchDocument,
+    SearchEntry,
+    SearchVector,
+)
 from app.infra.db.tables.skills import (
     Blob,
     DismissedSimilar,
@@ -58,6 +61,8 @@ from app.infra.db.tables.skills import (
     VersionFile,
     VersionKey,
 )
+from app.infra.db.tables.test_runs import SkillTestResult, UnpublishedTestRun
+from app.infra.db.tables.trials import NO_SKILL, Draw, Standing, Trial, TrialVerdict
 from app.infra.db.tables.utility import (
     DescriptionVector,
     ScoredCorpus,

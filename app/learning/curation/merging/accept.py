@@ -4,8 +4,8 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.infra.db.tables import Skill
+from app.learning.curation.manage import queue_run
 from app.learning.curation.merging.withdraw import rebuild_merges
-from app.learning.curation.runs import queue_run
 from app.skills.lookup import SkillPath, find_skill
 from app.skills.retirement import Retirement, lock_skills, retire_skill
 from app.wire import Reference, RequestBody, example

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from app.learning.curation.merging.files import Placement, place_files
 from app.learning.curation.merging.passages import new_paragraphs, resembling_sentences
-from app.learning.curation.refinement.fold import lessons_in, with_lessons, without_lessons
-from app.learning.curation.refinement.subject import Change, Subject
+from app.learning.curation.refinement.base_version import Change, Subject
+from app.learning.curation.refinement.fold_lessons import lessons_in, with_lessons, without_lessons
 from app.skill_format import SKILL_MD, File, Limits
 from app.skill_format.fields import metadata_of
 from app.skill_format.frontmatter import read_document

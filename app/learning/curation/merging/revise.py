@@ -9,7 +9,7 @@ from app.errors import Conflict, Invalid, TooLarge
 from app.infra.db.tables import Skill, Version
 from app.infra.registry import Registry
 from app.learning.curation.merging.combine import combine, refer_to
-from app.learning.curation.refinement.subject import (
+from app.learning.curation.refinement.base_version import (
     Change,
     Subject,
     apply_change,

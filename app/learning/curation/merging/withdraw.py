@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.infra.db.tables import Skill, Version
-from app.learning.curation.runs import queue_run
+from app.learning.curation.manage import queue_run
 from app.skills.decisions import apply_decision
 from app.skills.lookup import SkillPath, find_skill, versions_of
 from app.skills.origins import origin_of

@@ -5,8 +5,8 @@ from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
+from app.evidence.experience.lookup import subject_version
 from app.evidence.experience.memory import known_by
-from app.evidence.experience.subjects import subject_version
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import (
     BriefClaim,

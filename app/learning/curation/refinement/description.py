@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from app.infra.db.tables import Effect, Experience, VersionKey
 from app.infra.registry import Registry
+from app.learning.curation.refinement.base_version import Change, Subject
 from app.learning.curation.refinement.problems import shown_reports
-from app.learning.curation.refinement.subject import Change, Subject
 from app.skills.search_index import embed_texts
 
 MIN_WRONG_TASKS = 3

@@ -6,16 +6,16 @@ from pydantic import Field
 from sqlalchemy import exists, select
 
 from app.access import Caller
-from app.access.writes import checks_then_writes
+from app.access.idempotency import checks_then_writes
 from app.errors import Conflict
 from app.infra.db.tables import Version
 from app.infra.registry import Registry
+from app.learning.curation.refinement.base_version import Change, Subject, load_subject, propose
 from app.learning.curation.refinement.briefs import get_brief
 from app.learning.curation.refinement.claims import end_own_claim, require_unclaimed
 from app.learning.curation.refinement.description import better_description
-from app.learning.curation.refinement.fold import fold
-from app.learning.curation.refinement.patch import patch_with_model
-from app.learning.curation.refinement.subject import Change, Subject, load_subject, propose
+from app.learning.curation.refinement.fold_lessons import fold
+from app.learning.curation.refinement.model_patch import patch_with_model
 from app.learning.curation.suggestions import has_new_evidence
 from app.skill_format import redact_text
 from app.skills.lookup import SkillPath, find_skill, versions_of

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.evidence.experience.disputes import find_disputes
 from app.evidence.experience.lessons import active_lessons
-from app.evidence.experience.log import readable_note, readable_task
 from app.evidence.experience.memory import known_by, lessons_of
+from app.evidence.experience.read import readable_note, readable_task
 from app.evidence.experience.weights import PROMINENCE
 from app.infra.db.tables import Experience, Lesson, Principal, Version, VersionKey
 from app.skills.test_runs.results import failures_of

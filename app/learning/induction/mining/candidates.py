@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from app.learning.induction.mining.gestures import gesture_of
 from app.learning.induction.mining.shapes import Shape, Trace
+from app.learning.induction.mining.ui_roles import gesture_of
 
 MIN_TASKS = 2
 MAX_STEPS = 8

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from app.learning.induction.mining.gestures import Gesture, gesture_of
 from app.learning.induction.mining.routines import Occurrence, Routine
 from app.learning.induction.mining.runs import Origin, first_leaf, text_of
 from app.learning.induction.mining.shapes import Act, Shape, Slot, Trace
+from app.learning.induction.mining.ui_roles import Gesture, gesture_of
 from app.learning.induction.mining.words import content_words, has_digit, names_a_person, words
 from app.skill_format import REDACTED
 

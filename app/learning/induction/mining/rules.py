@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.contrast import Counts
-from app.learning.induction.mining.naming import name_variables
-from app.learning.induction.mining.phrases import Phrase, phrase_of, spoken
 from app.learning.induction.mining.plans import SAMPLE, plan_routine
 from app.learning.induction.mining.routines import Occurrence, Routine
 from app.learning.induction.mining.shapes import Shape, Trace
 from app.learning.induction.mining.topics import Topics, Wording
+from app.learning.induction.mining.variable_names import name_variables
+from app.learning.induction.mining.wording import Phrase, phrase_of, spoken
 from app.learning.induction.mining.words import content_words, listing, slug
 
 # How likely chance may be to give such counts: for one action, and for any of those tried.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from app.learning.induction.mining.gestures import Gesture
-from app.learning.induction.mining.phrases import Phrase, spoken
 from app.learning.induction.mining.shapes import Shape
+from app.learning.induction.mining.ui_roles import Gesture
+from app.learning.induction.mining.wording import Phrase, spoken
 from app.learning.induction.mining.words import (
     PREPOSITIONS,
     VERBS,

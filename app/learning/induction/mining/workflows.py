@@ -9,7 +9,6 @@ from typing import Any
 
 from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
-from app.learning.induction.mining.phrases import Phrase, summary
 from app.learning.induction.mining.plans import Found, Plan, Variable, commonest
 from app.learning.induction.mining.routines import Routine, pattern_key
 from app.learning.induction.mining.runs import Origin, text_of
@@ -17,6 +16,7 @@ from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.tasks import Task
 from app.learning.induction.mining.titles import gist
 from app.learning.induction.mining.topics import GAP, Topics, Wording
+from app.learning.induction.mining.wording import Phrase, summary
 from app.learning.induction.mining.words import content_words, listing, name_words, sentence_case
 
 EXAMPLES_IN_DESCRIPTION = 3

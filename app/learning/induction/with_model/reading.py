@@ -8,8 +8,8 @@ from app.infra.db.tables import Episode, ModelReading
 from app.infra.providers.chat import BadReply, Chat
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
-from app.learning.induction.with_model.asking import ask_for_notes
 from app.learning.induction.with_model.notes import Note
+from app.learning.induction.with_model.prompts import ask_for_notes
 from app.learning.induction.with_model.stretches import Stretch, by_subtask, whole
 
 # After so many failed inductions a stretch is passed over, so that it cannot block the rest.

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from app.evidence.health.reading import get_health
+from app.evidence.health.read import get_health
 from app.evidence.trials.transfer import TransferQuery
 from app.evidence.utility.formula import MIN_TASKS
 from app.web.console.routing import CurrentVisit, console_router

@@ -21,12 +21,12 @@ from app.learning.curation.proposals import (
     list_proposals,
 )
 from app.skills.lookup import SkillPath
-from app.skills.queue import QueueQuery, count_pending, list_pending
 from app.skills.read import get_version
 from app.skills.review import Verdicts, VersionVerdict, decide
+from app.skills.review_queue import QueueQuery, count_pending, list_pending
 from app.skills.views import VersionDetail, VersionState
+from app.web.console.request import PAGE_SIZE, Visit, version_path
 from app.web.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
-from app.web.console.visit import PAGE_SIZE, Visit, version_path
 from app.web.console.wording import count
 
 DONE = {

@@ -4,8 +4,9 @@ import secrets
 
 from fastapi import Response
 
-from app.access.sessions import SESSION_LIFETIME, close_session, open_session
+from app.access.console_sessions import SESSION_LIFETIME, close_session, open_session
 from app.errors import Forbidden, NotFound, Unauthenticated
+from app.web.console.request import SESSION_COOKIE, Visit, sign
 from app.web.console.routing import (
     CurrentVisit,
     OpenRoute,
@@ -13,7 +14,6 @@ from app.web.console.routing import (
     console_router,
     session_secret,
 )
-from app.web.console.visit import SESSION_COOKIE, Visit, sign
 
 # Ties the form to this browser, so that no other site can sign a visitor in as someone else.
 _FORM_COOKIE = "skillyard_sign_in"

@@ -6,23 +6,23 @@ from fastapi import Response
 
 from app.errors import Gone, NotFound
 from app.evidence.experience.erasure import erase_experience
-from app.evidence.experience.log import LogQuery, list_experiences
 from app.evidence.experience.memory import MemoryQuery, get_memory
 from app.evidence.experience.moderation import hide_lesson
+from app.evidence.experience.read import LogQuery, list_experiences
 from app.evidence.trials.read import get_evidence
-from app.evidence.utility.single import get_utility
+from app.evidence.utility.version_scores import get_utility
 from app.infra.db.paging import PageRequest
 from app.learning.curation.merging import withdraw
 from app.learning.curation.refinement.briefs import get_brief
-from app.retrieval.pull.graph import get_calls
+from app.retrieval.pull.call_graph import get_calls
 from app.skills import pins, retirement
 from app.skills.lookup import SkillPath
 from app.skills.maintainers import list_maintainers
 from app.skills.read import SkillsQuery, get_version, list_served, list_versions
 from app.skills.views import VersionDetail, VersionSummary
 from app.tasks.links.read import LinksQuery, get_links
+from app.web.console.request import Visit
 from app.web.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
-from app.web.console.visit import Visit
 
 _LISTED = 8
 

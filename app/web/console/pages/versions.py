@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from fastapi import Response
 
 from app.errors import Conflict
-from app.evidence.utility.single import get_utility
+from app.evidence.utility.version_scores import get_utility
 from app.infra.db.paging import PageRequest
 from app.learning.induction.sources import list_sources
-from app.retrieval.pull.graph import get_calls
+from app.retrieval.pull.call_graph import get_calls
 from app.skill_format import SKILL_MD
-from app.skills.candidates import promote
 from app.skills.diff import DiffQuery, diff_versions
 from app.skills.downloads import get_archive, get_file
 from app.skills.lookup import SkillPath
@@ -19,8 +18,9 @@ from app.skills.read import get_version, list_versions
 from app.skills.review import Verdict, decide_one
 from app.skills.test_runs.results import read_report
 from app.skills.test_runs.versions import rerun_tests
+from app.skills.trial_candidates import promote
 from app.skills.views import FindingView, VersionDetail
-from app.web.console.listings import (
+from app.web.console.numbered_lines import (
     Line,
     Patch,
     around_findings,
@@ -29,8 +29,8 @@ from app.web.console.listings import (
     read_patches,
 )
 from app.web.console.pages.review import DONE, next_in_queue, now_served
+from app.web.console.request import Visit
 from app.web.console.routing import VERSION, CurrentVisit, NumberInPath, SkillInPath, console_router
-from app.web.console.visit import Visit
 from app.web.http.attachments import attachment
 
 _MAX_EXCERPTED_FILES = 10

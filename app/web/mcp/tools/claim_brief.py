@@ -6,9 +6,9 @@ from app.infra.registry import Registry
 from app.learning.curation.refinement import briefs, claims
 from app.learning.curation.refinement.problems import as_text
 from app.skills.lookup import SkillPath
-from app.web.mcp.framing import PAGE_CHARACTERS, frame, heading
-from app.web.mcp.naming import SkillArguments
+from app.web.mcp.lookup import SkillArguments
 from app.web.mcp.tool import Arguments, Tool
+from app.web.mcp.untrusted_text import PAGE_CHARACTERS, frame, heading
 from app.wire import Reference
 
 _MAX_READ = 20

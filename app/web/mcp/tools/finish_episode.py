@@ -8,7 +8,7 @@ from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.infra.registry import Registry
 from app.text import CleanText
-from app.web.mcp.naming import namespace_or_own
+from app.web.mcp.lookup import namespace_or_own
 from app.web.mcp.steps import ReportedStep
 from app.web.mcp.tool import Arguments, Tool
 from app.wire import ModelName, Reference

@@ -9,7 +9,7 @@ from app.infra.registry import Registry
 from app.retrieval.context import ContextRequest, build_context
 from app.retrieval.context.views import DEFAULT_MAX_TOKENS
 from app.text import CleanText
-from app.web.mcp.naming import namespace_or_own
+from app.web.mcp.lookup import namespace_or_own
 from app.web.mcp.steps import Seen
 from app.web.mcp.tool import Arguments, Tool
 from app.wire import Reference

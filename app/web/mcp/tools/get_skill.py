@@ -3,13 +3,13 @@ from pydantic import Field
 from app.access import Caller
 from app.evidence.experience.memory import as_lines
 from app.infra.registry import Registry
-from app.retrieval.pull.read import ReadQuery, SkillView, read_skill
+from app.retrieval.pull.get_skill import ReadQuery, SkillView, read_skill
 from app.skill_format import SKILL_MD
 from app.skill_format.workflows import WORKFLOW_JSON, step_line, variable_line
 from app.text import CleanText
-from app.web.mcp.framing import frame, heading, page
-from app.web.mcp.naming import Offset, SkillArguments
+from app.web.mcp.lookup import Offset, SkillArguments
 from app.web.mcp.tool import Tool
+from app.web.mcp.untrusted_text import frame, heading, page
 
 # The others may quote the skill, and so cannot stand outside its frame.
 _OUR_WARNINGS = ("callee_", "merged", "retired")

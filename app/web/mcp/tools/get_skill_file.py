@@ -8,9 +8,9 @@ from app.infra.registry import Registry
 from app.skill_format.decoding import decode, looks_binary
 from app.skills.downloads import get_file
 from app.text import CleanText
-from app.web.mcp.framing import heading, page
-from app.web.mcp.naming import Offset, SkillArguments, version_to_read
+from app.web.mcp.lookup import Offset, SkillArguments, version_to_read
 from app.web.mcp.tool import Tool
+from app.web.mcp.untrusted_text import heading, page
 
 
 class GetFile(SkillArguments):

@@ -3,13 +3,13 @@ from typing import Any
 from pydantic import Field
 
 from app.access import Caller
-from app.evidence.utility.single import with_utility
+from app.evidence.utility.version_scores import with_utility
 from app.infra.registry import Registry
 from app.skill_format import Granularity, Kind, Limits
 from app.skill_format.workflows import Variable, build_workflow
 from app.skills.publish import Published, publish, require_publisher
 from app.skills.submission import Submission, SubmittedFile
-from app.web.mcp.naming import place_to_publish
+from app.web.mcp.lookup import place_to_publish
 from app.web.mcp.tool import Arguments, Tool
 from app.wire import MAX_INT32, ModelName, Reference
 

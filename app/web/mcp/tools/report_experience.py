@@ -8,7 +8,7 @@ from app.evidence.experience.report import Report, report_experience
 from app.infra.db.tables import Effect, Outcome
 from app.infra.registry import Registry
 from app.text import CleanText
-from app.web.mcp.naming import SkillArguments
+from app.web.mcp.lookup import SkillArguments
 from app.web.mcp.tool import Tool
 from app.wire import ModelName
 

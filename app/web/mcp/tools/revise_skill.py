@@ -5,7 +5,7 @@ from pydantic import Field
 from app.access import Caller
 from app.infra.registry import Registry
 from app.learning.curation.refinement.methods import Revision, submit_revision
-from app.web.mcp.naming import SkillArguments
+from app.web.mcp.lookup import SkillArguments
 from app.web.mcp.tool import Arguments, Tool
 from app.wire import Reference
 

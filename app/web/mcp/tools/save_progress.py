@@ -11,7 +11,7 @@ from app.infra.registry import Registry
 from app.retrieval.working_memory.scratchpad import NewScratchpad, write_scratchpad
 from app.retrieval.working_memory.trajectory import NewSteps, append_steps
 from app.text import CleanText
-from app.web.mcp.naming import namespace_or_own
+from app.web.mcp.lookup import namespace_or_own
 from app.web.mcp.steps import ReportedStep
 from app.web.mcp.tool import Arguments, Tool
 from app.wire import MAX_INT32, Reference

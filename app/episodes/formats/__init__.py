@@ -1,0 +1,1 @@
+"""One reader for each form of transcript, each of which gives steps."""

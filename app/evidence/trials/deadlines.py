@@ -1,0 +1,72 @@
+"""What happens to trials with the passing of time, when no report prompts it."""
+
+from sqlalchemy import func, or_, select, tuple_, update
+from sqlalchemy.orm import Session
+
+from app.evidence.trials.lookup import contest, ensure_trial
+from app.infra import jobs
+from app.infra.db.tables import Draw, Namespace, Skill, Trial, Version
+from app.infra.registry import Registry
+from app.skills.trial_candidates import settle_candidate
+
+
+def sweep_trials(registry: Registry) -> None:
+    with registry.db.transaction() as session:
+        for namespace_id, trial_id in _close_silent_draws(session) | _spent(session):
+            jobs.enqueue(
+                session, "judge_trial", delay=1, namespace_id=namespace_id, trial_id=trial_id
+            )
+    tend_candidates(registry)
+
+
+def tend_candidates(registry: Registry) -> None:
+    """See that no candidate waits for ever: each has a running trial, or is decided without."""
+    with registry.db.read() as session:
+        waiting = session.execute(
+            select(Skill.namespace_id, Skill.id).where(Skill.candidate_version.is_not(None))
+        ).all()
+    for key in waiting:
+        with registry.db.transaction() as session:
+            _tend(session, session.get_one(Skill, key, with_for_update={"key_share": True}))
+
+
+def _tend(session: Session, skill: Skill) -> None:
+    pair = contest(skill)
+    if pair is None or skill.candidate_version is None:
+        return
+    takes_over, comment = True, "Trials were turned off."
+    if session.get_one(Namespace, skill.namespace_id).trials:
+        # Starts the clock even if no agent ever names an episode.
+        trial = ensure_trial(session, skill, *pair)
+        if trial.ended_at is None:
+            return
+        takes_over, comment = trial.verdict != "hurts", "Its trial had already ended."
+    version = session.get_one(Version, (skill.namespace_id, skill.id, skill.candidate_version))
+    settle_candidate(session, skill, version, takes_over=takes_over, comment=comment)
+
+
+def _close_silent_draws(session: Session) -> set[tuple[int, int]]:
+    # The worst skills crash the agent, which then reports nothing.
+    key = (Draw.namespace_id, Draw.episode_id, Draw.skill_id)
+    overdue = select(*key).where(Draw.success.is_(None), Draw.deadline <= func.now())
+    closed = session.execute(
+        update(Draw)
+        # Waiting for a late report's rows could deadlock with it. The next sweep gets them.
+        .where(tuple_(*key).in_(overdue.with_for_update(skip_locked=True)))
+        .values(success=False)
+        .returning(Draw.namespace_id, Draw.trial_id)
+        .execution_options(synchronize_session=False)
+    )
+    return {(row.namespace_id, row.trial_id) for row in closed}
+
+
+def _spent(session: Session) -> set[tuple[int, int]]:
+    """Trials that are out of time, or that draw no more and so may get no further outcome."""
+    budget = func.make_interval(0, 0, 0, Namespace.trial_max_days)
+    overdue = session.execute(
+        select(Trial.namespace_id, Trial.id)
+        .join(Namespace, Namespace.id == Trial.namespace_id)
+        .where(Namespace.trials, Trial.ended_at.is_(None))
+        .where(or_(Trial.started_at + budget <= func.now(), Trial.withhold == 0))
+    )
+    return {(row.namespace_id, row.id) for row in overdue}

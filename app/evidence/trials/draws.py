@@ -1,0 +1,135 @@
+"""Which version of a skill an episode gets, if any. All that know the episode ask here."""
+
+import secrets
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import func, select, tuple_
+from sqlalchemy.orm import Session
+
+from app.access import Caller
+from app.episodes.ownership import claim, lock_run
+from app.errors import Conflict
+from app.evidence.trials.lookup import contest, ensure_trial
+from app.infra.db.tables import (
+    NO_SKILL,
+    Draw,
+    Episode,
+    Namespace,
+    Skill,
+    Trial,
+    Version,
+    VersionKey,
+)
+from app.infra.registry import Registry
+from app.skills.lookup import SkillPath, find_skill, follow_merge
+
+_chance = secrets.SystemRandom()
+
+
+def assign(
+    registry: Registry, caller: Caller, episode_id: str, served: Collection[VersionKey]
+) -> dict[VersionKey, Version | None]:
+    """The served versions that this episode is not to get: each with its stand-in, or None.
+
+    The caller must be allowed to read them. The first call for a skill draws, and later ones repeat
+    that draw.
+    """
+    # A reader can report no outcome, so its episodes would all count as failures.
+    if not served or not caller.has_role("agent"):
+        return {}
+    with registry.db.transaction() as session:
+        on_trial = session.execute(
+            select(Namespace, Skill)
+            .join(Skill)
+            .where(Namespace.trials)
+            .where(tuple_(Skill.namespace_id, Skill.id).in_([key[:2] for key in served]))
+            .order_by(Skill.id)
+        ).all()
+        if not on_trial:
+            return {}
+        run = lock_run(session, caller, episode_id)
+        numbers = {}
+        for namespace, skill in on_trial:
+            episode = claim(session, caller, run, namespace.id, episode_id)
+            numbers[skill.id] = _drawn_number(session, namespace, skill, episode, run)
+
+        changes: dict[VersionKey, Version | None] = {}
+        for key in served:
+            number = numbers.get(key.skill_id)
+            if number == NO_SKILL:
+                changes[key] = None
+            elif number is not None and number != key.number:
+                other = session.get_one(Version, (key.namespace_id, key.skill_id, number))
+                # A withdrawal outranks a draw.
+                if other.status == "approved":
+                    changes[key] = other
+        return changes
+
+
+def version_for_episode(
+    registry: Registry, caller: Caller, path: SkillPath, asked: int | None, episode_id: str
+) -> int | None:
+    """A trial means nothing if an episode can read the side that it did not draw."""
+    with registry.db.read() as session:
+        named = find_skill(session, caller, path)
+        skill = follow_merge(session, named, asked)
+    if skill.served_version is None:
+        return asked
+    served = VersionKey(skill.namespace_id, skill.id, skill.served_version)
+    drawn = served.number
+    if changes := assign(registry, caller, episode_id, [served]):
+        if (stand_in := changes[served]) is None:
+            raise Conflict(
+                "skill_withheld",
+                f"{path} is withheld from this episode, to measure what it adds. Do the task "
+                "without it, and finish the episode as usual.",
+            )
+        drawn = stand_in.number
+    if skill is not named:  # A number would be read as one of the merged skill's own.
+        if drawn == served.number:
+            return None
+        raise Conflict(
+            "version_withheld",
+            f"{path} was merged into {skill.name}. Ask again for that, with version={drawn}.",
+        )
+    if asked in {served.number, skill.candidate_version} - {drawn, None}:
+        raise Conflict(
+            "version_withheld",
+            f"This episode gets version {drawn} of {path}. Ask again with version={drawn}.",
+        )
+    return asked or drawn
+
+
+def _drawn_number(
+    session: Session, namespace: Namespace, skill: Skill, episode: Episode, run: list[Episode]
+) -> int | None:
+    """A version's number or NO_SKILL; None if the episode takes part in no trial of the skill."""
+    draw = session.get(Draw, (namespace.id, episode.id, skill.id))
+    if draw is not None:
+        trial = session.get_one(Trial, (namespace.id, draw.trial_id))
+        return trial.number if draw.shown else trial.baseline
+
+    # A stub's outcome is reported elsewhere in its run.
+    reporting = [episode] if episode.task is not None else run
+    pair = contest(skill)
+    if pair is None or any(part.success is not None for part in reporting):
+        return None
+    trial = ensure_trial(session, skill, *pair)
+    if trial.withhold == 0:
+        return None
+    shown = _chance.random() >= trial.withhold
+    session.add(
+        Draw(
+            namespace_id=namespace.id,
+            episode_id=episode.id,
+            skill_id=skill.id,
+            trial_id=trial.id,
+            shown=shown,
+            withhold=trial.withhold,
+            principal_id=episode.owner_id,
+            model=next((part.model for part in reporting if part.model), None),
+            deadline=func.now() + timedelta(seconds=namespace.episode_deadline_seconds),
+        )
+    )
+    return trial.number if shown else trial.baseline

@@ -1,0 +1,104 @@
+"""Doing the work that `app.learning.induction.manage` queued."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from app.access.operator import act_as
+from app.errors import SkillyardError
+from app.infra import jobs
+from app.infra.db.tables import Induction, InductionState, Namespace
+from app.infra.registry import Registry
+from app.learning.induction.batch import Batch, list_episodes
+from app.learning.induction.drafts import SkillDraft
+from app.learning.induction.earlier_skills import load_shelf
+from app.learning.induction.miner import mine
+from app.learning.induction.options import InductionOptions, Method
+from app.learning.induction.publishing import Publisher
+from app.learning.induction.with_model import TurnOver, forget_notes, induce_with_model
+
+# The author of all that is induced, whoever asked for it.
+INDUCER = "skillyard-inducer"
+
+# A method turns episodes into drafts. A `SkillyardError` fails the induction with its detail.
+METHODS: dict[Method, Callable[[Registry, Batch], Sequence[SkillDraft]]] = {
+    "mining": mine,
+    "notes": induce_with_model,
+    "code": induce_with_model,
+    "task_notes": induce_with_model,
+}
+
+_NO_EPISODES = "The namespace has no episode with steps. PUT some to /v1/episodes first."
+_NOTHING_FOUND = "Nothing in these episodes recurs in several different tasks."
+_NOTHING_NOTED = "The model found nothing worth noting in the episodes that were new to it."
+
+log = logging.getLogger(__name__)
+
+
+def run_induction(registry: Registry, *, namespace_id: int) -> None:
+    """The namespace's oldest unfinished one. Each was queued with a job, so all get their turn."""
+    unfinished = (
+        select(Induction)
+        .filter_by(namespace_id=namespace_id, finished_at=None)
+        .order_by(Induction.id)
+        .limit(1)
+    )
+    with registry.db.transaction() as session:
+        induction = session.scalar(unfinished)
+        if induction is None:
+            return
+        induction.state, induction.started_at = "running", datetime.now(UTC)
+    state: InductionState = "failed"
+    try:
+        state, result = "done", _induce(registry, induction)
+    except TurnOver:
+        with registry.db.transaction() as session:
+            jobs.enqueue(session, "run_induction", namespace_id=namespace_id)
+        return
+    except SkillyardError as error:
+        result = {"detail": error.detail}
+    except (OperationalError, PoolTimeout):
+        # The database is away or busy. The job is retried, and carries on where it was.
+        raise
+    except Exception:
+        log.exception("Induction %d failed.", induction.id)
+        result = {"detail": "An internal error stopped it. The server's log has the cause."}
+    with registry.db.transaction() as session:
+        induction = session.get_one(Induction, (namespace_id, induction.id))
+        induction.state, induction.result, induction.finished_at = state, result, datetime.now(UTC)
+        # Should a job ever have run out of retries, no induction is left a turn behind for good.
+        if session.scalar(unfinished):
+            jobs.enqueue(session, "run_induction", namespace_id=namespace_id)
+
+
+def _induce(registry: Registry, induction: Induction) -> dict[str, Any]:
+    namespace_id = induction.namespace_id
+    options = InductionOptions.model_validate(induction.options)
+    inducer = replace(act_as(registry, INDUCER), role="agent", namespace_ids=(namespace_id,))
+    with registry.db.read() as session:
+        namespace = session.get_one(Namespace, namespace_id).name
+        shelf = load_shelf(session, namespace_id, options.method, inducer.principal_id)
+        batch = Batch(
+            namespace_id, options, list_episodes(session, namespace_id), shelf, induction.id
+        )
+    if not batch.episodes:
+        return {"detail": _NO_EPISODES}
+    drafts = METHODS[options.method](registry, batch)
+    publisher = Publisher(registry, inducer, namespace, induction, batch)
+    publisher.publish_drafts(drafts)
+    nothing = _NOTHING_FOUND
+    if options.method != "mining":
+        forget_notes(registry, batch)
+        nothing = _NOTHING_NOTED
+    return {
+        "detail": None if drafts or shelf else nothing,
+        "episodes": len(batch.episodes),
+        "unchanged": publisher.tally["unchanged"],
+        "skipped": publisher.tally["skipped"],
+    }

@@ -1,0 +1,111 @@
+"""Step 3: fetch the candidates, in one statement whose work does not grow with the library."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.infra.db.tables import TrialVerdict, UtilityVerdict
+from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
+from app.retrieval.search.analysis import Query, strongest
+from app.retrieval.search.queries import hybrid_statement, keyword_statement
+from app.retrieval.search.scope import Scope
+from app.skill_format import Granularity, Kind
+from app.skills.search_index import names
+from app.skills.search_index.nearest import fetch_by_index, is_scan_cheaper
+from app.skills.search_index.packing import binary_cursor, pack_array, pack_terms, pack_vector
+from app.skills.search_index.postings import RARE_TERM_SKILLS
+
+
+class Effort(NamedTuple):
+    # How many postings are read in all, how many skills they put forward, and how many skills
+    # come back for scoring.
+    postings: int
+    by_words: int
+    candidates: int
+
+
+SHORT_QUERY = Effort(postings=1200, by_words=40, candidates=20)
+# A long task may need several skills, and its embedding dwarfs the cost of looking further.
+LONG_QUERY = Effort(postings=5000, by_words=150, candidates=60)
+LONG_QUERY_TERMS = 40
+# Lists are read for a query's strongest terms.
+LISTED_TERMS = 32
+MAX_DEPTH = 300
+BY_MEANING = 12
+_COSINE_WEIGHT = 0.7
+
+
+class Candidate(NamedTuple):
+    namespace_id: int
+    skill_id: int
+    version: int
+    name: str
+    title: str | None
+    description: str
+    kind: Kind
+    granularity: Granularity | None
+    # Packed; see `app.skills.search_index.packing`.
+    terms: bytes
+    name_terms: bytes
+    description_terms: bytes
+    phrases: bytes
+    embedding: bytes | None
+    utility: float | None
+    utility_verdict: UtilityVerdict
+    evidence: TrialVerdict
+    from_trials: float
+    from_reports: float
+
+
+def retrieve(
+    registry: Registry,
+    scope: Scope,
+    query: Query,
+    vector: Vectors | None,
+    limit: int,
+    min_utility: float | None = None,
+    linked: Collection[tuple[int, int]] = (),
+) -> list[Candidate]:
+    values = _values(scope, query, limit)
+    values["min_utility"] = min_utility
+    values["linked_in"] = pack_array([namespace_id for namespace_id, _ in linked])
+    values["linked"] = pack_array([skill_id for _, skill_id in linked], "int8")
+    values["candidates"] += len(linked)
+    by_utility = bool(min_utility)
+    calibration = scope.model.calibration
+    if vector is None or calibration is None:
+        statement = keyword_statement(by_utility)
+    else:
+        scan = is_scan_cheaper(scope.skills, scope.skills_in_registry)
+        statement = hybrid_statement(scope.model.id, calibration.dimensions, scan, by_utility)
+        values["vector"] = pack_vector(vector)
+        values["cosine_weight"] = _COSINE_WEIGHT * calibration.trust(query.unspaced_share)
+    with registry.db.driver() as connection:
+        rows = fetch_by_index(binary_cursor(connection), statement, values)
+    # Equal scores then come out in one order, whatever the plan was.
+    return sorted(map(Candidate._make, rows), key=lambda item: (item.name, item.namespace_id))
+
+
+def _values(scope: Scope, query: Query, limit: int) -> dict[str, Any]:
+    known = scope.count(query.terms) > 0
+    terms, weights = query.terms[known], (query.emphasis * scope.rarity(query.terms))[known]
+    listed = strongest(weights, LISTED_TERMS)
+    effort = LONG_QUERY if len(query.terms) > LONG_QUERY_TERMS else SHORT_QUERY
+    depth = min(effort.postings / max(len(listed), 1), MAX_DEPTH)
+    shares = np.array([shelf.skills for shelf in scope.shelves]) / scope.skills
+    keys = [names.exact_key(query.name), *names.typo_keys(query.name)] if query.name else []
+    return {
+        "namespaces": pack_array([shelf.namespace_id for shelf in scope.shelves]),
+        "shelves": pack_array([shelf.shelf for shelf in scope.shelves]),
+        "depths": pack_array(np.maximum(depth * np.sqrt(shares), max(RARE_TERM_SKILLS, limit))),
+        "terms": pack_array(terms[listed]),
+        "weights": pack_array(weights[listed], "float4"),
+        "query": pack_terms(terms, weights),
+        "name_keys": pack_array([-key for key in keys]),
+        "by_words": max(effort.by_words, 2 * limit),
+        "by_meaning": max(BY_MEANING, limit),
+        "candidates": max(effort.candidates, 2 * limit),
+        "cosine_weight": 0.0,
+    }

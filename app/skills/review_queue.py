@@ -1,0 +1,86 @@
+"""The review queue: pending versions, oldest or riskiest first."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Row, SQLColumnExpression, and_, func, select, text, tuple_
+from sqlalchemy.orm import Session
+
+from app.access import Caller, within_reach
+from app.infra.db.paging import Page, PageRequest, paginate
+from app.infra.db.tables import Namespace, Skill, Utility, Version, VersionKey
+from app.infra.registry import Registry
+from app.skills.holds import holds_to_show
+from app.skills.lookup import OF_SKILL
+from app.skills.origins import Origin
+from app.skills.risk import RISK_SCORE, Risk, risk_of
+from app.skills.similar import DISMISSED_NAMES, undismissed
+from app.skills.utility_scores import SCORES_OF_VERSION
+from app.skills.views import FindingView, SimilarSkill, VersionSummary, summary_fields
+from app.wire import Message, Reference
+
+_KEY = (Version.namespace_id, Version.skill_id, Version.number)
+# Spelled out, since a prepared statement's parameter cannot match the partial index.
+_AWAITS_REVIEW = (Version.status == text("'pending'")) | (
+    Version.unreviewed & (Version.status == "approved")
+)
+
+
+class QueueQuery(PageRequest):
+    namespace: Reference | None = None
+    order: Literal["oldest", "riskiest"] = "oldest"
+
+
+class PendingVersion(VersionSummary):
+    served_version: int | None = Field(description="The version that it would replace.")
+    risk: Risk = Field(description="`high` with a blocking finding, or wider permissions.")
+    holds: list[Message] = Field(description="Why it waits, judged against what is served now.")
+    findings: list[FindingView]
+    similar: list[SimilarSkill]
+    origin: Origin | None
+
+
+def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[PendingVersion]:
+    order: list[SQLColumnExpression[Any]] = [Version.created_at, Version.skill_id, Version.number]
+    if query.order == "riskiest":
+        order.insert(0, -RISK_SCORE)
+    with registry.db.read() as session:
+        # Keys first, so that only one page is joined to the other tables.
+        pending = select(*_KEY).where(_pending(session, caller, query.namespace))
+        keys = paginate(session, pending, query, by=order, render=lambda row: VersionKey(*row[:3]))
+        rows = session.execute(
+            select(Namespace.name, Skill, Version, Utility, DISMISSED_NAMES, RISK_SCORE)
+            .join(Skill, Skill.namespace_id == Namespace.id)
+            .join(Version, OF_SKILL)
+            .outerjoin(Utility, SCORES_OF_VERSION)
+            .where(tuple_(*_KEY).in_(keys.items), _AWAITS_REVIEW)
+        ).all()
+        holds = holds_to_show(session, [row.Version for row in rows])
+        found = {row.Version.key: _view(row, holds[row.Version.key]) for row in rows}
+    return Page(
+        items=[found[key] for key in keys.items if key in found], next_cursor=keys.next_cursor
+    )
+
+
+def count_pending(registry: Registry, caller: Caller, namespace: str | None = None) -> int:
+    with registry.db.read() as session:
+        count = select(func.count()).select_from(Version)
+        return session.scalar(count.where(_pending(session, caller, namespace))) or 0
+
+
+def _pending(session: Session, caller: Caller, namespace: str | None) -> ColumnElement[bool]:
+    reachable = within_reach(session, caller, Version.namespace_id, namespace)
+    caller.require("reviewer")
+    return and_(_AWAITS_REVIEW, reachable)
+
+
+def _view(row: Row[*tuple[Any, ...]], holds: list[Message]) -> PendingVersion:
+    namespace, skill, version, scores, dismissed, score = row
+    return PendingVersion(
+        **summary_fields(namespace, skill, version, scores),
+        risk=risk_of(score),
+        holds=holds,
+        findings=version.findings,
+        similar=undismissed(namespace, version, dismissed),
+        origin=version.origin,
+    )

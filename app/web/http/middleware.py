@@ -1,0 +1,111 @@
+"""Around every request: its id, a refusal under overload, its log line and its metrics."""
+
+import asyncio
+import logging
+import re
+import secrets
+import time
+from http import HTTPMethod, HTTPStatus
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from structlog.contextvars import bind_contextvars, clear_contextvars
+
+from app.web.http.error_replies import explain, problem_response
+from app.web.http.metrics import Metrics
+
+# A busy process is alive, and one that reports its load is worth the most under load.
+_PROBES = ("/healthz", "/readyz", "/metrics")
+_REQUEST_ID = re.compile(rb"[\w.:=-]{1,64}")
+_METHODS = {method.value for method in HTTPMethod}
+
+log = logging.getLogger("app.requests")
+
+
+class FrontDoor:
+    """Plain ASGI, since Starlette's middleware class costs a task for each request."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics, max_in_flight: int) -> None:
+        self._app = app
+        self._metrics = metrics
+        self._max_in_flight = max_in_flight
+        self._in_flight = 0
+        metrics.in_flight.set_function(lambda: self._in_flight)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request_id, started, status = _request_id(scope), time.perf_counter(), 0
+        is_probe = scope["path"].removeprefix(scope.get("root_path", "")) in _PROBES
+        clear_contextvars()
+        bind_contextvars(request_id=request_id.decode())
+
+        async def reply(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+                if status == HTTPStatus.REQUEST_TIMEOUT:
+                    # The server would go on waiting for the body.
+                    message["headers"].append((b"connection", b"close"))
+            await send(message)
+
+        answer = self._app
+        if self._in_flight >= self._max_in_flight and not is_probe:
+            answer = self._refusal()
+        self._in_flight += not is_probe
+        try:
+            await answer(scope, receive, reply)
+        except asyncio.CancelledError:
+            # Only a stop cancels a request. Left to uvicorn, it gets a 500, which nobody retries.
+            if not status:
+                await _cut_off()(scope, receive, reply)
+        except Exception as error:
+            known = explain(error)
+            if not status:
+                await problem_response(known.status, known.code, known.detail)(
+                    scope, receive, reply
+                )
+        finally:
+            self._in_flight -= not is_probe
+            self._record(scope, status, time.perf_counter() - started, quiet=is_probe)
+
+    def _refusal(self) -> ASGIApp:
+        return problem_response(
+            503,
+            "overloaded",
+            f"This server is already answering {self._max_in_flight} requests "
+            "(SKILLYARD_MAX_REQUESTS_IN_FLIGHT). Try again shortly.",
+        )
+
+    def _record(self, scope: Scope, status: int, seconds: float, *, quiet: bool) -> None:
+        # The route's pattern, never its path or query, which hold keys and users' text.
+        route = getattr(scope.get("route"), "path", "none")
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        self._metrics.requests.labels(method, route, status).inc()
+        self._metrics.seconds.labels(method, route).observe(seconds)
+        if not quiet or status >= 400:
+            fields = {"method": method, "route": route, "status": status}
+            fields["ms"] = round(1000 * seconds, 1)
+            if caller := scope.get("state", {}).get("caller"):
+                fields["principal"] = caller.name
+            log.info("request", extra={"fields": fields})
+
+
+def _cut_off() -> ASGIApp:
+    return problem_response(
+        503,
+        "shutting_down",
+        "This server stopped before it could answer. A write may still take effect, so send it "
+        "again with the same Idempotency-Key.",
+        headers={"Connection": "close"},
+    )
+
+
+def new_request_id() -> str:
+    return secrets.token_hex(8)
+
+
+def _request_id(scope: Scope) -> bytes:
+    given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
+    return given if _REQUEST_ID.fullmatch(given) else new_request_id().encode()
