@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import Draw, Episode
+from app.infra.job_types import JudgeTrial
 
 
 def update_draws(
@@ -28,4 +29,4 @@ def update_draws(
         closing.values(success=success, reported=True).returning(Draw.namespace_id, Draw.trial_id)
     )
     for namespace_id, trial_id in closed.all():
-        jobs.enqueue(session, "judge_trial", delay=1, namespace_id=namespace_id, trial_id=trial_id)
+        jobs.enqueue(session, JudgeTrial(namespace_id=namespace_id, trial_id=trial_id), delay=1)

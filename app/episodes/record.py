@@ -23,6 +23,7 @@ from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
 from app.infra import jobs
 from app.infra.db.tables import Episode, Namespace
+from app.infra.job_types import InduceOnline
 from app.infra.registry import Registry
 from app.settings import Settings
 from app.skill_format import Redactor, redact_text
@@ -222,6 +223,6 @@ def _offer_for_learning(
 ) -> None:
     has_news = (change.part and change.part.steps) or change.success is not None
     if namespace.induce_online and has_news:
-        jobs.enqueue(session, "induce_online", delay=2, namespace_id=namespace.id)
+        jobs.enqueue(session, InduceOnline(namespace_id=namespace.id), delay=2)
     if episode.success and episode.step_count and episode.task_key:
         offer_as_example(session, namespace.id, episode.task_key)

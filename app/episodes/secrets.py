@@ -14,6 +14,7 @@ from app.episodes.storage import load_steps, store_steps
 from app.episodes.tasks import redact_reported_tasks, release_task
 from app.infra import jobs
 from app.infra.db.tables import Episode, Experience, HistoryEntry, Scratchpad
+from app.infra.job_types import RedactRun
 from app.skill_format import Redactor
 from app.tasks.corpus import remember_task
 from app.tasks.corpus.task_vectors import offer_as_example
@@ -51,7 +52,7 @@ def remember_secrets(
         everything = known | redactor.fingerprints
         redact_episode(session, episode, Redactor(episode.key, everything, only_echoes=True))
     if (is_long and not is_first_write) or _has_reports(session, episode):
-        jobs.enqueue(session, "redact_run", delay=1, owner_id=episode.owner_id, key=episode.key)
+        jobs.enqueue(session, RedactRun(owner_id=episode.owner_id, key=episode.key), delay=1)
 
 
 def keep_fingerprints(episode: Episode, redactor: Redactor) -> None:

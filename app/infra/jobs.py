@@ -1,22 +1,14 @@
-"""Queueing background work by name. `app.worker` runs it."""
+"""Queueing background work. `app.worker` runs it."""
 
 import json
-from typing import Any
 
 import procrastinate
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from app.infra.db.database import driver_connection
+from app.infra.job_types import DEDICATED_TESTS_QUEUE, PERIODIC_QUEUE, TESTS_QUEUE, Job
 
-DEFAULT_QUEUE = "default"
-PERIODIC_QUEUE = "periodic"
-# Withdrawing a harmful skill, and telling of it, must not wait behind jobs that wait for a model.
-URGENT_QUEUE = "urgent"
-_URGENT_TASKS = ("judge_trial", "deliver_webhook")
-# Skills' tests have queues of their own, so that a slow one delays no other kind of job.
-TESTS_QUEUE = "skill_tests"
-DEDICATED_TESTS_QUEUE = "skill_tests_dedicated"
 # What `worker --skill-tests` calls a connection, by which the others know that it is there.
 DEDICATED_WORKER = "skillyard-skill-tests"
 
@@ -24,19 +16,18 @@ DEDICATED_WORKER = "skillyard-skill-tests"
 _queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
 
 
-def enqueue(
-    session: Session, task: str, *, delay: int = 0, queue: str = DEFAULT_QUEUE, **arguments: Any
-) -> None:
-    """Queue `task` in the session's transaction, so that it commits with the change it serves.
+def enqueue(session: Session, job: Job, *, delay: int = 0, queue: str | None = None) -> None:
+    """Queue `job` in the session's transaction, so that it commits with the change it serves.
 
     Equal jobs never run at the same time. With a `delay` in seconds, a burst of them becomes one.
     """
-    lock = f"{task} {json.dumps(arguments, sort_keys=True)}"
+    arguments = vars(job)
+    lock = f"{job.name} {json.dumps(arguments, sort_keys=True)}"
     if delay and _join_waiting_job(session, lock):
         return
     _queue.configure_task(
-        task,
-        queue=URGENT_QUEUE if task in _URGENT_TASKS else queue,
+        job.name,
+        queue=queue or (tests_queue(session) if job.queue == TESTS_QUEUE else job.queue),
         lock=lock,
         schedule_in={"seconds": delay},
         connection=driver_connection(session),

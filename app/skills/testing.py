@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import Skill, SkillTestResult, TestsState, Version, VersionKey
+from app.infra.job_types import RunVersionTests
 from app.skills.decision_records import announce_pending
 from app.skills.decisions import apply_decision
 from app.skills.holds import judge
@@ -13,7 +14,7 @@ from app.skills.serving import refresh_served
 
 
 def run_tests_later(session: Session, key: VersionKey, queue: str | None = None) -> None:
-    jobs.enqueue(session, "test_version", queue=queue or jobs.tests_queue(session), **key._asdict())
+    jobs.enqueue(session, RunVersionTests(**key._asdict()), queue=queue)
 
 
 def set_tests_state(session: Session, skill: Skill, version: Version, state: TestsState) -> None:

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import DescriptionVector, Utility, Version, VersionKey
+from app.infra.job_types import RefreshUtility
 from app.infra.jobs import enqueue
 
 SCORES_OF_VERSION = and_(
@@ -17,7 +18,7 @@ _PUBLISHING_LOCK = "hashtext('skillyard.utility'), %s"
 
 
 def refresh_scores_later(session: Session, namespace_id: int, delay: int = 1) -> None:
-    enqueue(session, "refresh_utility", delay=delay, namespace_id=namespace_id)
+    enqueue(session, RefreshUtility(namespace_id=namespace_id), delay=delay)
 
 
 def score_new_version_later(session: Session, namespace_id: int) -> None:

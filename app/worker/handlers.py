@@ -1,6 +1,8 @@
-"""Every job, by the name under which it is queued. Stored jobs keep the name."""
+"""Which function runs each job, and when the periodic jobs run."""
 
 from collections.abc import Callable
+from threading import Event
+from typing import Concatenate, Generic, ParamSpec, cast
 
 from app.access.idempotency import forget_old_keys
 from app.episodes.deletion import expire_episodes
@@ -10,6 +12,26 @@ from app.evidence.trials.deadlines import sweep_trials, tend_candidates
 from app.evidence.trials.judging import judge_trial
 from app.evidence.trials.ranking_boost import refresh_standing
 from app.evidence.utility.jobs import refresh_after_model_change, refresh_utility
+from app.infra.job_types import (
+    ConsolidateLinks,
+    DeliverWebhook,
+    DigestFeed,
+    EmbedMissing,
+    IndexExamples,
+    InduceOnline,
+    Job,
+    JudgeTrial,
+    RedactRun,
+    RedactStored,
+    RefreshStanding,
+    RefreshUtility,
+    RunCuration,
+    RunInduction,
+    RunUnpublishedTests,
+    RunVersionTests,
+    SurveyLibrary,
+    TendCandidates,
+)
 from app.infra.jobs import reclaim_tests
 from app.infra.registry import Registry
 from app.learning.curation.jobs import curate_daily, run_curation
@@ -28,6 +50,24 @@ from app.tasks.corpus.task_vectors import catch_up, index_examples
 from app.tasks.links.consolidation import consolidate_links, sweep_vectors
 from app.worker.redact_stored import redact_run, redact_stored
 
+Fields = ParamSpec("Fields")
+Handled = tuple[type[Job], Callable[..., None]]
+
+
+class _Job(Generic[Fields]):
+    """Pairs a type of job with its handler, so that mypy checks the fields against the handler."""
+
+    def __init__(self, job_type: Callable[Fields, Job]) -> None:
+        self._job_type = cast(type[Job], job_type)
+
+    def run_by(self, handler: Callable[Concatenate[Registry, Fields], None]) -> Handled:
+        return self._job_type, handler
+
+    def run_in_sandbox_by(
+        self, handler: Callable[Concatenate[Registry, Event, Fields], None]
+    ) -> Handled:
+        return self._job_type, handler
+
 
 def _embed_missing(registry: Registry) -> None:
     # A change of model queues this job in the transaction that makes the change.
@@ -45,29 +85,33 @@ def _end_abandoned_tests(registry: Registry) -> None:
     end_abandoned_runs(registry)
 
 
-JOBS: dict[str, Callable[..., None]] = {
-    "embed_missing": _embed_missing,
-    "refresh_utility": refresh_utility,
-    "digest_feed": digest_feed,
-    "run_induction": run_induction,
-    "induce_online": induce_online,
-    "consolidate_links": consolidate_links,
-    "index_examples": index_examples,
-    "judge_trial": judge_trial,
-    "refresh_standing": refresh_standing,
-    "tend_candidates": tend_candidates,
-    "run_curation": run_curation,
-    "deliver_webhook": deliver_webhook,
-    "survey_library": survey_library,
-    "redact_run": redact_run,
-    "redact_stored": redact_stored,
-}
+JOBS = dict(
+    [
+        _Job(EmbedMissing).run_by(_embed_missing),
+        _Job(RefreshUtility).run_by(refresh_utility),
+        _Job(DigestFeed).run_by(digest_feed),
+        _Job(RunInduction).run_by(run_induction),
+        _Job(InduceOnline).run_by(induce_online),
+        _Job(ConsolidateLinks).run_by(consolidate_links),
+        _Job(IndexExamples).run_by(index_examples),
+        _Job(JudgeTrial).run_by(judge_trial),
+        _Job(RefreshStanding).run_by(refresh_standing),
+        _Job(TendCandidates).run_by(tend_candidates),
+        _Job(RunCuration).run_by(run_curation),
+        _Job(DeliverWebhook).run_by(deliver_webhook),
+        _Job(SurveyLibrary).run_by(survey_library),
+        _Job(RedactRun).run_by(redact_run),
+        _Job(RedactStored).run_by(redact_stored),
+    ]
+)
 
 # These run in the sandbox, and are also handed an event that tells them to stop.
-TEST_JOBS: dict[str, Callable[..., None]] = {
-    "test_version": run_version_tests,
-    "test_unpublished": run_unpublished_tests,
-}
+TEST_JOBS = dict(
+    [
+        _Job(RunVersionTests).run_in_sandbox_by(run_version_tests),
+        _Job(RunUnpublishedTests).run_in_sandbox_by(run_unpublished_tests),
+    ]
+)
 
 # Name, then cron schedule and function.
 PERIODIC: dict[str, tuple[str, Callable[[Registry], None]]] = {

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from app.infra.db.database import DATABASE_ERRORS, Database
-from app.infra.jobs import PERIODIC_QUEUE
+from app.infra.job_types import PERIODIC_QUEUE
 
 EVERY_SECONDS = 10
 

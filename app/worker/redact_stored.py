@@ -13,6 +13,7 @@ from app.episodes.tasks import release_task
 from app.evidence.experience.redaction import redact_reports
 from app.infra import jobs
 from app.infra.db.tables import Draw, Episode, Experience, Task
+from app.infra.job_types import RedactStored
 from app.infra.registry import Registry
 from app.skill_format import redact_text
 from app.tasks.corpus import cut, remember_task
@@ -30,9 +31,9 @@ def redact_stored(registry: Registry, *, stage: int = 0, after: Sequence[int] = 
     redact_batch(registry, rows)
     with registry.db.transaction() as session:
         if len(rows) == BATCH:
-            jobs.enqueue(session, "redact_stored", stage=stage, after=list(rows[-1]))
+            jobs.enqueue(session, RedactStored(stage=stage, after=list(rows[-1])))
         elif stage + 1 < len(_STAGES):
-            jobs.enqueue(session, "redact_stored", stage=stage + 1)
+            jobs.enqueue(session, RedactStored(stage=stage + 1))
 
 
 def redact_run(registry: Registry, *, owner_id: int, key: str) -> None:

@@ -13,7 +13,14 @@ from structlog.contextvars import bound_contextvars
 
 from app.infra import jobs
 from app.infra.db.database import DATABASE_ERRORS
-from app.infra.jobs import PERIODIC_QUEUE
+from app.infra.job_types import (
+    DEDICATED_TESTS_QUEUE,
+    DEFAULT_QUEUE,
+    PERIODIC_QUEUE,
+    TESTS_QUEUE,
+    URGENT_QUEUE,
+    Job,
+)
 from app.infra.providers.sandbox import Interrupted
 from app.infra.registry import Registry
 from app.skills.test_runs.versions import rerun_not_run
@@ -35,11 +42,11 @@ log = logging.getLogger(__name__)
 
 async def run_worker(registry: Registry) -> None:
     """Every kind of job, until cancelled."""
-    db, queues = registry.db, [jobs.DEFAULT_QUEUE, jobs.URGENT_QUEUE, PERIODIC_QUEUE]
+    db, queues = registry.db, [DEFAULT_QUEUE, URGENT_QUEUE, PERIODIC_QUEUE]
     async with asyncio.TaskGroup() as work:
         work.create_task(run_lane(db, partial(_declare_all, registry), queues, CONCURRENCY))
-        work.create_task(run_lane(db, partial(_declare_jobs, registry), [jobs.URGENT_QUEUE], 1))
-        work.create_task(_run_tests(registry, [jobs.TESTS_QUEUE]))
+        work.create_task(run_lane(db, partial(_declare_jobs, registry), [URGENT_QUEUE], 1))
+        work.create_task(_run_tests(registry, [TESTS_QUEUE]))
         work.create_task(tend_queue(db))
 
 
@@ -49,7 +56,7 @@ async def run_tests_worker(registry: Registry) -> None:
         work.create_task(show_presence(registry.db.conninfo, shown := asyncio.Event()))
         await shown.wait()
         await asyncio.to_thread(rerun_not_run, registry)
-        work.create_task(_run_tests(registry, [jobs.TESTS_QUEUE, jobs.DEDICATED_TESTS_QUEUE]))
+        work.create_task(_run_tests(registry, [TESTS_QUEUE, DEDICATED_TESTS_QUEUE]))
 
 
 async def _run_tests(registry: Registry, queues: list[str]) -> None:
@@ -67,8 +74,8 @@ async def _run_tests(registry: Registry, queues: list[str]) -> None:
 
 
 def _declare_jobs(registry: Registry, queue: procrastinate.App) -> None:
-    for name, job in JOBS.items():
-        queue.task(name=name, retry=_RETRY)(_bind(name, job, registry))
+    for job_type, handler in JOBS.items():
+        queue.task(name=job_type.name, retry=_RETRY)(_bind(job_type.name, handler, registry))
 
 
 def _declare_all(registry: Registry, queue: procrastinate.App) -> None:
@@ -79,18 +86,18 @@ def _declare_all(registry: Registry, queue: procrastinate.App) -> None:
 
 
 def _declare_tests(registry: Registry, stop: Event, queue: procrastinate.App) -> None:
-    for name in TEST_JOBS:
-        queue.task(name=name, retry=_RETRY)(_bind_test(name, registry, stop))
+    for job_type in TEST_JOBS:
+        queue.task(name=job_type.name, retry=_RETRY)(_bind_test(job_type, registry, stop))
 
 
-def _bind_test(name: str, registry: Registry, stop: Event) -> Callable[..., None]:
+def _bind_test(job_type: type[Job], registry: Registry, stop: Event) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
-        with _logged(name):
+        with _logged(job_type.name):
             try:
-                TEST_JOBS[name](registry, stop, **arguments)
+                TEST_JOBS[job_type](registry, stop, **arguments)
             except Interrupted:
                 with registry.db.transaction() as session:
-                    jobs.enqueue(session, name, queue=jobs.tests_queue(session), **arguments)
+                    jobs.enqueue(session, job_type(**arguments))
 
     return run
 

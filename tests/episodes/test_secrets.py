@@ -9,6 +9,7 @@ from app.cli.maintenance.restore import restore_backup
 from app.cli.maintenance.verify import verify
 from app.infra import jobs
 from app.infra.db.database import Database
+from app.infra.job_types import RedactStored
 from app.skill_format.redaction import redactor
 from app.worker import redact_stored
 from benchmarks.skill_format.redaction.shapes import (
@@ -128,7 +129,7 @@ def test_the_job_redacts_all_that_weaker_rules_let_in(start_server, monkeypatch)
     monkeypatch.setattr(redact_stored, "BATCH", 2)
     for _ in range(2):
         with server.registry.db.transaction() as session:
-            jobs.enqueue(session, "redact_stored")
+            jobs.enqueue(session, RedactStored())
         server.settle()
         assert server.tables_holding(PUNCTUATED) == []
         assert server.sql(counts) == before

@@ -10,6 +10,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from app.infra import jobs
 from app.infra.db.database import Database, is_pooled
+from app.infra.job_types import DEDICATED_TESTS_QUEUE, TESTS_QUEUE
 from app.worker.presence import show_presence
 from benchmarks.system.fleet.databases import pgbouncer
 from benchmarks.system.fleet.relay import Relay
@@ -43,8 +44,8 @@ def test_requests_and_jobs_work_behind_transaction_pooling(server, database_url,
         async def while_present():
             presence = asyncio.create_task(show_presence(db.conninfo, shown := asyncio.Event()))
             await shown.wait()
-            assert {tests_queue() for _ in range(10)} == {jobs.DEDICATED_TESTS_QUEUE}
+            assert {tests_queue() for _ in range(10)} == {DEDICATED_TESTS_QUEUE}
             presence.cancel()
 
         asyncio.run(while_present())
-        wait_until(lambda: tests_queue() == jobs.TESTS_QUEUE)
+        wait_until(lambda: tests_queue() == TESTS_QUEUE)

@@ -3,8 +3,14 @@ import threading
 import pytest
 
 from app.infra import jobs
-from app.worker.handlers import JOBS
+from app.infra.job_types import Job, JudgeTrial
+from app.worker.handlers import JOBS, TEST_JOBS
 from tests.support.server import wait_until
+
+
+class Flaky(Job, name="flaky"):
+    label: str
+    failures: int = 0
 
 
 @pytest.fixture
@@ -16,13 +22,13 @@ def calls(monkeypatch):
         if calls.count(label) <= failures:
             raise RuntimeError("Not yet.")
 
-    monkeypatch.setitem(JOBS, "flaky", flaky)
+    monkeypatch.setitem(JOBS, Flaky, flaky)
     return calls
 
 
-def enqueue(server, **arguments):
+def enqueue(server, delay=0, **fields):
     with server.registry.db.transaction() as session:
-        jobs.enqueue(session, "flaky", **arguments)
+        jobs.enqueue(session, Flaky(**fields), delay=delay)
 
 
 def test_a_job_is_pending_until_a_worker_has_finished_it(calls, server, start_server):
@@ -32,9 +38,23 @@ def test_a_job_is_pending_until_a_worker_has_finished_it(calls, server, start_se
     assert calls == ["a", "a"]
 
 
+def test_every_type_of_job_has_a_handler():
+    declared = {kind for kind in Job.__subclasses__() if kind.__module__ == Job.__module__}
+    assert {*JOBS, *TEST_JOBS} == declared
+
+
+def test_a_job_is_stored_as_earlier_releases_stored_it(server):
+    with server.registry.db.transaction() as session:
+        jobs.enqueue(session, JudgeTrial(trial_id=2, namespace_id=1))
+    lock = 'judge_trial {"namespace_id": 1, "trial_id": 2}'
+    assert server.sql("SELECT task_name, queue_name, lock, args FROM procrastinate_jobs") == [
+        ("judge_trial", "urgent", lock, {"namespace_id": 1, "trial_id": 2})
+    ]
+
+
 def test_a_job_rolls_back_with_its_transaction(server):
     with pytest.raises(KeyError), server.registry.db.transaction() as session:
-        jobs.enqueue(session, "flaky", label="a")
+        jobs.enqueue(session, Flaky(label="a"))
         raise KeyError
     assert server.admin.read("/v1/status") == {"jobs_pending": 0}
 
@@ -73,12 +93,12 @@ def test_stuck_jobs_delay_no_urgent_one_and_periodic_ones_do_not_pile_up(
     server, start_server, monkeypatch
 ):
     release, judged = threading.Event(), threading.Event()
-    monkeypatch.setitem(JOBS, "flaky", lambda registry, label: release.wait(60))
-    monkeypatch.setitem(JOBS, "judge_trial", lambda registry: judged.set())
+    monkeypatch.setitem(JOBS, Flaky, lambda registry, **_: release.wait(60))
+    monkeypatch.setitem(JOBS, JudgeTrial, lambda registry, **_: judged.set())
     for label in "ab":
         enqueue(server, label=label)
     with server.registry.db.transaction() as session:
-        jobs.enqueue(session, "judge_trial")
+        jobs.enqueue(session, JudgeTrial(namespace_id=1, trial_id=1))
     server.sql("""
         INSERT INTO procrastinate_jobs (queue_name, task_name, status)
         SELECT 'periodic', 'chore', unnest('{todo,todo,failed,failed}'::procrastinate_job_status[])

@@ -13,6 +13,7 @@ from app.evidence.trials.lookup import ensure_trial
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN
 from app.infra import jobs
 from app.infra.db.tables import NO_SKILL, Draw
+from app.infra.job_types import SurveyLibrary
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
 
@@ -64,6 +65,6 @@ def simulate_failed_job(registry: Registry, namespace_id: int) -> None:
         " attempts = 10 WHERE id = currval('procrastinate_jobs_id_seq')"
     )
     with registry.db.transaction() as session:
-        jobs.enqueue(session, "survey_library", namespace_id=namespace_id)
+        jobs.enqueue(session, SurveyLibrary(namespace_id=namespace_id))
         for status in ("doing", "failed"):
             session.execute(text(newest), {"status": status})

@@ -12,7 +12,7 @@ from app.cli.maintenance.manifest import FORMAT, MANIFEST, Manifest, Table
 from app.errors import SetupError
 from app.infra.db.database import Database, DriverConnection, driver_connection
 from app.infra.db.migrate import MIGRATION_LOCK, connect, require_registry
-from app.infra.jobs import PERIODIC_QUEUE
+from app.infra.job_types import PERIODIC_QUEUE
 
 _BUFFER_BYTES = 1 << 20
 # A job that is running now will be running nowhere after a restore.

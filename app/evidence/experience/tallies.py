@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import Experience, ReportTally
+from app.infra.job_types import RefreshStanding
 
 COUNTS = ("reports", "successes", "failures", "helped", "hurt", "unused")
 
@@ -36,4 +37,4 @@ def count_report(session: Session, entry: Experience, sign: int = 1) -> None:
     reporter = {"principal_id": entry.principal_id, "model": entry.model or ""}
     session.execute(_ADD, version | reporter | counts)
     if entry.effect in ("helped", "hurt"):
-        jobs.enqueue(session, "refresh_standing", delay=1, **version)
+        jobs.enqueue(session, RefreshStanding(**version), delay=1)

@@ -12,6 +12,7 @@ from app.evidence.health.measuring import Survey, take_survey
 from app.evidence.utility.sample import read_texts
 from app.infra import jobs
 from app.infra.db.tables import Draw, Namespace, ScoredCorpus, Skill, StoredSurvey, Task
+from app.infra.job_types import SurveyLibrary
 from app.infra.registry import Registry
 
 FRESH_FOR = timedelta(minutes=2)
@@ -38,7 +39,7 @@ def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
     is_stale = _is_stale(survey)
     if is_stale:
         with registry.db.transaction() as session:
-            jobs.enqueue(session, "survey_library", delay=1, namespace_id=namespace.id)
+            jobs.enqueue(session, SurveyLibrary(namespace_id=namespace.id), delay=1)
     if survey and survey.coverage:
         groups = survey.coverage.groups
         keys = [bytes.fromhex(key) for group in groups for key in group.examples]

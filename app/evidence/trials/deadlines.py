@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from app.evidence.trials.lookup import contest, ensure_trial
 from app.infra import jobs
 from app.infra.db.tables import Draw, Namespace, Skill, Trial, Version
+from app.infra.job_types import JudgeTrial
 from app.infra.registry import Registry
 from app.skills.trial_candidates import settle_candidate
 
@@ -13,9 +14,7 @@ from app.skills.trial_candidates import settle_candidate
 def sweep_trials(registry: Registry) -> None:
     with registry.db.transaction() as session:
         for namespace_id, trial_id in _close_silent_draws(session) | _spent(session):
-            jobs.enqueue(
-                session, "judge_trial", delay=1, namespace_id=namespace_id, trial_id=trial_id
-            )
+            jobs.enqueue(session, JudgeTrial(namespace_id=namespace_id, trial_id=trial_id), delay=1)
     tend_candidates(registry)
 
 

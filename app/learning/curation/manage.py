@@ -11,6 +11,7 @@ from app.access import Caller, find_namespace, within_reach, write
 from app.errors import NotFound
 from app.infra import jobs
 from app.infra.db.tables import CurationRun, Namespace, RunMethod, RunState
+from app.infra.job_types import RunCuration
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
 from app.skills.maintainers import require_maintainer
@@ -101,7 +102,7 @@ def queue_run(
     )
     session.add(run)
     session.flush()
-    jobs.enqueue(session, "run_curation", namespace_id=namespace_id, run_id=run.id)
+    jobs.enqueue(session, RunCuration(namespace_id=namespace_id, run_id=run.id))
     return run
 
 

@@ -14,6 +14,7 @@ from app.access.operator import act_as
 from app.errors import SkillyardError
 from app.infra import jobs
 from app.infra.db.tables import Induction, InductionState, Namespace
+from app.infra.job_types import RunInduction
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch, list_episodes
 from app.learning.induction.drafts import SkillDraft
@@ -59,7 +60,7 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
         state, result = "done", _induce(registry, induction)
     except TurnOver:
         with registry.db.transaction() as session:
-            jobs.enqueue(session, "run_induction", namespace_id=namespace_id)
+            jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
         return
     except SkillyardError as error:
         result = {"detail": error.detail}
@@ -74,7 +75,7 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
         induction.state, induction.result, induction.finished_at = state, result, datetime.now(UTC)
         # Should a job ever have run out of retries, no induction is left a turn behind for good.
         if session.scalar(unfinished):
-            jobs.enqueue(session, "run_induction", namespace_id=namespace_id)
+            jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
 
 
 def _induce(registry: Registry, induction: Induction) -> dict[str, Any]:

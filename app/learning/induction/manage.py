@@ -19,6 +19,7 @@ from app.infra.db.tables import (
     Status,
     Version,
 )
+from app.infra.job_types import RunInduction
 from app.infra.registry import Registry
 from app.learning.induction.options import InductionOptions, Method
 from app.learning.induction.with_model import require_chat
@@ -95,7 +96,7 @@ def queue_induction(
     session.add(induction)
     session.flush()
     # Equal jobs take turns, so a namespace has one induction at a time.
-    jobs.enqueue(session, "run_induction", namespace_id=namespace_id)
+    jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
     return induction
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import InducedVersion, Induction, Namespace
+from app.infra.job_types import InduceOnline
 from app.infra.registry import Registry
 from app.learning.induction.manage import queue_induction
 from app.learning.induction.options import InductionOptions
@@ -27,7 +28,7 @@ def induce_online(registry: Registry, *, namespace_id: int) -> None:
         )
         last = session.scalar(mined.order_by(Induction.id.desc()).limit(1))
         if last and (wait := _seconds_to_wait(last)) > 0:
-            jobs.enqueue(session, "induce_online", delay=wait, namespace_id=namespace_id)
+            jobs.enqueue(session, InduceOnline(namespace_id=namespace_id), delay=wait)
             return
         # A limit that someone has set holds for what follows.
         options = InductionOptions.model_validate(last.options if last else {})

@@ -15,6 +15,7 @@ from app.errors import NotFound
 from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Feed, Namespace, Skill
+from app.infra.job_types import DigestFeed
 from app.infra.registry import Registry
 from app.skills.feeds.keys import IS_ACTIVE, derive_key
 from app.skills.lookup import SkillPath, skill_not_found
@@ -77,7 +78,7 @@ def _create(session: Session, caller: Caller, request: NewFeed) -> _Created:
     session.add(feed)
     session.flush()
     _audit(session, caller, "feed.create", feed)
-    jobs.enqueue(session, "digest_feed", namespace_id=namespace.id, feed_id=str(feed.id))
+    jobs.enqueue(session, DigestFeed(namespace_id=namespace.id, feed_id=str(feed.id)))
     view = _view(feed, namespace.name, active=True)
     return _Created(view=view, seed=seed, key_hash=feed.key_hash.hex())
 

@@ -7,11 +7,10 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import SearchDocument, SearchVector, VersionKey
+from app.infra.job_types import EmbedMissing
 from app.skills.search_index.features import Features
 from app.skills.search_index.models import MODEL_LOCK
 from app.skills.search_index.packing import binary_cursor, pack_ids, pack_terms, pack_vector
-
-EMBED_MISSING_TASK = "embed_missing"
 
 # Takes the lock too, so that the next statement sees the model that will be active at commit.
 _WRITE_DOCUMENT = f"""
@@ -52,7 +51,7 @@ def write_document(session: Session, key: VersionKey, features: Features) -> Non
 
 
 def embed_later(session: Session, delay: int = 2) -> None:
-    jobs.enqueue(session, EMBED_MISSING_TASK, delay=delay)
+    jobs.enqueue(session, EmbedMissing(), delay=delay)
 
 
 def forget(session: Session, key: VersionKey) -> None:

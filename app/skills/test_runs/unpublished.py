@@ -14,6 +14,7 @@ from app.access import Caller, find_namespace, within_reach, write
 from app.errors import NotFound, SkillyardError, TooManyRequests
 from app.infra import jobs
 from app.infra.db.tables import Principal, UnpublishedTestRun
+from app.infra.job_types import RunUnpublishedTests
 from app.infra.registry import Registry
 from app.skill_format import Limits, Package, build_archive, from_archive
 from app.skills.draft import check
@@ -62,10 +63,7 @@ def _store(
     )
     if archive:
         _refuse_too_many(session, caller)
-        queue = jobs.tests_queue(session)
-        jobs.enqueue(
-            session, "test_unpublished", queue=queue, namespace_id=namespace_id, id=str(run.id)
-        )
+        jobs.enqueue(session, RunUnpublishedTests(namespace_id=namespace_id, id=str(run.id)))
     session.add(run)
     return StartedRun(id=run.id, state=run.state)
 

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, write
 from app.errors import Conflict
-from app.infra import jobs
 from app.infra.db.tables import Skill, SkillTestResult, Version, VersionKey
+from app.infra.job_types import DEDICATED_TESTS_QUEUE
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_content, find_skill
 from app.skills.storage import load_files
@@ -73,7 +73,7 @@ def rerun_not_run(registry: Registry) -> None:
             skill, version = _locked(session, key)
             if (version.status, version.tests_state) == ("pending", "not_run"):
                 _mark_queued(session, None, skill, version)
-                run_tests_later(session, key, jobs.DEDICATED_TESTS_QUEUE)
+                run_tests_later(session, key, DEDICATED_TESTS_QUEUE)
 
 
 def _is_wanted(session: Session, version: Version) -> bool:

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from app.infra import jobs
 from app.infra.db.tables import Webhook, WebhookMessage
+from app.infra.job_types import DeliverWebhook
 from app.infra.registry import Registry
 
 SECRET_PREFIX = "whsec_"
@@ -47,7 +48,7 @@ def deliver_webhook(registry: Registry, *, webhook_id: str) -> None:
             _record(session, webhook, delivered, error)
             if session.scalar(waiting.limit(1)):
                 delay = max(math.ceil(_seconds_until(webhook.retry_at)), 1)
-                jobs.enqueue(session, "deliver_webhook", delay=delay, webhook_id=webhook_id)
+                jobs.enqueue(session, DeliverWebhook(webhook_id=webhook_id), delay=delay)
 
 
 def _send(http: httpx.Client, webhook: Webhook, message: WebhookMessage) -> str | None:

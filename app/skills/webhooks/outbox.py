@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from app.infra import jobs
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import Namespace, Skill, WebhookEvent, WebhookMessage
+from app.infra.job_types import DeliverWebhook
 
 # The lock keeps a webhook from being deleted before its message is stored.
 _LISTENERS = """
@@ -22,4 +23,4 @@ def announce(session: Session, event: WebhookEvent, skill: Skill, number: int, *
         namespace = session.get_one(Namespace, skill.namespace_id).name
         data = {"namespace": namespace, "name": skill.name, "version": number, **more}
         session.add(WebhookMessage(webhook_id=webhook_id, event=event, data=data))
-        jobs.enqueue(session, "deliver_webhook", delay=1, webhook_id=str(webhook_id))
+        jobs.enqueue(session, DeliverWebhook(webhook_id=str(webhook_id)), delay=1)

@@ -7,6 +7,7 @@ from app.errors import Unavailable
 from app.infra import jobs
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import Task, TaskUse, TaskVector
+from app.infra.job_types import ConsolidateLinks, IndexExamples
 from app.infra.registry import Registry
 from app.skills.search_index.models import Model, active_model, embed_queries
 from app.skills.search_index.packing import binary_cursor, pack_vector
@@ -26,7 +27,6 @@ _WRITE = """
     UPDATE task_vectors SET model_id = %s, embedding = %s::halfvec
     WHERE (namespace_id, task_key, use) = (%s, %s, %s)
 """
-_JOBS: dict[TaskUse, str] = {"links": "consolidate_links", "examples": "index_examples"}
 
 
 def want_vectors(session: Session, namespace_id: int, keys: list[bytes], use: TaskUse) -> int:
@@ -36,7 +36,7 @@ def want_vectors(session: Session, namespace_id: int, keys: list[bytes], use: Ta
 
 def offer_as_example(session: Session, namespace_id: int, task_key: bytes) -> None:
     if want_vectors(session, namespace_id, [task_key], "examples"):
-        jobs.enqueue(session, _JOBS["examples"], delay=1, namespace_id=namespace_id)
+        jobs.enqueue(session, IndexExamples(namespace_id=namespace_id), delay=1)
 
 
 def index_examples(registry: Registry, *, namespace_id: int) -> None:
@@ -81,7 +81,8 @@ def catch_up(registry: Registry) -> None:
     behind = behind.where(_is_stale(active_model(registry)))
     with registry.db.transaction() as session:
         for namespace_id, use in session.execute(behind).all():
-            jobs.enqueue(session, _JOBS[use], delay=1, namespace_id=namespace_id)
+            job_type = ConsolidateLinks if use == "links" else IndexExamples
+            jobs.enqueue(session, job_type(namespace_id=namespace_id), delay=1)
 
 
 def _is_stale(model: Model) -> ColumnElement[bool]:

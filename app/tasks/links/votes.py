@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.infra import jobs
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import Episode, Experience, LinkVote, Skill
+from app.infra.job_types import ConsolidateLinks
 from app.tasks.links import queries
 
 # Of votes: the principal, the skill and the task.
@@ -60,4 +61,4 @@ def restore_votes(session: Session, namespace_id: int, lost: Places) -> None:
 def _cast(session: Session, statement: str, namespace_id: int, **values: Any) -> None:
     session.flush()
     if driver_connection(session).execute(statement, values | {"namespace": namespace_id}).rowcount:
-        jobs.enqueue(session, "consolidate_links", delay=1, namespace_id=namespace_id)
+        jobs.enqueue(session, ConsolidateLinks(namespace_id=namespace_id), delay=1)

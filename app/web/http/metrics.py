@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from sqlalchemy import exc
 
 from app.infra.db.replica import Replica
-from app.infra.jobs import PERIODIC_QUEUE
+from app.infra.job_types import PERIODIC_QUEUE
 from app.infra.registry import Registry
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
