@@ -8,4 +8,4 @@ CODEX = "codex"
 
 def episode_id(agent: str, session_id: str) -> str:
     """Hooks and imports compute the same id, so they write to the same episode."""
-    return re.sub(r"[^A-Za-z0-9._-]", "-", f"{agent}-{session_id}")
+    return re.sub(r"[^A-Za-z0-9._-]", "-", session_id)
