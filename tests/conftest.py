@@ -1,5 +1,9 @@
-"""Every test gets a real server on loopback, on its own copy of a migrated database."""
+"""Fixtures: a real server on loopback, with its own copy of a migrated database.
 
+Each fixture imports what it needs, so that a run of tests without a server starts quickly.
+"""
+
+import gc
 import os
 import signal
 import tempfile
@@ -7,20 +11,10 @@ import uuid
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
 
-from app.access.operator import ensure_first_admin
-from app.infra.db.database import Database
-from app.infra.db.embedded import embedded_postgres
-from app.infra.db.migrate import migrate
-from app.infra.providers.embedders import Embedders
-from app.infra.registry import Registry
 from app.settings import Settings
-from app.skills import search_index
 from tests.support.chat_endpoint import ChatEndpoint
-from tests.support.server import ADMIN_TOKEN, Server
 
 # A developer's own registry and client settings must not reach the tests.
 for variable in list(os.environ):
@@ -31,9 +25,28 @@ for variable in list(os.environ):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
+# Imports create objects that live for ever, and collecting garbage would scan them again and again.
+gc.disable()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that use Postgres, in time for `-m` to select by the mark."""
+    for item in items:
+        if "postgres_url" in item.fixturenames:
+            item.add_marker("database")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop():
+    gc.freeze()
+    gc.enable()
+
 
 @pytest.fixture(scope="session")
 def postgres_url():
+    from app.infra.db.embedded import embedded_postgres
+
     with (
         tempfile.TemporaryDirectory(prefix="skillyard-test-") as folder,
         embedded_postgres(Path(folder), Settings().cache_dir, durable=False) as url,
@@ -43,11 +56,14 @@ def postgres_url():
 
 @pytest.fixture(scope="session")
 def create_database(postgres_url):
+    import psycopg
+    from psycopg.conninfo import make_conninfo
+
     @contextmanager
     def create(template="template0"):
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(postgres_url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
             try:
                 yield name, make_conninfo(postgres_url, dbname=name)
             finally:
@@ -58,6 +74,9 @@ def create_database(postgres_url):
 
 @pytest.fixture(scope="session")
 def template(create_database):
+    from app.infra.db.database import Database
+    from app.infra.db.migrate import migrate
+
     with create_database() as (name, url):
         db = Database(url)
         migrate(db)
@@ -74,12 +93,21 @@ def database_url(create_database, template):
 @pytest.fixture(scope="session")
 def embedders():
     """Shared, so that the model is loaded once."""
+    from app.infra.providers.embedders import Embedders
+
     return Embedders(Settings())
 
 
 @pytest.fixture
 def start_server(database_url, embedders, tmp_path):
     """Starts a server with the given settings. Several are replicas of one registry."""
+    from app.access.operator import ensure_first_admin
+    from app.infra.db.database import Database
+    from app.infra.providers.embedders import Embedders
+    from app.infra.registry import Registry
+    from app.skills import search_index
+    from tests.support.server import ADMIN_TOKEN, Server
+
     with ExitStack() as stack:
 
         def start(*, with_worker=False, **overrides):

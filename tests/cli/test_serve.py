@@ -22,6 +22,8 @@ from skills_ref import validate
 from app.settings import Settings
 from tests.support.server import ADMIN_TOKEN, User, wait_until
 
+pytestmark = pytest.mark.database  # These tests start a Postgres of their own.
+
 COMMAND = Path(sys.executable).with_name("skillyard-server")
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples/skills").iterdir())
 DEAD_PROXY = "http://127.0.0.1:1"

@@ -19,6 +19,8 @@ from app.infra.db.embedded.tuning import tuned_settings
 from app.settings import MIB, Settings
 from tests.support.server import wait_until
 
+pytestmark = pytest.mark.database  # These tests start a Postgres of their own.
+
 CACHE_DIR = Settings().cache_dir
 
 ANOTHER_USER_OF_THE_FOLDER = """

@@ -10,6 +10,8 @@ import pytest
 from app.errors import SetupError
 from app.infra.providers.conda import install_programs
 
+pytestmark = pytest.mark.database  # These tests start a Postgres of their own.
+
 SPECS = ["zstd"]  # Small, and a dependency of Postgres.
 
 
