@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.retrieval.sharing.terms import Term, identifiers_in, spelling
+from app.episodes.terms import Term, identifiers_in, spelling
 from app.retrieval.sharing.witnesses import HASH_BITS, Witness, term_hash
 
 UNRELATED_TASKS = 3

@@ -12,7 +12,7 @@ from typing import Any
 from app.episodes.recall_index.elements import RawAction
 from app.episodes.steps import as_text
 from app.episodes.talk import is_talk
-from app.retrieval.sharing.terms import Term, as_document
+from app.episodes.terms import Term, as_document
 from app.skill_format import REDACTED
 from app.text import clean_text
 

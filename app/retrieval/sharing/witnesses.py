@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from app.episodes.recall_index.entries import TakenStep
 from app.episodes.recall_index.states import leaves
+from app.episodes.terms import Term, as_document, contains, identifiers_in, spelling
 from app.retrieval.sharing.masking import ValueMask
-from app.retrieval.sharing.terms import Term, as_document, contains, identifiers_in, spelling
 
 HASH_BITS = 52
 # A longer text is a page, and what a page shows does not say whom the run was about.
