@@ -20,7 +20,7 @@ _DARWIN_AHEAD_OF_MACOS = 9  # macOS 11 to 15 run on Darwin 20 to 24.
 def obstacle() -> str:
     """The system comes first, since another Python would not help there."""
     found = system_obstacle()
-    return f"{found} Use Docker: see docs/running.md." if found else python_obstacle()
+    return f"{found} Use Docker: see docs/operate/running.md." if found else python_obstacle()
 
 
 def system_obstacle() -> str:

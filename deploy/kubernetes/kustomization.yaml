@@ -1,4 +1,4 @@
-# See docs/scaling.md. It needs an image of yours, a Postgres, and a Secret named skillyard.
+# See docs/operate/scaling-and-failures.md. It needs an image of yours, a Postgres, and a Secret named skillyard.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -198,5 +198,5 @@ def _holding(content: bytes, stack: ExitStack) -> int:
 def _unavailable(cause: str) -> SandboxUnavailable:
     return SandboxUnavailable(
         f"The sandbox cannot start ({cause}). It needs user namespaces, which containers and "
-        "some systems block: docs/skill-tests.md shows how to allow them."
+        "some systems block: docs/operate/running.md shows how to allow them."
     )
