@@ -57,6 +57,7 @@ def erase(
     skill: Skill,
     ids: Ids,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Erase entries for good. For admins."""
     if not yes:
@@ -65,7 +66,10 @@ def erase(
     with connect() as client:
         for id in dict.fromkeys(ids):
             client.erase_experience(skill, id)
-            say(f"Entry {id} is erased")
+            if not as_json:
+                say(f"Entry {id} is erased")
+    if as_json:
+        print_json({"erased": list(dict.fromkeys(ids))})
 
 
 def _decide(skill: str, ids: list[int], decision: NoteDecision, as_json: bool) -> None:
