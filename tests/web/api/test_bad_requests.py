@@ -36,7 +36,7 @@ def test_odd_paths_and_parameters_are_refused_plainly(reviewer):
         (f"{version}/files/..%2f..%2fetc%2fpasswd", 404),
         ("/v1/skills/default/hello/versions/0", 404),
         ("/v1/skills/default/hello/versions/99999999999999999999", 422),
-        ("/v1/skills?namespace=%00", 404),
+        ("/v1/skills?namespace=%00", 422),
         ("/v1/skills?limit=0", 422),
         ("/v1/skills?cursor=!", 422),
         ("/v1/skills?cursor=WyJhIiwiYiJd", 422),

@@ -70,7 +70,9 @@ def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(
     page.keyboard.press("c")
     page.keyboard.type("a rare case")
     press(page, "Escape", "a")
-    expect(page.get_by_role("status")).to_have_text("Approved greet version 2.")
+    expect(page.get_by_role("status")).to_have_text(
+        "Approved greet version 2. Version 2 of greet is served now."
+    )
     expect(page.locator("h1")).to_have_text("one")
     assert admin.read("/v1/skills/default/greet")["reviews"][0]["comment"] == "a rare case"
 
@@ -81,7 +83,9 @@ def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(
 
     page.goto("/console/review")
     press(page, "j", "x", "j", "j", "x", "r")
-    expect(page.get_by_role("status")).to_have_text("Rejected 2 versions.")
+    expect(page.get_by_role("status")).to_contain_text(
+        "Rejected 2 versions. No version of one is served now."
+    )
     assert [item["name"] for item in admin.items("/v1/reviews")] == ["two"]
 
     page.goto("/console/skills/default/greet/versions")
