@@ -25,7 +25,7 @@ _CLEAR = (
     f"DELETE FROM search_postings {_OF_SKILLS}",
     f"UPDATE search_vectors SET shelf = NULL {_OF_SKILLS} AND shelf IS NOT NULL",
 )
-_INSERT_SHELF = """
+_INSERT_PARTITION = """
     INSERT INTO search_shelves (namespace_id, shelf, kind, granularity, skills)
     VALUES (%s, %s, %s, %s, %s)
 """
@@ -64,11 +64,11 @@ def _count_again(db: Database, namespace_id: int) -> None:
     with db.transaction() as session:
         cursor = binary_cursor(session)
         lock_counts(cursor, namespace_id)
-        shelves, terms = verify_keywords.count(cursor, namespace_id)
+        partitions, terms = verify_keywords.count(cursor, namespace_id)
         for table in ("search_shelves", "search_terms"):
             cursor.execute(f"DELETE FROM {table} WHERE namespace_id = %s", [namespace_id])
-        for shelf, skills in shelves.items():
-            cursor.execute(_INSERT_SHELF, [namespace_id, *shelf, skills])
+        for partition, skills in partitions.items():
+            cursor.execute(_INSERT_PARTITION, [namespace_id, *partition, skills])
         columns = pack_array(list(terms)), pack_array(list(terms.values()))
         cursor.execute(_INSERT_TERMS, [namespace_id, *columns])
 

@@ -8,7 +8,7 @@ from app.cli.maintenance.snapshot import snapshot
 from app.infra.db.database import Database
 from app.skills.search_index.packing import Cursor, binary_cursor, unpack_terms
 from app.skills.search_index.postings import Listing, are_whole
-from app.skills.search_index.serving import shelf_of
+from app.skills.search_index.serving import partition_of
 
 _KEY = "namespace_id, skill_id, number"
 _LISTED = f"search_entries JOIN search_documents USING ({_KEY})"
@@ -24,15 +24,15 @@ _NAMES = """
     LEFT JOIN skills s USING (namespace_id, id) JOIN namespaces n ON n.id = namespace_id ORDER BY 1
 """
 _TO_COUNT = f"SELECT kind, granularity, terms FROM {_LISTED} WHERE namespace_id = %s"
-_SHELVES = "SELECT shelf, kind, granularity, skills FROM search_shelves WHERE namespace_id = %s"
+_PARTITIONS = "SELECT shelf, kind, granularity, skills FROM search_shelves WHERE namespace_id = %s"
 _TERMS = "SELECT term, skills FROM search_terms WHERE namespace_id = %s"
 
 
 class Counts(NamedTuple):
     """A namespace's listed skills."""
 
-    # By shelf, kind and granularity.
-    shelves: Counter[tuple[int, str, str | None]]
+    # By partition, kind and granularity.
+    partitions: Counter[tuple[int, str, str | None]]
     terms: Counter[int]
 
 
@@ -49,10 +49,10 @@ def mislisted(cursor: Cursor) -> set[tuple[int, int]]:
     """The keys of the skills whose postings are wrong, or have no entry."""
     found = set()
     for namespace_id, skill_id, *about, terms, postings in cursor.stream(_POSTINGS):
-        number, shelf, name, title = about
+        number, partition, name, title = about
         if not (terms and postings) or not are_whole(
             set(struct.iter_unpack(">if", postings)),
-            Listing(skill_id, number, shelf, name, title, *unpack_terms(terms)),
+            Listing(skill_id, number, partition, name, title, *unpack_terms(terms)),
         ):
             found.add((namespace_id, skill_id))
     return found
@@ -67,11 +67,11 @@ def miscounted(cursor: Cursor) -> dict[int, str]:
 def count(cursor: Cursor, namespace_id: int) -> Counts:
     counts = Counts(Counter(), Counter())
     for kind, granularity, terms in cursor.stream(_TO_COUNT, [namespace_id]):
-        counts.shelves[shelf_of(kind, granularity), kind, granularity] += 1
+        counts.partitions[partition_of(kind, granularity), kind, granularity] += 1
         counts.terms.update(unpack_terms(terms)[0].tolist())
     return counts
 
 
 def _stored(cursor: Cursor, namespace_id: int) -> Counts:
-    shelves = Counter({row[:3]: row[3] for row in cursor.execute(_SHELVES, [namespace_id])})
-    return Counts(shelves, Counter(dict(cursor.execute(_TERMS, [namespace_id]).fetchall())))
+    partitions = Counter({row[:3]: row[3] for row in cursor.execute(_PARTITIONS, [namespace_id])})
+    return Counts(partitions, Counter(dict(cursor.execute(_TERMS, [namespace_id]).fetchall())))

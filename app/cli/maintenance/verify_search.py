@@ -3,7 +3,8 @@
 from app.cli.maintenance import catalog
 from app.cli.maintenance.snapshot import snapshot
 from app.infra.db.database import Database, DriverConnection, driver_connection
-from app.skills.search_index.models import ACTIVE_MODEL, Model, index_name
+from app.skills.search_index.models import Model
+from app.skills.search_index.queries import ACTIVE_MODEL, index_name
 
 _SAMPLE = 200
 # The search is approximate, and identical vectors crowd each other out.

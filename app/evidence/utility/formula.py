@@ -1,8 +1,8 @@
 """The scores, as pure functions of unit vectors.
 
 Specificity, abstractness and their product are those of "Break It Down, Pass It On" (Feng et al.,
-arXiv 2608.20274). The product is highest for a skill that is far from every task, because it is
-then evenly far. Reach and the verdict make up for that.
+arXiv 2608.20274). Abstractness rewards being equally near to all tasks, so the product is highest
+for a skill that is far from every task. Reach and the verdict tell such a skill from a useful one.
 """
 
 from collections.abc import Iterator
@@ -16,12 +16,13 @@ from app.infra.providers.embedders import Vectors
 
 MIN_TASKS = 10
 TEMPERATURE = 0.1
-# Pairs grow as the square, so above this many tasks they are taken from a seeded sample.
+# N tasks have about N² / 2 pairs, so above this many tasks the pairs come from a seeded sample.
 MAX_PAIRED_TASKS = 3000
 
 OFF_TOPIC_REACH = 0.005
 TOO_SPECIFIC_ABSTRACTNESS = 0.05
-# Abstractness is never below one task's share, so a small corpus needs a bound in tasks.
+# Abstractness is at least 1 / N for N tasks, so in a small corpus no skill would fall under the
+# bound above. There, a skill is too specific if it spreads over fewer than this many tasks.
 TOO_SPECIFIC_TASKS = 2.5
 
 _BLOCK_ROWS = 256
@@ -31,11 +32,11 @@ _BLOCK_ROWS = 256
 class Cosines:
     """The thresholds that depend on the embedder. The defaults are for all-MiniLM-L6-v2."""
 
-    # A skill reaches a task.
+    # From this cosine on, a skill reaches a task.
     reaches: float = 0.30
-    # A skill is so close to a task that it is on topic, however few it reaches.
+    # A skill with this cosine to any one task is on topic, however few tasks it reaches.
     close: float = 0.45
-    # Two tasks are of one kind.
+    # From this cosine on, two tasks are of one kind.
     alike: float = 0.35
 
 
@@ -90,7 +91,7 @@ def judge(
 def cosine_blocks(descriptions: Vectors, tasks: Vectors) -> Iterator[Vectors]:
     """`descriptions @ tasks.T` a few rows at a time, so that it is never all in memory."""
     if len(descriptions) == 1:
-        # A product would wake BLAS's threads, and they would spin on after every publish.
+        # A matrix product would wake BLAS's threads, which would then spin after every publish.
         yield np.vecdot(tasks, descriptions)[None]
         return
     for start in range(0, len(descriptions), _BLOCK_ROWS):

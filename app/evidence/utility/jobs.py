@@ -27,7 +27,8 @@ from app.skills.utility_scores import refresh_scores_later, wait_for_publishes
 TEXTS_PER_BATCH = 32
 # A job embeds for this long and then queues the rest, so other jobs and a shutdown get their turn.
 EMBEDDING_SECONDS = 4.0
-# One new task changes every score. Resting so holds a stream of them to a tenth of the time.
+# One new task changes every score, so a stream of tasks would keep the job running. It rests nine
+# seconds for each second of work, which holds it to a tenth of the time.
 REST_PER_SECOND_SCORED = 9
 MAX_REST_SECONDS = 300
 RETRY_SECONDS = 5
@@ -53,7 +54,7 @@ def refresh_after_model_change(registry: Registry) -> None:
 
 
 def _advance(registry: Registry, namespace_id: int) -> int | None:
-    """Do what is due. The seconds after which to go on, or None if the scores are current."""
+    """Embed and score. Returns the seconds until the next job, or None if all is current."""
     has_enough = count_sampled(registry, namespace_id) >= MIN_TASKS
     with registry.db.transaction() as session:
         if not has_enough:
@@ -77,7 +78,7 @@ def _advance(registry: Registry, namespace_id: int) -> int | None:
 
 
 def _embed_batches(registry: Registry, model: Model, namespace_id: int) -> Iterator[None]:
-    """Embed what lacks a vector, and yield when more than the batch just done is left."""
+    """Embed what lacks a vector. Yields between batches, so that the caller can stop there."""
     keys = [key for key, by in list_sampled(registry, namespace_id).items() if by != model.id]
     for start in range(0, len(keys), TEXTS_PER_BATCH):
         if start:

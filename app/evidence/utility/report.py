@@ -119,7 +119,7 @@ def find_coverage(
     uncovered = gaps.uncovered(tasks, descriptions, scorer.cosines.reaches)
     groups = []
     for members in gaps.group(tasks[uncovered], scorer.cosines.alike, limit):
-        # From the centre to the edge: the three most central would be near-copies.
+        # The most central tasks would be near-copies, so examples range from centre to edge.
         spread = np.unique(np.arange(_EXAMPLES) * len(members) // _EXAMPLES)
         examples = texts_at(uncovered[members[spread]].tolist())
         groups.append(TaskGroup(tasks=len(members), examples=examples))

@@ -6,30 +6,31 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from app.evidence.utility.formula import MIN_TASKS, Scorer
+from app.evidence.utility.queries import (
+    COUNT_SAMPLED,
+    SAMPLED_TASKS,
+    SAMPLED_VECTORS,
+    TASK_TEXTS,
+    WRITE_TASK_VECTOR,
+)
 from app.evidence.utility.vectors import cosines_for, embed_tasks, pack, unpack
 from app.infra.registry import Registry
 from app.skills.search_index.models import Model
 
 _CACHE_BYTES = 128 * 1024 * 1024
 
-# Keys are hashes. The lowest are a fair sample, which a new task seldom changes.
-_SAMPLE = "(SELECT * FROM tasks WHERE namespace_id = %s ORDER BY key LIMIT %s) sample"
-_TEXTS = "SELECT key, text FROM tasks WHERE namespace_id = %s AND key = ANY(%s) ORDER BY key"
-_WRITE_VECTOR = """
-    UPDATE tasks SET model_id = %s, embedding = %s WHERE namespace_id = %s AND key = %s
-"""
-
 
 @dataclass(frozen=True)
 class Sample:
     model_id: int
-    # Names the model and the tasks. Scores are stored with it.
+    # A hash of the model and the tasks. Each score is stored with the digest of its sample.
     digest: str
     keys: list[bytes]
     scorer: Scorer
 
 
-# By database and namespace, the least recently used first: the digest asked for, and the answer.
+# For each database and namespace: the digest that was asked for, and the sample that was read for
+# it. The least recently used entry comes first.
 _cache: dict[tuple[str, int], tuple[str, Sample]] = {}
 _cache_lock = threading.Lock()
 
@@ -38,20 +39,20 @@ def list_sampled(registry: Registry, namespace_id: int) -> dict[bytes, int | Non
     """Each sampled task's key, in order, and the model that has embedded it."""
     values = [namespace_id, registry.settings.max_scored_tasks]
     with registry.db.driver() as connection:
-        return dict(connection.execute(f"SELECT key, model_id FROM {_SAMPLE}", values, binary=True))
+        return dict(connection.execute(SAMPLED_TASKS, values, binary=True))
 
 
 def count_sampled(registry: Registry, namespace_id: int) -> int:
     values = [namespace_id, registry.settings.max_scored_tasks]
     with registry.db.driver() as connection:
-        ((count,),) = connection.execute(f"SELECT count(*) FROM {_SAMPLE}", values)
+        ((count,),) = connection.execute(COUNT_SAMPLED, values)
     return int(count)
 
 
 def read_texts(registry: Registry, namespace_id: int, keys: list[bytes]) -> dict[bytes, str]:
-    """Those that have been deleted meanwhile are left out."""
+    """The text of each task, by key. Tasks that have been deleted meanwhile are left out."""
     with registry.db.driver() as connection:
-        return dict(connection.execute(_TEXTS, [namespace_id, keys], prepare=False))
+        return dict(connection.execute(TASK_TEXTS, [namespace_id, keys], prepare=False))
 
 
 def embed_sampled(registry: Registry, model: Model, namespace_id: int, keys: list[bytes]) -> None:
@@ -59,7 +60,7 @@ def embed_sampled(registry: Registry, model: Model, namespace_id: int, keys: lis
     vectors = embed_tasks(registry, model, list(texts.values()))
     rows = [(model.id, pack(v), namespace_id, key) for key, v in zip(texts, vectors, strict=True)]
     with registry.db.driver() as connection:
-        connection.cursor().executemany(_WRITE_VECTOR, rows)
+        connection.cursor().executemany(WRITE_TASK_VECTOR, rows)
 
 
 def digest_of(model: Model, keys: Iterable[bytes]) -> str:
@@ -71,7 +72,8 @@ def load_sample(
 ) -> Sample | None:
     """The sample with this digest, or else the present one. None if too few tasks are embedded.
 
-    Unless `strict`, what stood in for this digest once does so again.
+    The tasks may have changed since the digest was stored. Unless `strict`, the sample that was
+    last read for this digest is then good enough, which saves reading every vector again.
     """
     place = (registry.db.conninfo, namespace_id)
     with _cache_lock:
@@ -88,8 +90,7 @@ def load_sample(
 def _read(registry: Registry, model: Model, namespace_id: int) -> Sample | None:
     values = [namespace_id, registry.settings.max_scored_tasks, model.id]
     with registry.db.driver() as connection:
-        query = f"SELECT key, embedding FROM {_SAMPLE} WHERE model_id = %s"
-        stored = dict(connection.execute(query, values, binary=True))
+        stored = dict(connection.execute(SAMPLED_VECTORS, values, binary=True))
     if len(stored) < MIN_TASKS:
         return None
     scorer = Scorer(unpack(list(stored.values())), cosines_for(model))

@@ -12,15 +12,15 @@ from app.skills.search_index.models import PASSAGE_TOKENS, Model, embed_passages
 from app.tasks.corpus import cut
 
 _REFERENCE_MODEL = "all-minilm-l6-v2"
-# Its calibration: the mean cosines of texts that do not fit, and of texts that do.
+# That model's mean cosines of texts that do not fit, and of texts that do.
 _REFERENCE_UNRELATED, _REFERENCE_RELATED = 0.04, 0.40
 _STORED_AS = np.dtype("<f4")
 
 
 def embed_tasks(registry: Registry, model: Model, tasks: Sequence[str]) -> Vectors:
-    """As queries, which is how the model was calibrated. Raises Unavailable."""
+    """Embeds tasks as queries, since the calibration did so too. Raises Unavailable."""
     if model.spec.query_prefix == model.spec.document_prefix:
-        # The same vectors, with the time and the retries that bulk work needs.
+        # With equal prefixes the vectors are the same, and only this call waits and retries.
         return embed_passages(registry, model, tasks, patient=True)
     return embed_queries(registry, model, tasks, PASSAGE_TOKENS)
 

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from app.access import Caller
 from app.errors import Unavailable
 from app.evidence.utility import storage
+from app.evidence.utility.queries import PUBLISHED_SCORES
 from app.evidence.utility.sample import count_sampled, load_sample
 from app.evidence.utility.vectors import embed_descriptions
 from app.infra.db.tables import EmbeddingModel, Utility, UtilityVerdict, Version
@@ -17,19 +18,6 @@ from app.skills.publish import Published
 from app.skills.search_index.models import Model, active_model
 from app.skills.views import VersionRef
 from app.wire import VersionNumber
-
-# No row unless the namespace has been scored. It runs on every publish.
-_PUBLISHED = """
-    SELECT c.namespace_id, v.skill_id, c.model_id, c.digest, u.utility, u.verdict,
-           coalesce(v.full_description, v.description)
-    FROM namespaces n JOIN scored_corpora c ON c.namespace_id = n.id, LATERAL (
-        SELECT id FROM skills WHERE namespace_id = n.id AND name = %(name)s OFFSET 0) s, LATERAL (
-        SELECT * FROM versions WHERE (namespace_id, skill_id, number) = (n.id, s.id, %(number)s)
-        AND status <> 'purged' OFFSET 0) v LEFT JOIN LATERAL (
-        SELECT * FROM utilities WHERE (namespace_id, skill_id, number) = (n.id, s.id, %(number)s)
-        OFFSET 0) u ON true
-    WHERE n.name = %(namespace)s
-"""
 
 
 class UtilityQuery(BaseModel):
@@ -69,7 +57,7 @@ def with_utility(registry: Registry, published: Published) -> Published:
     """Fill in a publish reply. What cannot be scored now is left to the job that it queued."""
     names = {"namespace": published.namespace, "name": published.name, "number": published.version}
     with registry.db.driver() as connection:
-        row = connection.execute(_PUBLISHED, names).fetchone()
+        row = connection.execute(PUBLISHED_SCORES, names).fetchone()
     if row is None:
         return published
     namespace_id, skill_id, model_id, digest, utility, verdict, description = row
@@ -99,7 +87,7 @@ def _score_now(
         return None, "unknown"
     (score,) = sample.scorer.score(vectors)
     with registry.db.driver() as connection, connection.transaction():
-        # The job makes good whatever a crash loses, so the publisher need not wait for the disk.
+        # The job recomputes a score that a crash loses, so the publisher need not wait for disk.
         connection.execute("SET LOCAL synchronous_commit = off")
         storage.write_vector(connection, namespace_id, model.id, key, vectors[0])
         storage.write_scores(connection, namespace_id, sample, [key], [score], replace=False)

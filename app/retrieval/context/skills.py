@@ -8,7 +8,7 @@ from app.access import Caller
 from app.episodes.views import EpisodePath
 from app.errors import Conflict, Gone, NotFound
 from app.evidence.experience.memory import with_dispute
-from app.infra.db.tables.search_index import SearchShelf
+from app.infra.db.tables.search_index import SearchPartition
 from app.infra.registry import Registry
 from app.retrieval.context.views import ContextRequest, FittingSkill
 from app.retrieval.pull.get_skill import ReadQuery, read_skill
@@ -22,10 +22,10 @@ LESSONS = 2
 
 
 def served_kinds(registry: Registry, namespace_id: int) -> set[str]:
-    """So that no task is embedded to search an empty shelf."""
-    kinds = select(SearchShelf.kind).filter_by(namespace_id=namespace_id)
+    """The kinds that have a served skill. Searching for any other would embed a task in vain."""
+    kinds = select(SearchPartition.kind).filter_by(namespace_id=namespace_id)
     with registry.db.read() as session:
-        return set(session.scalars(kinds.where(SearchShelf.skills > 0)))
+        return set(session.scalars(kinds.where(SearchPartition.skills > 0)))
 
 
 def fitting_skills(

@@ -12,8 +12,8 @@ from app.skills.search_index.words import Ids, Weights, signed_ids, tokens_of
 
 MAX_TERMS = 512
 MAX_PHRASES = 2048
-# A task says what it is about before it goes into detail. Its first term counts this much more
-# than its last, and half of that is gone after EARLY_TERMS.
+# A task says what it is about before it goes into detail, so early terms count more. The first
+# term's weight is 1 + EARLY_BONUS, and the bonus has halved after EARLY_TERMS terms.
 EARLY_BONUS = 2.0
 EARLY_TERMS = 20
 MIN_PART_TERMS = 3
@@ -27,18 +27,18 @@ _FEW_KEYWORDS = re.compile(r"\S+(?: \S+)?(?<![.!?])")
 @dataclass(frozen=True)
 class Query:
     text: str
-    # Ids ascend. Emphasis is how much the query stresses each, by repeating or leading with it.
+    # Ids are in ascending order. An id's emphasis is higher if it comes early or is repeated.
     terms: Ids
     emphasis: Weights
     phrases: Ids
     phrase_emphasis: Weights
-    # A row for each clause or run of clauses, with 1 for the terms and phrases in it. No rows if
-    # the query is all of one piece.
+    # A part is a clause, or several short ones. Each part has a row, with 1 for the terms and
+    # phrases in it. A query of only one part has no rows.
     part_terms: Weights
     part_phrases: Weights
     # Whether each term is a whole identifier, such as `read_csv`.
     is_identifier: NDArray[np.bool_]
-    # Whether it is one or two bare words, and no sentence.
+    # Whether the query is one or two words without closing punctuation.
     is_keywords: bool
     # The query as a compact name, or "" if it is too long to be one.
     name: str

@@ -19,18 +19,19 @@ from app.skills.search_index.postings import RARE_TERM_SKILLS
 
 
 class Effort(NamedTuple):
-    # How many postings are read in all, how many skills they put forward, and how many skills
-    # come back for scoring.
+    # How many postings are read in all.
     postings: int
+    # How many of the skills in those postings are compared with the query.
     by_words: int
+    # How many skills are returned for scoring.
     candidates: int
 
 
 SHORT_QUERY = Effort(postings=1200, by_words=40, candidates=20)
-# A long task may need several skills, and its embedding dwarfs the cost of looking further.
+# A long task may need several skills. Embedding it is slow anyway, so a wider look-up adds little.
 LONG_QUERY = Effort(postings=5000, by_words=150, candidates=60)
 LONG_QUERY_TERMS = 40
-# Lists are read for a query's strongest terms.
+# Postings are read for this many of a query's strongest terms.
 LISTED_TERMS = 32
 MAX_DEPTH = 300
 BY_MEANING = 12
@@ -84,7 +85,7 @@ def retrieve(
         values["cosine_weight"] = _COSINE_WEIGHT * calibration.trust(query.unspaced_share)
     with registry.db.driver() as connection:
         rows = fetch_by_index(binary_cursor(connection), statement, values)
-    # Equal scores then come out in one order, whatever the plan was.
+    # Sorting by name makes ties rank the same way, whichever plan Postgres chose.
     return sorted(map(Candidate._make, rows), key=lambda item: (item.name, item.namespace_id))
 
 
@@ -94,11 +95,11 @@ def _values(scope: Scope, query: Query, limit: int) -> dict[str, Any]:
     listed = strongest(weights, LISTED_TERMS)
     effort = LONG_QUERY if len(query.terms) > LONG_QUERY_TERMS else SHORT_QUERY
     depth = min(effort.postings / max(len(listed), 1), MAX_DEPTH)
-    shares = np.array([shelf.skills for shelf in scope.shelves]) / scope.skills
+    shares = np.array([partition.skills for partition in scope.partitions]) / scope.skills
     keys = [names.exact_key(query.name), *names.typo_keys(query.name)] if query.name else []
     return {
-        "namespaces": pack_array([shelf.namespace_id for shelf in scope.shelves]),
-        "shelves": pack_array([shelf.shelf for shelf in scope.shelves]),
+        "namespaces": pack_array([partition.namespace_id for partition in scope.partitions]),
+        "partitions": pack_array([partition.id for partition in scope.partitions]),
         "depths": pack_array(np.maximum(depth * np.sqrt(shares), max(RARE_TERM_SKILLS, limit))),
         "terms": pack_array(terms[listed]),
         "weights": pack_array(weights[listed], "float4"),

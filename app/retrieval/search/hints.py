@@ -8,27 +8,12 @@ from app.evidence.experience.wording import Meaning
 from app.infra.db.tables import VersionKey
 from app.infra.registry import Registry
 from app.retrieval.search.prompt import Hint
+from app.retrieval.search.queries import HINT_TEXTS
 from app.retrieval.search.results import Found
 from app.skill_format import SKILL_MD, read_body
 from app.skills.search_index.packing import binary_cursor, pack_array
 
 PROMPT_LESSONS = 3
-
-# Ranking a skill's lessons takes a statement of its own, and most skills have none to rank.
-_STATEMENT = """
-    SELECT v.namespace_id, v.skill_id, v.number, (
-        SELECT content FROM blobs
-        WHERE (namespace_id, skill_id, sha256) = (v.namespace_id, v.skill_id, f.sha256)
-    ), EXISTS (
-        SELECT FROM lessons
-        WHERE namespace_id = v.namespace_id AND active AND skill_id = ANY (v.skill_id || ARRAY(
-            SELECT id FROM skills
-            WHERE namespace_id = v.namespace_id AND merged_into_id = v.skill_id)))
-    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) v (namespace_id, skill_id, number), LATERAL (
-        SELECT sha256 FROM version_files
-        WHERE (namespace_id, skill_id, number, path) = (v.namespace_id, v.skill_id, v.number, %s)
-        OFFSET 0) f
-"""
 
 
 def load_hints(
@@ -40,7 +25,7 @@ def load_hints(
     values = [*map(pack_array, keys, ("int4", "int8", "int4")), SKILL_MD]
     hints = []
     with registry.db.read() as session:
-        rows = binary_cursor(session).execute(_STATEMENT, values)
+        rows = binary_cursor(session).execute(HINT_TEXTS, values)
         stored = {VersionKey(*row[:3]): row[3:] for row in rows.fetchall()}
         for item in found:
             if item.key not in stored:  # It was purged a moment ago.

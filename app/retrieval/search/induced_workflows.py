@@ -1,8 +1,8 @@
 """Induced workflows in a search.
 
-A routine is one part of many tasks. It shares few words with any of them, since a task is mostly
-values, so meaning counts for more. And of several that match, a task most likely needs the one
-that most tasks needed.
+An induced workflow, or routine, is a sequence of steps that many tasks share. A task's text is
+mostly its own values, so it has few words in common with a routine, and meaning counts for more.
+When several routines match, the one that was induced from the most tasks is the likeliest.
 """
 
 from collections.abc import Sequence
@@ -23,8 +23,8 @@ from app.skills.search_index.words import Weights
 MEANING_WEIGHT = 0.8
 # A routine's score grows as this power of the number of tasks behind it.
 SUPPORT_EXPONENT = 0.35
-# A match is meaning, plus the share of the terms, plus a little for those in the description. At
-# this much, a task is as likely to need a routine as not.
+# A routine's match is its meaning, plus its share of the query's terms, plus a little for the terms
+# in its description. At a match of EVEN_MATCH, the task is as likely to need a routine as not.
 EVEN_MATCH = 0.72
 DESCRIBED_WEIGHT = 0.2
 _ODDS_PER_MATCH = 10.0
@@ -48,7 +48,7 @@ def find_support(registry: Registry, candidates: Sequence[Candidate]) -> Weights
 def weigh_routines(
     support: Weights | None, query: Query, matches: Matches, scores: Scores, fit: Fit
 ) -> tuple[Scores, Fit]:
-    """Reorders them among themselves: the best of them scores what the best did before."""
+    """Reorders the routines among themselves. The highest score of any routine stays the same."""
     if support is None:
         return scores, fit
     is_routine, relevance = support > 0, scores.relevance

@@ -16,22 +16,24 @@ from app.tasks.corpus.task_index import AskedTask
 from app.tasks.links.linked_skills import Links, reach
 from app.tasks.links.strength import Link
 
-# On the scale on which the best match by words gets 1. That is so even if it does not fit at all,
-# and then a link counts for more.
+# The best match by words always scores 1, even if it does not fit the task at all. So a link gets
+# a larger weight when no skill's text fits, to rank the linked skill above such matches.
 LINK_WEIGHT = 0.9
 WEIGHT_WHEN_NOTHING_FITS = 6.0
-# A skill that worked on a task this alike is as likely to fit as not.
+# If the linked task has this likeness to the query, the skill is as likely to fit as not.
 EVEN_LIKENESS = 0.5
 _ODDS_PER_LIKENESS = 12.0
 _NO_LINK = Link(0, 0, 0)
 
 
 def find_links(registry: Registry, scope: Scope, query: Query, vector: Vectors | None) -> Links:
-    namespace_ids = sorted({shelf.namespace_id for shelf in scope.shelves if shelf.has_links})
+    namespace_ids = sorted(
+        {partition.namespace_id for partition in scope.partitions if partition.has_links}
+    )
     if not namespace_ids:
         return {}
     calibration = scope.model.calibration
-    is_read = calibration is not None and calibration.trust(query.unspaced_share) >= 0.5
+    is_read = calibration is not None and calibration.can_read(query.unspaced_share)
     task = AskedTask(query.text, scope.model, vector if is_read else None)
     return reach(registry, namespace_ids, task)
 

@@ -1,4 +1,4 @@
-"""Step 4: lay a query against its candidates. Arrays have a row for each candidate."""
+"""Step 4: compare a query with its candidates. Arrays have a row for each candidate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +18,11 @@ from app.skills.search_index.words import Ids, Weights
 # From this length on, a name may have two typos, and a near miss is unlikely to be another word.
 _LONG_NAME = 12
 _SIEVE_MASK = 0xFFFF
+# The value of `Matches.named` for a name in another spelling, and for a name with one typo.
+_RESPELT = 0.75
+_ONE_TYPO = 0.5
+# A word is in use if more than one skill in this many has it.
+_SKILLS_PER_USE = 2000
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Matches:
     cosine: Weights
     meaning: Weights
     trust: Weights
-    # 1 if the query is its name, less if it is spelt otherwise, and 0 if it is not.
+    # 1 if the query is the candidate's name, less for another spelling or a typo, and otherwise 0.
     named: Weights
 
 
@@ -78,7 +83,8 @@ def _find(wanted: Ids, packed: Sequence[bytes], values: Weights | None = None) -
     """A matrix with 1, or the id's value, where a candidate's packed ids hold a wanted one."""
     found = np.zeros((len(packed), len(wanted)), np.float32)
     ids = unpack_ids(b"".join(packed))
-    # Nearly all ids are not wanted, and a table of low bits says so faster than a search.
+    # Few of the ids are wanted. A table of the wanted ids' low bits rejects the rest faster than
+    # a binary search would.
     sieve: NDArray[np.bool_] = np.zeros(_SIEVE_MASK + 1, bool)
     sieve[wanted & _SIEVE_MASK] = True
     places = sieve.take(ids & _SIEVE_MASK).nonzero()[0]
@@ -100,11 +106,11 @@ def _named(scope: Scope, query: Query, candidates: Sequence[Candidate]) -> Weigh
         if query.text == item.name:
             named[row] = 1
         elif distance == 0 or (item.title and query.name == compact(item.title)):
-            named[row] = 0.75
+            named[row] = _RESPELT
         elif distance <= typos:
-            named[row] = 0.5 / distance
-    # A name that is spelt right is no typo of another.
-    return np.where(named >= min(named.max(), 0.75), named, 0)
+            named[row] = _ONE_TYPO / distance
+    # If the query spells one candidate's name correctly, it is not a typo of another's.
+    return np.where(named >= min(named.max(), _RESPELT), named, 0)
 
 
 def _typos_allowed(scope: Scope, query: Query) -> int:
@@ -112,6 +118,8 @@ def _typos_allowed(scope: Scope, query: Query) -> int:
         return 2
     if len(query.name) < MIN_TYPO_LENGTH or not len(query.terms):
         return 0
-    # "docker" is a word of its own, and no typo of "mocker".
-    is_word = len(query.terms) == 1 and scope.count(query.terms)[0] > scope.skills // 2000
+    # A word that skills use is taken as meant: "docker" is no typo of the name "mocker".
+    is_word = (
+        len(query.terms) == 1 and scope.count(query.terms)[0] > scope.skills // _SKILLS_PER_USE
+    )
     return 0 if is_word else 1

@@ -6,23 +6,17 @@ from dataclasses import dataclass, replace
 from app.infra.db.database import DATABASE_ERRORS
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
+from app.retrieval.search.queries import COUNT_SERVED
 from app.retrieval.search.results import Found
 from app.retrieval.search.scope import Scope
 from app.skills.search_index.packing import binary_cursor, pack_array
 from app.wire import Message
 
-_COUNT_SERVED = """
-    SELECT count(*) FROM unnest(%s::int4[], %s::int8[], %s::int4[]) v (namespace_id, id, number),
-    LATERAL (
-        SELECT FROM skills
-        WHERE (namespace_id, id, served_version) = (v.namespace_id, v.id, v.number) OFFSET 0) s
-"""
-
 
 @dataclass(frozen=True)
 class Ranked:
     scope: Scope
-    # One of each for the task, then for each sub-task.
+    # The first vector and list are for the task, and the others for its sub-tasks.
     vectors: Sequence[Vectors | None]
     lists: Sequence[list[Found]]
     warnings: list[Message]
@@ -49,5 +43,5 @@ def _are_served(registry: Registry, ranked: Ranked) -> bool:
         return True
     columns = map(pack_array, zip(*keys, strict=True), ("int4", "int8", "int4"))
     with registry.db.driver() as connection:
-        ((served,),) = binary_cursor(connection).execute(_COUNT_SERVED, list(columns))
+        ((served,),) = binary_cursor(connection).execute(COUNT_SERVED, list(columns))
     return bool(served == len(keys))

@@ -68,7 +68,7 @@ def _rank(
 def _find(
     registry: Registry, request: SearchRequest, scope: Scope, query: Query, vector: Vectors | None
 ) -> list[Found]:
-    if not scope.shelves:
+    if not scope.partitions:
         return []
     links = find_links(registry, scope, query, vector)
     candidates = retrieve(registry, scope, query, vector, request.limit, request.min_utility, links)
@@ -115,6 +115,6 @@ def _embed(
 
 def _as_meaning(scope: Scope, query: Query, vector: Vectors | None) -> Meaning | None:
     calibration = scope.model.calibration
-    if vector is None or calibration is None or calibration.trust(query.unspaced_share) < 0.5:
+    if vector is None or calibration is None or not calibration.can_read(query.unspaced_share):
         return None
     return Meaning(scope.model.id, vector, calibration.unrelated)

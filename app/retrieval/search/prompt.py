@@ -12,7 +12,7 @@ _OPENING = (
 )
 _CLOSING = "</skills>"
 _CUT_MARK = "\n[cut short: fetch the skill for the rest]"
-# Less of a skill than this is not worth its frame.
+# A skill that would be cut to fewer tokens than this is left out.
 _MIN_TEXT_TOKENS = 10
 
 
@@ -22,7 +22,7 @@ class Hint:
     name: str
     version: int
     text: str
-    # Its memory: a heading, then a line for each lesson.
+    # The skill's memory: a heading, then a line for each lesson.
     notes: Sequence[str] = ()
 
 
@@ -49,7 +49,7 @@ def render_prompt(hints: Sequence[Hint], max_tokens: int) -> str:
 
 
 def _fit(text: str, size: int, notes: list[str], tokens: int) -> str:
-    """When both do not fit, the notes get up to a third, in whole lines."""
+    """If text and notes do not both fit, the notes get up to a third, in whole lines."""
     while notes and estimate_tokens(_appendix(notes)) > max(tokens // 3, tokens - size):
         notes = notes[:-1]
     tokens -= estimate_tokens(_appendix(notes))
@@ -68,9 +68,9 @@ def _share(room: int, sizes: list[int], frames: list[int], least: int) -> list[i
             break
         shares.append(min(size, least))
         room -= frame + shares[-1]
-    while room > 0 and (hungry := [at for at, share in enumerate(shares) if share < sizes[at]]):
-        portion = room / sum(1 / (at + 1) for at in hungry)
-        for at in hungry:
+    while room > 0 and (unfinished := [at for at, share in enumerate(shares) if share < sizes[at]]):
+        portion = room / sum(1 / (at + 1) for at in unfinished)
+        for at in unfinished:
             more = min(math.ceil(portion / (at + 1)), sizes[at] - shares[at], room)
             shares[at] += more
             room -= more

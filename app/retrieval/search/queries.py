@@ -1,13 +1,14 @@
-"""The statement that fetches candidates, in its variants."""
+"""The SQL of a search. It is raw because every search runs it."""
 
 from functools import lru_cache
 
-from app.skills.search_index.nearest import nearest_statement
+from app.skills.search_index.nearest_queries import nearest_statement
+from app.skills.search_index.queries import ACTIVE_MODEL
 
 # `OFFSET 0` keeps each subquery a look-up by key, whatever the planner believes about sizes.
-_STATEMENT = """
+_CANDIDATES = """
     WITH scope AS (
-        SELECT * FROM unnest(%(namespaces)s::int4[], %(shelves)s::int4[], %(depths)s::int4[])
+        SELECT * FROM unnest(%(namespaces)s::int4[], %(partitions)s::int4[], %(depths)s::int4[])
             AS s (namespace_id, shelf, depth)),
     by_words AS (
         SELECT scope.namespace_id, p.skill_id, p.number
@@ -71,7 +72,8 @@ _USEFUL = """
         WHERE (namespace_id, skill_id, number) = ({0}.namespace_id, {0}.skill_id, {0}.number)
     ), 1) >= %(min_utility)s::float8
 """
-# If `min_utility` keeps only a few skills, no list need hold them, so they are all compared.
+# If `min_utility` keeps only a few skills, the lists by term and meaning may miss all of them.
+# So up to 300 skills that pass it are compared as well.
 _BY_UTILITY = f"""
     UNION ALL (
         SELECT namespace_id, skill_id, number, false
@@ -88,7 +90,7 @@ _VECTOR_JOIN = """
 
 @lru_cache
 def keyword_statement(by_utility: bool) -> str:
-    return _STATEMENT.format(
+    return _CANDIDATES.format(
         **_utility_filter(by_utility),
         by_meaning="",
         vector_columns="NULL::halfvec AS embedding, 0 AS cosine",
@@ -100,7 +102,7 @@ def keyword_statement(by_utility: bool) -> str:
 def hybrid_statement(model_id: int, dimensions: int, scan: bool, by_utility: bool) -> str:
     vector = "%(vector)s::halfvec"
     nearest = nearest_statement(model_id, dimensions, vector, "%(by_meaning)s", scan=scan)
-    return _STATEMENT.format(
+    return _CANDIDATES.format(
         **_utility_filter(by_utility),
         by_meaning=f"UNION ALL SELECT *, false FROM ({nearest}) by_meaning",
         vector_columns=f"v.embedding, -(v.embedding <#> {vector}) AS cosine",
@@ -115,3 +117,51 @@ def _utility_filter(wanted: bool) -> dict[str, str]:
         "by_utility": _BY_UTILITY,
     }
     return parts if wanted else dict.fromkeys(parts, "")
+
+
+# Terms are counted in the searched namespaces alone, so a score reveals nothing of the others.
+SCOPE = f"""
+    WITH searched AS (
+        SELECT id, name, (
+            SELECT true FROM link_votes WHERE namespace_id = id ORDER BY skill_id LIMIT 1) has_links
+        FROM namespaces
+        WHERE (%(everywhere)s OR id = ANY (%(reach)s::int4[]))
+          AND (%(namespace)s::text IS NULL OR name = %(namespace)s)),
+    partitions AS (
+        SELECT namespace_id, name AS namespace, shelf AS id, kind, granularity, skills, has_links
+        FROM searched JOIN search_shelves ON namespace_id = id WHERE skills > 0)
+    SELECT model.*, EXISTS (SELECT FROM searched),
+           (SELECT json_agg(partitions) FROM partitions),
+           (SELECT sum(skills) FROM search_shelves),
+           (SELECT string_agg(int4send(coalesce((
+                SELECT sum(skills)::int4 FROM search_terms
+                WHERE namespace_id = ANY (ARRAY(SELECT DISTINCT namespace_id FROM partitions))
+                  AND term = wanted.term), 0)), '' ORDER BY term)
+            FROM unnest(%(terms)s::int4[]) wanted (term))
+    FROM ({ACTIVE_MODEL}) model
+"""
+
+
+# Each version's SKILL.md, and whether it has lessons. Most have none, which saves a statement.
+HINT_TEXTS = """
+    SELECT v.namespace_id, v.skill_id, v.number, (
+        SELECT content FROM blobs
+        WHERE (namespace_id, skill_id, sha256) = (v.namespace_id, v.skill_id, f.sha256)
+    ), EXISTS (
+        SELECT FROM lessons
+        WHERE namespace_id = v.namespace_id AND active AND skill_id = ANY (v.skill_id || ARRAY(
+            SELECT id FROM skills
+            WHERE namespace_id = v.namespace_id AND merged_into_id = v.skill_id)))
+    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) v (namespace_id, skill_id, number), LATERAL (
+        SELECT sha256 FROM version_files
+        WHERE (namespace_id, skill_id, number, path) = (v.namespace_id, v.skill_id, v.number, %s)
+        OFFSET 0) f
+"""
+
+
+COUNT_SERVED = """
+    SELECT count(*) FROM unnest(%s::int4[], %s::int8[], %s::int4[]) v (namespace_id, id, number),
+    LATERAL (
+        SELECT FROM skills
+        WHERE (namespace_id, id, served_version) = (v.namespace_id, v.id, v.number) OFFSET 0) s
+"""

@@ -39,7 +39,7 @@ class Ranking:
 def describe(
     scope: Scope, ranking: Ranking, picks: Sequence[Pick], *, explain: bool
 ) -> list[Found]:
-    namespaces = {shelf.namespace_id: shelf.name for shelf in scope.shelves}
+    namespaces = {partition.namespace_id: partition.namespace for partition in scope.partitions}
     total = ranking.scores.total
     words = spell(ranking.query.text) if explain else None
     found = []

@@ -11,8 +11,9 @@ from app.access.scope import namespace_not_found
 from app.errors import Unavailable
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query
+from app.retrieval.search.queries import SCOPE
 from app.retrieval.search.views import SearchRequest
-from app.skills.search_index.models import ACTIVE_MODEL, Model
+from app.skills.search_index.models import Model
 from app.skills.search_index.packing import binary_cursor, pack_array, unpack_ids
 from app.skills.search_index.postings import rarity
 from app.skills.search_index.words import Ids, Weights
@@ -21,33 +22,11 @@ from app.skills.search_index.words import Ids, Weights
 # a library of one, every word would look too common to matter.
 UNRELATED_SKILLS = 100
 
-# Counts come from the searched namespaces alone, so no other can show in a score.
-_STATEMENT = f"""
-    WITH searched AS (
-        SELECT id, name, (
-            SELECT true FROM link_votes WHERE namespace_id = id ORDER BY skill_id LIMIT 1) has_links
-        FROM namespaces
-        WHERE (%(everywhere)s OR id = ANY (%(reach)s::int4[]))
-          AND (%(namespace)s::text IS NULL OR name = %(namespace)s)),
-    shelves AS (
-        SELECT namespace_id, name, shelf, kind, granularity, skills, has_links
-        FROM searched JOIN search_shelves ON namespace_id = id WHERE skills > 0)
-    SELECT model.*, EXISTS (SELECT FROM searched),
-           (SELECT json_agg(shelves) FROM shelves),
-           (SELECT sum(skills) FROM search_shelves),
-           (SELECT string_agg(int4send(coalesce((
-                SELECT sum(skills)::int4 FROM search_terms
-                WHERE namespace_id = ANY (ARRAY(SELECT DISTINCT namespace_id FROM shelves))
-                  AND term = wanted.term), 0)), '' ORDER BY term)
-            FROM unnest(%(terms)s::int4[]) wanted (term))
-    FROM ({ACTIVE_MODEL}) model
-"""
 
-
-class Shelf(NamedTuple):
+class Partition(NamedTuple):
     namespace_id: int
-    name: str
-    shelf: int
+    namespace: str
+    id: int
     kind: str
     granularity: str | None
     skills: int
@@ -57,17 +36,17 @@ class Shelf(NamedTuple):
 @dataclass(frozen=True)
 class Scope:
     model: Model
-    # Those that pass the filters.
-    shelves: list[Shelf]
+    # The partitions that pass the request's filters.
+    partitions: list[Partition]
     skills_in_namespaces: int
-    # Only for choosing a plan.
+    # This only chooses between a scan and the HNSW index, so it never shows in a score.
     skills_in_registry: int
     terms: Ids
     counts: Ids
 
     @property
     def skills(self) -> int:
-        return sum(shelf.skills for shelf in self.shelves)
+        return sum(partition.skills for partition in self.partitions)
 
     def count(self, terms: Ids) -> Ids:
         """How many skills hold each of a query's terms."""
@@ -91,22 +70,22 @@ def find_scope(
         "terms": pack_array(terms),
     }
     with registry.db.driver() as connection:
-        row = binary_cursor(connection).execute(_STATEMENT, values, prepare=True).fetchone()
+        row = binary_cursor(connection).execute(SCOPE, values, prepare=True).fetchone()
     if row is None:
         raise Unavailable("starting", "The registry is still being set up. Try again shortly.")
     *model, found, listed, skills_in_registry, counts = row
     if request.namespace is not None and not found:
         raise namespace_not_found(request.namespace)
-    shelves = [Shelf(**shelf) for shelf in listed or ()]
+    partitions = [Partition(**row) for row in listed or ()]
     return Scope(
         model=Model.from_row(*model),
-        shelves=[
-            shelf
-            for shelf in shelves
-            if request.kind in (None, shelf.kind)
-            and request.granularity in (None, shelf.granularity)
+        partitions=[
+            partition
+            for partition in partitions
+            if request.kind in (None, partition.kind)
+            and request.granularity in (None, partition.granularity)
         ],
-        skills_in_namespaces=sum(shelf.skills for shelf in shelves),
+        skills_in_namespaces=sum(partition.skills for partition in partitions),
         skills_in_registry=skills_in_registry or 0,
         terms=terms,
         counts=unpack_ids(counts or b""),

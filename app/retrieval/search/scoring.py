@@ -16,14 +16,14 @@ PHRASE_WEIGHT = 0.2
 MEANING_WEIGHT = 0.2
 NAME_WEIGHT = 0.3
 DESCRIPTION_WEIGHT = 0.3
-# For a query that is little more than an identifier, when the skill has exactly that one. More
-# than a skill can earn by having its parts.
+# If a query is little more than an identifier, a skill that has the whole identifier must beat one
+# that has only its parts. So this weight is more than the parts can earn.
 IDENTIFIER_WEIGHT = 2.0
-# More than all the others can add up to, for each step from typo to exact name.
+# So large that an exact name beats a respelt one, which beats a typo, whatever else matches.
 NAMED_WEIGHT = 20.0
-# Stands in for the rarity of a skill's terms that the query lacks, which is not looked up.
+# Rarity is looked up only for the query's terms. A skill's other terms are assumed to have this.
 USUAL_RARITY = 0.4
-# Such as `pd.read_csv()`, which asks for its identifiers whatever else it holds.
+# A query without spaces, such as `pd.read_csv()`, is a search for the identifiers in it.
 _EXPRESSION = re.compile(r"[!-~]+")
 _RELEVANCE = ("words", "phrases", "meaning", "name", "description", "identifier")
 
@@ -38,7 +38,7 @@ class Scores:
 
     @property
     def relevance(self) -> Weights:
-        """What the text alone earns."""
+        """The score from the text alone, without names, links or evidence."""
         return np.asarray(sum(self.parts[name] for name in _RELEVANCE))
 
     @property
@@ -73,7 +73,7 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
 
 
 def covered(held: Weights, size: Ids, rarity: Weights) -> Weights:
-    """How much of a name or description the query mentions: a skill about this and little else.
+    """The share of a name or description that the query mentions, with terms weighed by rarity.
 
     `rarity` may have a column for each part of the query, with 0 for the terms outside it.
     """
@@ -87,12 +87,13 @@ def _identifiers(query: Query, matches: Matches) -> Weights:
     share = (matches.terms > 0) @ (weights * query.is_identifier) / max(weights.sum(), 1e-9)
     if _EXPRESSION.fullmatch(query.text):
         return np.asarray(share / max(float(share.max()), 1e-9), np.float32)
-    # An identifier of two parts is a third of its own terms. In a longer query this fades fast.
+    # `read_csv` gives three terms, so alone it has a share of a third, which scores 1. The cube
+    # makes the score fall quickly as the query gets longer.
     return np.asarray(np.minimum(3 * share, 1) ** 3, np.float32)
 
 
 def _contrast(held: Weights) -> Weights:
-    """What all the candidates have in common does not tell them apart."""
+    """A weight for each term. One that most candidates have cannot rank them, so it gets less."""
     share = ((held > 0).sum(axis=0) + 1) / max(len(held), 40)
     return np.asarray(np.log1p(1 / share) / 3, np.float32)
 

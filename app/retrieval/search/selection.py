@@ -15,7 +15,7 @@ from app.skills.search_index.packing import unpack_ids
 from app.skills.search_index.similar import overlap
 
 COPY_OVERLAP = 0.75
-# Skills this near each other are variants of one. Only they are compared phrase by phrase.
+# Two skills with this cosine count as variants. Only variants are checked for being copies.
 _VARIANT_COSINE = 0.7
 
 
@@ -32,7 +32,7 @@ def select(
     fit: Fit,
     request: SearchRequest,
 ) -> list[Pick]:
-    """Best first."""
+    """The picks, best first."""
     total = scores.total
     left = fit.confidence >= request.min_confidence
     serves = fit.serves_part
@@ -44,7 +44,8 @@ def select(
         left[copies] = False
         return Pick(row, copies)
 
-    # First the best skill and one for each part that it leaves open, then the next best.
+    # The best skill is taken first. Then comes a skill for each part of the task that is not yet
+    # served, and then the rest by score.
     picks: list[Pick] = []
     open_parts = np.ones(serves.shape[1], bool)
     is_variant = np.zeros(len(candidates), bool)
@@ -74,7 +75,7 @@ def _copies_of(
 
 
 def _fill_with_copies(picks: list[Pick], limit: int) -> None:
-    """With the cut-off off, a page is full if there are skills to fill it."""
+    """Without a cut-off the caller expects a full page, so copies get results of their own."""
     for pick in list(picks):
         while pick.copies and len(picks) < limit:
             picks.append(Pick(pick.copies.pop(0)))

@@ -1,4 +1,4 @@
-"""Applying an episode's draws to a page that is already chosen, so nothing fills a gap."""
+"""Applying an episode's draws to the results. No other skill replaces one that is withheld."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ def _with_version(item: Found, version: Version) -> Found:
         "description": version.description,
         "kind": version.kind,
         "granularity": version.granularity,
-        # These were the served version's.
+        # The result's scores and verdicts describe the served version, and not this one.
         "utility": None,
         "utility_verdict": "unknown",
         "evidence": "unknown",

@@ -1,4 +1,4 @@
-"""Putting any model's cosines on one scale, so that thresholds outlive a change of model."""
+"""Putting any model's cosines on one scale, so that thresholds hold for every model."""
 
 from dataclasses import dataclass
 
@@ -28,6 +28,8 @@ _UNSPACED_PAIRS = (
 )
 _MAX_TOKENS = 64
 _FINGERPRINT_SIZE = 256
+_SAME_MODEL_COSINE = 0.95
+_MIN_TRUST = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Calibration:
     # The mean cosines of pairs that do not fit, and of pairs that do.
     unrelated: float
     related: float
-    # From 0 to 1: how well it tells Chinese and Japanese texts apart, compared with English ones.
+    # From 0 to 1: how well the model tells Chinese and Japanese texts apart, against English.
     reads_unspaced: float
     # The start of one known text's vector, to notice another model under the same name.
     fingerprint: list[float]
@@ -46,8 +48,11 @@ class Calibration:
         return (cosines - self.unrelated) / max(self.related - self.unrelated, 0.01)
 
     def trust(self, unspaced_share: float) -> float:
-        """To an English model all Chinese texts look alike, so its cosines say nothing there."""
+        """How far cosines count, from 0 to 1. To an English model all Chinese texts look alike."""
         return 1 - unspaced_share * (1 - self.reads_unspaced)
+
+    def can_read(self, unspaced_share: float) -> bool:
+        return self.trust(unspaced_share) >= _MIN_TRUST
 
     def likeness(self, cosine: float) -> float:
         """0 for unrelated texts, and 1 for the same text."""
@@ -57,7 +62,8 @@ class Calibration:
         if self.dimensions != other.dimensions:
             return False
         ours, theirs = np.array(self.fingerprint), np.array(other.fingerprint)
-        return bool(ours @ theirs >= 0.95 * np.linalg.norm(ours) * np.linalg.norm(theirs))
+        lengths = np.linalg.norm(ours) * np.linalg.norm(theirs)
+        return bool(ours @ theirs >= _SAME_MODEL_COSINE * lengths)
 
 
 def calibrate(embedder: Embedder, spec: EmbedderSpec, *, patient: bool) -> Calibration:

@@ -9,22 +9,8 @@ from app.infra import jobs
 from app.infra.db.tables import SearchDocument, SearchVector, VersionKey
 from app.infra.job_types import EmbedMissing
 from app.skills.search_index.features import Features
-from app.skills.search_index.models import MODEL_LOCK
 from app.skills.search_index.packing import binary_cursor, pack_ids, pack_terms, pack_vector
-
-# Takes the lock too, so that the next statement sees the model that will be active at commit.
-_WRITE_DOCUMENT = f"""
-    INSERT INTO search_documents
-        (namespace_id, skill_id, number, terms, name_terms, description_terms, phrases, passage)
-    VALUES (%(namespace_id)s, %(skill_id)s, %(number)s, %(terms)s::sparsevec, %(name_terms)s,
-            %(description_terms)s, %(phrases)s, %(passage)s)
-    RETURNING pg_advisory_xact_lock_shared({MODEL_LOCK})::text
-"""
-# Inserts nothing if the model was changed after the text was embedded.
-_WRITE_VECTOR = """
-    INSERT INTO search_vectors (namespace_id, skill_id, number, model_id, embedding)
-    SELECT %s, %s, %s, id, %s::halfvec FROM embedding_models WHERE id = %s AND state = 'active'
-"""
+from app.skills.search_index.queries import WRITE_ACTIVE_VECTOR, WRITE_DOCUMENT
 
 
 def store(session: Session, key: VersionKey, features: Features) -> None:
@@ -33,7 +19,7 @@ def store(session: Session, key: VersionKey, features: Features) -> None:
     cursor = binary_cursor(session)
     write_document(session, key, features)
     if features.model and features.vector is not None:
-        cursor.execute(_WRITE_VECTOR, [*key, pack_vector(features.vector), features.model.id])
+        cursor.execute(WRITE_ACTIVE_VECTOR, [*key, pack_vector(features.vector), features.model.id])
         if cursor.rowcount:
             return
     embed_later(session)
@@ -47,7 +33,7 @@ def write_document(session: Session, key: VersionKey, features: Features) -> Non
         "phrases": pack_ids(features.phrases),
         "passage": features.passage,
     }
-    binary_cursor(session).execute(_WRITE_DOCUMENT, key._asdict() | values)
+    binary_cursor(session).execute(WRITE_DOCUMENT, key._asdict() | values)
 
 
 def embed_later(session: Session, delay: int = 2) -> None:

@@ -92,7 +92,7 @@ def analyse_words(text: SkillText) -> Features:
 
 
 def passage_of(text: SkillText) -> str:
-    """Name and description. The body ranks no better, so it only pads out a thin description."""
+    """The text to embed. Adding the body ranks no better, so it only pads a short description."""
     passage = f"{text.title or text.name.replace('-', ' ')}. {text.description}"
     if len(passage) < THIN_PASSAGE_CHARACTERS:
         passage = f"{passage}\n{text.body[: 2 * THIN_PASSAGE_CHARACTERS]}"

@@ -16,18 +16,16 @@ from app.infra.db.tables import EmbeddingModel
 from app.infra.providers.embedders import EmbedderSpec, Vectors
 from app.infra.registry import Registry
 from app.skills.search_index.calibration import Calibration, calibrate
+from app.skills.search_index.queries import (
+    ACTIVE_MODEL,
+    LOCK_MODELS,
+    create_index_statement,
+)
 
 PASSAGE_TOKENS = 256
 # The most that pgvector's HNSW index takes.
 MAX_DIMENSIONS = 4000
 
-# The fingerprint stays behind: only start-up needs it.
-ACTIVE_MODEL = """
-    SELECT id, spec, calibration || '{"fingerprint": []}' AS calibration
-    FROM embedding_models WHERE state = 'active'
-"""
-# Writers of the index share this lock. A change of model takes it alone.
-MODEL_LOCK = "hashtext('skillyard.embedding_model')"
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +34,7 @@ log = logging.getLogger(__name__)
 class Model:
     id: int
     spec: EmbedderSpec
-    # None until it has answered once. Until then it has no vectors and no index.
+    # None until the model has answered once. Until then the model has no vectors and no index.
     calibration: Calibration | None
 
     @classmethod
@@ -53,18 +51,18 @@ def start(registry: Registry) -> None:
         registry.embedders.get(configured)
         model = _adopt(registry, configured)
     if model.spec != configured:
-        _say(
+        _warn(
             f"Search still uses {model.spec}. To change to the configured {configured}, "
             "run: skillyard-server reindex"
         )
     try:
         measured = calibrate(registry.embedders.get(model.spec), model.spec, patient=False)
     except Unavailable as error:
-        _say(f"{error.detail} Search uses keywords alone until it answers.")
+        _warn(f"{error.detail} Search uses keywords alone until it answers.")
     except SetupError as error:
         if model.spec == configured:
             raise
-        _say(f"Search uses keywords alone until then: {error}")
+        _warn(f"Search uses keywords alone until then: {error}")
     else:
         if model.calibration is None:
             make_ready(registry, model, measured)
@@ -109,7 +107,7 @@ def embed_passages(
 
 
 def make_ready(registry: Registry, model: Model, calibration: Calibration) -> Model:
-    """Record what a model's first answers showed, and give it its index."""
+    """Store a model's calibration, and create the HNSW index for its vectors."""
     if calibration.dimensions > MAX_DIMENSIONS:
         raise SetupError(
             f"{model.spec} gives vectors of {calibration.dimensions:,} dimensions, and pgvector "
@@ -124,20 +122,8 @@ def make_ready(registry: Registry, model: Model, calibration: Calibration) -> Mo
     return replace(model, calibration=calibration)
 
 
-def index_name(model_id: int) -> str:
-    return f"search_vectors_hnsw_{model_id:d}"
-
-
-def create_index_statement(model_id: int, dimensions: int) -> str:
-    return (
-        f"CREATE INDEX IF NOT EXISTS {index_name(model_id)} ON search_vectors"
-        f" USING hnsw ((embedding::halfvec({dimensions:d})) halfvec_ip_ops)"
-        f" WHERE model_id = {model_id:d} AND shelf IS NOT NULL"
-    )
-
-
 def lock_models(session: Session) -> None:
-    session.execute(text(f"SELECT pg_advisory_xact_lock({MODEL_LOCK})"))
+    session.execute(text(LOCK_MODELS))
 
 
 def _embed(
@@ -180,5 +166,5 @@ def _adopt(registry: Registry, spec: EmbedderSpec) -> Model:
         return Model.from_row(row.id, row.spec, row.calibration)
 
 
-def _say(message: str) -> None:
+def _warn(message: str) -> None:
     print(message, file=sys.stderr)

@@ -16,7 +16,7 @@ def exact_key(compact_name: str) -> int:
 
 
 def typo_keys(compact_name: str) -> set[int]:
-    """Two names that are one slip apart share a key: each is kept whole and less one letter."""
+    """Keys for the name and for each way to drop a letter. Names one typo apart share a key."""
     if not MIN_TYPO_LENGTH - 1 <= len(compact_name) <= MAX_NAME_LENGTH:
         return set()
     shorter = (compact_name[:at] + compact_name[at + 1 :] for at in range(len(compact_name)))

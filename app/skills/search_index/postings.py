@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 
 from app.skills.search_index.names import keys_of_skill
 from app.skills.search_index.packing import Cursor, pack_array
+from app.skills.search_index.queries import (
+    ADD_TO_TERM_COUNTS,
+    DELETE_POSTINGS,
+    DELETE_TERMS,
+    INSERT_POSTINGS,
+)
 from app.skills.search_index.words import Ids, Weights
 
 # A skill is listed under its strongest terms, and under every term that is still rare. Once it
@@ -15,32 +21,12 @@ from app.skills.search_index.words import Ids, Weights
 STRONGEST_TERMS = 64
 RARE_TERM_SKILLS = 32
 
-_ADD_TO_COUNTS = """
-    INSERT INTO search_terms AS t (namespace_id, term, skills)
-    SELECT %s, * FROM unnest(%s::int4[], %s::int4[])
-    ON CONFLICT (namespace_id, term) DO UPDATE SET skills = t.skills + excluded.skills
-    RETURNING term, skills
-"""
-_COLUMNS = "%s::int4[], %s::int4[], %s::float4[], %s::int8[], %s::int4[]"
-_INSERT = f"""
-    INSERT INTO search_postings (namespace_id, shelf, term, weight, skill_id, number)
-    SELECT %s, * FROM unnest({_COLUMNS})
-"""
-# By row address, so that the plan is one look-up for each posting whatever the statistics say.
-_DELETE = f"""
-    DELETE FROM search_postings WHERE ctid = ANY (ARRAY(
-        SELECT (SELECT ctid FROM search_postings p
-                WHERE (p.namespace_id, p.shelf, p.term, p.weight, p.skill_id, p.number)
-                    = (%s, gone.shelf, gone.term, gone.weight, gone.skill_id, gone.number))
-        FROM unnest({_COLUMNS}) gone (shelf, term, weight, skill_id, number)))
-"""
-
 
 @dataclass(frozen=True)
 class Listing:
     skill_id: int
     number: int
-    shelf: int
+    partition: int
     name: str
     title: str | None
     terms: Ids
@@ -53,9 +39,10 @@ def rarity(skills_with_term: NDArray[np.integer], skills: int) -> NDArray[np.flo
 
 
 def add(cursor: Cursor, namespace_id: int, listings: Sequence[Listing], skills: int) -> None:
-    """`skills` is the size of the namespace with these in it."""
+    """`skills` is the number of served skills in the namespace, including these."""
     terms, added, counts = _change_counts(cursor, namespace_id, listings, 1)
-    # Counted up skill by skill, so that a batch is listed as its skills would be one at a time.
+    # Whether a term is rare depends on the skills listed before. Counting skill by skill gives a
+    # batch the postings that its skills would get one at a time.
     so_far = counts - added
     chosen = []
     for listing in listings:
@@ -65,24 +52,20 @@ def add(cursor: Cursor, namespace_id: int, listings: Sequence[Listing], skills: 
         strength = listing.weights * np.sqrt(rarity(counts[at], skills))
         listed[np.argsort(-strength)[:STRONGEST_TERMS]] = True
         chosen.append(_postings(listing, listed))
-    _send(cursor, _INSERT, namespace_id, chosen)
+    _send(cursor, INSERT_POSTINGS, namespace_id, chosen)
 
 
 def remove(cursor: Cursor, namespace_id: int, listings: Sequence[Listing]) -> None:
     terms, _, counts = _change_counts(cursor, namespace_id, listings, -1)
-    cursor.execute(
-        "DELETE FROM search_terms WHERE namespace_id = %s AND term = ANY (%s::int4[])",
-        [namespace_id, pack_array(terms[counts <= 0])],
-        prepare=False,
-    )
+    cursor.execute(DELETE_TERMS, [namespace_id, pack_array(terms[counts <= 0])], prepare=False)
     everything = [_postings(item, np.ones(len(item.terms), bool)) for item in listings]
-    _send(cursor, _DELETE, namespace_id, everything, prepare=False)
+    _send(cursor, DELETE_POSTINGS, namespace_id, everything, prepare=False)
 
 
 def are_whole(postings: set[tuple[int, float]], listing: Listing) -> bool:
-    """Whether `add` could have listed it under these terms, with these weights.
+    """Whether `add` could have written these postings for the skill.
 
-    Which terms it chose depended on the counts of that moment, so only their number is known.
+    `add` chose terms by the counts of that moment, so only the number of terms can be checked.
     """
     keys = {(-key, 1.0) for key in keys_of_skill(listing.name, listing.title)}
     terms = set(zip(listing.terms.tolist(), listing.weights.tolist(), strict=True))
@@ -94,7 +77,7 @@ def _change_counts(
 ) -> tuple[Ids, NDArray[np.int64], NDArray[np.int64]]:
     """The listings' terms, in how many of them each is, and each one's new count."""
     terms, held = np.unique(np.concatenate([item.terms for item in listings]), return_counts=True)
-    cursor.execute(_ADD_TO_COUNTS, [namespace_id, pack_array(terms), pack_array(sign * held)])
+    cursor.execute(ADD_TO_TERM_COUNTS, [namespace_id, pack_array(terms), pack_array(sign * held)])
     counts: dict[int, int] = dict(cursor.fetchall())
     return terms, held, np.array([counts[term] for term in terms.tolist()], np.int64)
 
@@ -103,7 +86,7 @@ def _postings(listing: Listing, listed: NDArray[np.bool_]) -> NDArray[np.float64
     # Negative ids keep a name's keys apart from the terms.
     keys = -np.fromiter(keys_of_skill(listing.name, listing.title), np.int32)
     rows = np.empty((listed.sum() + len(keys), 5))
-    rows[:] = listing.shelf, 0, 1, listing.skill_id, listing.number
+    rows[:] = listing.partition, 0, 1, listing.skill_id, listing.number
     rows[:, 1] = np.concatenate([listing.terms[listed], keys])
     rows[: listed.sum(), 2] = listing.weights[listed]
     return rows
@@ -117,7 +100,7 @@ def _send(
     prepare: bool | None = None,
 ) -> None:
     rows = np.concatenate(postings)
-    # In index order, neighbours share pages.
+    # Rows that are written in index order touch fewer pages.
     columns = rows[np.lexsort(rows.T[2::-1])].T
     types = ("int4", "int4", "float4", "int8", "int4")
     cursor.execute(statement, [namespace_id, *map(pack_array, columns, types)], prepare=prepare)

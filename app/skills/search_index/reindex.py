@@ -10,7 +10,8 @@ from app.infra.db.tables import EmbeddingModel, SearchVector
 from app.infra.registry import Registry
 from app.skills.search_index.calibration import calibrate
 from app.skills.search_index.documents import embed_later
-from app.skills.search_index.models import Model, find_model, index_name, lock_models, make_ready
+from app.skills.search_index.models import Model, find_model, lock_models, make_ready
+from app.skills.search_index.queries import index_name
 
 _DELETE_BATCH = 5000
 
@@ -53,7 +54,8 @@ def activate(registry: Registry, model: Model) -> bool:
             _retire(session, "active")
             row.state = "active"
             audit.record(session, None, "index.change_model", model=str(model.spec))
-            # For versions that were published since the last pass, should this process die now.
+            # Versions that were published since the last pass have no vector yet. If this
+            # process dies now, the job embeds them.
             embed_later(session)
         return row.state == "active"
 

@@ -9,40 +9,17 @@ from sqlalchemy.orm import Session
 from app.skills.search_index import postings
 from app.skills.search_index.packing import Cursor, binary_cursor, pack_array, unpack_terms
 from app.skills.search_index.postings import Listing
+from app.skills.search_index.queries import (
+    ADD_TO_PARTITION_SIZE,
+    DELETE_ENTRY,
+    INSERT_ENTRY,
+    LOCK_TERM_COUNTS,
+    PARTITION_SIZES,
+    SERVED_NOW,
+    SET_VECTOR_PARTITION,
+    TO_SERVE,
+)
 from app.skills.search_index.words import term_id
-
-# Each statement looks its rows up one by one, through a subquery that the planner cannot flatten.
-# A join would be planned while a table is small, and prepared plans outlive that.
-_SERVED_NOW = """
-    SELECT e.* FROM unnest(%(skills)s::int8[]) wanted (id), LATERAL (
-        SELECT skill_id, number, name, title, kind, granularity, terms
-        FROM search_entries JOIN search_documents USING (namespace_id, skill_id, number)
-        WHERE namespace_id = %(namespace)s AND skill_id = wanted.id OFFSET 0) e
-"""
-_TO_SERVE = """
-    SELECT v.* FROM unnest(%(skills)s::int8[], %(numbers)s::int4[]) wanted (id, number), LATERAL (
-        SELECT skill_id, number,
-               (SELECT name FROM skills WHERE namespace_id = %(namespace)s AND id = wanted.id),
-               title, kind, granularity, terms, description
-        FROM versions JOIN search_documents USING (namespace_id, skill_id, number)
-        WHERE (namespace_id, skill_id, number) = (%(namespace)s, wanted.id, wanted.number)
-        OFFSET 0) v
-"""
-_DELETE_ENTRY = "DELETE FROM search_entries WHERE namespace_id = %s AND skill_id = %s"
-_INSERT_ENTRY = """
-    INSERT INTO search_entries
-        (namespace_id, skill_id, number, shelf, name, title, description, kind, granularity)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
-"""
-_SHELVE_VECTORS = """
-    UPDATE search_vectors SET shelf = %s::int4
-    WHERE namespace_id = %s AND skill_id = %s AND number = %s
-"""
-_COUNT_SHELF = """
-    INSERT INTO search_shelves AS s (namespace_id, shelf, kind, granularity, skills)
-    VALUES (%s, %s, %s, %s, %s)
-    ON CONFLICT (namespace_id, shelf) DO UPDATE SET skills = s.skills + excluded.skills
-"""
 
 
 class Served(NamedTuple):
@@ -63,13 +40,13 @@ class _Version(NamedTuple):
     description: str = ""
 
     @property
-    def shelf(self) -> int:
-        return shelf_of(self.kind, self.granularity)
+    def partition(self) -> int:
+        return partition_of(self.kind, self.granularity)
 
     def listing(self) -> Listing:
         terms, weights = unpack_terms(self.terms)
         return Listing(
-            self.skill_id, self.number, self.shelf, self.name, self.title, terms, weights
+            self.skill_id, self.number, self.partition, self.name, self.title, terms, weights
         )
 
 
@@ -80,7 +57,7 @@ def serve(session: Session, changes: Sequence[Served]) -> None:
     wanted: dict[int, dict[int, int | None]] = defaultdict(dict)
     for namespace_id, skill_id, number in changes:
         wanted[namespace_id][skill_id] = number
-    # In order, so that two transactions cannot each hold a lock that the other waits for.
+    # Namespaces are locked in order of id, so that two transactions cannot deadlock.
     for namespace_id in sorted(wanted):
         old, new = _differences(cursor, namespace_id, wanted[namespace_id])
         if old or new:
@@ -92,12 +69,12 @@ def _differences(
     cursor: Cursor, namespace_id: int, wanted: dict[int, int | None]
 ) -> tuple[list[_Version], list[_Version]]:
     values: dict[str, Any] = {"namespace": namespace_id, "skills": pack_array(list(wanted), "int8")}
-    current = [_Version(*row) for row in cursor.execute(_SERVED_NOW, values)]
+    current = [_Version(*row) for row in cursor.execute(SERVED_NOW, values)]
     unchanged = {item.skill_id for item in current if wanted[item.skill_id] == item.number}
     coming = {id: n for id, n in wanted.items() if n is not None and id not in unchanged}
     values["skills"] = pack_array(list(coming), "int8")
     values["numbers"] = pack_array(list(coming.values()))
-    new = [_Version(*row) for row in cursor.execute(_TO_SERVE, values)]
+    new = [_Version(*row) for row in cursor.execute(TO_SERVE, values)]
     return [item for item in current if item.skill_id not in unchanged], new
 
 
@@ -105,13 +82,13 @@ def _replace_entries(
     cursor: Cursor, namespace_id: int, old: list[_Version], new: list[_Version]
 ) -> None:
     for item in old:
-        cursor.execute(_DELETE_ENTRY, [namespace_id, item.skill_id])
-        cursor.execute(_SHELVE_VECTORS, [None, namespace_id, item.skill_id, item.number])
+        cursor.execute(DELETE_ENTRY, [namespace_id, item.skill_id])
+        cursor.execute(SET_VECTOR_PARTITION, [None, namespace_id, item.skill_id, item.number])
     for item in new:
         key = [namespace_id, item.skill_id, item.number]
         shown = [item.name, item.title, item.description, item.kind, item.granularity]
-        cursor.execute(_INSERT_ENTRY, [*key, item.shelf, *shown])
-        cursor.execute(_SHELVE_VECTORS, [item.shelf, *key])
+        cursor.execute(INSERT_ENTRY, [*key, item.partition, *shown])
+        cursor.execute(SET_VECTOR_PARTITION, [item.partition, *key])
 
 
 def _replace_postings(
@@ -121,21 +98,19 @@ def _replace_postings(
     growth = Counter((item.kind, item.granularity) for item in new)
     growth.subtract((item.kind, item.granularity) for item in old)
     for labels, count in growth.items():
-        cursor.execute(_COUNT_SHELF, [namespace_id, shelf_of(*labels), *labels, count])
+        cursor.execute(ADD_TO_PARTITION_SIZE, [namespace_id, partition_of(*labels), *labels, count])
     if old:
         postings.remove(cursor, namespace_id, [item.listing() for item in old])
     if new:
-        cursor.execute("SELECT skills FROM search_shelves WHERE namespace_id = %s", [namespace_id])
+        cursor.execute(PARTITION_SIZES, [namespace_id])
         skills = sum(count for (count,) in cursor)
         postings.add(cursor, namespace_id, [item.listing() for item in new], skills)
 
 
 def lock_counts(cursor: Cursor, namespace_id: int) -> None:
-    """Any two skills share terms, so their counts would collide anyway; this way they queue."""
-    cursor.execute(
-        "SELECT pg_advisory_xact_lock(hashtext('skillyard.search_terms'), %s::int4)", [namespace_id]
-    )
+    """Any two skills share terms, so two writers could deadlock on the counts. Here they queue."""
+    cursor.execute(LOCK_TERM_COUNTS, [namespace_id])
 
 
-def shelf_of(kind: str, granularity: str | None) -> int:
+def partition_of(kind: str, granularity: str | None) -> int:
     return term_id(f"{kind}/{granularity or ''}")

@@ -62,7 +62,7 @@ class Tokens:
 
 
 class _IdsByChunk(dict[bytes, bytes]):
-    """Most chunks have been seen before, and looking one up here runs no Python code."""
+    """A cache of each chunk's ids. It is a dict because a hit then runs no Python code."""
 
     def __missing__(self, chunk: bytes) -> bytes:
         ids = array("i", [term for term, _ in _read(chunk.decode())]).tobytes()

@@ -14,7 +14,8 @@ import psycopg
 from app.infra.db.database import DriverConnection
 from app.infra.providers.embedders.base import normalise
 from app.skills.search_index import packing, postings
-from app.skills.search_index.models import ACTIVE_MODEL, Model, create_index_statement, index_name
+from app.skills.search_index.models import Model
+from app.skills.search_index.queries import ACTIVE_MODEL, create_index_statement, index_name
 from app.skills.search_index.words import TERM_SPACE
 
 COPIES = 10

@@ -1,7 +1,7 @@
 """The search index. All of it is derived from the stored skills.
 
-A *shelf* is one pair of kind and granularity in a namespace. Whatever lists served skills is
-keyed by shelf, so that a filter narrows the look-up and never thins out its result.
+A *partition*, stored as `shelf`, holds a namespace's skills of one kind and granularity. Every
+list of served skills is keyed by partition, so a filtered search still finds a full page.
 """
 
 from typing import Annotated, Any, Literal
@@ -88,7 +88,7 @@ class SearchEntry(Base):
     granularity: Mapped[str | None]
 
 
-class SearchShelf(Base):
+class SearchPartition(Base):
     __tablename__ = "search_shelves"
 
     namespace_id: Mapped[NamespaceKey]
