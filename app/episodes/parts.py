@@ -4,16 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.access import Caller, find_namespace
 from app.episodes.formats.messages import Bookmark, Json, read_messages
 from app.episodes.limits import check_size
+from app.episodes.redaction import scrub
+from app.episodes.secrets import redactor_of
 from app.episodes.steps import Step
 from app.episodes.storage import load_steps, store_late_results, store_steps
 from app.episodes.typed_passwords import STEPS_SINCE_PAGE
+from app.episodes.views import EpisodePath
 from app.errors import Conflict
 from app.infra.db.tables import Episode
+from app.infra.registry import Registry
 from app.settings import Settings
+
+# A key of the stored bookmark: how many of the stored steps a re-sent transcript has repeated.
+_REPEATED = "repeated_steps"
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,7 @@ def part_of_messages(
     session: Session, episode: Episode | None, messages: list[Json], start: int | None
 ) -> Part:
     follows = _bookmark_at(episode, start) if start else None
-    position = episode.step_count if episode and follows else 0
+    position = _end_of_transcript(episode) if episode and follows else 0
     transcript = read_messages(messages, follows, position)
     return Part(
         transcript.steps,
@@ -80,17 +89,66 @@ def store_part(session: Session, episode: Episode, part: Part, settings: Setting
     _refuse_gap(part.position, episode.step_count)
     if part.follows:
         stored = _bookmark_at(episode, part.follows.messages_read)
-        if (stored, episode.step_count) != (part.follows, part.position):
+        if (stored, _end_of_transcript(episode)) != (part.follows, part.position):
             raise Conflict(
                 "episode_changed", "Another request changed the episode meanwhile. Send this again."
             )
-    elif part.next_start and not part.bookmark and _is_stored(session, episode, part):
+    elif (
+        part.next_start and part.steps and not part.bookmark and _is_stored(session, episode, part)
+    ):
         # A repeat that arrives late must not remove the parts that came after it.
         return
     store_late_results(session, episode, part.late_results)
+    if part.bookmark and _repeats_finished_transcript(session, episode, part):
+        episode.bookmark = part.bookmark.model_dump() | {_REPEATED: part.position + len(part.steps)}
+        return
     store_steps(session, episode, part.steps, part.position)
     episode.bookmark = part.bookmark and part.bookmark.model_dump()
     check_size(session, episode, settings)
+
+
+def start_of_last_steps(
+    registry: Registry, caller: Caller, path: EpisodePath, steps: list[Step]
+) -> int | None:
+    """The `start` for an agent's last steps, which may or may not repeat those that it saved."""
+    with registry.db.read() as session:
+        namespace = find_namespace(session, caller, path.namespace, "agent")
+        own = select(Episode).filter_by(
+            namespace_id=namespace.id, key=path.id, owner_id=caller.principal_id
+        )
+        if (episode := session.scalar(own)) is None:
+            return None
+        saved, redactor = load_steps(session, episode), redactor_of(path.id, [episode])
+    _, steps = scrub(None, steps, registry.settings.max_nesting, redactor=redactor)
+    if [step.action for step in steps[: len(saved)]] == [step.action for step in saved]:
+        return None
+    overlaps = range(min(len(saved), len(steps)), 0, -1)
+    return len(saved) - next((n for n in overlaps if saved[-n:] == steps[:n]), 0)
+
+
+def _repeats_finished_transcript(session: Session, episode: Episode, part: Part) -> bool:
+    """Whether the part only repeats stored steps of a finished episode, and more steps follow.
+
+    Those later steps must stay, or an interrupted re-send would leave half of a finished episode.
+    The sender removes them with a part that has no messages.
+    """
+    end = part.position + len(part.steps)
+    has_messages = part.next_start != (part.follows.messages_read if part.follows else 0)
+    if episode.success is None or end >= episode.step_count or not has_messages:
+        return False
+    # The result of a call may be in the next part.
+    return all(
+        sent in (stored, stored.model_copy(update={"result": None}))
+        for sent, stored in zip(
+            part.steps, load_steps(session, episode, part.position, end), strict=True
+        )
+    )
+
+
+def _end_of_transcript(episode: Episode) -> int:
+    """The position of the step that the transcript's next part begins with."""
+    position: int = (episode.bookmark or {}).get(_REPEATED, episode.step_count)
+    return position
 
 
 def _is_stored(session: Session, episode: Episode, part: Part) -> bool:

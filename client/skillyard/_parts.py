@@ -79,11 +79,9 @@ def _put_parts(path: str, fields: dict[str, Any]) -> Flow[RecordedEpisode]:
     kind = "messages" if "messages" in fields else "steps"
 
     def put(part: list[Any], start: int) -> Flow[RecordedEpisode]:
-        # Steps without a `start` replace all that were stored, as the whole run would have.
-        place = {"start": start} if start or kind == "messages" else {}
-        content = as_json(fields | {kind: part} | place)
+        content = as_json(fields | {kind: part, "start": start})
         reply = parse(RecordedEpisode, (yield Call("PUT", path, content=content, slow=True)))
-        if place and reply.next_start is None:
+        if reply.next_start is None:
             raise ServerError(
                 "parts_not_supported", "This registry cannot take a run in parts. Upgrade it."
             )
@@ -92,6 +90,10 @@ def _put_parts(path: str, fields: dict[str, Any]) -> Flow[RecordedEpisode]:
     if not isinstance(fields.get(kind), list):
         return (yield from send(RecordedEpisode, "PUT", path, **fields))
     replies = yield from in_parts(fields[kind], put)
+    if not replies[0].created:
+        # A part that repeats stored steps keeps the steps after it, so an interrupted re-send
+        # loses nothing. An empty part then removes what is left of a longer earlier version.
+        replies.append((yield from put([], len(fields[kind]))))
     return replies[-1].model_copy(update={"created": replies[0].created})
 
 

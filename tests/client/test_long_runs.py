@@ -77,3 +77,18 @@ def test_another_attempt_under_the_same_id_replaces_nothing(client):
     with pytest.raises(errors.Conflict):
         client.record_episode("a", task="Go", success=False, steps=numbered(0, 100))
     assert client.get_episode("a").step_count == 2
+
+
+@pytest.mark.parametrize("kind", ["steps", "messages"])
+def test_a_resend_loses_no_step_if_interrupted_and_keeps_no_surplus(client, kind):
+    items = numbered(0, 90) if kind == "steps" else MESSAGES
+    whole = client.record_episode("a", task="Go", success=True, **{kind: items}).step_count
+    # The last item is refused, so only the parts before it arrive.
+    broken = [*items[:45], {"action": "a" * 2000, "role": "user", "content": "a"}]
+    with pytest.raises(errors.InvalidInput):
+        client.record_episode("a", task="Go", **{kind: broken})
+    assert client.get_episode("a").step_count == whole
+    shorter = client.record_episode(
+        "a", task="Go", **{kind: items[: 61 if kind == "steps" else 41]}
+    )
+    assert shorter.step_count == (61 if kind == "steps" else 20)

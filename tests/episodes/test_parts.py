@@ -127,3 +127,25 @@ def test_finish_episode_keeps_the_outcome_of_too_many_steps(start_server):
     reply = agent.post("/mcp", json=call, headers={"Accept": "application/json"})
     assert "The outcome was recorded" in ok(reply)["result"]["content"][0]["text"]
     assert agent.read(URL)["success"] is True
+
+
+def test_an_interrupted_resend_leaves_a_finished_transcript_whole(agent):
+    ok(agent.put(URL, json={"messages": TRANSCRIPT, "success": True}))
+    whole = agent.read(URL)["steps"]
+    for start, message in enumerate(TRANSCRIPT):
+        ok(agent.put(URL, json={"messages": [message], "start": start}))
+        assert agent.read(URL)["steps"] == whole, start
+    ok(agent.put(URL, json={"messages": TRANSCRIPT[:5], "start": 0}))
+    ok(agent.put(URL, json={"messages": [], "start": 5}))
+    assert agent.read(URL)["step_count"] == 3
+
+
+@pytest.mark.parametrize("first", [0, 2, 3])
+def test_finish_episode_keeps_the_steps_that_were_saved(agent, first):
+    ok(agent.put(URL, json={"task": "Go", "steps": numbered(0, 3)}))
+    arguments = {"episode": "run-1", "task": "Go", "success": True, "steps": numbered(first, 5)}
+    params = {"name": "finish_episode", "arguments": arguments}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    for _ in range(2):
+        ok(agent.post("/mcp", json=call, headers={"Accept": "application/json"}))
+        assert actions(agent) == numbered(0, 5)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from app.access import Caller
 from app.episodes.ownership import EpisodeId
+from app.episodes.parts import start_of_last_steps
 from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.infra.registry import Registry
@@ -30,6 +31,8 @@ def finish_episode(registry: Registry, caller: Caller, given: FinishEpisode) -> 
     fields = given.model_dump(exclude={"episode", "namespace"})
     # Models fill an optional list with [], which would erase what save_progress stored.
     report = EpisodeReport(**fields | {"steps": fields["steps"] or None})
+    if report.steps:
+        report.start = start_of_last_steps(registry, caller, path, report.steps)
     episode = record_episode(registry, caller, path, report)
     return {
         "namespace": episode.namespace,

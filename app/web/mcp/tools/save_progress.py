@@ -36,7 +36,7 @@ def save_progress(registry: Registry, caller: Caller, given: SaveProgress) -> di
         write_scratchpad(registry, caller, path, NewScratchpad(text=given.scratchpad))
     return {
         "steps_saved": episode.step_count,
-        "next": "Leave `steps` out of finish_episode: there they would replace these.",
+        "next": "Give finish_episode only the steps that you take after these.",
     }
 
 
