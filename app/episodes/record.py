@@ -18,7 +18,7 @@ from app.episodes.recall_index.indexing import index_again
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.secrets import find_redactor, remember_secrets
 from app.episodes.steps import Step
-from app.episodes.tasks import redact_reported_tasks, release_task
+from app.episodes.tasks import release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
 from app.infra import jobs
@@ -158,7 +158,7 @@ def _record(
 
     created = episode.task is None and change.task is not None
     linked_by = episode.task_key, episode.success
-    moved_votes = _set_task(session, episode, run, change)
+    moved_votes = _set_task(session, episode, change)
     if change.part:
         store_part(session, episode, change.part, settings)
     stubs = [other for other in run if other.task is None and other is not episode]
@@ -191,7 +191,7 @@ def _check(episode: Episode, run: list[Episode], change: _Change, *, in_use: boo
         )
 
 
-def _set_task(session: Session, episode: Episode, run: list[Episode], change: _Change) -> Places:
+def _set_task(session: Session, episode: Episode, change: _Change) -> Places:
     """Returns the places of the votes that were cast under the task that it replaces."""
     if change.task is None or (episode.task is not None and not change.replaces_task):
         return []
@@ -203,7 +203,6 @@ def _set_task(session: Session, episode: Episode, run: list[Episode], change: _C
     moved: Places = []
     if replaced not in (None, episode.task_key):
         moved = places_of_votes(session, episode.namespace_id, [episode.id])
-    redact_reported_tasks(session, change.task, run)
     release_task(session, episode.namespace_id, replaced)
     # Recall indexes steps by their task, so those that stay are indexed again.
     if episode.step_count and (change.part is None or change.part.position):

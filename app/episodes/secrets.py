@@ -11,9 +11,9 @@ from sqlalchemy.orm import Session
 from app.episodes.recall_index.indexing import index_again
 from app.episodes.redaction import scrub
 from app.episodes.storage import load_steps, store_steps
-from app.episodes.tasks import redact_reported_tasks, release_task
+from app.episodes.tasks import release_task
 from app.infra import jobs
-from app.infra.db.tables import Episode, Experience, HistoryEntry, Scratchpad
+from app.infra.db.tables import Episode, Experience, HistoryEntry, ModelReading, Scratchpad
 from app.infra.job_types import RedactRun
 from app.skill_format import Redactor
 from app.tasks.corpus import remember_task
@@ -75,6 +75,9 @@ def redact_episode(session: Session, episode: Episode, redactor: Redactor) -> No
 
     for entry in history:
         entry.content = redactor.text(entry.content)
+    # A model's notes on the episode wait here until induction publishes them as a skill.
+    for reading in session.scalars(select(ModelReading).filter_by(**owner)).all():
+        reading.notes = redactor.json(reading.notes)
     if pad:
         pad.text = redactor.text(pad.text)
     if unanswered:
@@ -92,7 +95,6 @@ def _replace_task(session: Session, episode: Episode, task: str) -> None:
     namespace_id, replaced = episode.namespace_id, episode.task_key
     episode.task, episode.task_key = task, remember_task(session, namespace_id, task)
     moved = places_of_votes(session, namespace_id, [episode.id])
-    redact_reported_tasks(session, task, [episode])
     release_task(session, namespace_id, replaced)
     link_run(session, [episode])
     restore_votes(session, namespace_id, moved)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.episodes.redaction import is_redaction_of
 from app.infra.db.tables import Episode, Experience, Skill, Task
-from app.tasks.corpus import forget_task, remember_task
+from app.tasks.corpus import forget_task
 from app.tasks.links.votes import unlink_reports
 
 
@@ -62,19 +62,11 @@ def forget_reported_tasks(
     release_tasks(session, namespace_id, keys)
 
 
-def redact_reported_tasks(session: Session, task: str, run: Sequence[Episode]) -> None:
-    """Steps can give away a secret in the task after the run's reports have repeated it.
+def task_as_in_episode(task: str | None, run: Sequence[Episode]) -> str | None:
+    """The episode's own copy of a report's task, if that copy differs only by redaction.
 
-    Follow with `link_run`, which moves their votes.
+    An episode stored by release 0.1.0 has no fingerprints of the secrets that its steps revealed.
+    Its redacted task is then the only record of what must leave the report.
     """
-    # A part with another task is another run that has the same id.
-    for part in (part for part in run if part.task in (None, task)):
-        replaced = []
-        for report in lock_reported_tasks(
-            session, part.namespace_id, Experience.episode == part.key
-        ):
-            if report.task != task and is_redaction_of(task, report.task or ""):
-                replaced += (held := clear_tasks([report]))
-                report.task = task
-                report.task_key = held[0] and remember_task(session, part.namespace_id, task)
-        release_tasks(session, part.namespace_id, replaced)
+    known = (part.task for part in run if part.task)
+    return task and next((stored for stored in known if is_redaction_of(stored, task)), task)

@@ -59,6 +59,11 @@ class JudgeTrial(Job, name="judge_trial", queue=URGENT_QUEUE):
     trial_id: int
 
 
+class RebuildLessons(Job, name="rebuild_lessons"):
+    namespace_id: int
+    skill_id: int
+
+
 class RedactRun(Job, name="redact_run"):
     owner_id: int
     key: str

@@ -73,8 +73,15 @@ def revisions_quoting(session: Session, skill: Skill, lessons: Collection[str]) 
     return [
         version
         for version in session.scalars(folds)
-        if any(reason.partition(": ")[2] in lessons for reason in (version.origin or {})["reasons"])
+        if any(_quotes(reason, lessons) for reason in (version.origin or {})["reasons"])
     ]
+
+
+def _quotes(reason: str, lessons: Collection[str]) -> bool:
+    quoted = reason.partition(": ")[2]
+    # Release 0.1.0 cut a long lesson short, and marked the cut with an ellipsis.
+    is_cut = quoted.endswith("…") and any(lesson.startswith(quoted[:-1]) for lesson in lessons)
+    return is_cut or quoted in lessons
 
 
 def _with_revisions(session: Session, versions: Sequence[Version]) -> list[Version]:

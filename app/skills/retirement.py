@@ -8,7 +8,9 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, write
 from app.errors import Conflict
+from app.infra import jobs
 from app.infra.db.tables import Proposal, Skill
+from app.infra.job_types import RebuildLessons
 from app.skills.lookup import SkillPath, find_skill
 from app.skills.serving import refresh_served
 from app.wire import Reply
@@ -36,11 +38,17 @@ def retire_skill(
     if into is not None:
         skill.merged_into_id = into.id
         # So that an old name always resolves in one step.
-        session.execute(
+        earlier = session.scalars(
             update(Skill)
             .filter_by(namespace_id=skill.namespace_id, merged_into_id=skill.id)
             .values(merged_into_id=into.id)
-        )
+            .returning(Skill.id)
+        ).all()
+        # Their lessons now appear beside those of `into`, which they may contradict.
+        for skill_id in (skill.id, *earlier):
+            jobs.enqueue(
+                session, RebuildLessons(namespace_id=skill.namespace_id, skill_id=skill_id)
+            )
     session.execute(
         update(Proposal)
         .filter_by(namespace_id=skill.namespace_id, status="open")

@@ -7,6 +7,7 @@ from typing import Concatenate, Generic, ParamSpec, cast
 from app.access.idempotency import forget_old_keys
 from app.episodes.deletion import expire_episodes
 from app.evidence.experience.embedding import embed_lessons
+from app.evidence.experience.jobs import rebuild_from_log
 from app.evidence.health.read import survey_library
 from app.evidence.trials.deadlines import sweep_trials, tend_candidates
 from app.evidence.trials.judging import judge_trial
@@ -21,6 +22,7 @@ from app.infra.job_types import (
     InduceOnline,
     Job,
     JudgeTrial,
+    RebuildLessons,
     RedactRun,
     RedactStored,
     RefreshStanding,
@@ -100,6 +102,7 @@ JOBS = dict(
         _Job(RunCuration).run_by(run_curation),
         _Job(DeliverWebhook).run_by(deliver_webhook),
         _Job(SurveyLibrary).run_by(survey_library),
+        _Job(RebuildLessons).run_by(rebuild_from_log),
         _Job(RedactRun).run_by(redact_run),
         _Job(RedactStored).run_by(redact_stored),
     ]

@@ -144,3 +144,40 @@ def test_restoring_an_old_backup_queues_the_job(create_database):
         with db.driver() as connection:
             queued = "SELECT args FROM procrastinate_jobs WHERE task_name = 'redact_stored'"
             assert connection.execute(queued).fetchall() == [({},)]
+
+
+@pytest.mark.parametrize("named_first", [True, False])
+def test_a_secret_leaves_the_other_parts_of_a_long_episode(server, agent, named_first):
+    steps = [call(password=MIXED), {"action": "look", "result": f"Tried {MIXED} twice"}]
+    for start, step in enumerate(steps if named_first else steps[::-1]):
+        ok(agent.put(RUN, json={"task": "Log in", "steps": [step], "start": start}))
+    assert server.tables_holding(MIXED) == []
+
+
+def test_the_job_redacts_a_models_notes_that_wait_for_induction(server, agent):
+    ok(agent.put(RUN, json={"task": "Log in"}))
+    server.sql(
+        "INSERT INTO model_readings"
+        " (namespace_id, episode_id, method, stretch, induction_id, model, failures, notes)"
+        " SELECT namespace_id, id, 'code', 'a', 1, 'm', 0, %s FROM episodes",
+        json.dumps([{"code": f"login(password='{MIXED}')"}]),
+    )
+    redact_stored.redact_stored(server.registry)
+    assert server.sql("SELECT notes FROM model_readings") == [
+        ([{"code": "login(password='[REDACTED]')"}],)
+    ]
+
+
+def test_a_plain_word_before_a_semicolon_is_a_password_unless_it_is_code():
+    for line in ("password = {};", "  db_pass = {}; # prod", "passwd: {};", "Password={};"):
+        assert redactor.redact_text(line.format("swordfish")) == line.format("[REDACTED]")
+    for line in (
+        "String password = candidate;",
+        "this.password = candidate;",
+        "user.password = candidate;",
+        "user->password = candidate;",
+        "password = newPassword;",
+        "password = null;",
+        "token = lexeme;",
+    ):
+        assert redactor.redact_text(line) == line

@@ -3,6 +3,8 @@
 from sqlalchemy import or_, select, update
 
 from app.errors import Unavailable
+from app.evidence.experience.disputes import compare_lessons
+from app.evidence.experience.lessons import lock_lessons
 from app.evidence.experience.wording import understand
 from app.infra.db.tables import Lesson
 from app.infra.registry import Registry
@@ -17,15 +19,16 @@ def embed_lessons(registry: Registry) -> None:
     stale = or_(Lesson.model_id < model.id, Lesson.model_id > model.id)
     with registry.db.read() as session:
         lessons = session.execute(
-            select(Lesson.namespace_id, Lesson.id, Lesson.text)
+            select(Lesson.namespace_id, Lesson.skill_id, Lesson.id, Lesson.text)
             .where(Lesson.active, stale)
             .limit(_BATCH)
         ).all()
-    for namespace_id, lesson_id, text in lessons:
+    for namespace_id, skill_id, lesson_id, text in lessons:
         meaning = understand(registry, text)
         if meaning is None and not _answers(registry):
             return
         with registry.db.transaction() as session:
+            lock_lessons(session, skill_id)
             session.execute(
                 update(Lesson)
                 .filter_by(namespace_id=namespace_id, id=lesson_id, text=text)
@@ -35,6 +38,7 @@ def embed_lessons(registry: Registry) -> None:
                     embedding=meaning.vector if meaning else None,
                 )
             )
+            compare_lessons(session, namespace_id, skill_id, lesson_id)
 
 
 def _answers(registry: Registry) -> bool:

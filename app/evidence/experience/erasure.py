@@ -12,7 +12,7 @@ from app.episodes.tasks import clear_tasks, release_tasks
 from app.errors import NotFound
 from app.evidence.experience.lessons import lock_lessons, rebuild_lessons
 from app.evidence.experience.tallies import count_report
-from app.evidence.experience.wording import lesson_text
+from app.evidence.experience.wording import one_line
 from app.infra.db.tables import Experience, Skill, Version
 from app.skill_format import redact_text
 from app.skills.lookup import SkillPath, find_skill, find_version
@@ -79,16 +79,18 @@ def _purge_with_revisions(
         # The admin's own words stay with the version that they are about.
         why = reason if version is versions[0] else "It was built from text that has been purged."
         purge_version(session, caller, skill, version, why)
-        _erase_notes(session, version)
+        lock_lessons(session, version.skill_id)
+        if clear_notes(session, version):
+            rebuild_lessons(session, version.namespace_id, version.skill_id)
 
 
-def _erase_notes(session: Session, version: Version) -> None:
-    lock_lessons(session, version.skill_id)
-    if entries := _noted(session, version):
-        for entry in entries:
-            entry.note = None
-            entry.findings = [finding for finding in entry.findings if finding["file"] != "note"]
-        rebuild_lessons(session, version.namespace_id, version.skill_id)
+def clear_notes(session: Session, version: Version) -> bool:
+    """Returns whether the version had any notes. If so, follow with `rebuild_lessons`."""
+    entries = _noted(session, version)
+    for entry in entries:
+        entry.note = None
+        entry.findings = [finding for finding in entry.findings if finding["file"] != "note"]
+    return bool(entries)
 
 
 def _noted(session: Session, version: Version) -> Sequence[Experience]:
@@ -100,7 +102,7 @@ def _noted(session: Session, version: Version) -> Sequence[Experience]:
 def _revisions_with_notes(
     session: Session, skill: Skill, entries: Sequence[Experience]
 ) -> list[Version]:
-    return revisions_quoting(session, skill, {lesson_text(e.note) for e in entries if e.note})
+    return revisions_quoting(session, skill, {one_line(e.note) for e in entries if e.note})
 
 
 def _find_entry(session: Session, skill: Skill, entry_id: int) -> Experience:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, any_, case, delete, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, any_, delete, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app.access import Caller
+from app.evidence.experience.disputes import compare_lessons
+from app.evidence.experience.lookup import with_merged
 from app.evidence.experience.weights import PROMINENCE, voice_weight
 from app.evidence.experience.wording import Meaning, lesson_text, note_hash
 from app.infra.db.tables import Experience, Lesson, LessonVoice, Skill
@@ -24,22 +25,6 @@ def active_lessons(namespace_id: int, skill_id: int) -> ColumnElement[bool]:
     return and_(Lesson.namespace_id == namespace_id, Lesson.skill_id == skill_id, Lesson.active)
 
 
-def with_merged(namespace_id: int, skill_id: int) -> ColumnElement[Any]:
-    """To compare a skill's id with: this skill's, and those of the skills merged into it."""
-    merged = select(Skill.id).filter_by(namespace_id=namespace_id, merged_into_id=skill_id)
-    return any_(func.array_append(func.array(merged.correlate(None).scalar_subquery()), skill_id))
-
-
-def open_to(caller: Caller) -> ColumnElement[bool]:
-    """A reviewer's token gets no more than others do, since it may be an agent's too."""
-    reported = exists().where(
-        LessonVoice.namespace_id == Lesson.namespace_id,
-        LessonVoice.lesson_id == Lesson.id,
-        LessonVoice.principal_id == caller.principal_id,
-    )
-    return or_(Lesson.shared, reported)
-
-
 def repeats_hidden_note(session: Session, skill: Skill, note: str) -> bool:
     """Saying it again must not bring back what a reviewer has taken out of the memory."""
     key, family = note_hash(note), with_merged(skill.namespace_id, skill.id)
@@ -49,12 +34,6 @@ def repeats_hidden_note(session: Session, skill: Skill, note: str) -> bool:
         return False
     kept = select(Lesson.id).filter_by(namespace_id=skill.namespace_id, text_hash=key)
     return session.scalar(kept.where(Lesson.skill_id == family).limit(1)) is None
-
-
-def cosine_to(meaning: Meaning) -> ColumnElement[Any]:
-    """Null for a lesson that this model has not embedded."""
-    inner_product = -Lesson.embedding.max_inner_product(meaning.vector)
-    return case((Lesson.model_id == meaning.model_id, inner_product))
 
 
 def learn(session: Session, entry: Experience, meaning: Meaning | None) -> None:
@@ -78,6 +57,7 @@ def learn(session: Session, entry: Experience, meaning: Meaning | None) -> None:
         # The newcomer stays for now, so that the next note like it can add to it.
         others = active_lessons(entry.namespace_id, entry.skill_id) & (Lesson.id != lesson.id)
         _keep_active(session, entry.namespace_id, others, MAX_ACTIVE - 1)
+        compare_lessons(session, entry.namespace_id, entry.skill_id, lesson.id)
 
 
 def unlearn(session: Session, namespace_id: int, lesson_id: int) -> None:
@@ -111,7 +91,10 @@ def rebuild_lessons(session: Session, namespace_id: int, skill_id: int) -> None:
             entry.lesson_id = None
 
     stored = session.scalars(select(Lesson).filter_by(**of_skill)).all()
-    lessons = {lesson.text_hash: lesson for lesson in stored if lesson.text_hash in groups}
+    # An earlier release may have hashed differently, so a lesson is also found by its first note.
+    key_of_first = {entries[0].id: key for key, entries in groups.items()}
+    by_key = {key_of_first.get(lesson.source_id, lesson.text_hash): lesson for lesson in stored}
+    lessons = {key: lesson for key, lesson in by_key.items() if key in groups}
     for lesson in set(stored) - set(lessons.values()):
         session.delete(lesson)
     for key, entries in groups.items():
@@ -126,6 +109,7 @@ def rebuild_lessons(session: Session, namespace_id: int, skill_id: int) -> None:
             entry.lesson_id = lessons[key].id
     _recount(session, namespace_id, Lesson.skill_id == skill_id)
     _keep_active(session, namespace_id, active_lessons(namespace_id, skill_id), MAX_ACTIVE)
+    compare_lessons(session, namespace_id, skill_id)
 
 
 def _take_words(lesson: Lesson, entry: Experience, meaning: Meaning | None) -> None:

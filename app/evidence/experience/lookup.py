@@ -1,6 +1,8 @@
 """The skill and version that a report, or a question about reports, concerns."""
 
-from sqlalchemy import ColumnElement, and_, exists, or_, select
+from typing import Any
+
+from sqlalchemy import BindParameter, ColumnElement, and_, any_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
@@ -13,6 +15,9 @@ from app.skills.lookup import (
     versions_of,
     visible_to,
 )
+
+# An id, or its placeholder in a statement that is built once and run many times.
+Id = int | BindParameter[int]
 
 
 def find_subject(
@@ -50,3 +55,9 @@ def known_to(caller: Caller) -> ColumnElement[bool]:
         Version.status_before_quarantine.in_(["approved", "yanked"]),
     )
     return or_(visible_to(caller), was_out)
+
+
+def with_merged(namespace_id: Id, skill_id: Id) -> ColumnElement[Any]:
+    """SQL `ANY` of this skill's id and the ids of the skills that were merged into it."""
+    merged = select(Skill.id).filter_by(namespace_id=namespace_id, merged_into_id=skill_id)
+    return any_(func.array_append(func.array(merged.correlate(None).scalar_subquery()), skill_id))

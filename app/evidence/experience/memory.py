@@ -1,16 +1,31 @@
 """A skill's memory: the few lessons that matter most for the task at hand."""
 
 from datetime import datetime
+from functools import cache
 from typing import Any
 
+from pgvector.sqlalchemy import HALFVEC
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, SQLColumnExpression, and_, case, func, or_, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Executable,
+    Float,
+    Integer,
+    SQLColumnExpression,
+    and_,
+    bindparam,
+    case,
+    exists,
+    func,
+    or_,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.evidence.experience.disputes import OtherLesson, find_disputes
-from app.evidence.experience.lessons import cosine_to, open_to, with_merged
-from app.evidence.experience.lookup import find_subject
+from app.evidence.experience.disputes import OtherLesson, disputing
+from app.evidence.experience.lookup import Id, find_subject, with_merged
 from app.evidence.experience.weights import PROMINENCE, WEIGHT_NOW
 from app.evidence.experience.wording import Meaning, understand
 from app.infra.db.tables import Experience, Lesson, LessonVoice, Skill, VersionKey
@@ -98,40 +113,79 @@ def lessons_for(
     limit: int = DEFAULT_LESSONS,
 ) -> list[LessonView]:
     """For someone about to use this version of the skill."""
-    is_own = Lesson.skill_id == key.skill_id
-    outdated = case(
-        (is_own & (Lesson.newest_version >= key.number), 0.0), else_=_ABOUT_OLDER_VERSION
-    )
-    score: ColumnElement[Any] = PROMINENCE - outdated
+    values: dict[str, Any] = key._asdict() | {"principal_id": caller.principal_id, "limit": limit}
     if task is not None:
-        cosine = func.coalesce(cosine_to(task), task.cosine_at(_UNKNOWN_LIKENESS))
-        score += cosine * (_RELEVANCE / max(1 - task.unrelated, 0.01))
-    available = and_(lessons_of(key), open_to(caller))
+        values |= {
+            "model_id": task.model_id,
+            "vector": task.vector,
+            "unknown_cosine": task.cosine_at(_UNKNOWN_LIKENESS),
+            "relevance": _RELEVANCE / max(1 - task.unrelated, 0.01),
+        }
+    statement = _best_lessons(for_task=task is not None, for_version=bool(key.number))
+    return [LessonView(**row) for row in session.execute(statement, values).mappings()]
+
+
+@cache
+def _best_lessons(*, for_task: bool, for_version: bool) -> Executable:
+    """Building this statement takes longer than running it, so each variant is built once."""
+    namespace_id, number, principal_id = (
+        bindparam(name, type_=Integer) for name in ("namespace_id", "number", "principal_id")
+    )
+    skill_id = bindparam("skill_id", type_=BigInteger)
+    is_own = Lesson.skill_id == skill_id
+    outdated = case((is_own & (Lesson.newest_version >= number), 0.0), else_=_ABOUT_OLDER_VERSION)
+    score: ColumnElement[Any] = PROMINENCE - outdated
+    if for_task:
+        score += _relevance_to_task()
     source = select(Skill.name).where(
-        Skill.namespace_id == key.namespace_id, Skill.id == Lesson.skill_id
+        Skill.namespace_id == namespace_id, Skill.id == Lesson.skill_id
     )
-    best = (
+    available = (
         _SHOWN.add_columns(case((~is_own, source.scalar_subquery())).label("merged_skill"))
-        .where(available)
-        .order_by(score.desc(), Lesson.id)
-        .limit(limit)
+        .add_columns(Lesson.near_ids, score.label("score"))
+        .where(_remembered(namespace_id, skill_id, number if for_version else None))
+        .where(_open_to(principal_id))
+        .cte()
     )
-    rows = session.execute(best).mappings().all()
-    disputes = find_disputes(session, key.namespace_id, [row["id"] for row in rows], available)
-    return [LessonView(**row, disputed_by=disputes[row["id"]]) for row in rows]
+    ranked = select(available).order_by(available.c.score.desc(), available.c.id)
+    best = ranked.limit(bindparam("limit", type_=Integer)).subquery()
+    shown = [column for column in best.c if column.key in LessonView.model_fields]
+    disputed_by = disputing(best, available).label("disputed_by")
+    return select(*shown, disputed_by).order_by(best.c.score.desc(), best.c.id)
+
+
+def _relevance_to_task() -> ColumnElement[Any]:
+    inner_product = -Lesson.embedding.max_inner_product(bindparam("vector", type_=HALFVEC))
+    cosine = case((Lesson.model_id == bindparam("model_id"), inner_product))
+    known_or_guessed = func.coalesce(cosine, bindparam("unknown_cosine", type_=Float))
+    return known_or_guessed * bindparam("relevance", type_=Float)
+
+
+def _open_to(principal_id: Id) -> ColumnElement[bool]:
+    """An agent may run under a reviewer's token, so reviewers get no more lessons than others."""
+    reported = exists().where(
+        LessonVoice.namespace_id == Lesson.namespace_id,
+        LessonVoice.lesson_id == Lesson.id,
+        LessonVoice.principal_id == principal_id,
+    )
+    return or_(Lesson.shared, reported)
 
 
 def lessons_of(key: VersionKey) -> ColumnElement[bool]:
     """All that is remembered for a version, whether it is shared yet or not."""
+    return _remembered(key.namespace_id, key.skill_id, key.number or None)
+
+
+def _remembered(namespace_id: Id, skill_id: Id, number: Id | None) -> ColumnElement[bool]:
     remembered = and_(
-        Lesson.namespace_id == key.namespace_id,
-        Lesson.skill_id == with_merged(key.namespace_id, key.skill_id),
+        Lesson.namespace_id == namespace_id,
+        Lesson.skill_id == with_merged(namespace_id, skill_id),
         Lesson.active,
         WEIGHT_NOW > _FORGOTTEN,
     )
-    if not key.number:
+    if number is None:
         return remembered
-    return and_(remembered, or_(Lesson.skill_id != key.skill_id, known_by(key.number)))
+    return and_(remembered, or_(Lesson.skill_id != skill_id, known_by(number)))
 
 
 def known_by(number: int | SQLColumnExpression[Any]) -> ColumnElement[bool]:

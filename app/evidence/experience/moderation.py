@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 from app.access import Caller, audit, within_reach, write
 from app.episodes.tasks import lock_reported_tasks, release_task
 from app.errors import Conflict, NotFound
-from app.evidence.experience.lessons import learn, lock_lessons, unlearn, with_merged
-from app.evidence.experience.lookup import find_subject
+from app.evidence.experience.disputes import compare_lessons
+from app.evidence.experience.lessons import learn, lock_lessons, unlearn
+from app.evidence.experience.lookup import find_subject, with_merged
 from app.evidence.experience.read import ExperienceView, textless_view, view_of, with_text
 from app.evidence.experience.tallies import count_report
 from app.evidence.experience.wording import Meaning, lesson_text, understand
@@ -147,6 +148,8 @@ def _approve(session: Session, entry: Experience, meaning: Meaning | None) -> No
         .filter_by(namespace_id=entry.namespace_id, id=entry.lesson_id)
         .values(reviewed=True, active=True)
     )
+    if entry.lesson_id is not None:
+        compare_lessons(session, entry.namespace_id, entry.skill_id, entry.lesson_id)
     if was == "hidden":
         count_report(session, entry)
     link_report(session, entry)

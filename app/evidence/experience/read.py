@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, and_, case, select, true
 
 from app.access import Caller
 from app.evidence.experience.lookup import find_subject
+from app.evidence.experience.model_names import shown_model
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Effect, Experience, Namespace, NoteStatus, Outcome, Principal, Skill
 from app.infra.registry import Registry
@@ -34,8 +35,8 @@ class ExperienceView(VersionRef):
     task: str | None = Field(
         description="For its reporter and reviewers only. It goes when its episode does."
     )
-    model: str | None
-    episode: str | None
+    model: str | None = Field(description="Others get `other` for text that is no model's name.")
+    episode: str | None = Field(description="For its reporter and reviewers only.")
     status: NoteStatus = Field(description="Whether a reviewer has seen the text, or has to.")
     findings: list[FindingView]
     created_at: datetime
@@ -83,6 +84,8 @@ def view_of(caller: Caller, path: SkillPath, entry: Experience) -> ExperienceVie
         update={
             "note": entry.note if sees_note else None,
             "task": entry.task if sees_task else None,
+            "episode": entry.episode if sees_task else None,
+            "model": entry.model if sees_task else shown_model(entry.model),
             "findings": [FindingView.model_validate(finding) for finding in findings],
         }
     )

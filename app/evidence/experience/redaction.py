@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.episodes.secrets import find_redactor
-from app.episodes.tasks import release_tasks
+from app.episodes.secrets import redactor_of
+from app.episodes.tasks import release_tasks, task_as_in_episode
 from app.evidence.experience.lessons import lock_lessons, rebuild_lessons
 from app.evidence.experience.tallies import count_report
 from app.infra.db.tables import Episode, Experience, ReportTally
-from app.skill_format import Redactor
 from app.tasks.corpus import remember_task
 from app.tasks.links.votes import link_report
 
@@ -22,9 +21,11 @@ def redact_reports(session: Session, namespace_id: int, skill_id: int, ids: Sequ
     released: list[bytes | None] = []
     has_new_notes = False
     for report in session.scalars(reports).all():
-        redactor = _redactor_for(session, report)
+        run = _episodes_of(session, report)
+        redactor = redactor_of(report.episode or "", run)
         redactor.read([report.task, report.note])
         task, note, model = redactor.json([report.task, report.note, report.model])
+        task = task_as_in_episode(task, run)
         has_new_notes |= note != report.note
         if (task, note) != (report.task, report.note):
             # An excerpt is cut short, so it can hold a part of a secret that no rule would know.
@@ -41,12 +42,13 @@ def redact_reports(session: Session, namespace_id: int, skill_id: int, ids: Sequ
         rebuild_lessons(session, namespace_id, skill_id)
 
 
-def _redactor_for(session: Session, report: Experience) -> Redactor:
-    """It knows the secrets of the run that the report names."""
+def _episodes_of(session: Session, report: Experience) -> Sequence[Episode]:
+    """The episode that the report names, in each namespace where its owner has used that id."""
     if report.episode is None:
-        return Redactor()
+        return []
     owner = select(Episode.owner_id).filter_by(namespace_id=report.namespace_id, key=report.episode)
-    return find_redactor(session, session.scalar(owner) or report.principal_id, report.episode)
+    owner_id = session.scalar(owner) or report.principal_id
+    return session.scalars(select(Episode).filter_by(owner_id=owner_id, key=report.episode)).all()
 
 
 def _replace_model(session: Session, report: Experience, model: str) -> None:

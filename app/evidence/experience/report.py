@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.episodes.ownership import EpisodeId, claim, lock_run
-from app.episodes.redaction import is_redaction_of, scrub
+from app.episodes.redaction import scrub
 from app.episodes.secrets import find_redactor
 from app.episodes.steps import Step
+from app.episodes.tasks import task_as_in_episode
 from app.errors import Conflict
 from app.evidence.experience.lessons import learn, lock_lessons, repeats_hidden_note
 from app.evidence.experience.lookup import find_subject, subject_version
@@ -96,7 +97,7 @@ def _append(
         episode = claim(session, caller, run, namespace.id, report.episode)
         number = number or _drawn_version(session, episode, skill)
         model = model or next((part.model for part in run if part.model), None)
-        report = report.model_copy(update={"task": _as_in_episode(report.task, run)})
+        report = report.model_copy(update={"task": task_as_in_episode(report.task, run)})
 
     number = subject_version(session, caller, skill, number)
     if report.note is not None:
@@ -135,12 +136,6 @@ def _append(
     count_report(session, entry)
     link_report(session, entry)
     return textless_view(path, entry)
-
-
-def _as_in_episode(task: str | None, run: list[Episode]) -> str | None:
-    """A report repeats its episode's task without the steps that gave a secret in it away."""
-    known = (part.task for part in run if part.task)
-    return task and next((stored for stored in known if is_redaction_of(stored, task)), task)
 
 
 def _is_purged(session: Session, skill: Skill, number: int) -> bool:

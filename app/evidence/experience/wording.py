@@ -11,7 +11,10 @@ from app.infra.registry import Registry
 from app.skill_format.statements import statement_key
 from app.skills.search_index.models import active_model, embed_queries
 
-MAX_LESSON_CHARACTERS = 500
+MAX_LESSON_CHARACTERS = 2000
+# The end of a note may hold its condition, so a longer note is never cut. This stands in for it.
+TOO_LONG = "A note is too long to show here. Read it whole in the skill's experience log."
+_SAMPLED_CHARACTERS = 500
 _MAX_TOKENS = 128
 
 _BLANK = re.compile("[\ufeff\u200b]")
@@ -29,25 +32,23 @@ class Meaning:
 
 
 def lesson_text(note: str) -> str:
-    text = _one_line(note)
-    if len(text) <= MAX_LESSON_CHARACTERS:
-        return text
-    return text[: MAX_LESSON_CHARACTERS - 1] + "…"
+    text = one_line(note)
+    return text if len(text) <= MAX_LESSON_CHARACTERS else TOO_LONG
 
 
 def note_hash(note: str) -> bytes:
-    """Equal for notes that say the same, including the part that a lesson cuts off."""
-    return hashlib.sha256(statement_key(_one_line(note)).encode()).digest()[:16]
+    """Equal for notes that say the same, also if they are too long to show."""
+    return hashlib.sha256(statement_key(one_line(note)).encode()).digest()[:16]
 
 
-def _one_line(note: str) -> str:
+def one_line(note: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _BLANK.sub("", note)).split())
 
 
 def understand(registry: Registry, text: str) -> Meaning | None:
     """None if the embedder is down or cannot read the text. Call it outside any transaction."""
     model = active_model(registry)
-    letters = [char for char in text[:MAX_LESSON_CHARACTERS] if char.isalpha()]
+    letters = [char for char in text[:_SAMPLED_CHARACTERS] if char.isalpha()]
     foreign = sum(not char.isascii() for char in letters) / max(len(letters), 1)
     if model.calibration is None or model.calibration.trust(foreign) < 0.5:
         return None

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
 from app.evidence.experience.lookup import find_subject, subject_version
+from app.evidence.experience.model_names import shown_model, shown_model_column
 from app.evidence.experience.tallies import COUNTS
 from app.evidence.trials.lookup import LoadedDraws, contest, load_draws
 from app.evidence.trials.policy import verdict_of
@@ -114,7 +115,7 @@ def _not_begun(number: int, baseline: int) -> Trial:
 
 def _view(session: Session, trial: Trial) -> TrialView:
     loaded = load_draws(session, trial)
-    draws, models = loaded.draws, np.array(loaded.models, object)
+    draws, models = loaded.draws, np.array(list(map(shown_model, loaded.models)), object)
     return TrialView(
         **measure(draws),
         version=trial.number,
@@ -128,7 +129,7 @@ def _view(session: Session, trial: Trial) -> TrialView:
         arms=Arms(shown=_arm(draws.where(draws.shown)), withheld=_arm(draws.where(~draws.shown))),
         by_model=[
             ModelLift(**measure(draws.where(models == model)), model=model)
-            for model in sorted(set(loaded.models), key=lambda model: model or "")
+            for model in sorted(set(models), key=lambda model: model or "")
         ],
         history=_history(loaded),
     )
@@ -153,11 +154,12 @@ def _history(loaded: LoadedDraws) -> list[LiftAtTime]:
 
 def _observed(session: Session, key: VersionKey) -> Observed:
     totals = select(*TALLY_TOTALS).select_from(ReportTally).filter_by(**key._asdict())
+    model = shown_model_column(func.nullif(ReportTally.model, ""))
     by_model = session.execute(
-        totals.add_columns(func.nullif(ReportTally.model, "").label("model"))
+        totals.add_columns(model.label("model"))
         .where(ReportTally.reports > 0)
-        .group_by(ReportTally.model)
-        .order_by(ReportTally.model)
+        .group_by(model)
+        .order_by(model)
     )
     return Observed(
         **count_fields(session.execute(totals).mappings().one()),

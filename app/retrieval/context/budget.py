@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from app.evidence.memory_fit.read import MemoryKind
 from app.prompts import cut_to, defuse, estimate_tokens
 from app.retrieval.context.views import Part
+from app.retrieval.context.wording import LESSON_OPENING
 from app.text import cut_middle
 
 _WORKING_SHARES: dict[Part, float] = {
@@ -107,7 +108,7 @@ class _Draft:
 
     def _cut(self, at: int, tokens: int) -> str:
         if not self._section.both_ends:
-            return cut_to(self._items[at], tokens, _CUT_MARK)
+            return _cut_end(self._items[at], tokens)
 
         def ends(size: int) -> str:
             return _as_item(cut_middle(self._section.items[at], size))
@@ -118,6 +119,15 @@ class _Draft:
     def _framed(self, items: list[str]) -> str:
         lines = [f"<memory_{self.part}>", *items, f"</memory_{self.part}>"]
         return "".join(f"{line}\n" for line in lines)
+
+
+def _cut_end(item: str, tokens: int) -> str:
+    """The end of a lesson may hold its condition, so a lesson is kept whole or left out."""
+    kept = cut_to(item, tokens, _CUT_MARK).removesuffix(_CUT_MARK)
+    earlier, _, last_line = kept.rpartition("\n")
+    if last_line.lstrip().startswith(LESSON_OPENING) and not item.startswith("\n", len(kept)):
+        kept = earlier
+    return kept + _CUT_MARK
 
 
 def _as_item(text: str) -> str:

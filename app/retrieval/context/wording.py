@@ -9,6 +9,7 @@ from app.retrieval.working_memory.examples import ExampleRun
 from app.retrieval.working_memory.history import HistoryMessage
 from app.skill_format.workflows import step_line, variable_line
 
+LESSON_OPENING = "An agent reported: "
 _ACTION_CHARACTERS = 400
 _DETAIL_CHARACTERS = 200
 _EXAMPLE_ACTIONS = 20
@@ -22,7 +23,7 @@ def skill_text(skill: FittingSkill) -> str:
         lines += map(variable_line, skill.variables)
     else:
         lines.append(skill.body)
-    lines += [f"An agent reported: {lesson}" for lesson in skill.lessons]
+    lines += [LESSON_OPENING + lesson for lesson in skill.lessons]
     return "\n".join(lines)
 
 

@@ -61,6 +61,7 @@ _CODE = re.compile(
 )
 _IDENTIFIER = re.compile(r"[&*]?[A-Za-z_]+\d{0,2}[A-Za-z_]*")
 _IN_CODE = re.compile(r"(?:\b(?:const|let|var|val|final|if|string|return) |[(,{] ?)$")
+_TYPED_DECLARATION = re.compile(r"(?:\b(?:String|auto|mut|my) |[*$>\]] ?)$")
 _ALONE_ON_LINE = re.compile(r"""(?:"[^"\n]{1,200}",?|[^\s:]{1,200}+)(?:\r?\n|$)""")
 _DEFAULT = re.compile(r"\$\{\w{1,60}:[-=]?([^\s}]{1,200}+)\}")
 _RECEIVER = re.compile(r"(?:self|this|\w)\.")
@@ -234,6 +235,11 @@ def _is_variable(binding: re.Match[str], name: str, before: str, value: str, res
     is_compound = "_" in value or not (value.islower() or value.istitle())
     is_named = is_compound and (is_spaced or speaks_of_secrets(value))
     is_named |= is_spaced and before.endswith(", ")
+    # Configuration files end a line with a semicolon too, so there a plain word is a password.
+    is_declared = _IN_CODE.search(before) or _TYPED_DECLARATION.search(before)
+    is_setting = rest.startswith(";") and not is_declared and not is_compound
+    if is_setting and "." not in name and held_by(name) is Holds.PASSWORD:
+        return is_named or speaks_of_secrets(value)
     # A connection string's parts end with a semicolon too.
     return bool((ends_like_code and not before.endswith(";")) or in_call or is_named)
 

@@ -53,7 +53,7 @@ class LinkView(Reply):
     votes_for: int
     votes_against: int
     principals: int
-    episodes: list[str]
+    episodes: list[str] = Field(description="Those that you may read.")
     experiences: list[int]
     lessons: list[LinkedLesson] = Field(description="What was learnt on this task.")
     last_reported_at: datetime
@@ -104,13 +104,16 @@ def _view(caller: Caller, rows: Sequence[Any]) -> LinkView:
         for row in rows
         if row.lesson_id is not None and (row.shared or row.principal_id == caller.principal_id)
     }
+    readable = [
+        row for row in rows if caller.has_role("reviewer") or row.owner_id == caller.principal_id
+    ]
     return LinkView(
         task=rows[0].text if may_read else None,
         strength=round(weigh(votes).strength, 4),
         votes_for=sum(vote.value > 0 for vote in votes),
         votes_against=sum(vote.value < 0 for vote in votes),
         principals=len({vote.principal_id for vote in votes}),
-        episodes=list(dict.fromkeys(row.episode for row in rows if row.episode)),
+        episodes=list(dict.fromkeys(row.episode for row in readable if row.episode)),
         experiences=[vote.experience_id for vote in votes],
         lessons=[LinkedLesson(id=id, text=text) for id, text in lessons.items()],
         last_reported_at=rows[0].created_at,

@@ -1,6 +1,13 @@
 """A report counts only for what it said, and lessons that may disagree name each other."""
 
-from app.evidence.experience.wording import MAX_LESSON_CHARACTERS
+from types import SimpleNamespace
+
+from sqlalchemy import select
+
+from app.evidence.experience.wording import MAX_LESSON_CHARACTERS, TOO_LONG
+from app.infra.db import tables
+from app.skills.retirement import retire_skill
+from tests.evidence.experience.conftest import Skill
 from tests.support.server import ok
 from tests.web.console.support import sign_in
 
@@ -27,11 +34,38 @@ def test_notes_that_differ_stay_apart_and_name_each_other(skill, agent):
     assert disputes == expected | {CERTIFICATE: []}
 
 
-def test_notes_that_differ_only_past_the_cut_stay_apart(skill, agent):
+def test_notes_that_are_too_long_to_show_stay_apart_and_are_not_cut(skill, agent):
     opening = "word " * (MAX_LESSON_CHARACTERS // 4)
     for ending in ("Do it.", "Never do it."):
         skill.report(agent, opening + ending)
-    assert [count for _, count in skill.lessons(agent)] == [1, 1]
+    assert skill.lessons(agent) == [(TOO_LONG, 1), (TOO_LONG, 1)]
+
+
+def test_a_long_note_keeps_its_condition_or_is_left_out(server, agent, reviewer):
+    server.configure(review="auto")
+    rule = reviewer.serve("ship", "Deploy the web service.", "Run make ship.", kind="rule")
+    note = "Drop the cache first. " + "It is large and slow. " * 30 + "Only on staging."
+    Skill(rule).report(agent, note)
+    assert Skill(rule).lessons(reviewer) == [(note, 1)]
+    url = "/v1/episodes/default/run"
+    ok(agent.put(url, json={"task": "Deploy the web service"}))
+    for max_tokens, has_room in ((200, False), (2000, True)):
+        request = {"max_tokens": max_tokens, "parts": ["rules"], "min_confidence": 0}
+        prompt = ok(agent.post(f"{url}/context", json=request))["prompt"]
+        assert "make ship" in prompt
+        assert ("Drop the cache" in prompt, "Only on staging" in prompt) == (has_room, has_room)
+
+
+def test_a_merge_brings_out_disputes_between_the_two_skills(start_server, skill, agent, reviewer):
+    server = start_server(with_worker=True)
+    skill.report(agent, BEFORE)
+    Skill(reviewer.serve("ship", "Ship it.", "Run make ship.")).report(agent, AFTER)
+    with server.registry.db.transaction() as session:
+        kept, merged = session.scalars(select(tables.Skill).order_by(tables.Skill.id)).all()
+        retire_skill(session, SimpleNamespace(principal_id=None), merged, kept)
+    server.settle()
+    lessons = agent.read(f"{skill.url}/memory")["lessons"]
+    assert [len(lesson["disputed_by"]) for lesson in lessons] == [1, 1]
 
 
 def test_a_disputed_lesson_says_so_and_is_not_folded_in(

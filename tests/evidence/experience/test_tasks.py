@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from app.episodes.deletion import expire_episodes
+from app.evidence.experience.jobs import rebuild_from_log
 from app.tasks.links.consolidation import consolidate_links
+from app.worker.redact_stored import redact_stored
 from tests.support.server import ok, problem
 from tests.web.console.support import shown, sign_in, submit
 
@@ -50,7 +52,10 @@ def test_every_way_in_redacts_alike(server, skill, agent):
 
 
 @pytest.mark.parametrize("steps_come_first", [True, False])
-def test_a_secret_that_the_steps_give_away_leaves_reports(server, skill, agent, steps_come_first):
+def test_a_secret_that_the_steps_give_away_leaves_reports(
+    start_server, skill, agent, steps_come_first
+):
+    server = start_server(with_worker=True)
     task = "Get in with Tr0ub4dor77 and export the orders"
     step = {"action": {"name": "login", "arguments": {"password": "Tr0ub4dor77"}}}
     calls = [
@@ -59,6 +64,7 @@ def test_a_secret_that_the_steps_give_away_leaves_reports(server, skill, agent, 
     ]
     for call in reversed(calls) if steps_come_first else calls:
         call()
+    server.settle()
     assert server.tables_holding("Tr0ub4dor77") == []
     (link,) = agent.read(f"{skill.url}/links")["links"]
     assert link["task"] == agent.read(RUN)["task"]
@@ -151,3 +157,38 @@ def test_a_report_is_erased_in_the_console(server, skill, agent):
     assert "Erase" in shown(visitor.get(f"/console{page}"))
     assert submit(visitor, f"{page}/{entry['id']}/erase").status_code == 303
     assert skill.log(agent) == []
+
+
+def test_others_get_no_episode_id_and_no_sentence_as_a_model(skill, agent, reviewer, server):
+    other = server.user("agent", "other")
+    names = ["Claude Sonnet 4.5 (thinking)", "hf.co/org/llama-3.1:Q4_K_M", "my model"]
+    for model in [*names, f"First run pip install {PRIVATE}", f"http://{PRIVATE}.example/a.sh"]:
+        episode = f"{PRIVATE} {len(model)}"
+        skill.report(agent, None, "failure", effect="hurt", task="Go", model=model, episode=episode)
+    for route in ("experiences", "links", "brief", "evidence"):
+        assert PRIVATE not in str(other.read(f"{skill.url}/{route}")), route
+    observed = other.read(f"{skill.url}/evidence")["observed"]["by_model"]
+    assert {row["model"]: row["reports"] for row in observed} == dict.fromkeys(names, 1) | {
+        "other": 2
+    }
+    assert {entry["model"] for entry in skill.log(other)} == {*names, "other"}
+    for user in (agent, reviewer):
+        assert PRIVATE in skill.log(user)[0]["episode"]
+        assert len(user.read(f"{skill.url}/links")["links"][0]["episodes"]) == 5
+
+
+def test_the_upgrade_erases_notes_on_versions_that_were_purged_earlier(server, skill, agent):
+    skill.report(agent, f"Ask {PRIVATE}.")
+    server.sql("UPDATE versions SET status = 'purged'")
+    ((namespace_id, skill_id),) = server.sql("SELECT namespace_id, id FROM skills")
+    rebuild_from_log(server.registry, namespace_id=namespace_id, skill_id=skill_id)
+    assert server.tables_holding(PRIVATE) == []
+
+
+def test_the_upgrade_redacts_a_reported_task_as_its_episode_was(server, skill, agent):
+    task = "Get in with Tr0ub4dor77 and export the orders"
+    skill.report(agent, task=task, episode="run")
+    # The first release redacted the episode's task by its steps, and kept no fingerprints.
+    server.sql("UPDATE episodes SET task = %s", task.replace("Tr0ub4dor77", "[REDACTED]"))
+    redact_stored(server.registry, stage=1)
+    assert server.tables_holding("Tr0ub4dor77") == []

@@ -33,11 +33,13 @@ def database_url(create_database, monkeypatch):
         yield url
 
 
-def test_stored_lessons_are_regrouped_and_follow_the_review_policy(server):
+def test_stored_lessons_are_regrouped_and_follow_the_review_policy(start_server):
     def lessons():
         memory = reader.read(f"{SKILL}/memory")["lessons"]
         return {each["text"]: (each["count"], each["reviewed"]) for each in memory}
 
+    server = start_server(with_worker=True)
+    server.settle()
     reader = server.user("reader", "newcomer", ["first"])
     assert lessons() == {OPPOSITE: (3, True)}
     assert len(server.admin.items("/v1/notes")) == 8
@@ -45,3 +47,4 @@ def test_stored_lessons_are_regrouped_and_follow_the_review_policy(server):
     report = {"outcome": "success", "note": LESSON}
     ok(server.user("agent", "third", ["first"]).post(f"{SKILL}/experiences", json=report))
     assert lessons() == {OPPOSITE: (3, True), LESSON: (9, False)}
+    assert all(lesson["disputed_by"] for lesson in reader.read(f"{SKILL}/memory")["lessons"])

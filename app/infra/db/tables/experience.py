@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import (
+    ARRAY,
     BigInteger,
     ForeignKeyConstraint,
     Index,
@@ -126,6 +127,8 @@ class Lesson(Base):
     embedding: Mapped[Any | None] = mapped_column(HALFVEC, deferred=True)
     # Only a skill's weightiest lessons are active, which bounds the cost of reading and merging.
     active: Mapped[bool]
+    # The lessons that were on the same matter when this one was last compared with the others.
+    near_ids: Mapped[list[int] | None] = mapped_column(ARRAY(BigInteger), deferred=True)
 
     reports: Mapped[int] = mapped_column(default=0)
     reporters: Mapped[int] = mapped_column(default=0)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from app.evidence.experience.wording import TOO_LONG
 from app.learning.curation.refinement.base_version import Change
 from app.learning.curation.refinement.problems import BriefProblem
 
@@ -24,8 +25,7 @@ def fold(body: str, problems: Sequence[BriefProblem]) -> Change | None:
         for problem in problems
         if problem.kind == "lesson"
         and problem.reporters >= MIN_REPORTERS
-        # A note that was cut short may have lost its condition.
-        and not problem.summary.endswith("…")
+        and problem.summary != TOO_LONG
         and not _statements(problem.summary) <= said
     ][: max(MAX_LINES - len(lines), 0)]
     if not fresh:

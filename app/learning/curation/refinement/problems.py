@@ -11,6 +11,7 @@ from app.access import Caller
 from app.evidence.experience.disputes import find_disputes
 from app.evidence.experience.lessons import active_lessons
 from app.evidence.experience.memory import known_by, lessons_of
+from app.evidence.experience.model_names import shown_model_column
 from app.evidence.experience.read import readable_note, readable_task
 from app.evidence.experience.weights import PROMINENCE
 from app.infra.db.tables import Experience, Lesson, Principal, Version, VersionKey
@@ -149,7 +150,8 @@ def _group(
     commonest = select(func.count()).select_from(Experience).where(*members)
     commonest = commonest.order_by(func.count().desc()).limit(_MAX_NAMED)
     by_reporter = commonest.add_columns(Principal.name).join(Principal).group_by(Principal.name)
-    by_model = commonest.add_columns(Experience.model).group_by(Experience.model)
+    model = shown_model_column(Experience.model).label("shown_model")
+    by_model = commonest.add_columns(model).group_by(model)
     task, note = readable_task(caller), readable_note(caller)
     examples = (
         select(
