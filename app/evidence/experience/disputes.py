@@ -44,7 +44,7 @@ def compare_lessons(
     family = Lesson.skill_id == with_merged(namespace_id, skill.merged_into_id or skill_id)
     columns = (Lesson.id, Lesson.skill_id, Lesson.text, Lesson.text_hash)
     rows = session.execute(select(*columns, _close_in_meaning(compared)).where(in_use, family))
-    lessons = [tuple(row) for row in rows]
+    lessons: list[Any] = list(rows)
     changes = []
     for id, owner_id, text, text_hash, _ in lessons:
         if owner_id == skill_id and lesson_id in (None, id):

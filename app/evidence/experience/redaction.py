@@ -30,7 +30,7 @@ def redact_reports(session: Session, namespace_id: int, skill_id: int, ids: Sequ
         if (task, note) != (report.task, report.note):
             # An excerpt is cut short, so it can hold a part of a secret that no rule would know.
             report.findings = [finding | {"excerpt": ""} for finding in report.findings]
-        if task != report.task and report.task_key:
+        if task and task != report.task and report.task_key:
             released.append(report.task_key)
             report.task_key = remember_task(session, namespace_id, task)
             link_report(session, report)
