@@ -1,35 +1,47 @@
 """Client for the Skillyard skill registry. `skillyard.models` has the types of the replies."""
 
-from typing import TYPE_CHECKING, Any
-
-from skillyard._files import File
-from skillyard._refs import SkillRef
-from skillyard._runs import AsyncRun, Run, UnfinishedEpisodeWarning
-from skillyard.errors import (
-    Conflict,
-    Forbidden,
-    IntegrityError,
-    InvalidInput,
-    LocalChanges,
-    NotFound,
-    RateLimited,
-    ServerError,
-    SkillyardError,
-    Unauthenticated,
-    Unreachable,
-)
+# The prompt hook imports this package before every prompt, and `typing` is slow to load.
+# Type checkers recognise this constant by its name.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from skillyard._clients import AsyncClient, Client
+    from skillyard._files import File
+    from skillyard._refs import SkillRef
+    from skillyard._runs import AsyncRun, Run, UnfinishedEpisodeWarning
+    from skillyard.errors import (
+        Conflict,
+        Forbidden,
+        IntegrityError,
+        InvalidInput,
+        LocalChanges,
+        NotFound,
+        RateLimited,
+        ServerError,
+        SkillyardError,
+        Unauthenticated,
+        Unreachable,
+    )
 else:
+    _MODULE_OF = {
+        **dict.fromkeys(("AsyncClient", "Client"), "_clients"),
+        **dict.fromkeys(("AsyncRun", "Run", "UnfinishedEpisodeWarning"), "_runs"),
+        "File": "_files",
+        "SkillRef": "_refs",
+    }
 
-    def __getattr__(name: str) -> Any:
-        # On first use, so that the command decides when and how httpx is loaded.
-        if name in ("AsyncClient", "Client"):
-            from skillyard import _clients
+    def __getattr__(name: str) -> object:
+        """Import a public name when it is first used, since httpx and pydantic are slow to load."""
+        from importlib import import_module
 
-            return getattr(_clients, name)
+        if name in ("errors", "models"):
+            return import_module(f"skillyard.{name}")
+        if name in __all__:
+            return getattr(import_module(f"skillyard.{_MODULE_OF.get(name, 'errors')}"), name)
         raise AttributeError(f"module 'skillyard' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
 
 __version__ = "0.1.0"

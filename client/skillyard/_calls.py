@@ -2,6 +2,7 @@
 
 An operation is a generator that yields what it needs done and is sent the result. `Client` does
 that by blocking and `AsyncClient` by awaiting; the decorators give each the right types.
+This module does not import pydantic, so that `skillyard search` can start without it.
 """
 
 import json
@@ -11,20 +12,16 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 from urllib.parse import quote
 
-from pydantic import BaseModel
-
 from skillyard._refs import SkillLike, number_of, ref_of
 from skillyard.errors import InvalidInput, ServerError
-from skillyard.models import Model
 
 if TYPE_CHECKING:
-    from skillyard._clients import AsyncClient, Client
-    from skillyard._runs import AsyncRun, Run
+    from pydantic import BaseModel
 
 P = ParamSpec("P")
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-M = TypeVar("M", bound=BaseModel)
+M = TypeVar("M", bound="BaseModel")
 
 PAGE_SIZE = 500
 _TASK_BYTES_IN_URL = 2000
@@ -50,25 +47,26 @@ PageFlow = Callable[[str | None], Flow[tuple[list[T], str | None]]]
 """From a cursor to that page's items and the next cursor."""
 
 
-class Page(Model):
-    items: list[dict[str, Any]]
-    next_cursor: str | None = None
+class Blocking:
+    """Marks a class whose operations return their results."""
+
+
+class Awaiting:
+    """Marks a class whose operations return coroutines."""
 
 
 class _Operation(Protocol[P, T_co]):
     @overload
-    def __get__(self, client: "Client | Run", owner: Any) -> Callable[P, T_co]: ...
+    def __get__(self, client: Blocking, owner: Any) -> Callable[P, T_co]: ...
     @overload
-    def __get__(
-        self, client: "AsyncClient | AsyncRun", owner: Any
-    ) -> Callable[P, Coroutine[Any, Any, T_co]]: ...
+    def __get__(self, client: Awaiting, owner: Any) -> Callable[P, Coroutine[Any, Any, T_co]]: ...
 
 
 class _Listing(Protocol[P, T_co]):
     @overload
-    def __get__(self, client: "Client", owner: Any) -> Callable[P, Iterator[T_co]]: ...
+    def __get__(self, client: Blocking, owner: Any) -> Callable[P, Iterator[T_co]]: ...
     @overload
-    def __get__(self, client: "AsyncClient", owner: Any) -> Callable[P, AsyncIterator[T_co]]: ...
+    def __get__(self, client: Awaiting, owner: Any) -> Callable[P, AsyncIterator[T_co]]: ...
 
 
 def operation(describe: Callable[Concatenate[Any, P], Flow[T]]) -> _Operation[P, T]:
@@ -96,6 +94,8 @@ def send(model: type[M], method: str, path: str, /, **body: Any) -> Flow[M]:
 
 
 def pages(model: type[M], path: str, /, **params: Any) -> PageFlow[M]:
+    from skillyard._page import Page
+
     def page(cursor: str | None) -> Flow[tuple[list[M], str | None]]:
         found = yield from get(Page, path, **params, limit=PAGE_SIZE, cursor=cursor)
         return [parse(model, item) for item in found.items], found.next_cursor
@@ -104,7 +104,7 @@ def pages(model: type[M], path: str, /, **params: Any) -> PageFlow[M]:
 
 
 def on_disk(work: Callable[[], T]) -> Flow[T]:
-    """Blocking work, which `AsyncClient` keeps off its event loop."""
+    """Run blocking work. `AsyncClient` does so in a thread, to keep its event loop free."""
     return cast(T, (yield work))
 
 
@@ -114,8 +114,8 @@ def as_json(fields: Mapping[str, Any]) -> bytes:
 
 
 def _plain(value: object) -> object:
-    """So that any part of a reply, such as a recalled action, can be passed back as it came."""
-    if isinstance(value, BaseModel):
+    """Make models serialisable, so that a part of a reply can be passed back as an argument."""
+    if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if isinstance(value, Mapping):
         return dict(value)
@@ -128,16 +128,20 @@ def parse(model: type[M], reply: bytes | dict[str, Any]) -> M:
             return model.model_validate_json(reply)
         return model.model_validate(reply)
     except ValueError as error:
-        raise ServerError(
-            "unexpected_reply",
-            f"The reply is not the {model.__name__} that this client expects. Check that the URL "
-            "is a Skillyard registry's, and that the client is not much newer than it.",
-        ) from error
+        raise unexpected_reply(model.__name__) from error
+
+
+def unexpected_reply(expected: str) -> ServerError:
+    return ServerError(
+        "unexpected_reply",
+        f"The reply is not the {expected} that this client expects. Check that the URL "
+        "is a Skillyard registry's, and that the client is not much newer than it.",
+    )
 
 
 def segment(text: str, *, slashes: bool = False) -> str:
-    """`text` as one part of a URL's path. Servers route on the decoded path, so `slashes` is
-    only for the last part of routes that expect them."""
+    """Quote `text` as one part of a URL's path. Servers route on the decoded path, so even a quoted
+    slash would change the route: allow `slashes` only where the route ends in a file's path."""
     if not text or ("/" in text and not slashes):
         raise InvalidInput("invalid_name", f"{text!r} is not a name: it is empty or has a slash.")
     if text in (".", ".."):
@@ -160,5 +164,5 @@ def named_path(skill: SkillLike) -> str:
 
 
 def task_in_url(task: str | None) -> str | None:
-    """Its start, which is all that an embedder reads. Proxies refuse long URLs."""
+    """Proxies refuse long URLs, so send only the task's start, which is all that is embedded."""
     return task and task.encode(errors="replace")[:_TASK_BYTES_IN_URL].decode(errors="ignore")

@@ -2,9 +2,10 @@
 
 import uuid
 import warnings
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
-from skillyard._calls import Flow, operation
+from skillyard._calls import Awaiting, Blocking, Flow, operation
+from skillyard._drivers import AsyncDriver, BlockingDriver
 from skillyard._operations import context as live
 from skillyard._operations.context import Action, ContextOptions, Seen
 from skillyard._operations.episodes import hand_over, record_episode
@@ -22,9 +23,6 @@ from skillyard.models import (
     WorkingMemory,
 )
 
-if TYPE_CHECKING:
-    from skillyard._clients import AsyncClient, Client
-
 
 class UnfinishedEpisodeWarning(UserWarning):
     """An episode's block was left without `finish`."""
@@ -33,7 +31,7 @@ class UnfinishedEpisodeWarning(UserWarning):
 class _BaseRun:
     def __init__(
         self,
-        client: "Client | AsyncClient",
+        client: BlockingDriver | AsyncDriver,
         task: str,
         *,
         model: str | None,
@@ -123,7 +121,7 @@ class _BaseRun:
     @operation
     def finish(self, *, success: bool) -> Flow[EpisodeState]:
         """Say whether the task was done. It cannot be changed afterwards."""
-        # Not a test of the type, so that NumPy's booleans pass.
+        # NumPy's booleans are not instances of `bool`, so compare the value and not the type.
         if success not in (True, False):
             raise InvalidInput("invalid_request", f"`success` is True or False, not {success!r}.")
         self._declared = bool(success)
@@ -137,7 +135,7 @@ class _BaseRun:
         return state
 
     def _closing(self) -> Flow[EpisodeState]:
-        # If it was `finish` that failed, the outcome is still the one that it was given.
+        # The exception may have come from `finish` itself. Its outcome then still counts.
         return self._record(self._declared or False)
 
     def _note_unreported(self, error: BaseException, failure: Exception) -> None:
@@ -151,7 +149,7 @@ class _BaseRun:
         warnings.warn(message, UnfinishedEpisodeWarning, stacklevel=3)
 
 
-class Run(_BaseRun):
+class Run(_BaseRun, Blocking):
     """From `Client.episode`. An exception that leaves the block ends the episode as a failure."""
 
     def __enter__(self) -> Self:
@@ -170,7 +168,7 @@ class Run(_BaseRun):
             self._note_unreported(error, failure)
 
 
-class AsyncRun(_BaseRun):
+class AsyncRun(_BaseRun, Awaiting):
     """`Run` for asyncio, from `AsyncClient.episode`. Being cancelled is a failure too."""
 
     async def __aenter__(self) -> Self:

@@ -6,7 +6,7 @@ import pytest
 import typer
 
 from skillyard.cli import deciding
-from skillyard.cli.commands import cli
+from skillyard.cli.commands import build_cli
 from skillyard.cli.output import print_table, visible
 from tests.client.support import LEAK, edited, skill_md, write_tree
 
@@ -16,7 +16,7 @@ def test_every_command_takes_json():
         children = getattr(command, "commands", {}).values()
         return [leaf for child in children for leaf in leaves(child)] or [command]
 
-    commands = leaves(typer.main.get_command(cli))
+    commands = leaves(typer.main.get_command(build_cli()))
     assert len(commands) > 25
     for command in commands:
         assert any("--json" in option.opts for option in command.params), command.name

@@ -48,10 +48,20 @@ def test_the_public_surface_is_pinned():
 
 
 def test_the_command_starts_without_the_server_or_the_heavy_libraries():
-    code = "import sys, skillyard.cli.commands; print(*sys.modules)"
+    code = "import sys, skillyard.cli; skillyard.cli.build_cli(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "skillyard.cli.search" in loaded
     assert not {"app", "httpx", "rich", "asyncio"} & set(loaded)
+
+
+def test_a_search_loads_no_other_command_and_no_reply_model(server, monkeypatch):
+    monkeypatch.setenv("SKILLYARD_URL", server.url)
+    monkeypatch.setenv("SKILLYARD_TOKEN", ADMIN_TOKEN)
+    code = "import atexit, sys, skillyard.cli; atexit.register(lambda: print(*sys.modules))"
+    code += "; skillyard.cli.main(['search', 'greet someone', '--json'])"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert {"httpx", "skillyard.cli.search"} <= loaded
+    assert not {"pydantic_core", "rich", "skillyard.cli.sync"} & loaded
 
 
 def test_the_async_client_does_the_same(server, monkeypatch):

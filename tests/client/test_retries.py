@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 import skillyard
-from skillyard import AsyncClient, Client, _clients
+from skillyard import AsyncClient, Client, _drivers
 from tests.client.support import skill_md
 from tests.support.server import ADMIN_TOKEN
 
@@ -23,7 +23,7 @@ def client(gateway):
 @pytest.fixture
 def waits(monkeypatch):
     waits = []
-    monkeypatch.setattr(_clients, "time", SimpleNamespace(sleep=waits.append))
+    monkeypatch.setattr(_drivers, "time", SimpleNamespace(sleep=waits.append))
     return waits
 
 

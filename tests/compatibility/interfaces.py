@@ -17,7 +17,7 @@ from app.cli import cli as server_cli
 from app.settings import Settings
 from app.web.mcp.tools import TOOLS
 from skillyard import models
-from skillyard.cli.commands import cli as client_cli
+from skillyard.cli.commands import build_cli
 
 INSIDE = " > "
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
@@ -148,7 +148,7 @@ def program_places():
     for name, model in vars(models).items():
         if inspect.isclass(model) and model.__module__.startswith(models.__name__):
             places |= _class_places(f"skillyard.models.{name}", model)
-    for name, cli in (("skillyard", client_cli), ("skillyard-server", server_cli)):
+    for name, cli in (("skillyard", build_cli()), ("skillyard-server", server_cli)):
         places |= _command_places(name, typer.main.get_command(cli))
     for tool in TOOLS:
         places |= _schema_places(f"MCP {tool.name}", tool.listing.input_schema, {}, False)

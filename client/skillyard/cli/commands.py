@@ -1,90 +1,78 @@
 """The list of commands."""
 
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from skillyard import __version__
-from skillyard.cli import (
-    audit,
-    briefs,
-    connect,
-    context,
-    curation,
-    doctor,
-    episodes,
-    evidence,
-    experiences,
-    feeds,
-    importing,
-    induction,
-    links,
-    login,
-    maintainers,
-    namespaces,
-    notes,
-    publish,
-    pull,
-    recall,
-    review,
-    search,
-    skill_tests,
-    skills,
-    sync,
-    tasks,
-    tokens,
-    webhooks,
-)
 
-cli = typer.Typer(
-    help="Publish, review, search and pull skills. A skill is written [namespace/]name[@version].",
-    epilog="SKILLYARD_URL and SKILLYARD_TOKEN override what `login` stored.",
-    context_settings={"help_option_names": ["-h", "--help"]},
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-cli.command()(login.login)
-cli.command()(login.logout)
-cli.command()(login.whoami)
-cli.command()(search.search)
-cli.command("list")(skills.list_skills)
-cli.command()(skills.show)
-cli.command()(skills.history)
-cli.command()(skills.diff)
-cli.command()(pull.pull)
-cli.command()(skill_tests.test)
-cli.command()(publish.publish)
-cli.command()(skill_tests.test_log)
-cli.command("import")(importing.import_skills)
-cli.command()(sync.export)
-cli.command()(sync.sync)
-cli.command()(connect.connect)
-cli.command()(experiences.report)
-cli.command()(experiences.experiences)
-cli.command()(experiences.memory)
-cli.command()(links.links)
-cli.command()(recall.recall)
-cli.command()(induction.induce)
-cli.command()(induction.inductions)
-cli.command()(induction.sources)
-cli.command()(evidence.evidence)
-cli.command()(evidence.transfer)
-cli.command()(audit.audit)
-cli.command()(doctor.doctor)
-cli.add_typer(review.cli, name="review")
-cli.add_typer(briefs.cli, name="brief")
-cli.add_typer(curation.cli, name="curate")
-cli.add_typer(notes.cli, name="notes")
-episodes.cli.add_typer(context.cli)
-cli.add_typer(episodes.cli, name="episode")
-cli.add_typer(feeds.cli, name="feed")
-cli.add_typer(tasks.cli, name="tasks")
-cli.add_typer(maintainers.cli, name="maintainer")
-cli.add_typer(webhooks.cli, name="webhook")
-cli.add_typer(tokens.cli, name="token")
-cli.add_typer(namespaces.cli, name="namespace")
+# Each value names a module of this package and the function or group in it. They are strings so
+# that running one command does not import the others.
+COMMANDS = {
+    "login": "login:login",
+    "logout": "login:logout",
+    "whoami": "login:whoami",
+    "search": "search:search",
+    "list": "skills:list_skills",
+    "show": "skills:show",
+    "history": "skills:history",
+    "diff": "skills:diff",
+    "pull": "pull:pull",
+    "test": "skill_tests:test",
+    "publish": "publish:publish",
+    "test-log": "skill_tests:test_log",
+    "import": "importing:import_skills",
+    "export": "sync:export",
+    "sync": "sync:sync",
+    "connect": "connect:connect",
+    "report": "experiences:report",
+    "experiences": "experiences:experiences",
+    "memory": "experiences:memory",
+    "links": "links:links",
+    "recall": "recall:recall",
+    "induce": "induction:induce",
+    "inductions": "induction:inductions",
+    "sources": "induction:sources",
+    "evidence": "evidence:evidence",
+    "transfer": "evidence:transfer",
+    "audit": "audit:audit",
+    "doctor": "doctor:doctor",
+    "review": "review:cli",
+    "brief": "briefs:cli",
+    "curate": "curation:cli",
+    "notes": "notes:cli",
+    "episode": "context:cli",
+    "feed": "feeds:cli",
+    "tasks": "tasks:cli",
+    "maintainer": "maintainers:cli",
+    "webhook": "webhooks:cli",
+    "token": "tokens:cli",
+    "namespace": "namespaces:cli",
+}
+
+
+def build_cli(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    cli = typer.Typer(
+        help="Publish, review, search and pull skills. "
+        "A skill is written [namespace/]name[@version].",
+        epilog="SKILLYARD_URL and SKILLYARD_TOKEN override what `login` stored.",
+        context_settings={"help_option_names": ["-h", "--help"]},
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        callback=_options,
+    )
+    for name in names:
+        module, _, attribute = COMMANDS[name].partition(":")
+        command = getattr(import_module(f"skillyard.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            cli.add_typer(command, name=name)
+        else:
+            cli.command(name)(command)
+    return cli
 
 
 def _print_version(asked: bool) -> None:
@@ -93,7 +81,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@cli.callback()
 def _options(
     version: Annotated[
         bool,

@@ -1,16 +1,14 @@
-"""Commands for a live episode. They join `skillyard episode`."""
+"""Commands for a live episode. Importing this module adds them to `skillyard episode`."""
 
 from typing import Annotated
 
 import typer
 
 from skillyard._files import read_text
-from skillyard.cli.episodes import Home, Id
+from skillyard.cli.episodes import Home, Id, cli
 from skillyard.cli.output import count, note, print_json, say, warn
 from skillyard.cli.recall import read_action
 from skillyard.cli.shared import Json, connect, text_or_stdin
-
-cli = typer.Typer()
 
 InEpisode = Annotated[
     str,

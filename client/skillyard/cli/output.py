@@ -9,7 +9,6 @@ from datetime import datetime
 from typing import Any
 
 import typer
-from pydantic_core import to_jsonable_python
 
 from skillyard._text import visible
 
@@ -22,7 +21,7 @@ def say(text: str = "", **style: Any) -> None:
 
 
 def note(text: str, **style: Any) -> None:
-    """To standard error, so that standard output stays the result alone."""
+    """Print to standard error, so that standard output holds only the result."""
     typer.echo(typer.style(visible(text), **style) if style else visible(text), err=True)
 
 
@@ -31,8 +30,14 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    # ASCII only, so that JSON on a terminal is safe too.
-    typer.echo(json.dumps(to_jsonable_python(value, fallback=str), indent=2))
+    # `dumps` escapes control characters and all that is not ASCII, so a terminal acts on none.
+    typer.echo(json.dumps(value, indent=2, default=_jsonable))
+
+
+def _jsonable(value: object) -> object:
+    from pydantic_core import to_jsonable_python  # It is slow to load, and `search` never needs it.
+
+    return to_jsonable_python(value, fallback=str)
 
 
 def one_line(value: object) -> str:
@@ -59,7 +64,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
-    """One line a row, for grep. On a terminal the last column is cut to fit."""
+    """Each row is one line, so that grep works. On a terminal the last column is cut to fit."""
     lines = [[one_line(value) for value in row] for row in rows]
     if not lines:
         if empty:

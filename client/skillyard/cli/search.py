@@ -1,9 +1,17 @@
+"""`skillyard search`. Scripts run it before every task, so it reads the reply as plain JSON:
+loading pydantic and the reply models would double its start-up time."""
+
+import json
 import shutil
 import textwrap
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 import typer
 
+from skillyard._calls import Call, Flow, unexpected_reply
+from skillyard._calls import as_json as to_json
+from skillyard._refs import SkillRef
 from skillyard.cli.output import note, one_line, print_json, say, warn
 from skillyard.cli.shared import (
     Episode,
@@ -14,10 +22,8 @@ from skillyard.cli.shared import (
     Limit,
     MinUtility,
     TaskWords,
-    connect,
     text_or_stdin,
 )
-from skillyard.models import SearchResult
 
 _DESCRIPTION_LINES = 3
 _MAX_WIDTH = 100
@@ -44,48 +50,64 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the skills that fit a task."""
-    with connect() as client:
-        reply = client.search(
-            text_or_stdin(" ".join(task)),
-            namespace=namespace,
-            limit=limit,
-            min_confidence=min_confidence,
-            subtasks=subtask,
-            kind=kind,
-            granularity=granularity,
-            max_tokens=max_tokens,
-            min_utility=min_utility,
-            episode=episode,
-            explain=explain,
-        )
-    for warning in reply.warnings:
-        warn(warning.message)
+    options = {
+        "q": text_or_stdin(" ".join(task)),
+        "namespace": namespace,
+        "limit": limit,
+        "min_confidence": min_confidence,
+        "subtasks": subtask or None,
+        "kind": kind,
+        "granularity": granularity,
+        "max_tokens": max_tokens,
+        "min_utility": min_utility,
+        "episode": episode,
+        "explain": explain,
+    }
+    reply = _search(options)
+    for warning in reply.get("warnings", []):
+        warn(warning["message"])
     if as_json:
         print_json(reply)
-    elif not reply.results:
+    elif not reply["results"]:
         remedy = "" if min_confidence == 0 else " --min-confidence 0 shows the nearest."
         note(f"No approved skill fits.{remedy}")
-    elif reply.prompt is not None:
-        say(reply.prompt)
+    elif reply.get("prompt") is not None:
+        say(reply["prompt"])
     else:
-        for result in reply.results:
+        for result in reply["results"]:
             _print_result(result, subtask or [])
 
 
-def _print_result(result: SearchResult, subtasks: list[str]) -> None:
-    tried = "" if result.evidence == "unknown" else f", in trials: {one_line(result.evidence)}"
-    say(f"{result.ref}  (confidence {result.confidence:.2f}{tried})", bold=True)
+def _search(options: dict[str, Any]) -> dict[str, Any]:
+    from skillyard._drivers import BlockingDriver  # It loads httpx, which `--help` does not need.
+
+    def flow() -> Flow[bytes]:
+        content: bytes = yield Call("POST", "/v1/search", content=to_json(options), writes=False)
+        return content
+
+    with BlockingDriver() as driver:
+        content = driver._run(flow())
+    with suppress(ValueError):
+        if isinstance(reply := json.loads(content), dict) and "results" in reply:
+            return reply
+    raise unexpected_reply("SearchReply")
+
+
+def _print_result(result: dict[str, Any], subtasks: list[str]) -> None:
+    ref = SkillRef(result["namespace"], result["name"], result["version"])
+    tried = "" if result["evidence"] == "unknown" else f", in trials: {result['evidence']}"
+    say(f"{ref}  (confidence {result['confidence']:.2f}{tried})", bold=True)
     width = max(20, min(shutil.get_terminal_size().columns, _MAX_WIDTH) - 2)
     lines = textwrap.wrap(
-        one_line(result.description), width, max_lines=_DESCRIPTION_LINES, placeholder=" …"
+        one_line(result["description"]), width, max_lines=_DESCRIPTION_LINES, placeholder=" …"
     )
-    lines += [f"For: {one_line(subtasks[at])}" for at in result.subtasks]
-    lines += [f"Warning: {one_line(warning.message)}" for warning in result.warnings]
-    if result.copies:
-        lines.append(f"Near-copies: {one_line(result.copies)}")
-    if why := result.explanation:
-        parts = " + ".join(f"{signal} {share:.2f}" for signal, share in why.parts.items())
-        lines.append(f"Score {result.score:.2f} = {parts}")
-        lines.append(f"Words: {one_line([*why.terms, *why.phrases])}")
+    lines += [f"For: {one_line(subtasks[at])}" for at in result["subtasks"]]
+    lines += [f"Warning: {one_line(warning['message'])}" for warning in result["warnings"]]
+    if result["copies"]:
+        lines.append(f"Near-copies: {one_line(result['copies'])}")
+    if why := result["explanation"]:
+        parts = " + ".join(f"{signal} {share:.2f}" for signal, share in why["parts"].items())
+        lines.append(f"Score {result['score']:.2f} = {parts}")
+        lines.append(f"Words: {one_line([*why['terms'], *why['phrases']])}")
     for line in lines:
         say(f"  {line}")

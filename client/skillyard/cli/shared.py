@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import skillyard
-from skillyard._files import read_text
 
 if TYPE_CHECKING:
     from skillyard import Client
@@ -71,11 +70,15 @@ def connect(url: str | None = None, token: str | None = None) -> "Client":
 
 
 def text_or_stdin(text: str) -> str:
-    return read_text(sys.stdin.buffer.read()) if text == "-" else text
+    if text != "-":
+        return text
+    from skillyard._files import read_text  # It is slow to load, and seldom needed.
+
+    return read_text(sys.stdin.buffer.read())
 
 
 def require_reviewer(client: "Client") -> None:
-    """Before publishing, so that `--approve` does not fail half way."""
+    """Call this before publishing, so that `--approve` cannot publish and then be refused."""
     role = client.whoami().role
     if role in ("reader", "agent"):
         raise skillyard.Forbidden(
