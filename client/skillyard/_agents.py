@@ -31,7 +31,7 @@ class Setup:
 class Agent:
     title: str
     folder: str
-    """In the home or in a project. Skills are in its `skills`."""
+    """The agent's folder, in the home or in a project. It reads skills from `skills` inside."""
     setup: Callable[[Connection], Setup]
     folder_variable: str | None = None
 
@@ -43,7 +43,7 @@ class Agent:
 
 
 def expand_home(path: str) -> Path:
-    # Unlike Path's, this does not raise for an unknown user.
+    # `Path.expanduser` raises for an unknown user. This function leaves the path as it is.
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -60,7 +60,7 @@ def _claude_code(to: Connection) -> Setup:
 
 
 def _codex(to: Connection) -> Setup:
-    # A JSON string is a TOML string too.
+    # JSON's quoting is valid in TOML too, so `json.dumps` can quote the URL.
     config = (
         f"[mcp_servers.{SERVER_NAME}]\nurl = {json.dumps(to.url, ensure_ascii=False)}\n"
         f'bearer_token_env_var = "{to.token_variable}"'

@@ -19,7 +19,7 @@ FIRST_DELAY = 0.25
 MAX_BACKOFF = 8.0
 MAX_RETRY_AFTER = 60.0
 SLOW_TIMEOUT = 1800.0
-_PASSING = {408, 429, 502, 503, 504}
+_TEMPORARY_STATUSES = {408, 429, 502, 503, 504}
 _STANDARD_MEMBERS = ("type", "title", "status")
 _ERRORS: dict[int, type[errors.SkillyardError]] = {
     401: errors.Unauthenticated,
@@ -30,7 +30,7 @@ _ERRORS: dict[int, type[errors.SkillyardError]] = {
     429: errors.RateLimited,
 } | dict.fromkeys((400, 413, 414, 415, 422), errors.InvalidInput)
 
-Outcome = httpx.Response | httpx.RequestError
+Answer = httpx.Response | httpx.RequestError
 
 
 @dataclass(frozen=True)
@@ -41,19 +41,19 @@ class Endpoint:
     retries: int
 
     def attempts(self, call: Call) -> Generator[httpx.Request | float, Any, bytes]:
-        """Yields a request, to be answered with its `Outcome`, or seconds to wait."""
+        """Yields a request, to be answered with its `Answer`, or seconds to wait."""
         request = self._request(call)
-        outcome: Outcome = yield request
+        answer: Answer = yield request
         for attempt in range(self.retries):
-            if (delay := _delay(outcome, attempt)) is None:
+            if (delay := _delay(answer, attempt)) is None:
                 break
             yield delay
-            outcome = yield request
-        if isinstance(outcome, httpx.RequestError):
-            raise self._unreachable(outcome) from outcome
-        if not outcome.is_success:
-            raise self._refusal(outcome)
-        return outcome.content
+            answer = yield request
+        if isinstance(answer, httpx.RequestError):
+            raise self._unreachable(answer) from answer
+        if not answer.is_success:
+            raise self._refusal(answer)
+        return answer.content
 
     def _request(self, call: Call) -> httpx.Request:
         headers = {"User-Agent": f"skillyard/{__version__}", "Accept-Encoding": "gzip"}
@@ -110,14 +110,14 @@ class Endpoint:
         return kind(f"http_{status}", detail, status, extra)
 
 
-def _delay(outcome: Outcome, attempt: int) -> float | None:
+def _delay(answer: Answer, attempt: int) -> float | None:
     """Seconds until the next try, or None if there should be none."""
     backoff = min(MAX_BACKOFF, FIRST_DELAY * 2.0 ** min(attempt, 16)) * random.uniform(0.5, 1)
-    if isinstance(outcome, httpx.RequestError):
+    if isinstance(answer, httpx.RequestError):
         return backoff
-    if outcome.status_code not in _PASSING:
+    if answer.status_code not in _TEMPORARY_STATUSES:
         return None
-    asked = _retry_after(outcome) or 0.0
+    asked = _retry_after(answer) or 0.0
     return asked + backoff if asked <= MAX_RETRY_AFTER else None
 
 

@@ -21,7 +21,7 @@ _WINDOWS_1252 = {
 _UNSAFE_PART = re.compile(r"[\x00-\x1f\\:]|[. ]\Z|\A\Z|\A(?:\.git|git~\d)\Z", re.IGNORECASE)
 
 Manifest = Mapping[str, str]
-"""Each path's line in the digest, less the path: its SHA-256, then `x` or `-`."""
+"""Maps each path to the file's SHA-256, followed by `x` if it is executable or else `-`."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ def manifest_of(files: Iterable[File]) -> Manifest:
 
 
 def digest_of(manifest: Manifest) -> str:
-    # Code points sort as their UTF-8 bytes do.
+    # The digest orders paths by their UTF-8 bytes, and sorting the strings gives the same order.
     lines = "".join(f"{manifest[path]} {path}\n" for path in sorted(manifest))
     return "sha256:" + hashlib.sha256(lines.encode(errors="surrogatepass")).hexdigest()
 
 
 def pack(files: Sequence[File]) -> bytes:
-    """A zip that depends on nothing but the files, and is no larger than the registry's own."""
+    """Zip the files reproducibly. They are stored uncompressed if that makes the zip smaller."""
     deflated = _zip(files, zipfile.ZIP_DEFLATED)
     if len(deflated) <= sum(len(file.content) for file in files):
         return deflated

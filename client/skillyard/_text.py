@@ -1,8 +1,9 @@
-"""Showing text that strangers wrote."""
+"""Making untrusted text safe to print."""
 
 import re
 
-# What a terminal acts on, and what hides or reorders text. Joiners stay: scripts need them.
+# Characters that a terminal acts on, or that hide or reorder text. Zero-width joiners are not
+# listed, because emoji and several writing systems need them.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e007f]"

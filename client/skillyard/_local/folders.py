@@ -15,12 +15,12 @@ _LITTER = {"__macosx", ".ds_store", "__pycache__", "thumbs.db", "desktop.ini"}
 
 
 def is_litter(name: str) -> bool:
-    """Left behind by a system or a tool, and no loss to anyone."""
+    """Whether an operating system or a tool made this file, so that deleting it loses nothing."""
     return name.lower() in _LITTER or name.startswith("._")
 
 
 def is_junk(name: str) -> bool:
-    """Never part of a skill. The registry drops the same names."""
+    """Whether this name is never part of a skill. The registry drops the same names."""
     return is_litter(name) or name.lower() == ".git"
 
 

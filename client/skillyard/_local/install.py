@@ -18,12 +18,14 @@ from skillyard.errors import LocalChanges
 
 _STAGING_PREFIX = ".skillyard-staging-"
 _ABANDONED_AFTER_SECONDS = 3600
-# In a snapshot: a link, a device, a .git folder. No version has such an entry.
+# A snapshot's entry for a symbolic link, a device or a .git folder. No version has one of those,
+# so a folder that does never matches a version, and counts as edited.
 _FOREIGN = "?"
 
 
 def anchored(parent: Path) -> Path:
-    """`..` would lead elsewhere once the skill's folder that we are in has been replaced."""
+    """The working directory may be inside a skill's folder that is about to be replaced. `..` would
+    then lead elsewhere, so resolve it first."""
     return parent.resolve() if ".." in parent.parts else parent
 
 
@@ -40,12 +42,13 @@ def install(
     """Make `folder` hold exactly `files`, and return its snapshot.
 
     `replacing` is the snapshot that the caller agreed to lose; None agrees to anything.
-    `tag` marks what a kill would leave behind, for `sweep`.
+    `tag` goes in the staging folder's name, so that `sweep` can find it if this process is killed.
     """
     check_paths(file.path for file in files)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with _staging(folder, tag) as (new, old):
-        # SKILL.md last: an agent that looks into hidden folders finds no skill without its files.
+        # Some agents find skills in hidden folders too. SKILL.md is written last, so that they
+        # never find a skill whose other files are missing.
         for file in sorted(files, key=lambda file: file.path == SKILL_MD):
             _write(new / to_disk(file.path), file)
         installed = snapshot(new)
@@ -117,5 +120,5 @@ def _staging(folder: Path, tag: str) -> Iterator[tuple[Path, Path]]:
         for aside in (new, old):
             with suppress(OSError):
                 if not aside.is_symlink():
-                    (aside / SKILL_MD).unlink()  # First, as it was written last.
+                    (aside / SKILL_MD).unlink()  # So no agent loads a half-deleted skill.
         shutil.rmtree(staging, ignore_errors=True)

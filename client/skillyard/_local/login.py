@@ -68,7 +68,7 @@ def _check_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and is_plain:
             parts.hostname.encode("idna")
             return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
-    # It is not quoted, since it may hold a password, or be a token given in the wrong place.
+    # The URL may hold a password, or be a misplaced token, so the message does not quote it.
     raise InvalidInput(
         "invalid_url",
         f"The registry's URL should look like {DEFAULT_URL} or https://example.com/skillyard, "

@@ -28,7 +28,7 @@ def read_receipt(folder: Path) -> Receipt | None:
 
 
 def write_receipt(folder: Path, receipt: Receipt) -> None:
-    # Without one, a later pull compares the folder with the skill's history instead.
+    # A failure is harmless: with no receipt, a pull compares the folder with the skill's history.
     with suppress(OSError):
         write_private(_path(folder), json.dumps(asdict(receipt)))
 

@@ -28,5 +28,5 @@ def write_private(path: Path, text: str) -> None:
 
 
 def _user_dir(variable: str, fallback: str) -> Path:
-    # Unlike Path's, this expanduser does not raise for an account without a home.
+    # `Path.expanduser` raises for an account without a home, and this one does not.
     return Path(os.environ.get(variable) or os.path.expanduser(fallback), "skillyard")  # noqa: PTH111

@@ -52,7 +52,8 @@ class Pulling:
 
 
 def _place_for(callee: Version, parent: Path) -> Flow[Path]:
-    """Beside its caller, unless something else is there, on which other skills may rely."""
+    """A called skill goes beside its caller. If another version is there, other skills may rely
+    on it, so this one goes in a hidden folder."""
     beside = parent / callee.name
     found, receipt = yield from on_disk(lambda: (snapshot(beside), read_receipt(beside)))
     present = receipt.digest if receipt and receipt.manifest == found else digest_of(found)
@@ -67,8 +68,8 @@ def _install(version: Version, folder: Path, *, force: bool, memory: bool) -> Fl
     if receipt and receipt.skill != identity:
         receipt = None
 
-    # The registry's digest of what is there. A receipt knows it even where the disk keeps no
-    # executable bits, or the registry no longer shows that version.
+    # Some disks keep no executable bits, which changes a folder's digest. So if the folder is as a
+    # pull left it, take the digest from that pull's receipt.
     unedited = receipt is not None and receipt.manifest == found
     present = receipt.digest if receipt and unedited else digest_of(found)
     action = "unchanged"
@@ -94,7 +95,8 @@ def download(version: Version) -> Flow[list[File]]:
 
 def _resolve(skill: SkillLike, q: str | None = None, episode: str | None = None) -> Flow[Version]:
     version = yield from get_version(skill, q, episode=episode)
-    # The name becomes a folder, and a digest that the caller already holds outranks the reply's.
+    # The name becomes a folder's, so it must be safe. If the caller passed a version that has a
+    # digest, the reply must have the same one.
     check_paths([version.name])
     asked = ref_of(skill)
     merged = asked.version is None and any(note.code == "merged" for note in version.warnings)

@@ -30,7 +30,7 @@ _STAGING_TAG = "sync-"
 def apply(
     client: "Client", folder: Path, steps: Sequence[Step], ledger: Ledger, *, memory: bool
 ) -> list[Step]:
-    """The steps as they turned out. The caller holds `alone_in(folder)`."""
+    """Carry out the steps, and return them with any failures. The caller holds `alone_in(folder)`."""
     ledger.write(entry for step in steps for entry in (step.before, step.locks) if entry)
     sweep(folder, tag=_STAGING_TAG, older_than=0)
 
@@ -54,7 +54,8 @@ def apply(
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
-    """Where the system has no such locks, each skill's folder is still replaced whole."""
+    """Lock the folder against other syncs. Where the system has no file locks, two syncs may run at
+    once, but each skill's folder is still replaced whole."""
     folder.mkdir(parents=True, exist_ok=True)
     if sys.platform == "win32":
         yield
@@ -87,6 +88,6 @@ def _carry_out(client: "Client", path: Path, step: Step, *, memory: bool) -> Non
             written = install(files, path, replacing=step.found, tag=_STAGING_TAG)
             if digest_of(written) != version.digest:  # This disk keeps no executable bits.
                 write_receipt(path, Receipt(identity(version.ref), version.digest, written))
-        # The skill itself is in place, and must be recorded as that.
+        # The skill is installed by now, so a failure to write its lessons must not fail the step.
         with suppress(OSError):
             refresh_memory(path, version, wanted=memory)

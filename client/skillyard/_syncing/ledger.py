@@ -1,6 +1,7 @@
-"""Which versions this machine may have put in a folder. It is written before they are.
+"""A private record of the versions that a sync on this machine may have put in a folder.
 
-So a skill is still known as ours after a kill, or after `git pull` changed the lock under it.
+It is written before the skills are, and kept outside the folder. So a later sync recognises those
+skills even if this one was killed, or `git pull` has changed the lock file.
 """
 
 from collections.abc import Iterable
@@ -25,6 +26,6 @@ class Ledger:
         return []
 
     def write(self, entries: Iterable[Locked]) -> None:
-        # Without it, a folder that is in doubt is left alone, so a read-only home is no failure.
+        # Without a ledger, a sync only leaves more folders alone. So a read-only home is no error.
         with suppress(OSError):
             write_private(self._path, _ENTRIES.dump_json(list(dict.fromkeys(entries))).decode())

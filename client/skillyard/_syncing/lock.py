@@ -49,7 +49,7 @@ class Locked(BaseModel):
 class Lock(BaseModel):
     format: Literal[1] = 1
     registry: str
-    """Only ever compared. A lock comes with a cloned project, so no token may be sent there."""
+    """A lock may come with a cloned project, so this URL is only compared and never called."""
     memory: bool = True
     follow: list[Annotated[str, AfterValidator(_reference)]] = Field(default_factory=list)
     exclude: list[Annotated[str, AfterValidator(_reference)]] = Field(default_factory=list)
@@ -94,7 +94,8 @@ class Lock(BaseModel):
         installed = any(identity(entry.ref) == skill for entry in self.skills)
         if ref.name == EVERY and named:
             self.exclude = [one for one in self.exclude if not one.startswith(f"{ref.namespace}/")]
-        # A skill also comes with its namespace, with a workflow, or in place of a merged one.
+        # A skill can be installed without being named: with its namespace, with a workflow, or in
+        # place of a merged one. Dropping it then means excluding it.
         elif f"{ref.namespace}/{EVERY}" in self.follow or (installed and not named):
             self.exclude = sorted({*self.exclude, skill})
         elif not (named or skill in self.exclude):

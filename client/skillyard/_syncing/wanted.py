@@ -13,7 +13,8 @@ from skillyard.models import Version, VersionSummary
 if TYPE_CHECKING:
     from skillyard import Client
 
-# Only these answers withdraw a skill. A proxy's 404, or a token for another namespace, must not.
+# Only these error codes remove a skill from a folder. A 404 from a proxy, or for a token that
+# cannot read the namespace, says nothing about the skill.
 _WITHDRAWN = {"skill_not_found", "not_served", "version_not_found", "version_purged"}
 
 
@@ -57,7 +58,7 @@ def served_now(client: "Client", lock: Lock, *, new: Collection[SkillRef] = ()) 
                 wanted.add(one)
                 called += [call.ref for call in one.calls] if isinstance(one, Version) else []
         left_out.add(identity(ref))
-    # A merge leaves workflows' calls alone.
+    # A workflow still calls a skill after it is merged into another, so merged callees are kept.
     for ref in dict.fromkeys(called):
         if held := wanted.skills.get(ref.name):
             if held.ref != ref:
@@ -85,7 +86,7 @@ def as_locked(client: "Client", lock: Lock) -> Wanted:
 
 
 def get_usable(client: "Client", ref: SkillRef, *, even_if_merged: bool = False) -> Version:
-    """By number, the registry also gives versions that no agent should be handed."""
+    """Asked by number, the registry also returns withdrawn and retired versions. Refuse those."""
     version = client.get_skill(ref)
     state = version.status
     out_of_service = {"retired"} if even_if_merged else {"retired", "merged"}

@@ -32,7 +32,7 @@ def connect(
             "(streamable HTTP) and the header `Authorization: Bearer TOKEN`."
         )
     if not _VARIABLE.fullmatch(token_env):
-        # It is not quoted, since it may be the token itself.
+        # The value may be the token itself, so the message does not quote it.
         raise typer.BadParameter("--token-env takes a variable's name, such as SKILLYARD_TOKEN.")
     address = urlsplit(mcp_url)
     if address.scheme == "http" and address.hostname not in LOOPBACK:

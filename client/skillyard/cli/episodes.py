@@ -57,7 +57,7 @@ def finish(
     if success == failure:
         raise typer.BadParameter("give either --success or --failure.")
     with connect() as client:
-        # A mistyped id or namespace is then "not found", rather than a new episode without a task.
+        # Recording creates an episode that is missing, so read it first to catch a mistyped id.
         client.get_episode(id, namespace=namespace)
         episode = client.record_episode(id, namespace=namespace, success=success)
     if as_json:

@@ -25,7 +25,7 @@ _EXIT_CODES = {
     (errors.Unreachable, errors.RateLimited, errors.ServerError): ExitCode.UNAVAILABLE,
     (errors.IntegrityError,): ExitCode.INTEGRITY,
 }
-# The server's remedies speak of routes and headers.
+# The server's advice names routes and headers, so these hints name the matching commands.
 _HINTS = {
     "token_required": "Run `skillyard login`, or set SKILLYARD_TOKEN.",
     "not_served": "`skillyard history NAME` lists its versions; name one as NAME@VERSION.",

@@ -1,4 +1,4 @@
-"""All that the command prints goes through here, since much of it was written by strangers."""
+"""All that the command prints goes through here, since much of it is untrusted text."""
 
 import json
 import shutil

@@ -3,20 +3,18 @@
 import os
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from skillyard._agents import AGENTS, expand_home
 from skillyard._local.install import anchored
 from skillyard._refs import DEFAULT_NAMESPACE, SkillRef
+from skillyard._syncing import run
+from skillyard._syncing.plan import Step
 from skillyard.cli.failures import ExitCode, as_error, exit_code
 from skillyard.cli.output import one_line, print_json, say, warn
 from skillyard.cli.shared import InProject, Json, connect, namespace_option
-
-if TYPE_CHECKING:
-    from skillyard._syncing.plan import Step
-    from skillyard._syncing.run import Outcome
 
 Force = Annotated[
     bool, typer.Option("--force", help="Discard local edits to skills that this command wrote.")
@@ -55,9 +53,6 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Keep an agent's skills folder in step with the registry. Local edits are left alone."""
-    # Imported here, so that the other commands start sooner.
-    from skillyard._syncing import run
-
     add = [SkillRef.parse(one) for one in (*(skills or ()), *(f"{n}/*" for n in namespaces or ()))]
     drop = [SkillRef.parse(one) for one in remove or ()]
     if locked and (add or drop or switch_registry or memory is not None):
@@ -75,8 +70,6 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a namespace's served skills as plain folders, which `import` reads back."""
-    from skillyard._syncing import run
-
     folder = anchored(expand_home(str(folder)))
     with connect() as client:
         _report(run.export(client, folder, namespace, force=force), folder, as_json, brief=True)
@@ -97,7 +90,7 @@ def _folder(target: str, project: bool) -> Path:
 
 
 def _report(
-    outcome: "Outcome", folder: Path, as_json: bool, *, dry_run: bool = False, brief: bool = False
+    outcome: run.Outcome, folder: Path, as_json: bool, *, dry_run: bool = False, brief: bool = False
 ) -> None:
     rows = [_row(step) for step in outcome.steps]
     counts = Counter(step.action for step in outcome.steps)
@@ -120,6 +113,6 @@ def _report(
         raise typer.Exit(ExitCode.CONFLICT)
 
 
-def _row(step: "Step") -> dict[str, Any]:
+def _row(step: Step) -> dict[str, Any]:
     detail = as_error(step.error).detail if step.error else step.detail
     return step.skill.model_dump() | {"action": step.action, "detail": detail}
