@@ -2,26 +2,25 @@
 
 An operation is a generator that yields what it needs done and is sent the result. `Client` does
 that by blocking and `AsyncClient` by awaiting; the decorators give each the right types.
-This module does not import pydantic, so that `skillyard search` can start without it.
 """
 
 import json
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 from urllib.parse import quote
+
+from pydantic import BaseModel
 
 from skillyard._refs import SkillLike, number_of, ref_of
 from skillyard.errors import InvalidInput, ServerError
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
+from skillyard.models import Model
 
 P = ParamSpec("P")
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-M = TypeVar("M", bound="BaseModel")
+M = TypeVar("M", bound=BaseModel)
 
 PAGE_SIZE = 500
 _TASK_BYTES_IN_URL = 2000
@@ -45,6 +44,11 @@ class Call:
 Flow = Generator[Call | Callable[[], Any], Any, T]
 PageFlow = Callable[[str | None], Flow[tuple[list[T], str | None]]]
 """From a cursor to that page's items and the next cursor."""
+
+
+class Page(Model):
+    items: list[dict[str, Any]]
+    next_cursor: str | None = None
 
 
 class Blocking:
@@ -94,8 +98,6 @@ def send(model: type[M], method: str, path: str, /, **body: Any) -> Flow[M]:
 
 
 def pages(model: type[M], path: str, /, **params: Any) -> PageFlow[M]:
-    from skillyard._page import Page
-
     def page(cursor: str | None) -> Flow[tuple[list[M], str | None]]:
         found = yield from get(Page, path, **params, limit=PAGE_SIZE, cursor=cursor)
         return [parse(model, item) for item in found.items], found.next_cursor
@@ -115,7 +117,7 @@ def as_json(fields: Mapping[str, Any]) -> bytes:
 
 def _plain(value: object) -> object:
     """Make models serialisable, so that a part of a reply can be passed back as an argument."""
-    if hasattr(value, "model_dump"):
+    if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
     if isinstance(value, Mapping):
         return dict(value)
@@ -128,15 +130,11 @@ def parse(model: type[M], reply: bytes | dict[str, Any]) -> M:
             return model.model_validate_json(reply)
         return model.model_validate(reply)
     except ValueError as error:
-        raise unexpected_reply(model.__name__) from error
-
-
-def unexpected_reply(expected: str) -> ServerError:
-    return ServerError(
-        "unexpected_reply",
-        f"The reply is not the {expected} that this client expects. Check that the URL "
-        "is a Skillyard registry's, and that the client is not much newer than it.",
-    )
+        raise ServerError(
+            "unexpected_reply",
+            f"The reply is not the {model.__name__} that this client expects. Check that the URL "
+            "is a Skillyard registry's, and that the client is not much newer than it.",
+        ) from error
 
 
 def segment(text: str, *, slashes: bool = False) -> str:

@@ -9,7 +9,8 @@ import httpx
 
 from skillyard._calls import Awaiting, Blocking, Call, Flow, PageFlow
 from skillyard._exchange import Endpoint
-from skillyard._local.login import LOOPBACK, resolve_login
+from skillyard._local.login import resolve_login
+from skillyard._quick_http import LOOPBACK
 from skillyard.errors import InvalidInput, SkillyardError
 
 T = TypeVar("T")

@@ -60,8 +60,8 @@ def test_a_search_loads_no_other_command_and_no_reply_model(server, monkeypatch)
     code = "import atexit, sys, skillyard.cli; atexit.register(lambda: print(*sys.modules))"
     code += "; skillyard.cli.main(['search', 'greet someone', '--json'])"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert {"httpx", "skillyard.cli.search"} <= loaded
-    assert not {"pydantic_core", "rich", "skillyard.cli.sync"} & loaded
+    assert {'"results":', "skillyard.cli.search"} <= loaded
+    assert not {"httpx", "skillyard.models", "rich", "skillyard.cli.sync"} & loaded
 
 
 def test_the_async_client_does_the_same(server, monkeypatch):

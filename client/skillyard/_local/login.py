@@ -12,7 +12,6 @@ from skillyard._local.storage import config_dir, write_private
 from skillyard.errors import InvalidInput
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TOKEN = re.compile(r"[ -~]+")
 
 

@@ -57,7 +57,7 @@ def has_memory(folder: Path) -> bool:
 
 
 def describe(lesson: Lesson) -> str:
-    """Write a lesson on one line, so that no lesson can pass for a heading or for another lesson."""
+    """Write a lesson on one line, so that it cannot pass for a heading or for another lesson."""
     review = "reviewed" if lesson.reviewed else "pending" if lesson.pending else "unreviewed"
     text = lesson.text
     if lesson.disputed_by:

@@ -5,6 +5,7 @@ from typing import Literal
 from skillyard._calls import (
     Call,
     Flow,
+    Page,
     PageFlow,
     listing,
     operation,
@@ -14,7 +15,6 @@ from skillyard._calls import (
     skill_path,
     version_path,
 )
-from skillyard._page import Page
 from skillyard._refs import SkillLike, number_of, ref_of
 from skillyard.models import AuditEvent, PendingVersion, VersionState
 

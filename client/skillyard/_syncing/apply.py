@@ -30,7 +30,7 @@ _STAGING_TAG = "sync-"
 def apply(
     client: "Client", folder: Path, steps: Sequence[Step], ledger: Ledger, *, memory: bool
 ) -> list[Step]:
-    """Carry out the steps, and return them with any failures. The caller holds `alone_in(folder)`."""
+    """Carry out the steps, and return them with failures. The caller holds `alone_in(folder)`."""
     ledger.write(entry for step in steps for entry in (step.before, step.locks) if entry)
     sweep(folder, tag=_STAGING_TAG, older_than=0)
 

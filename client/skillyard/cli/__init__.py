@@ -1,6 +1,9 @@
 """The `skillyard` command. Each file holds one group of commands, and `commands` lists them."""
 
+import atexit
+import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -12,7 +15,9 @@ from skillyard.errors import SkillyardError
 def main(arguments: Sequence[str] | None = None) -> None:
     # httpx imports its own command line, with rich and click, unless that import fails. It is slow.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _tune_for_a_short_life()
     cli = build_cli([arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -21,3 +26,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         cli(arguments, prog_name="skillyard")
     except (SkillyardError, OSError) as error:
         sys.exit(report_failure(error, as_json="--json" in arguments))
+
+
+def _tune_for_a_short_life() -> None:
+    """Most of a command's time goes to imports, whose objects live until the process ends."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # The collection at exit skips frozen objects.
+    # Otherwise pydantic reads the metadata of every installed package, to look for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

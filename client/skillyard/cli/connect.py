@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 import typer
 
 from skillyard._agents import AGENTS, Connection
-from skillyard._local.login import LOOPBACK, resolve_url
+from skillyard._local.login import resolve_url
+from skillyard._quick_http import LOOPBACK
 from skillyard.cli.output import note, print_json, say, warn
 from skillyard.cli.shared import InProject, Json
 

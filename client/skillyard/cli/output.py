@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 import typer
+from pydantic_core import to_jsonable_python
 
 from skillyard._text import visible
 
@@ -31,13 +32,7 @@ def warn(text: str) -> None:
 
 def print_json(value: object) -> None:
     # `dumps` escapes control characters and all that is not ASCII, so a terminal acts on none.
-    typer.echo(json.dumps(value, indent=2, default=_jsonable))
-
-
-def _jsonable(value: object) -> object:
-    from pydantic_core import to_jsonable_python  # It is slow to load, and `search` never needs it.
-
-    return to_jsonable_python(value, fallback=str)
+    typer.echo(json.dumps(to_jsonable_python(value, fallback=str), indent=2))
 
 
 def one_line(value: object) -> str:

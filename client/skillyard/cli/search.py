@@ -1,16 +1,17 @@
-"""`skillyard search`. Scripts run it before every task, so it reads the reply as plain JSON:
-loading pydantic and the reply models would double its start-up time."""
+"""`skillyard search`. Scripts run it before every task, and loading the full client would double
+its time. So it first tries one plain request, and leaves retries and errors to the full client."""
 
 import json
 import shutil
 import textwrap
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Annotated, Any
 
 import typer
 
-from skillyard._calls import Call, Flow, unexpected_reply
-from skillyard._calls import as_json as to_json
+from skillyard._local.login import resolve_login
+from skillyard._quick_http import request
 from skillyard._refs import SkillRef
 from skillyard.cli.output import note, one_line, print_json, say, warn
 from skillyard.cli.shared import (
@@ -22,11 +23,13 @@ from skillyard.cli.shared import (
     Limit,
     MinUtility,
     TaskWords,
+    connect,
     text_or_stdin,
 )
 
 _DESCRIPTION_LINES = 3
 _MAX_WIDTH = 100
+_QUICK_SECONDS = 5.0
 
 
 def search(
@@ -79,18 +82,14 @@ def search(
 
 
 def _search(options: dict[str, Any]) -> dict[str, Any]:
-    from skillyard._drivers import BlockingDriver  # It loads httpx, which `--help` does not need.
-
-    def flow() -> Flow[bytes]:
-        content: bytes = yield Call("POST", "/v1/search", content=to_json(options), writes=False)
-        return content
-
-    with BlockingDriver() as driver:
-        content = driver._run(flow())
-    with suppress(ValueError):
-        if isinstance(reply := json.loads(content), dict) and "results" in reply:
-            return reply
-    raise unexpected_reply("SearchReply")
+    url, token = resolve_login(None, None)
+    content = json.dumps({key: value for key, value in options.items() if value is not None})
+    with suppress(OSError, TypeError, ValueError):
+        status, body = request(f"{url}/v1/search", token, content.encode(), timeout=_QUICK_SECONDS)
+        if status == HTTPStatus.OK and "results" in (reply := json.loads(body)):
+            return dict(reply)
+    with connect() as client:
+        return client.search(**options).model_dump()
 
 
 def _print_result(result: dict[str, Any], subtasks: list[str]) -> None:
