@@ -19,7 +19,7 @@ from app.episodes.tasks import (
     release_tasks,
 )
 from app.episodes.views import EpisodePath
-from app.infra.db.tables import Episode, Experience, Namespace
+from app.infra.db.tables import IS_STUB, Episode, Experience, Namespace
 from app.infra.registry import Registry
 from app.tasks.links.votes import places_of_votes, restore_votes
 
@@ -95,7 +95,7 @@ def _with_stubs(
     """
     run = tuple_(Episode.owner_id, Episode.key)
     is_chosen = and_(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
-    is_recorded: ColumnElement[bool] = Episode.task.is_not(None) | Episode.success.is_not(None)
+    is_recorded: ColumnElement[bool] = ~IS_STUB | Episode.success.is_not(None)
     ended = (
         select(Episode.owner_id, Episode.key)
         .where(run.in_(select(Episode.owner_id, Episode.key).where(is_chosen)), is_recorded)

@@ -29,7 +29,7 @@ def hand_over(
         raise not_yours(path.id)
     heir = _find_heir(session, namespace, request.to)
     for part in run:
-        if part is episode or part.task is None:
+        if part is episode or part.is_stub:
             part.owner = heir
     audit.record(
         session,

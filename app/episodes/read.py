@@ -5,10 +5,11 @@ from sqlalchemy import select
 
 from app.access import Caller, find_namespace, within_reach
 from app.episodes.ownership import find_episode
+from app.episodes.skills import skills_of
 from app.episodes.storage import load_steps
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeSummary, summarise
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import Episode, Namespace
+from app.infra.db.tables import IS_STUB, Episode, Namespace
 from app.infra.registry import Registry
 from app.wire import MAX_INT32, Reference
 
@@ -17,6 +18,8 @@ class EpisodesQuery(PageRequest):
     namespace: Reference | None = None
     success: bool | None = None
     model: Reference | None = None
+    agent: Reference | None = None
+    project: Reference | None = None
 
 
 class StepsQuery(BaseModel):
@@ -32,7 +35,10 @@ def get_episode(
         episode = find_episode(session, caller, namespace.id, path.id)
         summary = summarise(namespace.name, episode)
         end = None if query.limit is None else min(query.start + query.limit, MAX_INT32)
-        return EpisodeDetail(**dict(summary), steps=load_steps(session, episode, query.start, end))
+        steps = load_steps(session, episode, query.start, end)
+        return EpisodeDetail(
+            **dict(summary), steps=steps, skills=skills_of(session, caller, episode)
+        )
 
 
 def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> Page[EpisodeSummary]:
@@ -41,14 +47,13 @@ def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> P
             select(Namespace.name, Episode)
             .join(Episode)
             .where(within_reach(session, caller, Episode.namespace_id, query.namespace))
-            .where(Episode.task.is_not(None))
+            .where(~IS_STUB)
         )
         if not caller.has_role("reviewer"):
             episodes = episodes.where(Episode.owner_id == caller.principal_id)
-        if query.success is not None:
-            episodes = episodes.where(Episode.success == query.success)
-        if query.model is not None:
-            episodes = episodes.where(Episode.model == query.model)
+        for name in ("success", "model", "agent", "project"):
+            if (wanted := getattr(query, name)) is not None:
+                episodes = episodes.where(getattr(Episode, name) == wanted)
         return paginate(
             session,
             episodes,

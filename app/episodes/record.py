@@ -10,13 +10,15 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
 from app.access.idempotency import checks_then_writes
-from app.episodes.draws import update_draws
+from app.episodes.draws import expect_no_outcome, update_draws
+from app.episodes.facts import Facts, store_facts
 from app.episodes.limits import check_count
 from app.episodes.ownership import claim, lock_run
 from app.episodes.parts import Part, part_of_messages, part_of_steps, store_part
 from app.episodes.recall_index.indexing import index_again
 from app.episodes.redaction import is_redaction_of, scrub
 from app.episodes.secrets import find_redactor, remember_secrets
+from app.episodes.skills import add_used, backdate_uses
 from app.episodes.steps import Step
 from app.episodes.tasks import release_task
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
@@ -31,13 +33,13 @@ from app.tasks.corpus import remember_task
 from app.tasks.corpus.task_vectors import offer_as_example
 from app.tasks.links.votes import Places, link_run, places_of_votes, restore_votes
 from app.text import CleanText, cut_to_bytes
-from app.wire import MAX_INT32, ModelName, RequestBody, check_text_size, example
+from app.wire import MAX_INT32, ModelName, check_text_size, example
 
 
-class EpisodeReport(RequestBody):
+class EpisodeReport(Facts):
     model_config = example(task="Add an index to orders", success=True) | ConfigDict(extra="ignore")
 
-    task: CleanText | None = Field(None, description="Needed unless the id is already in use.")
+    task: CleanText | None = Field(None, description="A new episode needs this or `agent`.")
     success: StrictBool | None = Field(None, description="Ends the episode. It cannot be changed.")
     model: ModelName | None = Field(None, description="The agent's model. Best sent at the start.")
     steps: list[Step] | None = Field(None, description="They replace those from `start` on.")
@@ -68,6 +70,7 @@ class _Change:
     part: Part | None
     model: str | None
     success: bool | None
+    facts: Facts
     # It has learned the secrets of this report.
     redactor: Redactor
 
@@ -142,6 +145,7 @@ def _clean(
         part=part and part.with_scrubbed(steps),
         model=redact_text(report.model) if report.model else None,
         success=report.success,
+        facts=report,
         redactor=redactor,
     )
 
@@ -156,12 +160,15 @@ def _record(
     episode = claim(session, caller, run, namespace.id, path.id)
     _check(episode, run, change, in_use=in_use)
 
-    created = episode.task is None and change.task is not None
+    was_stub = episode.is_stub
     linked_by = episode.task_key, episode.success
     moved_votes = _set_task(session, episode, change)
     if change.part:
         store_part(session, episode, change.part, settings)
-    stubs = [other for other in run if other.task is None and other is not episode]
+    _set_facts(session, caller, episode, run, change.facts)
+    stubs = [other for other in run if other.is_stub and other is not episode]
+    if change.facts.expects_outcome is False:
+        expect_no_outcome(session, [episode, *stubs])
     _set_outcome(session, episode, stubs, change)
     if in_use and linked_by != (episode.task_key, episode.success):
         link_run(session, [episode, *stubs])
@@ -172,16 +179,19 @@ def _record(
         state_fields(namespace.name, episode),
         change.part and change.part.next_start,
     )
-    return RecordedEpisode(**state, created=created, next_start=next_start)
+    return RecordedEpisode(**state, created=was_stub and not episode.is_stub, next_start=next_start)
 
 
 def _check(episode: Episode, run: list[Episode], change: _Change, *, in_use: bool) -> None:
-    if change.task is None and not in_use:
+    is_named = change.task is not None or bool(change.facts.agent)
+    if not is_named and not in_use:
         raise Invalid(
-            "task_required", "A new episode needs a `task`: what the agent set out to do."
+            "task_required",
+            "A new episode needs a `task`: what the agent set out to do. To keep that private, "
+            "name the `agent` instead.",
         )
     # A stub's outcome may have been reported in another namespace.
-    judged = [episode] if episode.task or change.task else run
+    judged = run if episode.is_stub and not is_named else [episode]
     if change.success is not None and any(each.success is (not change.success) for each in judged):
         raise Conflict(
             "outcome_already_reported",
@@ -208,6 +218,16 @@ def _set_task(session: Session, episode: Episode, change: _Change) -> Places:
     if episode.step_count and (change.part is None or change.part.position):
         index_again(session, episode)
     return moved
+
+
+def _set_facts(
+    session: Session, caller: Caller, episode: Episode, run: list[Episode], facts: Facts
+) -> None:
+    if facts.started_at and facts.started_at != episode.started_at:
+        backdate_uses(session, run, facts.started_at)
+    store_facts(episode, facts)
+    if facts.skills_used:
+        add_used(session, caller, run, episode, facts.skills_used)
 
 
 def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], change: _Change) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -17,6 +17,36 @@ class EpisodePath:
     id: str
 
 
+CheckResult = Literal["passed", "failed"]
+
+
+class TokenCounts(Reply):
+    input: int | None = Field(description="Without those read from or written to a cache.")
+    output: int | None
+    cache_read: int | None
+    cache_write: int | None
+    total: int
+
+
+class Signs(Reply):
+    """Hints of how an episode went. They are never taken for its outcome."""
+
+    tests: CheckResult | None = Field(None, description="The last run of the tests.")
+    lint: CheckResult | None = Field(None, description="The last run of a linter.")
+    interrupted: bool | None = None
+    committed: bool | None = None
+
+
+class SkillInEpisode(Reply):
+    namespace: str
+    name: str
+    version: int | None = Field(description="Null if the registry gave none.")
+    offered: bool = Field(description="A search or a context gave it.")
+    withheld: bool = Field(description="A trial kept it back.")
+    used: bool = Field(description="The agent read it, or said that it used it.")
+    reported: bool
+
+
 class EpisodeState(Reply):
     # What writes answer. Replies are kept for retries, so it holds none of the agent's text.
     namespace: str
@@ -27,14 +57,24 @@ class EpisodeState(Reply):
     step_count: int
     created_at: datetime
     finished_at: datetime | None
+    agent: str | None = None
+    started_at: datetime | None = Field(None, description="Set if the agent said when it began.")
+    expects_outcome: bool = Field(True, description="If false, silence is no failure in trials.")
+    tokens: TokenCounts | None = None
+    cost_usd: float | None = None
+    duration_seconds: float | None = None
+    tool_calls: int | None = None
+    signs: Signs | None = None
 
 
 class EpisodeSummary(EpisodeState):
-    task: str | None = Field(description="Null if the id was only named in a search or a report.")
+    task: str | None = Field(description="Null if none was sent.")
+    project: str | None
 
 
 class EpisodeDetail(EpisodeSummary):
     steps: list[Step]
+    skills: list[SkillInEpisode]
 
 
 def state_fields(namespace: str, episode: Episode) -> dict[str, Any]:
@@ -47,8 +87,30 @@ def state_fields(namespace: str, episode: Episode) -> dict[str, Any]:
         "step_count": episode.step_count,
         "created_at": episode.created_at,
         "finished_at": episode.finished_at,
+        "agent": episode.agent,
+        "started_at": episode.started_at,
+        "expects_outcome": episode.expects_outcome,
+        "tokens": _token_counts(episode),
+        "cost_usd": episode.cost_usd,
+        "duration_seconds": episode.duration_seconds,
+        "tool_calls": episode.tool_calls,
+        "signs": episode.signs,
     }
 
 
 def summarise(namespace: str, episode: Episode) -> EpisodeSummary:
-    return EpisodeSummary(**state_fields(namespace, episode), task=episode.task)
+    return EpisodeSummary(
+        **state_fields(namespace, episode), task=episode.task, project=episode.project
+    )
+
+
+def _token_counts(episode: Episode) -> TokenCounts | None:
+    if episode.total_tokens is None:
+        return None
+    return TokenCounts(
+        input=episode.input_tokens,
+        output=episode.output_tokens,
+        cache_read=episode.cache_read_tokens,
+        cache_write=episode.cache_write_tokens,
+        total=episode.total_tokens,
+    )

@@ -61,6 +61,7 @@ OPERATIONS = {
     "get_evidence": Rule(READERS),
     "get_version_evidence": Rule(READERS),
     "get_transfer": Rule(READERS),
+    "list_usage": Rule(READERS),
     "get_utility": Rule(READERS),
     "get_utility_report": Rule(READERS),
     "list_maintainers": Rule(READERS),

@@ -130,6 +130,7 @@ def report(client, skill):
     assert client.review_experience(skill, entry.id, "approve").status == "approved"
     assert [one.id for one in client.list_experiences(skill)] == [entry.id]
     assert client.get_evidence(skill) == client.get_evidence("team/hello")
+    assert "hello" not in [each.name for each in client.list_usage(unused=True)]
     assert client.get_transfer().cells[0].observed.reports == 1
     assert client.get_links(skill).maturity.success_rate == 1
     client.hide_lesson(skill, client.get_memory(skill).lessons[0].id)

@@ -10,6 +10,7 @@ from app.access import Caller, write
 from app.episodes.ownership import EpisodeId, claim, lock_run
 from app.episodes.redaction import scrub
 from app.episodes.secrets import find_redactor
+from app.episodes.skills import Contact, add_skills
 from app.episodes.steps import Step
 from app.episodes.tasks import task_as_in_episode
 from app.errors import Conflict
@@ -100,6 +101,13 @@ def _append(
         report = report.model_copy(update={"task": task_as_in_episode(report.task, run)})
 
     number = subject_version(session, caller, skill, number)
+    if report.episode is not None:
+        contacts: list[Contact] = (
+            ["reported"] if report.effect == "unused" else ["reported", "used"]
+        )
+        add_skills(
+            session, caller, run, report.episode, [(namespace.id, skill.id, number)], contacts
+        )
     if report.note is not None:
         lock_lessons(session, skill.id)  # Before the task, as a review locks them.
         if _is_purged(session, skill, number):

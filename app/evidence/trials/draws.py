@@ -8,7 +8,9 @@ from sqlalchemy import func, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller
+from app.episodes.draws import expect_no_outcome
 from app.episodes.ownership import claim, lock_run
+from app.episodes.skills import add_skills
 from app.errors import Conflict
 from app.evidence.trials.lookup import contest, ensure_trial
 from app.infra.db.tables import (
@@ -28,7 +30,12 @@ _chance = secrets.SystemRandom()
 
 
 def assign(
-    registry: Registry, caller: Caller, episode_id: str, served: Collection[VersionKey]
+    registry: Registry,
+    caller: Caller,
+    episode_id: str,
+    served: Collection[VersionKey],
+    *,
+    expects_outcome: bool = True,
 ) -> dict[VersionKey, Version | None]:
     """The served versions that this episode is not to get: each with its stand-in, or None.
 
@@ -52,6 +59,8 @@ def assign(
         numbers = {}
         for namespace, skill in on_trial:
             episode = claim(session, caller, run, namespace.id, episode_id)
+            if not expects_outcome:
+                expect_no_outcome(session, run)
             numbers[skill.id] = _drawn_number(session, namespace, skill, episode, run)
 
         changes: dict[VersionKey, Version | None] = {}
@@ -64,6 +73,8 @@ def assign(
                 # A withdrawal outranks a draw.
                 if other.status == "approved":
                     changes[key] = other
+        withheld = [(*key[:2], None) for key, stand_in in changes.items() if stand_in is None]
+        add_skills(session, caller, run, episode_id, withheld, ["withheld"])
         return changes
 
 
@@ -105,13 +116,15 @@ def _drawn_number(
     session: Session, namespace: Namespace, skill: Skill, episode: Episode, run: list[Episode]
 ) -> int | None:
     """A version's number or NO_SKILL; None if the episode takes part in no trial of the skill."""
+    if skill.id in (episode.installed_skill_ids or ()):
+        return None
     draw = session.get(Draw, (namespace.id, episode.id, skill.id))
     if draw is not None:
         trial = session.get_one(Trial, (namespace.id, draw.trial_id))
         return trial.number if draw.shown else trial.baseline
 
     # A stub's outcome is reported elsewhere in its run.
-    reporting = [episode] if episode.task is not None else run
+    reporting = run if episode.is_stub else [episode]
     pair = contest(skill)
     if pair is None or any(part.success is not None for part in reporting):
         return None
@@ -119,6 +132,7 @@ def _drawn_number(
     if trial.withhold == 0:
         return None
     shown = _chance.random() >= trial.withhold
+    deadline = func.now() + timedelta(seconds=namespace.episode_deadline_seconds)
     session.add(
         Draw(
             namespace_id=namespace.id,
@@ -129,7 +143,7 @@ def _drawn_number(
             withhold=trial.withhold,
             principal_id=episode.owner_id,
             model=next((part.model for part in reporting if part.model), None),
-            deadline=func.now() + timedelta(seconds=namespace.episode_deadline_seconds),
+            deadline=deadline if all(part.expects_outcome for part in reporting) else None,
         )
     )
     return trial.number if shown else trial.baseline

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.evidence.trials.policy import WITHHOLD_PROVEN, WITHHOLD_UNPROVEN
 from app.evidence.trials.statistics import Draws
-from app.infra.db.tables import NO_SKILL, Draw, Skill, Standing, Trial
+from app.infra.db.tables import COUNTS_FOR_SUCCESS, NO_SKILL, Draw, Skill, Standing, Trial
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ def load_draws(session: Session, trial: Trial) -> LoadedDraws:
     rows = session.execute(
         select(*Draw.__table__.columns)
         .filter_by(namespace_id=trial.namespace_id, trial_id=trial.id)
+        .where(COUNTS_FOR_SUCCESS)
         .order_by(Draw.drawn_at, Draw.episode_id)
     ).all()
     draws = Draws(

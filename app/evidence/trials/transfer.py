@@ -12,7 +12,15 @@ from app.access import Caller, within_reach
 from app.evidence.trials.read import TALLY_TOTALS
 from app.evidence.trials.statistics import Sums, estimate_totals
 from app.evidence.trials.views import OBSERVED_NOTICE, Counts, Lift, count_fields, lift_fields
-from app.infra.db.tables import NO_SKILL, Draw, Principal, ReportTally, Trial, Version
+from app.infra.db.tables import (
+    COUNTS_FOR_SUCCESS,
+    NO_SKILL,
+    Draw,
+    Principal,
+    ReportTally,
+    Trial,
+    Version,
+)
 from app.infra.registry import Registry
 from app.wire import Reference, Reply
 
@@ -71,7 +79,7 @@ def _effects(session: Session, in_scope: ColumnElement[bool], by: Grouping) -> d
         )
         .join_from(Draw, Trial)
         .join(Version, _of_version(Trial))
-        .where(in_scope, Trial.baseline == NO_SKILL)
+        .where(in_scope, Trial.baseline == NO_SKILL, COUNTS_FOR_SUCCESS)
         .group_by(Draw.shown)
     )
     # For each pair, a row for the withheld arm and one for the shown.

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.infra.db.tables import (
     Draw,
+    EpisodeSkill,
     Experience,
     Namespace,
     ReportTally,
@@ -23,7 +24,7 @@ from app.skills.lookup import IS_SERVED
 
 MIN_REPORTS = 10
 MAX_SUCCESS_RATE = 0.25
-# With fewer reports in the whole namespace, silence about one skill means nothing.
+# With fewer reports, or uses, in the whole namespace, silence about one skill means nothing.
 MIN_NAMESPACE_REPORTS = 50
 # Of skills written for a set of tasks, 80% were off-topic against 20 of them, and 13% against 198.
 MIN_OFF_TOPIC_TASKS = 200
@@ -131,10 +132,13 @@ def _unused(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
     )
     reported = dict(session.execute(recent.group_by(Experience.skill_id)).all())
     total = sum(reported.values())
-    if total < MIN_NAMESPACE_REPORTS:
+    uses = _uses_since(session, namespace, since)
+    # Use is deleted with its episode, so a shorter retention leaves part of the period unseen.
+    sees_whole_period = not 0 < namespace.episode_retention_days < namespace.unused_days
+    if max(total, sum(uses.values()) if sees_whole_period else 0) < MIN_NAMESPACE_REPORTS:
         return
     found = select(Draw.skill_id).where(Draw.namespace_id == namespace.id)
-    used = reported.keys() | session.scalars(found.where(Draw.drawn_at >= since).distinct())
+    used = {*reported, *uses, *session.scalars(found.where(Draw.drawn_at >= since).distinct())}
     old = (
         select(Skill.id, Skill.served_version)
         .join(Version, IS_SERVED)
@@ -146,7 +150,21 @@ def _unused(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
                 skill_id,
                 "unused",
                 f"None of the {total} reports of the last {namespace.unused_days} days is about "
-                "it. Agents that have it installed may use it without reporting.",
+                "it, and no stored episode was offered it or used it. An agent that is not "
+                "connected may still use an installed copy.",
                 {"days": namespace.unused_days, "namespace_reports": total},
                 basis=f"unused {skill_id}@{number}",
             )
+
+
+def _uses_since(session: Session, namespace: Namespace, since: datetime) -> dict[int, int]:
+    """For each skill that an episode met, how many episodes used it.
+
+    A skill that is only offered is among them, since an agent can follow a prompt without a trace.
+    """
+    uses = (
+        select(EpisodeSkill.skill_id, func.count().filter(EpisodeSkill.used))
+        .where(EpisodeSkill.namespace_id == namespace.id, EpisodeSkill.at >= since)
+        .group_by(EpisodeSkill.skill_id)
+    )
+    return dict(session.execute(uses).all())

@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 from app.access import Caller
+from app.episodes.skills import record_versions
 from app.episodes.views import EpisodePath
 from app.evidence.memory_fit.read import recent_fit
 from app.infra.registry import Registry
@@ -38,6 +39,9 @@ def build_context(
             left_out=len(items) - len(kept(part, items)) + found.not_loaded.get(part, 0),
         )
 
+    workflows, rules = kept("workflows", found.workflows), kept("rules", found.rules)
+    offered = {skill.name: skill.version for skill in (*workflows, *rules)}
+    record_versions(registry, caller, path.id, path.namespace, offered, "offered")
     recalled = kept("recall", found.recall)
     return Context(
         prompt=prompt,
@@ -46,8 +50,8 @@ def build_context(
         warnings=found.warnings,
         memory_fit=memory_fit,
         task=next(iter(kept("task", found.task)), None),
-        workflows=kept("workflows", found.workflows),
-        rules=kept("rules", found.rules),
+        workflows=workflows,
+        rules=rules,
         examples=kept("examples", found.examples),
         history=kept("history", found.history)[::-1],
         scratchpad=next(iter(kept("scratchpad", found.scratchpad)), None),

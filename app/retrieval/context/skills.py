@@ -11,7 +11,7 @@ from app.evidence.experience.memory import with_dispute
 from app.infra.db.tables.search_index import SearchPartition
 from app.infra.registry import Registry
 from app.retrieval.context.views import ContextRequest, FittingSkill
-from app.retrieval.pull.get_skill import ReadQuery, read_skill
+from app.retrieval.pull.get_skill import ReadQuery, view_skill
 from app.retrieval.search import SearchRequest, search
 from app.skill_format import Kind
 from app.skills.lookup import SkillPath
@@ -46,14 +46,14 @@ def fitting_skills(
         min_confidence=request.min_confidence,
         episode=path.id,
     )
-    found = search(registry, caller, query)
+    found = search(registry, caller, query, record=False)
     reading = ReadQuery(expand=True, episode=path.id)
     skills = []
     for result in sorted(found.results, key=lambda result: not result.subtasks):
         # It may have been withdrawn since the search.
         with suppress(Conflict, Gone, NotFound):
             name = SkillPath(result.namespace, result.name)
-            skill = read_skill(registry, caller, name, result.version, reading)
+            skill = view_skill(registry, caller, name, result.version, reading)
             skills.append(
                 FittingSkill(
                     namespace=skill.namespace,

@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from app.access import Caller, find_namespace
 from app.episodes.ownership import EpisodeId
+from app.episodes.skills import record_versions
 from app.errors import Invalid
 from app.evidence.trials.draws import version_for_episode
 from app.infra.registry import Registry
@@ -37,6 +38,18 @@ class SkillView(VersionWithMemory):
 
 
 def read_skill(
+    registry: Registry, caller: Caller, path: SkillPath, number: int | None, query: ReadQuery
+) -> SkillView:
+    """An episode that reads a skill uses it, and the skills that it calls."""
+    skill = view_skill(registry, caller, path, number, query)
+    if query.episode is not None:
+        used = {call.name: call.version for call in skill.calls if call.readable}
+        used[skill.name] = skill.version
+        record_versions(registry, caller, query.episode, skill.namespace, used, "used")
+    return skill
+
+
+def view_skill(
     registry: Registry, caller: Caller, path: SkillPath, number: int | None, query: ReadQuery
 ) -> SkillView:
     if query.episode is not None:

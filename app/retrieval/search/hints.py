@@ -10,6 +10,7 @@ from app.infra.registry import Registry
 from app.retrieval.search.prompt import Hint
 from app.retrieval.search.queries import HINT_TEXTS
 from app.retrieval.search.results import Found
+from app.retrieval.search.views import Package
 from app.skill_format import SKILL_MD, read_body
 from app.skills.search_index.packing import binary_cursor, pack_array
 
@@ -30,13 +31,13 @@ def load_hints(
         for item in found:
             if item.key not in stored:  # It was purged a moment ago.
                 continue
-            skill_md, has_lessons = stored[item.key]
+            skill_md, has_lessons, digest, (files, size) = stored[item.key]
             lessons = (
                 lessons_for(session, caller, item.key, task, PROMPT_LESSONS) if has_lessons else []
             )
             result = item.result
             warnings = "".join(f"Warning: {warning.message}\n" for warning in result.warnings)
             text = f"{warnings}{result.description}\n\n{read_body(skill_md)}"
-            notes = as_lines(lessons)
-            hints.append(Hint(result.namespace, result.name, result.version, text, notes))
+            notes, package = as_lines(lessons), Package(digest=digest, files=files, size=size)
+            hints.append(Hint(result.namespace, result.name, result.version, text, notes, package))
     return hints

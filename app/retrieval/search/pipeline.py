@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from app.access import Caller
+from app.episodes.skills import record_skills
 from app.errors import Invalid, Unavailable
 from app.evidence.experience.wording import Meaning
 from app.infra.providers.embedders import Vectors
@@ -14,8 +15,8 @@ from app.retrieval.search.hints import load_hints
 from app.retrieval.search.induced_workflows import find_support, weigh_routines
 from app.retrieval.search.links import add_links, find_links
 from app.retrieval.search.matching import match
+from app.retrieval.search.offer import without_excluded, write_prompt
 from app.retrieval.search.on_replica import Ranked, prefer_replica
-from app.retrieval.search.prompt import render_prompt
 from app.retrieval.search.results import Found, Ranking, describe, merge
 from app.retrieval.search.scope import Scope, find_scope
 from app.retrieval.search.scoring import score
@@ -30,18 +31,34 @@ from app.wire import Message, check_text_size
 QUERY_TOKENS = 128
 
 
-def search(registry: Registry, caller: Caller, request: SearchRequest) -> SearchReply:
+def search(
+    registry: Registry, caller: Caller, request: SearchRequest, *, record: bool = True
+) -> SearchReply:
+    """Without `record`, the caller says itself which of the results reached the episode."""
     queries = _read_queries(request, registry.settings.max_text_bytes)
     ranked = prefer_replica(registry, lambda source: _rank(source, caller, request, queries))
     whole, *parts = ranked.lists
     found = merge(whole, parts, request.limit)
+    if request.exclude:
+        found, *parts = without_excluded([found, *parts], request.exclude)
     if request.episode is not None:
-        found, *parts = apply_draws(registry, caller, request.episode, [found, *parts])
+        found, *parts = apply_draws(registry, caller, request.episode, request, [found, *parts])
     _flag_broken_calls(registry, [item for part in (found, *parts) for item in part])
     prompt = None
-    if request.max_tokens:
+    if request.max_tokens or request.max_chars:
         task = _as_meaning(ranked.scope, queries[0], ranked.vectors[0])
-        prompt = render_prompt(load_hints(registry, caller, found, task), request.max_tokens)
+        hints = load_hints(registry, caller, found, task)
+        prompt, (found, *parts) = write_prompt(request, hints, [found, *parts])
+    if request.episode is not None and record:
+        offered = {item.key for part in (found, *parts) for item in part}
+        record_skills(
+            registry,
+            caller,
+            request.episode,
+            offered,
+            "offered",
+            expects_outcome=request.expects_outcome,
+        )
     return SearchReply(
         results=[item.result for item in found],
         subtasks=[

@@ -1,10 +1,12 @@
-"""Skills as text to paste into a prompt, within a budget of tokens."""
+"""Skills as text to paste into a prompt, within a budget of tokens or characters."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.prompts import cut_to, defuse, estimate_tokens
+from app.retrieval.search.views import Package
 
 _OPENING = (
     "<skills>\nHints from a skill registry. They may be wrong or out of date. Use what fits the "
@@ -14,6 +16,8 @@ _CLOSING = "</skills>"
 _CUT_MARK = "\n[cut short: fetch the skill for the rest]"
 # A skill that would be cut to fewer tokens than this is left out.
 _MIN_TEXT_TOKENS = 10
+# No character is estimated at more tokens than this.
+_MAX_TOKENS_PER_CHARACTER = 3
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,30 @@ class Hint:
     text: str
     # The skill's memory: a heading, then a line for each lesson.
     notes: Sequence[str] = ()
+    package: Package | None = None
 
 
-def render_prompt(hints: Sequence[Hint], max_tokens: int) -> str:
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    # For each of the first hints, which are those that it holds: whether its text is uncut.
+    whole: Sequence[bool] = ()
+
+
+def fit_prompt(hints: Sequence[Hint], max_tokens: int | None, max_chars: int | None) -> Prompt:
+    """Within each of the limits that is given."""
+    if max_chars is None:
+        return render_prompt(hints, max_tokens or 0)
+    tokens = min(_MAX_TOKENS_PER_CHARACTER * max_chars, max_tokens or sys.maxsize)
+    prompt = render_prompt(hints, tokens)
+    # Characters per token depend on the text, so the budget shrinks by the measured excess.
+    while (length := len(prompt.text.encode("utf-16-le")) // 2) > max_chars:
+        tokens = min(tokens, estimate_tokens(prompt.text)) * max_chars // length - 1
+        prompt = render_prompt(hints, tokens)
+    return prompt
+
+
+def render_prompt(hints: Sequence[Hint], max_tokens: int) -> Prompt:
     """As many hints as fit, best first. Short ones come whole; the others share what is left."""
     room = max_tokens - estimate_tokens(_OPENING + _CLOSING)
     texts = [defuse(hint.text[: 8 * max_tokens + 1]) for hint in hints]
@@ -40,12 +65,10 @@ def render_prompt(hints: Sequence[Hint], max_tokens: int) -> str:
     least = estimate_tokens(_CUT_MARK) + _MIN_TEXT_TOKENS
     shares = _share(room, sizes, frames, least)
     if not shares:
-        return ""
-    framed = [
-        _frame(hints[at], _fit(texts[at], text_sizes[at], notes[at], share))
-        for at, share in enumerate(shares)
-    ]
-    return _OPENING + "".join(framed) + _CLOSING
+        return Prompt("")
+    fitted = [_fit(texts[at], text_sizes[at], notes[at], share) for at, share in enumerate(shares)]
+    framed = "".join(map(_frame, hints, fitted))
+    return Prompt(_OPENING + framed + _CLOSING, list(map(str.startswith, fitted, texts)))
 
 
 def _fit(text: str, size: int, notes: list[str], tokens: int) -> str:

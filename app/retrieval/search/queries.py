@@ -151,7 +151,12 @@ HINT_TEXTS = """
         SELECT FROM lessons
         WHERE namespace_id = v.namespace_id AND active AND skill_id = ANY (v.skill_id || ARRAY(
             SELECT id FROM skills
-            WHERE namespace_id = v.namespace_id AND merged_into_id = v.skill_id)))
+            WHERE namespace_id = v.namespace_id AND merged_into_id = v.skill_id))), (
+        SELECT digest FROM versions
+        WHERE (namespace_id, skill_id, number) = (v.namespace_id, v.skill_id, v.number)
+    ), (
+        SELECT ARRAY[count(*), sum(size)::int8] FROM version_files
+        WHERE (namespace_id, skill_id, number) = (v.namespace_id, v.skill_id, v.number))
     FROM unnest(%s::int4[], %s::int8[], %s::int4[]) v (namespace_id, skill_id, number), LATERAL (
         SELECT sha256 FROM version_files
         WHERE (namespace_id, skill_id, number, path) = (v.namespace_id, v.skill_id, v.number, %s)

@@ -4,15 +4,23 @@ from collections.abc import Sequence
 
 from app.access import Caller
 from app.evidence.trials.draws import assign
+from app.evidence.trials.installed import declare_installed
 from app.infra.db.tables import Version
 from app.infra.registry import Registry
 from app.retrieval.search.results import Found
+from app.retrieval.search.views import SearchRequest
 
 
 def apply_draws(
-    registry: Registry, caller: Caller, episode: str, lists: Sequence[list[Found]]
+    registry: Registry,
+    caller: Caller,
+    episode: str,
+    request: SearchRequest,
+    lists: Sequence[list[Found]],
 ) -> list[list[Found]]:
-    changes = assign(registry, caller, episode, {item.key for found in lists for item in found})
+    declare_installed(registry, caller, episode, request.installed)
+    served = {item.key for found in lists for item in found}
+    changes = assign(registry, caller, episode, served, expects_outcome=request.expects_outcome)
     drawn: list[list[Found]] = [[] for _ in lists]
     for found, kept in zip(lists, drawn, strict=True):
         for item in found:

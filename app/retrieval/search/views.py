@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from app.episodes.ownership import EpisodeId
+from app.episodes.skill_names import SkillNames
 from app.infra.db.tables import TrialVerdict, UtilityVerdict
 from app.skill_format import Granularity, Kind
 from app.text import CleanText
@@ -32,11 +33,21 @@ class SearchRequest(RequestBody):
     max_tokens: Annotated[int, Field(ge=1, le=1_000_000)] | None = Field(
         None, description="Also return the skills as `prompt`, within this budget."
     )
+    max_chars: Annotated[int, Field(ge=200, le=1_000_000)] | None = Field(
+        None, description="The same, in UTF-16 code units. Skills that do not fit are no results."
+    )
+    exclude: SkillNames = Field([], description="Skills to leave out. None takes their place.")
     min_utility: float | None = Field(
         None, ge=0, le=1, description="Leaves out skills that score lower. Unscored ones stay."
     )
     episode: EpisodeId | None = Field(
         None, description="The run that this search is part of. It takes part in trials."
+    )
+    expects_outcome: bool = Field(
+        True, description="False if the episode may well end without one, which is then no failure."
+    )
+    installed: SkillNames = Field(
+        [], description="Skills on the agent's machine. No trial withholds them from the episode."
     )
     explain: bool = Field(False, description="Say why each result ranks where it does.")
 
@@ -46,6 +57,12 @@ class Explanation(Reply):
     terms: dict[str, float] = Field(description="The query's words that added most.")
     phrases: list[str] = Field(description="Pairs of the query's words that the skill also has.")
     cosine: float | None = Field(description="Null when the embedder had no part.")
+
+
+class Package(Reply):
+    digest: str
+    files: int = Field(description="How many, with SKILL.md.")
+    size: int = Field(description="In bytes, unpacked.")
 
 
 class SearchResult(Reply):
@@ -64,6 +81,9 @@ class SearchResult(Reply):
     copies: list[str] = Field([], description="Near-copies that it stands for, as namespace/name.")
     warnings: list[Message] = Field([], description="Set if it calls what is not available.")
     explanation: Explanation | None = None
+    package: Package | None = Field(
+        None, description="Set if `prompt` lacks some of its text or files. Its archive has all."
+    )
 
 
 class SubtaskResults(Reply):
@@ -87,6 +107,7 @@ _EXAMPLE_RESULT: dict[str, Any] = {
     "copies": [],
     "warnings": [],
     "explanation": None,
+    "package": None,
 }
 
 
@@ -95,5 +116,7 @@ class SearchReply(Reply):
 
     results: list[SearchResult] = Field(description="Best first. Empty when nothing fits.")
     subtasks: list[SubtaskResults] = Field(description="One for each sub-task, in your order.")
-    prompt: str | None = Field(description="With `max_tokens`: text to paste into a prompt.")
+    prompt: str | None = Field(
+        description="With `max_tokens` or `max_chars`: text to paste into a prompt."
+    )
     warnings: list[Message] = Field(description="`keywords_only` while the embedder is down.")

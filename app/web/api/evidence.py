@@ -6,6 +6,8 @@ from app.evidence.trials import read, transfer
 from app.evidence.trials.read import Alert, AlertsQuery
 from app.evidence.trials.transfer import Transfer, TransferQuery
 from app.evidence.trials.views import Evidence
+from app.evidence.usage import read as usage
+from app.evidence.usage.views import SkillUsage, UsageQuery
 from app.infra.db.paging import Page
 from app.skills.trial_candidates import promote
 from app.skills.views import VersionState
@@ -50,3 +52,11 @@ def get_transfer(
 ) -> Transfer:
     """How the skills that one agent or model published do for each of the others."""
     return transfer.get_transfer(registry, caller, query)
+
+
+@router.get("/usage")
+def list_usage(
+    registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[UsageQuery, Query()]
+) -> Page[SkillUsage]:
+    """How many episodes were offered each skill in a period, and how many used it. By name."""
+    return usage.list_usage(registry, caller, query)

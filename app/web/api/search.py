@@ -22,5 +22,5 @@ async def search_skills(
 async def search_skills_by_post(
     registry: CurrentRegistry, caller: CurrentCaller, request: SearchRequest
 ) -> SearchReply:
-    """The same search, for a task that is too long for a URL. It changes nothing."""
+    """The same search, for a task that is too long for a URL."""
     return await run_in_threadpool(search, registry, caller, request)

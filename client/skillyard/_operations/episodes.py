@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from skillyard._calls import (
@@ -22,7 +23,9 @@ from skillyard.models import (
     HistoryMessage,
     PastStep,
     RecordedEpisode,
+    Signs,
     Step,
+    TokenCounts,
 )
 
 Steps = Sequence[Mapping[str, Any] | Step | PastStep]
@@ -41,14 +44,43 @@ class Episodes:
         success: bool | None = None,
         steps: Steps | None = None,
         messages: Messages | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+        started_at: datetime | None = None,
+        expects_outcome: bool | None = None,
+        tokens: int | Mapping[str, Any] | TokenCounts | None = None,
+        cost_usd: float | None = None,
+        duration_seconds: float | None = None,
+        tool_calls: int | None = None,
+        signs: Mapping[str, Any] | Signs | None = None,
+        skills_used: Sequence[str] | None = None,
     ) -> Flow[RecordedEpisode]:
-        """Record an episode, or add to it. A new one needs `task`; `success` ends it for good.
+        """Record an episode, or add to it. A new one needs `task` or `agent`.
+
+        `success` ends it for good. Totals, such as `tokens`, replace those sent before.
 
         `messages`, an OpenAI or Anthropic transcript, is an alternative to `steps`. A long run
         is sent in parts. If it is too large even so, the outcome is recorded before the error.
         """
-        fields = {"task": task, "model": model, "steps": steps, "messages": messages}
-        return record_episode(id, namespace, success=success, **fields)
+        return record_episode(
+            id,
+            namespace,
+            task=task,
+            model=model,
+            success=success,
+            steps=steps,
+            messages=messages,
+            agent=agent,
+            project=project,
+            started_at=started_at and started_at.isoformat(),
+            expects_outcome=expects_outcome,
+            tokens=tokens,
+            cost_usd=cost_usd,
+            duration_seconds=duration_seconds,
+            tool_calls=tool_calls,
+            signs=signs,
+            skills_used=skills_used,
+        )
 
     @operation
     def get_episode(
@@ -64,12 +96,17 @@ class Episodes:
 
     @listing
     def list_episodes(
-        self, *, namespace: str | None = None, success: bool | None = None, model: str | None = None
+        self,
+        *,
+        namespace: str | None = None,
+        success: bool | None = None,
+        model: str | None = None,
+        agent: str | None = None,
+        project: str | None = None,
     ) -> PageFlow[EpisodeSummary]:
         """Newest first. Agents see their own, and reviewers all."""
-        return pages(
-            EpisodeSummary, "/v1/episodes", namespace=namespace, success=success, model=model
-        )
+        filters = {"success": success, "model": model, "agent": agent, "project": project}
+        return pages(EpisodeSummary, "/v1/episodes", namespace=namespace, **filters)
 
     @operation
     def delete_episode(self, id: str, *, namespace: str | None = None) -> Flow[None]:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Literal
 
 from skillyard._calls import (
@@ -12,7 +13,7 @@ from skillyard._calls import (
     version_path,
 )
 from skillyard._refs import SkillLike
-from skillyard.models import Alert, Evidence, Transfer, VersionState
+from skillyard.models import Alert, Evidence, SkillUsage, Transfer, VersionState
 
 Grouping = Literal["principal", "model"]
 
@@ -29,6 +30,19 @@ class Measuring:
     ) -> Flow[Transfer]:
         """How the skills that one principal or model published do for each of the others."""
         return get(Transfer, "/v1/transfer", namespace=namespace, by=by)
+
+    @listing
+    def list_usage(
+        self,
+        *,
+        namespace: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        unused: bool = False,
+    ) -> PageFlow[SkillUsage]:
+        """In how many episodes each skill was offered and used. By default in the last 30 days."""
+        period = {"since": since and since.isoformat(), "until": until and until.isoformat()}
+        return pages(SkillUsage, "/v1/usage", namespace=namespace, unused=unused or None, **period)
 
     @listing
     def list_alerts(self, *, namespace: str | None = None) -> PageFlow[Alert]:

@@ -14,6 +14,10 @@ class SearchOptions(TypedDict, total=False):
     granularity: str | None
     min_utility: float | None
     max_tokens: int | None
+    max_chars: int | None
+    exclude: Sequence[str] | None
+    installed: Sequence[str] | None
+    expects_outcome: bool | None
     explain: bool
 
 
@@ -31,12 +35,17 @@ class Searching:
         granularity: str | None = None,
         min_utility: float | None = None,
         max_tokens: int | None = None,
+        max_chars: int | None = None,
+        exclude: Sequence[str] | None = None,
         episode: str | None = None,
+        installed: Sequence[str] | None = None,
+        expects_outcome: bool | None = None,
         explain: bool = False,
     ) -> Flow[SearchReply]:
         """The skills that fit the task `q`, best first. No results means that nothing fits.
 
-        A search that names its `episode` takes part in trials.
+        A search that names its `episode` takes part in trials, except with the skills that are
+        `installed` on the agent's machine.
         """
         return search(
             q,
@@ -49,6 +58,10 @@ class Searching:
             granularity=granularity,
             min_utility=min_utility,
             max_tokens=max_tokens,
+            max_chars=max_chars,
+            exclude=exclude,
+            installed=installed,
+            expects_outcome=expects_outcome,
             explain=explain,
         )
 

@@ -4,6 +4,31 @@ from typing import Any
 from skillyard.models.base import Model
 
 
+class TokenCounts(Model):
+    input: int | None = None
+    output: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    total: int
+
+
+class Signs(Model):
+    tests: str | None = None
+    lint: str | None = None
+    interrupted: bool | None = None
+    committed: bool | None = None
+
+
+class SkillInEpisode(Model):
+    namespace: str
+    name: str
+    version: int | None = None
+    offered: bool
+    withheld: bool
+    used: bool
+    reported: bool
+
+
 class EpisodeState(Model):
     namespace: str
     id: str
@@ -13,6 +38,14 @@ class EpisodeState(Model):
     step_count: int
     created_at: datetime
     finished_at: datetime | None = None
+    agent: str | None = None
+    started_at: datetime | None = None
+    expects_outcome: bool = True
+    tokens: TokenCounts | None = None
+    cost_usd: float | None = None
+    duration_seconds: float | None = None
+    tool_calls: int | None = None
+    signs: Signs | None = None
 
 
 class RecordedEpisode(EpisodeState):
@@ -22,6 +55,7 @@ class RecordedEpisode(EpisodeState):
 
 class EpisodeSummary(EpisodeState):
     task: str | None = None
+    project: str | None = None
 
 
 class ToolCall(Model):
@@ -40,3 +74,4 @@ class Step(Model):
 
 class Episode(EpisodeSummary):
     steps: list[Step]
+    skills: list[SkillInEpisode] = []

@@ -87,3 +87,14 @@ class Transfer(Model):
     by: str
     notice: str
     cells: list[TransferCell]
+
+
+class SkillUsage(Model):
+    namespace: str
+    name: str
+    offered: int
+    withheld: int
+    used: int
+    reported: int
+    principals: int
+    last_used_at: datetime | None = None

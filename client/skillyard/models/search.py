@@ -8,6 +8,12 @@ class Explanation(Model):
     cosine: float | None = None
 
 
+class Package(Model):
+    digest: str
+    files: int
+    size: int
+
+
 class SearchResult(VersionRef):
     description: str
     kind: str
@@ -21,6 +27,7 @@ class SearchResult(VersionRef):
     copies: list[str] = []
     warnings: list[Message] = []
     explanation: Explanation | None = None
+    package: Package | None = None
 
 
 class SubtaskResults(Model):

@@ -53,7 +53,7 @@ def test_the_prompt_holds_the_results_within_the_budget(reader, embedders):
     ],
 )
 def test_text_cannot_leave_its_frame(text):
-    prompt = render_prompt([Hint("default", "hello", 1, f"Before {text} after.")], 500)
+    prompt = render_prompt([Hint("default", "hello", 1, f"Before {text} after.")], 500).text
     inside = prompt.partition('version="1">')[2].removesuffix("</skill>\n</skills>")
     assert not re.search(r"[<＜]\s*[/／|s]", inside)
     assert "after." in inside
@@ -61,7 +61,7 @@ def test_text_cannot_leave_its_frame(text):
 
 def test_ordinary_code_is_left_as_it_is():
     code = "if a < b and c <= d: print('<span>é</span>') # cat <<EOF, x <  2, n < 十"
-    assert code in render_prompt([Hint("default", "hello", 1, code)], 500)
+    assert code in render_prompt([Hint("default", "hello", 1, code)], 500).text
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,6 @@ def test_the_estimate(text, tokens):
 @given(st.lists(st.tuples(st.text(), st.integers(1, 60)), max_size=5), st.integers(1, 600))
 def test_the_budget_holds_for_any_text(texts, budget):
     hints = [Hint("default", "hello", 1, text * times) for text, times in texts]
-    prompt = render_prompt(hints, budget)
+    prompt = render_prompt(hints, budget).text
     assert estimate_tokens(prompt) <= budget
     assert prompt.count("<skill ") == prompt.count("</skill>")

@@ -20,7 +20,7 @@ from app.infra.db.tables.curation import (
     RunMethod,
     RunState,
 )
-from app.infra.db.tables.episodes import Episode, EpisodeStep
+from app.infra.db.tables.episodes import IS_STUB, Episode, EpisodeSkill, EpisodeStep
 from app.infra.db.tables.experience import (
     Effect,
     Experience,
@@ -62,7 +62,14 @@ from app.infra.db.tables.skills import (
     VersionKey,
 )
 from app.infra.db.tables.test_runs import SkillTestResult, UnpublishedTestRun
-from app.infra.db.tables.trials import NO_SKILL, Draw, Standing, Trial, TrialVerdict
+from app.infra.db.tables.trials import (
+    COUNTS_FOR_SUCCESS,
+    NO_SKILL,
+    Draw,
+    Standing,
+    Trial,
+    TrialVerdict,
+)
 from app.infra.db.tables.utility import (
     DescriptionVector,
     ScoredCorpus,
@@ -74,6 +81,8 @@ from app.infra.db.tables.workflows import WorkflowCall
 from app.infra.db.tables.working_memory import HistoryEntry, Scratchpad, Speaker
 
 __all__ = [
+    "COUNTS_FOR_SUCCESS",
+    "IS_STUB",
     "NO_SKILL",
     "ArchiveDigest",
     "AuditEvent",
@@ -88,6 +97,7 @@ __all__ = [
     "Effect",
     "EmbeddingModel",
     "Episode",
+    "EpisodeSkill",
     "EpisodeStep",
     "Experience",
     "Feed",

@@ -13,7 +13,7 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
@@ -22,7 +22,7 @@ from app.infra.db.tables.base import Base, CreatedAt, NamespaceKey, PrincipalId,
 
 
 class Episode(Base):
-    """One run of one task. With no task it is a stub: its id was used, but it was never put."""
+    """One run of one task. With no task and no agent it is a stub, whose id was only named."""
 
     __tablename__ = "episodes"
     __table_args__ = (
@@ -49,7 +49,34 @@ class Episode(Base):
     created_at: Mapped[CreatedAt]
     finished_at: Mapped[datetime | None]
 
+    # The program that ran it, and the repository that it worked in.
+    agent: Mapped[str | None]
+    project: Mapped[str | None]
+    # When it really began, if its agent said so. `created_at` is when we first heard of it.
+    started_at: Mapped[datetime | None]
+    # If false, trials do not count its silence as a failure.
+    expects_outcome: Mapped[bool] = mapped_column(server_default="true")
+    # This namespace's skills on the agent's machine. Only kept where trials are on.
+    installed_skill_ids: Mapped[list[int] | None] = mapped_column(ARRAY(BigInteger))
+    # `input_tokens` leaves out those that were read from a cache or written to one.
+    input_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    output_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cache_read_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cache_write_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    total_tokens: Mapped[int | None] = mapped_column(BigInteger)
+    cost_usd: Mapped[float | None]
+    duration_seconds: Mapped[float | None]
+    tool_calls: Mapped[int | None]
+    signs: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
+
     owner: Mapped[Principal] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def is_stub(self) -> bool:
+        return self.task is None and self.agent is None
+
+
+IS_STUB = Episode.task.is_(None) & Episode.agent.is_(None)
 
 
 def of_episode() -> ForeignKeyConstraint:
@@ -57,6 +84,38 @@ def of_episode() -> ForeignKeyConstraint:
     return ForeignKeyConstraint(
         ["namespace_id", "episode_id"], ["episodes.namespace_id", "episodes.id"], ondelete="CASCADE"
     )
+
+
+class EpisodeSkill(Base):
+    """How one episode met one skill of its namespace.
+
+    Skills and principals are never deleted. Foreign keys to them would only make every search that
+    names an episode lock their rows.
+    """
+
+    __tablename__ = "episode_skills"
+    __table_args__ = (
+        of_episode(),
+        # It holds all that usage counts, so the count does not read the table.
+        Index(
+            None,
+            *("namespace_id", "skill_id", "at"),
+            postgresql_include=["principal_id", "offered", "withheld", "used", "reported"],
+        ),
+    )
+
+    namespace_id: Mapped[NamespaceKey]
+    episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    skill_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    # Null if the skill was only withheld, or if the agent only named it afterwards.
+    number: Mapped[int | None]
+    principal_id: Mapped[int]
+    # When they first met.
+    at: Mapped[CreatedAt]
+    offered: Mapped[bool] = mapped_column(server_default="false")
+    withheld: Mapped[bool] = mapped_column(server_default="false")
+    used: Mapped[bool] = mapped_column(server_default="false")
+    reported: Mapped[bool] = mapped_column(server_default="false")
 
 
 class EpisodeStep(Base):

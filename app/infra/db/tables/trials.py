@@ -58,10 +58,15 @@ class Draw(Base):
     principal_id: Mapped[PrincipalId]
     model: Mapped[str | None]
     drawn_at: Mapped[CreatedAt]
-    deadline: Mapped[datetime]
+    # Null if its episode expects no outcome.
+    deadline: Mapped[datetime | None]
     # Null while it is open. Silence until the deadline closes it as a failure, not `reported`.
     success: Mapped[bool | None]
     reported: Mapped[bool] = mapped_column(server_default="false")
+
+
+# A draw that expects no outcome says nothing about success, unless an outcome is given after all.
+COUNTS_FOR_SUCCESS = Draw.deadline.is_not(None) | Draw.reported
 
 
 class Standing(Base):

@@ -4,6 +4,7 @@ import json
 from pydantic import Field
 
 from app.access import Caller
+from app.episodes.skills import record_versions
 from app.infra.registry import Registry
 from app.skill_format.decoding import decode, looks_binary
 from app.skills.downloads import get_file
@@ -23,6 +24,9 @@ def get_skill_file(registry: Registry, caller: Caller, given: GetFile) -> str:
     number = version_to_read(registry, caller, skill, given)
     path = given.path.removeprefix("./")
     file = get_file(registry, caller, skill, number, path)
+    if given.episode and number:
+        used = {skill.name: number}
+        record_versions(registry, caller, given.episode, skill.namespace, used, "used")
     subject = f"{json.dumps(path, ensure_ascii=False)} of {skill}"
     if file.status != "approved":
         subject += f" (warning: this version is {file.status})"

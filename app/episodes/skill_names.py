@@ -1,0 +1,68 @@
+"""Skills as an agent's machine names them. It has others besides ours, so no name is an error."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import ARRAY, Select, Text, any_, func, literal, select
+from sqlalchemy.orm import Session
+
+from app.access import Caller, within_reach
+from app.infra.db.tables import Namespace, Skill
+from app.text import clean_text
+
+MAX_NAMES = 2000
+
+SkillNames = Annotated[list[str], Field(max_length=MAX_NAMES)]
+
+
+class NamedSkills:
+    """Each is written `name`, `namespace/name` or `plugin:name`, perhaps with `@version`."""
+
+    def __init__(self, written: Iterable[str]) -> None:
+        # For each name, the namespaces that it was written with. An empty one stands for any.
+        self.namespaces: dict[str, set[str]] = {}
+        for text in written:
+            path = clean_text(text).strip().lower().rpartition(":")[2].partition("@")[0]
+            namespace, _, name = path.rpartition("/")
+            self.namespaces.setdefault(name, set()).add(namespace)
+
+    def has(self, namespace: str, name: str) -> bool:
+        return not self.namespaces.get(name, set()).isdisjoint((namespace, ""))
+
+
+def find_used(
+    session: Session, caller: Caller, names: NamedSkills, home_id: int
+) -> set[tuple[int, int]]:
+    """Namespace and skill ids. A bare name means the one at home, or else its only bearer."""
+    by_name = defaultdict(list)
+    for skill in session.execute(ever_served(session, caller, names)):
+        by_name[skill.name].append(skill)
+    meant = []
+    for name, skills in by_name.items():
+        written = names.namespaces[name]
+        meant += [skill for skill in skills if skill.namespace in written]
+        nearest = [skill for skill in skills if skill.namespace_id == home_id] or skills
+        if written == {""} and len(nearest) == 1:
+            meant += nearest
+    return {(skill.namespace_id, skill.skill_id) for skill in meant}
+
+
+def ever_served(session: Session, caller: Caller, names: NamedSkills) -> Select[str, str, int, int]:
+    """The skills with these names that can have reached the caller's machine, in any namespace.
+
+    A merged skill's name stands for the skill that stayed.
+    """
+    return (
+        select(
+            Namespace.name.label("namespace"),
+            Skill.name,
+            Skill.namespace_id,
+            func.coalesce(Skill.merged_into_id, Skill.id).label("skill_id"),
+        )
+        .join_from(Namespace, Skill)
+        .where(within_reach(session, caller, Namespace.id, None))
+        .where(Skill.name == any_(literal(list(names.namespaces), ARRAY(Text))))
+        .where(Skill.last_served_version.is_not(None))
+    )

@@ -1,0 +1,38 @@
+"""Keeping the skills that an agent has installed out of its episode's draws."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from app.access import Caller
+from app.episodes.ownership import claim, lock_run
+from app.episodes.skill_names import NamedSkills, ever_served
+from app.errors import Forbidden
+from app.infra.db.tables import Namespace
+from app.infra.registry import Registry
+
+
+def declare_installed(
+    registry: Registry, caller: Caller, episode_id: str, installed: Sequence[str]
+) -> None:
+    """An agent can read an installed skill without us, so no trial can withhold it.
+
+    The episode keeps the list, so that it also holds for later calls that do not repeat it.
+    """
+    if not installed or not caller.has_role("agent"):
+        return
+    names, by_namespace = NamedSkills(installed), defaultdict(set)
+    with registry.db.read() as session:
+        for skill in session.execute(ever_served(session, caller, names).where(Namespace.trials)):
+            if names.has(skill.namespace, skill.name):
+                by_namespace[skill.namespace_id].add(skill.skill_id)
+    if not by_namespace:
+        return
+    with registry.db.transaction() as session:
+        run = lock_run(session, caller, episode_id)
+        for namespace_id, skill_ids in sorted(by_namespace.items()):
+            # If the id is another principal's there, a draw in that namespace says so.
+            with suppress(Forbidden):
+                episode = claim(session, caller, run, namespace_id, episode_id)
+                known = episode.installed_skill_ids or []
+                episode.installed_skill_ids = sorted(skill_ids.union(known))

@@ -1,0 +1,1 @@
+"""Who uses which skill, counted in episodes."""

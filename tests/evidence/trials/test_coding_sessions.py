@@ -1,0 +1,57 @@
+"""Episodes that expect no outcome, on machines that have skills installed."""
+
+from app.evidence.trials.deadlines import sweep_trials
+from tests.support.server import ok
+
+
+def in_trial(fleet):
+    (trial,) = fleet.evidence()["trials"]
+    return trial["shown"] + trial["withheld"]
+
+
+def pass_the_deadline(fleet):
+    fleet.server.sql("UPDATE draws SET deadline = deadline - interval '1 year'")
+    sweep_trials(fleet.server.registry)
+
+
+def test_silence_is_no_failure_and_an_outcome_that_is_given_counts(fleet):
+    fleet.publish()
+    agent = fleet.agents[0]
+    given = [fleet.version_for(agent, f"s{n}", expects_outcome=False) for n in range(8)]
+    assert set(given) == {1, None}
+    assert in_trial(fleet) == 0
+
+    pass_the_deadline(fleet)
+    assert in_trial(fleet) == 0
+    assert agent.read("/v1/transfer")["cells"] == []
+
+    ok(agent.put("/v1/episodes/default/s0", json={"success": True}))
+    assert in_trial(fleet) == 1
+    (usage,) = agent.items("/v1/usage")
+    assert (usage["offered"], usage["withheld"]) == (given.count(1), given.count(None))
+
+
+def test_saying_so_later_frees_open_draws_and_takes_back_no_failure(fleet):
+    fleet.publish()
+    agent = fleet.agents[0]
+    fleet.version_for(agent, "failed")
+    pass_the_deadline(fleet)
+    fleet.version_for(agent, "open")
+    assert in_trial(fleet) == 2
+
+    for id in ("failed", "open"):
+        body = {"agent": "codex", "expects_outcome": False}
+        ok(agent.put(f"/v1/episodes/default/{id}", json=body))
+    assert in_trial(fleet) == 1
+
+
+def test_an_installed_skill_is_never_drawn_even_in_later_calls(fleet):
+    fleet.publish()
+    agent = fleet.agents[0]
+    for n, name in enumerate(["deploy", "default/deploy", "team-plugin:deploy"] * 2):
+        assert agent.search("good morning", episode=f"s{n}", installed=[name, "other\0"]) == []
+        assert fleet.version_for(agent, f"s{n}") == 1
+    assert fleet.server.sql("SELECT count(*) FROM draws") == [(0,)]
+
+    fleet.version_for(agent, "elsewhere", installed=["another-namespace/deploy"])
+    assert in_trial(fleet) == 1
