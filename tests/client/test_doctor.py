@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from skillyard import InvalidInput
-from skillyard._importing.task_lists import read_tasks
 from skillyard._operations import utility
+from skillyard._sources.task_lists import read_tasks
 from tests.client.support import json_lines, skill_md, write_tree
 from tests.evidence.utility.scene import FLIGHTS, SKILLS, TASKS, VERDICTS, refresh, serve_skills
 

@@ -1,1 +1,1 @@
-"""`skillyard import`: many skills, from folders or JSON Lines."""
+"""`skillyard import`: sending many skills, episodes and logs of coding sessions."""

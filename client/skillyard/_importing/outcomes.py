@@ -1,8 +1,8 @@
 """What the registry's answer to one item means for the report."""
 
-from skillyard._importing.episodes import EpisodeRow
-from skillyard._importing.items import Item, Refusal
 from skillyard._importing.journal import Outcome
+from skillyard._sources.episode_rows import EpisodeRow
+from skillyard._sources.items import Item, Refusal
 from skillyard.errors import Conflict, InvalidInput, NotFound, SkillyardError
 from skillyard.models import Published
 

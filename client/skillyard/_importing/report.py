@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from skillyard._importing.items import Refusal
 from skillyard._importing.journal import Outcome
 from skillyard._refs import ref_of
+from skillyard._sources.items import Refusal
 
 
 @dataclass

@@ -19,8 +19,8 @@ from skillyard._calls import (
     send,
     skill_path,
 )
-from skillyard._importing.previews import gather
 from skillyard._refs import SkillLike, ref_of
+from skillyard._sources.previews import gather
 from skillyard.models import (
     Model,
     Task,

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from skillyard._importing.task_lists import read_tasks
+from skillyard._sources.task_lists import read_tasks
 from skillyard.cli.output import count, note, one_line, print_json, print_table, say, warn
 from skillyard.cli.shared import Json, connect
 from skillyard.cli.tasks import TASK_FILE_HELP, OfNamespace

@@ -46,9 +46,9 @@ def import_skills(
     # Imported here, so that the other commands start sooner.
     import asyncio
 
+    from skillyard._importing.pipeline import Import, Options
     from skillyard._importing.report import Report
-    from skillyard._importing.run import Import, Options
-    from skillyard._importing.sources import open_sources
+    from skillyard._sources.paths import open_sources
 
     options, report = Options(approve or approve_flagged, approve_flagged, jobs), Report()
     with connect() as client:

@@ -4,10 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from skillyard._calls import Flow, as_json
-from skillyard._operations.episodes import episode_path
-from skillyard._parts import put_episode
-from skillyard.models import RecordedEpisode
+from skillyard._calls import as_json
 
 _FIELDS = ("task", "success", "model", "steps", "messages")
 
@@ -22,9 +19,6 @@ class EpisodeRow:
     @property
     def digest(self) -> bytes:
         return hashlib.sha256(self.content).digest()
-
-    def send(self) -> Flow[RecordedEpisode]:
-        return put_episode(episode_path(self.id, self.namespace), self.content)
 
 
 def is_episode(row: dict[str, Any]) -> bool:

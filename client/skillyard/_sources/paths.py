@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from skillyard._files import SKILL_MD
-from skillyard._importing.archives import skill_md_in
-from skillyard._importing.episodes import EpisodeRow
-from skillyard._importing.items import Item, Refusal, fold, name_in
-from skillyard._importing.rows import read_rows
 from skillyard._local.folders import find_skill_md, is_junk
 from skillyard._local.install import is_staging
 from skillyard._local.uploads import fallback_name, is_archive, is_skill_file, read_upload
+from skillyard._sources.archives import skill_md_in
+from skillyard._sources.episode_rows import EpisodeRow
+from skillyard._sources.items import Item, Refusal, fold, name_in
+from skillyard._sources.rows import read_rows
 from skillyard.errors import InvalidInput
 
 _ROW_SUFFIXES = (".jsonl", ".jsonl.xz", ".jsonl.gz", ".xz", ".gz")

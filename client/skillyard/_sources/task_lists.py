@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skillyard._importing.rows import read_lines
-from skillyard._importing.sources import open_sources
+from skillyard._sources.paths import open_sources
+from skillyard._sources.rows import read_lines
 from skillyard.errors import InvalidInput
 
 # In order of preference.

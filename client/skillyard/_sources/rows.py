@@ -13,9 +13,9 @@ from typing import Any
 
 from skillyard._calls import as_json
 from skillyard._files import encoding_of, with_windows_1252
-from skillyard._importing.episodes import EpisodeRow, episode_row, is_episode
-from skillyard._importing.items import Item, Refusal, fold, name_in
 from skillyard._local.uploads import JSON, Upload, markdown_upload
+from skillyard._sources.episode_rows import EpisodeRow, episode_row, is_episode
+from skillyard._sources.items import Item, Refusal, fold, name_in
 from skillyard.errors import InvalidInput
 
 _DECOMPRESSORS: dict[bytes, Any] = {

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillyard._files import SKILL_MD
-from skillyard._importing.episodes import EpisodeRow
-from skillyard._importing.items import Item, Refusal
-from skillyard._importing.sources import open_sources
 from skillyard._local.uploads import JSON, MARKDOWN, Upload
+from skillyard._sources.episode_rows import EpisodeRow
+from skillyard._sources.items import Item, Refusal
+from skillyard._sources.paths import open_sources
 from skillyard.errors import InvalidInput
 from skillyard.models import Unreadable
 

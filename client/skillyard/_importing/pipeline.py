@@ -14,17 +14,19 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 
 from skillyard._clients import AsyncClient
-from skillyard._importing.episodes import EpisodeRow
-from skillyard._importing.items import Item, Refusal
 from skillyard._importing.journal import Journal, Outcome
 from skillyard._importing.outcomes import outcome_of, refusal_of
 from skillyard._importing.pins import repinned
 from skillyard._importing.report import Report
-from skillyard._importing.sources import Entry, Sources
 from skillyard._local.storage import state_file
 from skillyard._local.uploads import Upload
+from skillyard._operations.episodes import episode_path
 from skillyard._operations.publishing import send_upload
+from skillyard._parts import put_episode
 from skillyard._refs import DEFAULT_NAMESPACE
+from skillyard._sources.episode_rows import EpisodeRow
+from skillyard._sources.items import Item, Refusal
+from skillyard._sources.paths import Entry, Sources
 from skillyard.errors import Conflict, SkillyardError
 from skillyard.models import Published
 
@@ -152,7 +154,9 @@ class Import:
             self._report.refusals[position] = Refusal(row.source, "duplicate_id", detail)
             return
         try:
-            recorded = await self._client._run(row.send())
+            recorded = await self._client._run(
+                put_episode(episode_path(row.id, row.namespace), row.content)
+            )
         except SkillyardError as error:
             self._report.refusals[position] = refusal_of(row, error)
             return

@@ -1,0 +1,1 @@
+"""Reading skills, episodes and tasks from the paths that a user names."""
