@@ -8,11 +8,13 @@ import pytest
 
 import skillyard
 from skillyard import Client, File
+from skillyard.models import AuditEvent, Model, Origin, SearchResult, Version
+from tests.client.spec_drift import Comparison
 from tests.client.support import skill_md, write_tree
 from tests.support.server import ADMIN_TOKEN
 
 
-def test_every_route_is_reached(gateway, admin):
+def call_every_route(gateway):
     with Client(gateway.url + "/", ADMIN_TOKEN) as client:
         administer(client)
         skill = publish_and_review(client)
@@ -21,6 +23,9 @@ def test_every_route_is_reached(gateway, admin):
         report(client, skill)
         curate(client, skill)
 
+
+def test_every_route_is_reached(gateway, admin):
+    call_every_route(gateway)
     called = {f"{seen.method} {unquote(seen.path.partition('?')[0])}" for seen in gateway.seen}
     routes = [
         f"{method.upper()} {path}"
@@ -29,6 +34,44 @@ def test_every_route_is_reached(gateway, admin):
     ]
     missed = {one for one in routes if not any(re.fullmatch(pattern(one), c) for c in called)}
     assert missed == {"GET /v1/search"}
+
+
+def test_the_models_match_the_replies_in_the_spec(gateway, admin, monkeypatch):
+    spec = admin.read("/openapi.json")
+    comparison = Comparison(spec)
+
+    def comparing(method):
+        def validate(model, reply):
+            if model.__module__.startswith("skillyard.models"):
+                for schema in reply_schemas(spec, gateway.seen[-1]):
+                    # The client parses a whole reply from bytes, and a page's item from a dict.
+                    comparison.compare_reply(model, schema, is_item=isinstance(reply, dict))
+            return getattr(super(Model, model), method)(reply)
+
+        return classmethod(validate)
+
+    for method in ("model_validate", "model_validate_json"):
+        monkeypatch.setattr(Model, method, comparing(method))
+    call_every_route(gateway)
+
+    assert not comparison.differences, "\n".join(sorted(comparison.differences))
+    # It inherits the field, since the command line prints it as it prints any version.
+    assert comparison.never_sent() == {"Published.origin"}
+    assert {Version, Origin, SearchResult, AuditEvent} <= comparison.properties.keys()
+
+
+def reply_schemas(spec, seen):
+    path, method = unquote(seen.path.partition("?")[0]), seen.method.lower()
+    operation = next(
+        operations[method]
+        for route, operations in spec["paths"].items()
+        if method in operations and re.fullmatch(pattern(route), path)
+    )
+    return [
+        reply["content"]["application/json"]["schema"]
+        for status, reply in operation["responses"].items()
+        if status.startswith("2") and "content" in reply
+    ]
 
 
 def pattern(route):

@@ -18,6 +18,8 @@ class Namespace(Model):
     episode_retention_days: int
     induce_online: bool
     share_verbatim: bool = False
+    curation: bool
+    unused_days: int
     created_at: datetime
 
 

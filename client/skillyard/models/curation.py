@@ -69,3 +69,4 @@ class Retirement(Model):
     name: str
     retired: bool
     merged_into: str | None = None
+    served_version: int | None = None

@@ -42,6 +42,8 @@ class Origin(Model):
     reasons: list[str] = []
     base_version: int | None = None
     source: Lineage | None = None
+    weight: int = 0
+    """How many reports were behind it."""
 
 
 class Checked(VersionRef):
@@ -91,6 +93,7 @@ class VersionSummary(Scored, VersionState):
     kind: str
     granularity: str | None = None
     author: str
+    author_model: str | None = None
     created_at: datetime
     tests: Tests
 
