@@ -10,12 +10,11 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from app.errors import TooLarge, Unavailable
+from app.infra.providers.retries import ATTEMPTS, TransientFailure, is_transient, with_retries
 from app.infra.providers.schemas import plain_schema
 from app.settings import MIB, Settings
 
-ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 0.5
-_MAX_WAIT_SECONDS = 30.0
 _MAX_REPLY_BYTES = MIB
 # On the low side, since the model's tokenizer is not known and some servers cut input in silence.
 _BYTES_PER_TOKEN = 3
@@ -97,21 +96,19 @@ class Chat:
         return body
 
     def _post(self, http: httpx.Client, request: dict[str, Any]) -> tuple[int, bytes]:
-        for attempt in range(1, ATTEMPTS + 1):
-            wait = FIRST_WAIT_SECONDS * 2 ** (attempt - 1)
-            try:
-                response, body = self._exchange(http, request)
-            except httpx.HTTPError as error:
-                cause = type(error).__name__
-            else:
-                status = response.status_code
-                if status not in (408, 429) and status < 500:
-                    return status, body
-                cause, asked = f"it answered {status}", response.headers.get("retry-after", "")
-                wait = float(asked) if asked.isdecimal() else wait
-            if attempt < ATTEMPTS:
-                time.sleep(min(wait, _MAX_WAIT_SECONDS))
-        raise _unavailable(f"{cause}, after {ATTEMPTS} attempts")
+        try:
+            return with_retries(lambda: self._post_once(http, request), FIRST_WAIT_SECONDS)
+        except TransientFailure as failure:
+            raise _unavailable(f"{failure}, after {ATTEMPTS} attempts") from None
+
+    def _post_once(self, http: httpx.Client, request: dict[str, Any]) -> tuple[int, bytes]:
+        try:
+            response, body = self._exchange(http, request)
+        except httpx.HTTPError as error:
+            raise TransientFailure(type(error).__name__) from None
+        if is_transient(response):
+            raise TransientFailure(f"it answered {response.status_code}", response)
+        return response.status_code, body
 
     def _exchange(
         self, http: httpx.Client, request: dict[str, Any]

@@ -9,26 +9,23 @@ import numpy as np
 
 from app.errors import Unavailable
 from app.infra.providers.embedders.base import Vectors, normalise
+from app.infra.providers.retries import TransientFailure, is_transient, with_retries
 
 _BATCH_SIZE = 64
 _CHARACTERS_PER_TOKEN = 4
-_PATIENT_ATTEMPTS = 4
+_FIRST_WAIT_SECONDS = 0.25
 # A job waits twice as long as the last request took: a slow endpoint gets its time, and a lost
 # request does not hold the job for long.
 _FIRST_PATIENCE_SECONDS = 15.0
 _MAX_PATIENCE_SECONDS = 120.0
-_MAX_WAIT_SECONDS = 30.0
 # After a failure, requests skip the endpoint for this long and do not each wait for a timeout.
 REST_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
 
 
-class _Failure(Exception):
-    def __init__(self, cause: str, *, retry: bool, wait: float | None = None) -> None:
-        super().__init__(cause)
-        self.retry = retry
-        self.wait = wait
+class _Refusal(Exception):
+    """The same request would fail again."""
 
 
 class RemoteEmbedder:
@@ -53,9 +50,10 @@ class RemoteEmbedder:
                 self._request_with_retries(inputs[start : start + _BATCH_SIZE], patient)
                 for start in range(0, len(inputs), _BATCH_SIZE)
             ]
-        except _Failure as failure:
+        except (TransientFailure, _Refusal) as failure:
             # A refusal may concern this text alone, and comes quickly anyway.
-            self._resting_until = time.monotonic() + REST_SECONDS if failure.retry else 0.0
+            is_down = isinstance(failure, TransientFailure)
+            self._resting_until = time.monotonic() + REST_SECONDS if is_down else 0.0
             log.warning("The embedding endpoint failed: %s", failure)
             raise _unavailable(str(failure)) from None
         self._resting_until = 0.0
@@ -64,15 +62,7 @@ class RemoteEmbedder:
     def _request_with_retries(self, inputs: list[str], patient: bool) -> Vectors:
         if not patient:
             return self._request(inputs, self._timeout)
-        for attempt in range(_PATIENT_ATTEMPTS - 1):
-            try:
-                return self._request_patiently(inputs)
-            except _Failure as failure:
-                if not failure.retry:
-                    raise
-                wait = 0.25 * 2**attempt if failure.wait is None else failure.wait
-                time.sleep(min(wait, _MAX_WAIT_SECONDS))
-        return self._request_patiently(inputs)
+        return with_retries(lambda: self._request_patiently(inputs), _FIRST_WAIT_SECONDS)
 
     def _request_patiently(self, inputs: list[str]) -> Vectors:
         started = time.monotonic()
@@ -88,14 +78,10 @@ class RemoteEmbedder:
                 self._url, json={"model": self._model, "input": inputs}, timeout=timeout
             )
         except httpx.HTTPError as error:
-            raise _Failure(f"{type(error).__name__}: {error}", retry=True) from None
+            raise TransientFailure(f"{type(error).__name__}: {error}") from None
         if not response.is_success:
-            status, wait = response.status_code, response.headers.get("retry-after", "")
-            raise _Failure(
-                f"it answered {status} {response.reason_phrase}",
-                retry=status in (408, 429) or status >= 500,
-                wait=float(wait) if wait.isdecimal() else None,
-            )
+            cause = f"it answered {response.status_code} {response.reason_phrase}"
+            raise TransientFailure(cause, response) if is_transient(response) else _Refusal(cause)
         return _read_vectors(response, len(inputs))
 
 
@@ -104,11 +90,11 @@ def _read_vectors(response: httpx.Response, count: int) -> Vectors:
         items = sorted(response.json()["data"], key=lambda item: item.get("index", 0))
         rows = np.array([item["embedding"] for item in items], dtype=np.float64)
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise _Failure("its reply is not a list of embeddings", retry=False) from None
+        raise _Refusal("its reply is not a list of embeddings") from None
     if rows.ndim != 2 or len(rows) != count:
-        raise _Failure("its reply does not hold one vector per text", retry=False)
+        raise _Refusal("its reply does not hold one vector per text")
     if not np.isfinite(rows).all() or not rows.any(axis=1).all():
-        raise _Failure("its reply holds an empty or infinite vector", retry=False)
+        raise _Refusal("its reply holds an empty or infinite vector")
     return normalise(rows)
 
 
