@@ -6,6 +6,7 @@ from app.access import DEFAULT_NAMESPACE
 from app.access.operator import act_as
 from app.errors import NotFound
 from app.infra.db.paging import PageRequest
+from app.infra.installation import shipped_folder
 from app.infra.registry import Registry
 from app.skill_format import File, Limits, build_archive, from_archive
 from app.skills.lookup import SkillPath
@@ -21,7 +22,9 @@ def load_examples(registry: Registry) -> None:
     """A name that is already in use is left alone, so a restart undoes nobody's work."""
     caller = act_as(registry, EXAMPLE_AUTHOR)
     limits = Limits.from_settings(registry.settings)
-    for skill_md in sorted(_examples_folder().glob("*/SKILL.md")):
+    for skill_md in sorted(
+        shipped_folder(in_wheel="_examples", in_checkout="examples/skills").glob("*/SKILL.md")
+    ):
         package = from_archive(build_archive(_read_folder(skill_md.parent)), limits)
         path = SkillPath(DEFAULT_NAMESPACE, package.name)
         try:
@@ -34,12 +37,6 @@ def load_examples(registry: Registry) -> None:
         if published.status == "pending":
             approval = Verdict(decision="approve", comment="An example that ships with Skillyard.")
             decide_one(registry, caller, path, published.version, approval)
-
-
-def _examples_folder() -> Path:
-    package = Path(__file__).parents[2]
-    in_wheel = package / "_examples"
-    return in_wheel if in_wheel.is_dir() else package.parent / "examples" / "skills"
 
 
 def _read_folder(folder: Path) -> list[File]:

@@ -5,7 +5,7 @@ from sqlalchemy import delete, select
 from app.infra.db.tables import SearchDocument, Skill, Version, VersionKey
 from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, read_body
-from app.skill_format.model import digest_of
+from app.skill_format.files import digest_of
 from app.skills import search_index
 from app.skills.draft import extra_text
 from app.skills.search_index.documents import write_document

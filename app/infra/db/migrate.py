@@ -1,7 +1,5 @@
 """Bringing a database to the current schema."""
 
-from pathlib import Path
-
 import psycopg
 from alembic import command
 from alembic.config import Config
@@ -12,6 +10,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app.errors import SetupError
 from app.infra.db.database import Database
+from app.infra.installation import shipped_folder
 
 MINIMUM_PGVECTOR = (0, 8, 0)
 MIGRATION_LOCK = "hashtext('skillyard.migrate')"
@@ -88,9 +87,7 @@ def known_revisions(connection: Connection) -> list[str]:
 
 
 def alembic_config(connection: Connection) -> Config:
-    package = Path(__file__).parents[2]
-    in_wheel = package / "_migrations"
-    location = in_wheel if in_wheel.is_dir() else package.parent / "migrations"
+    location = shipped_folder(in_wheel="_migrations", in_checkout="migrations")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(location).replace("%", "%%"))
     return config

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from app.infra.installation import PACKAGE
 from app.infra.providers.sandbox.model import SandboxUnavailable
 from app.settings import Settings
 
@@ -23,7 +24,6 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
 }
 
-_SERVER_CODE = Path(__file__).resolve().parents[3]
 # Not all of /usr: servers are deployed to /usr/src and /usr/local.
 _SYSTEM = (
     *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share"),
@@ -93,7 +93,7 @@ def _shown(settings: Settings) -> Iterator[tuple[Path, Path]]:
 def _private(settings: Settings) -> set[Path]:
     """The server's own folders, which are covered wherever they lie inside a shown one."""
     installed = [sysconfig.get_path("purelib"), *site.getsitepackages([sys.base_prefix])]
-    folders = [settings.data_dir, settings.cache_dir, _SERVER_CODE.parent, *map(Path, installed)]
+    folders = [settings.data_dir, settings.cache_dir, PACKAGE.parent, *map(Path, installed)]
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         folders.append(Path(runtime))
     return {folder.resolve() for folder in folders}
