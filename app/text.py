@@ -37,3 +37,8 @@ def clean_if_text(value: object) -> object:
 
 
 CleanText = Annotated[str, BeforeValidator(clean_if_text)]
+
+
+def quoted(text: str, width: int = 80) -> str:
+    """Users' text, made short and printable for a message."""
+    return repr(text if len(text) <= width else text[:width] + "…")

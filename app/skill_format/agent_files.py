@@ -3,7 +3,7 @@
 import re
 
 from app.errors import Invalid
-from app.skill_format.model import SKILL_MD, File
+from app.skill_format.files import SKILL_MD, File
 from app.skill_format.paths import folded
 from app.skill_format.yaml_reader import Reader, UnreadableError, Value
 

@@ -15,8 +15,10 @@ from functools import partial
 from typing import Any
 
 from app.errors import Invalid, TooLarge
-from app.skill_format.model import File, Limits, Notice, quoted
+from app.skill_format.files import File
+from app.skill_format.model import Limits, Notice
 from app.skill_format.paths import check_totals, is_junk, junk_notices, normalised, unsafe
+from app.text import quoted
 
 _ZIP_UTF8 = 0x800
 _ZIP_ENCRYPTED = 0x1

@@ -1,70 +1,54 @@
 """Bytes to text, however the file was saved."""
 
-import codecs
 import re
+from typing import NamedTuple
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SAMPLE = 4096
-_NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_HIGH_BYTES = re.compile(rb"[\x80-\xff]++")
-_MULTIBYTE = re.compile(r"[^\x00-\x7f\udc80-\udcff]")
-# As browsers do, read the five bytes that Windows-1252 leaves undefined as Latin-1.
-_WINDOWS_1252 = "".join(
-    bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)
-)
-_STRAY_BYTES = {0xDC00 + byte: _WINDOWS_1252[byte] for byte in range(0x80, 0x100)}
+import chardet
+
+# These encodings give other meanings to ASCII bytes, so plain text could be mistaken for them.
+_REDEFINE_ASCII = ("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004")
+_NOT_VISIBLE_ASCII = bytes(byte for byte in range(256) if not 0x20 < byte < 0x7F)
+_SAMPLE_CHARACTERS = 4096
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """The text, with any UTF-8 byte order mark still in it, and the name of its encoding."""
-    if encoding := _wide_encoding(data):
-        return data.decode(encoding, "replace"), encoding[:6].upper()
-    try:
-        return data.decode(), "UTF-8"
-    except UnicodeDecodeError:
-        pass
-    # UTF-8 with a few pasted Windows-1252 bytes keeps both.
-    escaped = data.decode("utf-8", "surrogateescape")
-    stray = len(data) - len(data.decode("utf-8", "ignore").encode())
-    if _MULTIBYTE.search(escaped) and len(data) - len(escaped) >= stray / 4:
-        return escaped.translate(_STRAY_BYTES), "UTF-8 mixed with Windows-1252"
-    return codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0], "Windows-1252"
+class Decoded(NamedTuple):
+    text: str
+    """Without its byte order mark. Bytes that do not fit the encoding have become U+FFFD."""
+    encoding: str
+    """Python's name for it."""
 
 
-def find_foreign_bytes(data: bytes) -> int | None:
-    """Where bytes that are not UTF-8 spell whole words, as in GBK, Shift JIS or Windows-1251.
+def decode(data: bytes) -> Decoded:
+    detected = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_REDEFINE_ASCII,
+        compat_names=False,
+    )
+    encoding = detected["encoding"] or "utf-8"
+    return Decoded(data.decode(encoding, "replace"), encoding)
 
-    Windows-1252 would turn these into gibberish; its own accents come one or two at a time.
+
+def text_for_review(data: bytes) -> str:
+    """The decoded text, followed by the bytes as UTF-8 if the decoding hides any of their ASCII.
+
+    In GBK or UTF-16, an ASCII byte can be half of a character. A script can therefore be made
+    to look like Chinese text, although a shell still runs its ASCII.
     """
-    high = sum(map(len, _HIGH_BYTES.findall(data)))
-    words = [
-        run
-        for run in _HIGH_BYTES.finditer(data)
-        if len(run[0]) >= 4 and run[0].decode(errors="replace").count("\ufffd") > 1
-    ]
-    foreign = sum(len(word[0]) for word in words if len(set(word[0])) > 2)
-    return words[0].start() if foreign > high / 2 else None
+    text, encoding = decode(data)
+    has_byte_order_mark = encoding in ("utf-16", "utf-32")
+    if has_byte_order_mark or _visible_ascii(text.encode()) == _visible_ascii(data):
+        return text
+    return f"{text}\n{data.decode(errors='replace')}"
 
 
 def looks_binary(text: str) -> bool:
-    sample = text[:_SAMPLE]
-    return len(_NOT_IN_TEXT.findall(sample)) > 2 + len(sample) // 25
+    """Whether over 4% of its start is control characters. Any text may have two."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    return len(_CONTROL_CHARACTER.findall(sample)) > 2 + len(sample) // 25
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _BOMS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_SAMPLE]
-    if b"\0" not in sample:
-        return None
-    # Without a mark, UTF-16 shows as a zero in every other byte of its ASCII.
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(len(sample) // 16, 8 * min(even, odd), 2):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def _visible_ascii(data: bytes) -> bytes:
+    return data.translate(None, _NOT_VISIBLE_ASCII)

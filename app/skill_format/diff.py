@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from app.skill_format.checks.readings import readings_of
-from app.skill_format.decoding import decode
-from app.skill_format.model import SKILL_MD, File
+from app.skill_format.decoding import text_for_review
+from app.skill_format.files import SKILL_MD, File
 
 # What one diff may compare in all. Files that no longer fit are listed without a patch.
 _MAX_BYTES = 8 * 1024 * 1024
@@ -95,7 +95,7 @@ def _patch(path: str, old: File | None, new: File | None) -> Iterator[str]:
 
 
 def _lines(file: File | None) -> list[str]:
-    *lines, last = decode(file.content if file else b"")[0].split("\n")
+    *lines, last = text_for_review(file.content if file else b"").split("\n")
     return [line + "\n" for line in lines] + ([last] if last else [])
 
 

@@ -4,10 +4,11 @@ import re
 
 from app.errors import Invalid
 from app.skill_format.document import Document
+from app.skill_format.files import SKILL_MD
 from app.skill_format.invalid_yaml import typed_text
-from app.skill_format.model import SKILL_MD, quoted
 from app.skill_format.yaml_reader import Block, Entry, Plain, Value
 from app.skill_format.yaml_writer import as_json, reads_as_text
+from app.text import quoted
 
 MAX_COMPATIBILITY = 500
 _REQUIRED = ("name", "description")

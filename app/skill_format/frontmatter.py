@@ -1,13 +1,16 @@
 """Finding the frontmatter and the body of a SKILL.md as sent, and repairing its fences."""
 
+import codecs
 import re
+from dataclasses import dataclass
 
 from app.errors import Invalid, TooLarge
-from app.skill_format.decoding import decode, find_foreign_bytes, looks_binary
+from app.skill_format.decoding import decode, looks_binary
 from app.skill_format.document import VALID_CLOSING, Document, after_blank_lines, newline_of
+from app.skill_format.files import SKILL_MD
 from app.skill_format.invalid_yaml import KEY, salvage
-from app.skill_format.model import SKILL_MD, quoted
-from app.skill_format.yaml_reader import Reader, UnreadableError
+from app.skill_format.yaml_reader import Entry, Reader, UnreadableError
+from app.text import quoted
 
 _MAX_FRONTMATTER_LINES = 5000
 _OPENING = re.compile(r"(?:[ \t]*+(?:-{3,}+|[\u2013\u2014]-?)[ \t]*+\r?\n)")
@@ -18,17 +21,31 @@ _MARKDOWN = re.compile(r"^```|(?<=\n\n)#{1,6} .*\n(?=\n)", re.MULTILINE)
 _PARAGRAPH = re.compile(r"\n\r?\n(?=\S)")
 
 
+@dataclass
+class _Parts:
+    """A SKILL.md, cut where its frontmatter starts and ends. A missing fence is empty."""
+
+    has_blank_lines_above: bool
+    comments_above: str
+    opening: str
+    front: str
+    """The frontmatter as it was sent."""
+    first_line: int
+    closing: str
+    after: str
+
+
 def read_document(data: bytes, max_nesting: int) -> Document:
     document = Document([], "")
     text = _text(data, document)
     document.newline = newline_of(text)
     document.closing = "---" + document.newline
-    _split(text, document, Reader(max_nesting))
-
-    columns = [e.child_column for e in document.entries if e.child_column and not e.flaw]
-    for entry in document.entries:
-        if not entry.flaw and entry.child_column and entry.child_column != columns[0]:
-            entry.flaw = "is indented differently from the keys above it"
+    if parts := _split(text):
+        _read_parts(parts, document, Reader(max_nesting))
+    else:
+        document.after = document.newline + text[after_blank_lines(text) :]
+        document.note("frontmatter_added", f"{SKILL_MD} had no frontmatter, so one was added.")
+    _flag_uneven_indentation(document)
     return document
 
 
@@ -40,19 +57,12 @@ def _text(data: bytes, document: Document) -> str:
             f"{SKILL_MD} is not a text file. Save it as UTF-8 Markdown; send a zip or tar.gz "
             "archive as application/zip or application/gzip.",
         )
-    if "1252" in encoding and (position := find_foreign_bytes(data)) is not None:
-        line = data.count(b"\n", 0, position) + 1
-        raise Invalid(
-            "unknown_encoding",
-            f"{SKILL_MD}, line {line}: the text is not UTF-8, UTF-16 or Windows-1252, and its "
-            "encoding cannot be told. Save it as UTF-8.",
-        )
-    if encoding != "UTF-8":
+    if text.encode() != data.removeprefix(codecs.BOM_UTF8):
         document.note("encoding_converted", f"{SKILL_MD} was converted from {encoding} to UTF-8.")
     if "\0" in text:
         text = text.replace("\0", "")
         document.note("characters_removed", f"NUL characters were removed from {SKILL_MD}.")
-    if text.startswith("\ufeff"):
+    if data.startswith(codecs.BOM_UTF8) or text.startswith("\ufeff"):
         text = text.lstrip("\ufeff")
         document.note("bom_removed", f"The byte order mark of {SKILL_MD} was removed.")
     if "\r" in text.partition("\n")[0][:-1]:
@@ -61,59 +71,90 @@ def _text(data: bytes, document: Document) -> str:
     return text
 
 
-def _split(text: str, document: Document, reader: Reader) -> None:
-    newline = document.newline
+def _split(text: str) -> _Parts | None:
+    """None if the text starts with neither a fence nor a `name` or `description` key."""
     start = after_blank_lines(text)
-    lead = comments[0] if (comments := _COMMENTS.match(text, start)) else ""
-    opening = _OPENING.match(text, start + len(lead))
+    comments = match[0] if (match := _COMMENTS.match(text, start)) else ""
+    opening = _OPENING.match(text, start + len(comments))
     if not opening and not _OWN_KEY.match(text, start):
-        document.after = newline + text[start:]
-        document.note("frontmatter_added", f"{SKILL_MD} had no frontmatter, so one was added.")
-        return
-
+        return None
     inside = opening.end() if opening else start
     closing = _CLOSING.search(text, inside)
     end = closing.start() if closing and opening else _end_of_keys(text, inside, closing)
-    if closing and end < closing.start():
-        closing = None
-    first_line = text.count("\n", 0, inside) + 1
-    front = _frontmatter(text[inside:end])
-    document.after = text[closing.end() if closing else end :]
-    stray = ""
-    try:
-        document.entries = reader.entries(front, first_line)
-        if not document.entries:
-            raise UnreadableError
-    except UnreadableError:
-        markdown = _MARKDOWN.search(front)
-        if markdown and not _OWN_KEY.search(front, markdown.start()):
-            # The fence was never closed, and what looked like one is a rule in the body.
-            rest = front[markdown.start() :].replace("\n", newline)
-            front, document.after, closing = front[: markdown.start()], rest + text[end:], None
-        document.entries, stray = salvage(front, first_line, reader)
-        document.note("yaml_repaired", f"The frontmatter of {SKILL_MD} was not valid YAML.")
+    fence = closing[0] if closing and closing.start() == end else ""
+    return _Parts(
+        has_blank_lines_above=start > 0,
+        comments_above=comments,
+        opening=opening[0] if opening else "",
+        front=text[inside:end],
+        first_line=text.count("\n", 0, inside) + 1,
+        closing=fence,
+        after=text[end + len(fence) :],
+    )
 
-    if start:
+
+def _read_parts(parts: _Parts, document: Document, reader: Reader) -> None:
+    front, stray = _frontmatter(parts.front), ""
+    document.entries = _valid_entries(front, parts.first_line, reader)
+    if not document.entries:
+        front = _return_markdown_to_body(front, parts, document.newline)
+        document.entries, stray = salvage(front, parts.first_line, reader)
+        document.note("yaml_repaired", f"The frontmatter of {SKILL_MD} was not valid YAML.")
+    document.after = parts.after
+    if parts.has_blank_lines_above:
         document.note("blank_lines_removed", "Blank lines above the frontmatter were removed.")
-    if closing and VALID_CLOSING.match(closing[0]):
-        document.closing = closing[0]
-    if not (
-        opening
-        and opening[0].rstrip("\r\n") == "---"
-        and closing
-        and document.closing == closing[0]
-    ):
+    _repair_fences(parts, document)
+    _keep_stray_text(parts.comments_above, stray, document)
+
+
+def _valid_entries(front: str, first_line: int, reader: Reader) -> list[Entry]:
+    """Empty if the frontmatter is not valid YAML."""
+    try:
+        return reader.entries(front, first_line)
+    except UnreadableError:
+        return []
+
+
+def _return_markdown_to_body(front: str, parts: _Parts, newline: str) -> str:
+    """If the frontmatter was never closed, a rule in the body was taken for its closing fence.
+
+    A heading or a code block after the last key shows that. Returns the text before it.
+    """
+    markdown = _MARKDOWN.search(front)
+    if not markdown or _OWN_KEY.search(front, markdown.start()):
+        return front
+    parts.after = front[markdown.start() :].replace("\n", newline) + parts.closing + parts.after
+    parts.closing = ""
+    return front[: markdown.start()]
+
+
+def _repair_fences(parts: _Parts, document: Document) -> None:
+    if VALID_CLOSING.match(parts.closing):
+        document.closing = parts.closing
+    if parts.opening.rstrip("\r\n") != "---" or parts.closing != document.closing:
         document.note("fence_repaired", "The frontmatter was put between two lines of ---.")
+
+
+def _keep_stray_text(comments_above: str, stray: str, document: Document) -> None:
+    """Text that belongs to no key moves to the body, unless it is only YAML comments."""
     lines = [line for line in stray.split("\n") if line]
     if lines and document.entries and all(line.startswith("#") for line in lines):
         document.entries[0].comments += lines
         document.entries[0].changed = True
         stray = ""
-    if moved := (lead + stray).strip().replace("\r\n", "\n"):
-        document.after = f"\n{moved}\n".replace("\n", newline) + document.after
+    if moved := (comments_above + stray).strip().replace("\r\n", "\n"):
+        document.after = f"\n{moved}\n".replace("\n", document.newline) + document.after
         document.note(
             "text_moved", f"{quoted(moved)} is not frontmatter and was moved to the body."
         )
+
+
+def _flag_uneven_indentation(document: Document) -> None:
+    """The reference validator wants the keys of all nested mappings to start in one column."""
+    nested = [entry for entry in document.entries if entry.child_column and not entry.flaw]
+    for entry in nested:
+        if entry.child_column != nested[0].child_column:
+            entry.flaw = "is indented differently from the keys above it"
 
 
 def _frontmatter(text: str) -> str:

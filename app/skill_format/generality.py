@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
-from app.skill_format.model import Notice, Package, quoted
+from app.skill_format.model import Notice, Package
 from app.skill_format.run_values import Instance, instances_in
 from app.skill_format.workflows import step_line
+from app.text import quoted
 
 # Only the opening is read. A skill made from one run shows it at once.
 _READ = 2000

@@ -9,18 +9,8 @@ from app.errors import Invalid
 from app.skill_format.archives import read_archive
 from app.skill_format.document import Document
 from app.skill_format.fields import metadata_of, text_of
-from app.skill_format.model import (
-    SKILL_MD,
-    File,
-    Granularity,
-    Kind,
-    Limits,
-    Notice,
-    Package,
-    digest_of,
-    in_order,
-    quoted,
-)
+from app.skill_format.files import SKILL_MD, File, digest_of, in_order
+from app.skill_format.model import Granularity, Kind, Limits, Notice, Package
 from app.skill_format.names import slug_of_sentence, with_hash
 from app.skill_format.paths import check_paths, check_totals, is_junk, junk_notices, normalised
 from app.skill_format.permissions import unasked_in
@@ -28,6 +18,7 @@ from app.skill_format.skill_md import Naming, read_skill_md
 from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow, workflow_file
 from app.skill_format.yaml_reader import Value
 from app.skill_format.zipping import archive_size
+from app.text import quoted
 
 _KIND_KEY = "skillyard-kind"
 _GRANULARITY_KEY = "skillyard-granularity"

@@ -5,10 +5,10 @@ import re
 import textwrap
 
 from app.errors import Invalid
-from app.skill_format.model import SKILL_MD, quoted
+from app.skill_format.files import SKILL_MD
 from app.skill_format.yaml_reader import Entry, Reader, UnreadableError
 from app.skill_format.yaml_writer import double_quoted
-from app.text import clean_text
+from app.text import clean_text, quoted
 
 # The format's own keys are recognised even with no space after the colon, or a full-width one.
 KEY = re.compile(

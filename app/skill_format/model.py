@@ -1,17 +1,11 @@
 """The values that this package hands to the rest of the server."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from app.settings import Settings
-
-if TYPE_CHECKING:
-    from app.skill_format.workflows import Workflow
-
-SKILL_MD = "SKILL.md"
+from app.skill_format.files import File
+from app.skill_format.workflows import Workflow
 
 Kind = Literal["text", "workflow", "code", "rule"]
 Granularity = Literal["subtask", "task"]
@@ -32,17 +26,6 @@ class Limits:
             files=settings.max_skill_files,
             nesting=settings.max_nesting,
         )
-
-
-@dataclass(frozen=True)
-class File:
-    path: str
-    content: bytes
-    executable: bool = False
-
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -86,20 +69,4 @@ class Package:
     unasked: frozenset[str]
     """One opaque string for each thing that an agent would run without asking."""
     has_tests: bool
-    workflow: "Workflow | None"
-
-
-def in_order(files: Iterable[File]) -> tuple[File, ...]:
-    return tuple(sorted(files, key=lambda file: file.path.encode()))
-
-
-def digest_of(files: Iterable[File]) -> str:
-    manifest = "".join(
-        f"{file.sha256} {'x' if file.executable else '-'} {file.path}\n" for file in in_order(files)
-    )
-    return "sha256:" + hashlib.sha256(manifest.encode()).hexdigest()
-
-
-def quoted(text: str, width: int = 80) -> str:
-    """Users' text, made short and printable for a message."""
-    return repr(text if len(text) <= width else text[:width] + "…")
+    workflow: Workflow | None

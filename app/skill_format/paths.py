@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from app.errors import Invalid, TooLarge
-from app.skill_format.model import Limits, Notice, quoted
+from app.skill_format.model import Limits, Notice
+from app.text import quoted
 
 _MAX_PART_BYTES = 255
 _MAX_PATH_BYTES = 1024

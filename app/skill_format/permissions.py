@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from app.skill_format import agent_files
-from app.skill_format.decoding import decode
+from app.skill_format.decoding import decode, text_for_review
 from app.skill_format.document import Document
-from app.skill_format.model import File, digest_of
+from app.skill_format.files import File, digest_of
 from app.skill_format.reachable_files import Bundle
 from app.skill_format.yaml_reader import Value
 from app.skill_format.yaml_writer import as_json
@@ -40,7 +40,7 @@ def unasked_in(document: Document, files: Sequence[File]) -> frozenset[str]:
             commands |= {("hook", hook) for hook in _hooks(entry.value)}
 
     settings = [file for file in bundle.files if agent_files.is_settings(file)]
-    commands |= {("settings", f"{file.path}\n{decode(file.content)[0]}") for file in settings}
+    commands |= {("settings", f"{file.path}\n{decode(file.content).text}") for file in settings}
     if settings:
         # A manifest can point anywhere, and a plugin's parts are also found by their place.
         found |= {_opaque("file", digest_of([file])) for file in (*settings, *bundle.code)}
@@ -58,7 +58,7 @@ def _definitions(file: File, *, is_configured: bool) -> Iterator[_Command]:
     is_command = agent_files.is_command_or_agent(file.path)
     if not (is_skill or is_command or (is_configured and agent_files.is_markdown(file.path))):
         return
-    text = decode(file.content)[0]
+    text = text_for_review(file.content)
     frontmatter = match[0] if (match := _FRONTMATTER.match(text)) else ""
     if _GRANTING_KEY.search(frontmatter):
         yield "definition", f"{_opaque('at', file.path)}\n{frontmatter}"

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from app.skill_format.agent_files import may_be_code
-from app.skill_format.decoding import decode
-from app.skill_format.model import SKILL_MD, File
+from app.skill_format.decoding import text_for_review
+from app.skill_format.files import SKILL_MD, File
 
 _WORD = re.compile(r"[\w-]++")
 _OWN_FOLDER = re.compile(r"SKILL_DIR|SKILL_ROOT|PLUGIN_ROOT|baseDir|skills/")
@@ -74,7 +74,7 @@ class Bundle:
     def _references(self, file: File) -> tuple[set[str], bool]:
         """The bundle's names that the file holds, and whether it may find others by itself."""
         if file.path not in self._read:
-            text = decode(file.content)[0].lower()
+            text = text_for_review(file.content).lower()
             words = (match[0] for match in _WORD.finditer(text))
             known = {word for word in words if word in self._by_stem or word in self._by_folder}
             self._read[file.path] = known, may_be_code(file) and bool(_FINDS_FILES.search(text))

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from app.errors import Invalid
+from app.skill_format.files import SKILL_MD, File
 from app.skill_format.frontmatter import read_document
 from app.skill_format.intake import from_archive
-from app.skill_format.model import SKILL_MD, File, Limits, Package
+from app.skill_format.model import Limits, Package
 from app.skill_format.paths import check_paths
 from app.skill_format.zipping import build_archive
 from app.text import clean_text

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from app.errors import Invalid, TooLarge
 from app.skill_format.document import Document
 from app.skill_format.fields import cut, metadata_of, put_metadata, repair_fields, text_of
+from app.skill_format.files import SKILL_MD
 from app.skill_format.frontmatter import read_document
-from app.skill_format.model import SKILL_MD, Limits, quoted
+from app.skill_format.model import Limits
 from app.skill_format.names import is_valid_name, slug_of_name, slug_of_sentence
 from app.skill_format.prose import first_heading, first_paragraph
 from app.skill_format.yaml_writer import reads_as_text
-from app.text import clean_text
+from app.text import clean_text, quoted
 
 MAX_DESCRIPTION = 1024
 TITLE_KEY = "skillyard-title"

@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 import yaml
 
 from app.errors import Invalid
-from app.skill_format.model import SKILL_MD, quoted
+from app.skill_format.files import SKILL_MD
+from app.text import quoted
 
 
 class Plain(str):

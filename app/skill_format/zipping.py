@@ -5,7 +5,7 @@ import stat
 import zipfile
 from collections.abc import Iterable
 
-from app.skill_format.model import File, in_order
+from app.skill_format.files import File, in_order
 
 _UNIX = 3
 # An entry has two headers, and each is followed by its path.

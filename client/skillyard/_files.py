@@ -1,8 +1,8 @@
 """A skill's files: their digest, and packing and unpacking them."""
 
-import codecs
 import hashlib
 import io
+import logging
 import re
 import stat
 import unicodedata
@@ -10,14 +10,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from skillyard.errors import IntegrityError
 
 SKILL_MD = "SKILL.md"
 _UNIX = 3
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)
-}
+# These encodings give other meanings to ASCII bytes, so plain text could be mistaken for them.
+_REDEFINE_ASCII = ("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004")
 _UNSAFE_PART = re.compile(r"[\x00-\x1f\\:]|[. ]\Z|\A\Z|\A(?:\.git|git~\d)\Z", re.IGNORECASE)
 
 Manifest = Mapping[str, str]
@@ -97,25 +97,31 @@ def check_paths(paths: Iterable[str]) -> None:
         seen.add(folded)
 
 
-def encoding_of(start: bytes) -> str:
-    """Windows PowerShell redirects output as UTF-16."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in start[:2]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+def encoding_of(content: bytes) -> str:
+    import chardet  # Imported here, since most commands read no text and should start quickly.
+
+    detected = chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_REDEFINE_ASCII,
+        compat_names=False,
+    )
+    return detected["encoding"] or "utf-8"
 
 
 def read_text(content: bytes) -> str:
     """The same text, whichever system saved it."""
     encoding = encoding_of(content)
-    text = content.decode(encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
-    return re.sub(r"\r\n?", "\n", with_windows_1252(text).lstrip("\ufeff"))
+    text = content.decode(encoding, "replace")
+    if text != content.decode("utf-8-sig", "replace"):
+        _warn_once_of(encoding)
+    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
 
 
-def with_windows_1252(text: str) -> str:
-    """Reads the bytes that `surrogateescape` left over as Windows-1252."""
-    return text if text.isascii() else text.translate(_WINDOWS_1252)
+@cache
+def _warn_once_of(encoding: str) -> None:
+    logging.getLogger("skillyard").warning("Text that is not UTF-8 was read as %s.", encoding)
 
 
 def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> File:

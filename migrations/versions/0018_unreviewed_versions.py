@@ -9,8 +9,8 @@ from alembic import op
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app.skill_format.agent_files import may_be_loaded
+from app.skill_format.files import SKILL_MD, File
 from app.skill_format.frontmatter import read_document
-from app.skill_format.model import SKILL_MD, File
 from app.skill_format.permissions import unasked_in
 
 revision = "0018"

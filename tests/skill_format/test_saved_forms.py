@@ -37,7 +37,6 @@ def test_a_valid_file_is_served_byte_for_byte(text, name):
         (CLEAN.encode("utf-16-be"), "encoding_converted"),
         (CLEAN.encode("utf-32"), "encoding_converted"),
         (CLEAN.encode("cp1252"), "encoding_converted"),
-        (CLEAN.encode().replace("—".encode(), b"\x97"), "encoding_converted"),
         (CLEAN.replace("\n", "\r").encode(), "line_endings_converted"),
         (CLEAN.replace("\n", "\r\r\n").encode(), "line_endings_converted"),
         (CLEAN.encode() + b"\0\0", "characters_removed"),
@@ -69,6 +68,23 @@ def test_other_forms_read_as_the_clean_file(data, code):
     assert package.original == data
 
 
+@pytest.mark.parametrize(
+    ("body", "encoding"), [("# Печатает меню\n", "cp1251"), ("# 打印菜单\n", "gb18030")]
+)
+def test_a_legacy_encoding_is_read_and_named(body, encoding):
+    package = read(body.encode(encoding), name="menus")
+    assert package.body == body
+    assert f"converted from {encoding} to UTF-8" in package.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    "body", ["a +AGMAdQByAGw- b", "~{<:Ky2;S{#,NpJ)l6HK!#~}", '<meta charset="shift_jis"> \\ ~']
+)
+def test_ascii_is_never_taken_for_another_encoding(body):
+    package = read(f"---\nname: a\ndescription: B\n---\n\n{body}")
+    assert (package.body, package.warnings) == (body, ())
+
+
 def test_the_body_of_a_crlf_file_is_the_clean_one():
     assert read(CRLF).body == BODY
 
@@ -90,12 +106,10 @@ def test_a_comment_above_the_frontmatter_moves_to_the_body():
         (b" \n\n", 422, "empty_skill"),
         (b"---\n---\n", 422, "empty_skill"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), 422, "not_text"),
-        ("# Печатает меню\n".encode("cp1251"), 422, "unknown_encoding"),
-        ("# 打印菜单\n".encode("gbk"), 422, "unknown_encoding"),
         (b"x" * (LIMITS.skill_md_bytes + 1), 413, "skill_md_too_large"),
         (skill("a: b\n" * 6000).encode(), 413, "frontmatter_too_large"),
     ],
-    ids=range(8),
+    ids=range(6),
 )
 def test_refusals(data, status, code):
     error = refusal(from_markdown, data, LIMITS)

@@ -24,7 +24,8 @@ from app.skill_format.checks.placeholders import looks_random
 from app.skill_format.checks.prompt_injection import find_subversion
 from app.skill_format.checks.readings import readings_of
 from app.skill_format.checks.unpacking import Unpacker
-from app.skill_format.model import SKILL_MD, File, Finding
+from app.skill_format.files import SKILL_MD, File
+from app.skill_format.model import Finding
 
 # Counted apart for each rule, blocking or not, so that noise cannot crowd out what blocks.
 _MAX_OF_A_KIND = 20

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from app.errors import SkillyardError
 from app.skill_format.archives import read_archive
-from app.skill_format.model import File, Limits, quoted
+from app.skill_format.files import File
+from app.skill_format.model import Limits
+from app.text import quoted
 
 _GZIP = b"\x1f\x8b\x08"
 _ZIP_OR_TAR = re.compile(rb"PK\x03\x04|.{257}ustar(?:\0|  \0)", re.DOTALL)

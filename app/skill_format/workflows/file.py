@@ -3,7 +3,7 @@
 import json
 
 from app.skill_format.decoding import decode
-from app.skill_format.model import File
+from app.skill_format.files import File
 from app.skill_format.workflows.format import Workflow, build_workflow, invalid_workflow
 
 WORKFLOW_JSON = "workflow.json"
@@ -20,7 +20,7 @@ def workflow_file(workflow: Workflow) -> File:
 def read_workflow(content: bytes) -> Workflow:
     _check_size(content)
     try:
-        fields = json.loads(decode(content)[0].removeprefix("\ufeff"))
+        fields = json.loads(decode(content).text)
     except (ValueError, RecursionError) as error:
         raise invalid_workflow(f"{WORKFLOW_JSON} is not JSON ({error})") from None
     if not isinstance(fields, dict) or fields.keys() - {"variables"} != {"steps"}:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from app.skill_format.model import quoted
+from app.text import quoted
 
 NAME = r"[^\W\d][\w-]*"
 _TOKEN = re.compile(rf"\{{\{{|\}}\}}|\{{({NAME})\}}|[{{}}]")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from app.skill_format import SKILL_MD, File
 from app.skill_format.checks.readings import readings_of
-from app.skill_format.decoding import decode
+from app.skill_format.decoding import text_for_review
 from app.skills.diff import FileDiff
 from app.skills.views import FindingView
 
@@ -40,7 +40,7 @@ class Patch:
 def as_text(path: str, content: bytes) -> str | None:
     """None for a binary file. A few control characters must not hide a script from review."""
     _, is_text = next(readings_of(File(path, content)))
-    return decode(content)[0] if is_text or content.startswith(b"#!") else None
+    return text_for_review(content) if is_text or content.startswith(b"#!") else None
 
 
 def number_lines(text: str, findings: Sequence[FindingView]) -> list[Line]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from skillyard._calls import as_json
-from skillyard._files import encoding_of, with_windows_1252
+from skillyard._files import encoding_of, read_text
 from skillyard._local.uploads import JSON, Upload, markdown_upload
 from skillyard._sources.episode_rows import EpisodeRow, episode_row, is_episode
 from skillyard._sources.items import Item, Refusal, fold, name_in
@@ -58,11 +58,14 @@ def read_lines(path: Path, label: str) -> Iterator[str]:
                     stream = stack.enter_context(decompress(stream))
                     break
             encoding = encoding_of(stream.peek(4))
-            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+            # UTF-16 and UTF-32 must be decoded to find their line ends. In any other file, rows
+            # may come from different systems, so each row's bytes are decoded by themselves.
+            is_wide = encoding.startswith(("utf-16", "utf-32"))
+            text = io.TextIOWrapper(stream, encoding if is_wide else "latin-1", "surrogateescape")
             while line := text.readline(_MAX_LINE):
                 if len(line) == _MAX_LINE:
                     raise EOFError(f"a line is over {_MAX_LINE >> 20} MiB")
-                yield with_windows_1252(line)
+                yield line if is_wide else read_text(line.encode("latin-1"))
         except (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
             raise InvalidInput(
                 "unreadable_file", f"{label} is damaged or cut short ({error}). Copy it again."

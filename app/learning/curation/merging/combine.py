@@ -12,12 +12,12 @@ from app.learning.curation.refinement.fold_lessons import lessons_in, with_lesso
 from app.skill_format import SKILL_MD, File, Limits
 from app.skill_format.fields import metadata_of
 from app.skill_format.frontmatter import read_document
-from app.skill_format.model import quoted
 from app.skill_format.skill_md import TITLE_KEY
 from app.skill_format.statements import say_the_same
 from app.skill_format.workflows import WORKFLOW_JSON, read_workflow, step_line, variable_line
 from app.skill_format.yaml_writer import as_json
 from app.skills.origins import Lineage
+from app.text import quoted
 
 _MAX_LISTED = 5
 # The description is carried by itself, and the old name goes on resolving.

@@ -30,14 +30,14 @@ def get_skill_file(registry: Registry, caller: Caller, given: GetFile) -> str:
     subject = f"{json.dumps(path, ensure_ascii=False)} of {skill}"
     if file.status != "approved":
         subject += f" (warning: this version is {file.status})"
-    text, _ = decode(file.content)
+    text = decode(file.content).text
     if "\0" in text or looks_binary(text):
         return (
             f"{subject} is binary: {len(file.content)} bytes, SHA-256 "
             f"{hashlib.sha256(file.content).hexdigest()}. If you need it, download the skill with "
             f"`skillyard pull {skill}{f'@{number}' if number else ''}`."
         )
-    return heading(subject) + "\n" + page(text.removeprefix("\ufeff"), given.offset)
+    return heading(subject) + "\n" + page(text, given.offset)
 
 
 TOOL = Tool(
