@@ -116,3 +116,23 @@ def test_the_first_user_message_is_the_task_unless_there_is_one(agent):
         ok(agent.put(f"/v1/episodes/default/{id}", json={"messages": OPENAI}))
         episode = agent.read(f"/v1/episodes/default/{id}")
         assert (episode["task"], episode["step_count"]) == (task, 2)
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        ["<environment_context>\n<cwd>/srv</cwd>\n</environment_context>", "Fix <b>it</b>"],
+        ["# AGENTS.md instructions for /srv\n\nBe brief.", "Fix <b>it</b>"],
+        [[{"type": "text", "text": "<system-reminder>Cut sh"}, {"text": "Fix <b>it</b>"}]],
+        ["<ide_selection>x</ide_selection>Fix <b>it</b> <system-reminder>y</system-reminder>"],
+        ["# Context from my IDE setup:\n\n## My request for Codex:\nFix <b>it</b>"],
+    ],
+)
+def test_text_that_an_agent_adds_is_not_the_request(contents):
+    messages = [{"role": "user", "content": content} for content in contents]
+    assert read_messages(messages).first_request == "Fix <b>it</b>"
+
+
+def test_a_mention_of_a_tag_stays_in_the_request():
+    request = "Why does <system-reminder> show up?"
+    assert read_messages([{"role": "user", "content": request}]).first_request == request

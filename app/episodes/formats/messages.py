@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from app.episodes.formats.injected import persons_words
 from app.episodes.steps import Step, ToolCall, as_text
 from app.errors import Invalid
 
@@ -115,7 +116,7 @@ class _Reader:
             else:
                 said.append(_text(block))
         if text := _joined(said):
-            self.transcript.first_request = self.transcript.first_request or text
+            self.transcript.first_request = self.transcript.first_request or persons_words(said)
             self._seen.append(text)
             if self._spoke is not None:
                 self._give_result(self._spoke, text)
