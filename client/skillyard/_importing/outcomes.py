@@ -1,7 +1,6 @@
 """What the registry's answer to one item means for the report."""
 
 from skillyard._importing.journal import Outcome
-from skillyard._sources.episode_rows import EpisodeRow
 from skillyard._sources.items import Item, Refusal
 from skillyard.errors import Conflict, InvalidInput, NotFound, SkillyardError
 from skillyard.models import Published
@@ -20,11 +19,11 @@ def outcome_of(key: str, item: Item, published: Published) -> Outcome:
     )
 
 
-def refusal_of(item: Item | EpisodeRow, error: SkillyardError | OSError) -> Refusal:
+def refusal_of(source: str, namespace: str | None, error: SkillyardError | OSError) -> Refusal:
     """Raises `error` again if it is not about this item, since all others would meet it too."""
     if isinstance(error, OSError):
-        return Refusal(item.source, "unreadable_file", str(error))
-    own_namespace = isinstance(error, NotFound) and item.namespace is not None
+        return Refusal(source, "unreadable_file", str(error))
+    own_namespace = isinstance(error, NotFound) and namespace is not None
     not_ours = error.code == "episode_not_yours"
     if (
         isinstance(error, InvalidInput | Conflict)
@@ -32,5 +31,5 @@ def refusal_of(item: Item | EpisodeRow, error: SkillyardError | OSError) -> Refu
         or not_ours
         or error.status == 500
     ):
-        return Refusal(item.source, error.code, error.detail)
+        return Refusal(source, error.code, error.detail)
     raise error

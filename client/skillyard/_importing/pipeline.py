@@ -122,7 +122,7 @@ class Import:
                 if stale.extra.get("newest_version"):
                     differing[namespace, stale.extra.get("name", "")].append(position)
             except (SkillyardError, OSError) as error:
-                refusal_of(item, error)
+                refusal_of(item.source, item.namespace, error)
 
         await self._for_each(probe)
         for name, last in newest.items():
@@ -158,7 +158,7 @@ class Import:
                 put_episode(episode_path(row.id, row.namespace), row.content)
             )
         except SkillyardError as error:
-            self._report.refusals[position] = refusal_of(row, error)
+            self._report.refusals[position] = refusal_of(row.source, row.namespace, error)
             return
         self._report.episodes_created += recorded.created
         self._report.episodes_known += not recorded.created
@@ -199,7 +199,7 @@ class Import:
                 self._report.created += published.created
                 self._report.unchanged += not published.created
         except (SkillyardError, OSError) as error:
-            self._report.refusals[position] = refusal_of(item, error)
+            self._report.refusals[position] = refusal_of(item.source, item.namespace, error)
             if self._report.refusals[position].code == "callee_not_found":
                 self._early_callers[position] = item
             return []

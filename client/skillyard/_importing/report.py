@@ -23,15 +23,26 @@ class Report:
     episodes_created: int = 0
     episodes_known: int = 0
     """The registry had their ids, and now has what the file says of them."""
+    episodes_updated: int = 0
+    """Their logs had grown."""
     seconds: float = 0.0
     outcomes: list[Outcome] = field(default_factory=list)
     refusals: dict[int, Refusal] = field(default_factory=dict)
     """By position in the input."""
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def done(self) -> int:
-        recorded = self.episodes_created + self.episodes_known
+        recorded = self.episodes_created + self.episodes_known + self.episodes_updated
         return len(self.outcomes) + self.superseded + recorded + len(self.refusals)
+
+    def add_episodes(self, number: int) -> None:
+        self.total += number
+        self.episodes += number
+
+    def refuse(self, refusal: Refusal) -> None:
+        """Lists it after all the refusals so far."""
+        self.refusals[max(self.refusals, default=0) + 1] = refusal
 
     def summary(self) -> dict[str, Any]:
         versions = {str(ref_of(outcome)): outcome for outcome in self.outcomes}
@@ -41,6 +52,7 @@ class Report:
             "total": self.total,
             "created": self.created + self.episodes_created,
             "unchanged": self.unchanged + self.superseded + self.episodes_known,
+            "updated": self.episodes_updated,
             "resumed": self.resumed,
             "refused": len(self.refusals),
             "seconds": round(self.seconds, 2),
@@ -57,5 +69,6 @@ class Report:
                 for ref, outcome in sorted(versions.items())
                 if outcome.blocking_rules and outcome.status == "pending"
             ],
+            "warnings": self.warnings,
             "refusals": [asdict(refusal) for _, refusal in sorted(self.refusals.items())],
         }

@@ -33,6 +33,7 @@ _SHELLS = {"sh", "bash", "zsh", "dash"}
 _PRINTERS = {"echo", "printf", "print", "yes", "sd", "set-content", "add-content", "write-output"}
 # Their first operand is a script or a pattern, and the others are files.
 _FILTERS = {"sed", "gsed", "awk", "gawk", "perl", "jq", "yq", "grep", "egrep", "rg", "ag", "ex"}
+_TEXTS_AFTER_OPTION = {"-e": 1, "--expression": 1, "--regexp": 1, "--arg": 2, "--argjson": 2}
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|php|deno|bun|rscript|lua|pwsh|powershell")
 _CODE_OPTION = re.compile(r"-[a-zA-Z]?[ce]|-[pr]|--eval|eval|-Command")
 _CALLED = re.compile(r"([\w.]*)\s*\(")
@@ -194,15 +195,15 @@ class _Reader:
                 self._replacements.append((node.start_byte - 1, node.end_byte, ""))
 
     def _visit_filter(self, nodes: list[Node]) -> None:
-        has_script, previous = False, ""
+        has_script, values_to_come = False, 0
         for node in nodes:
             word = _unquoted(node)
             if _FLAG_OR_RANGE.fullmatch(word):
                 has_script |= word.endswith("p") and word[0].isdigit()
-            elif not (has_script and is_path(word) and previous != "-e") or "--arg" in previous:
+            elif values_to_come or not (has_script and is_path(word)):
                 self._replace(node, OMITTED)
                 has_script = True
-            previous = word
+            values_to_come = _TEXTS_AFTER_OPTION.get(word, max(values_to_come - 1, 0))
 
     def _visit_options(self, nodes: list[Node], words: list[str]) -> None:
         programs: set[str] = set()

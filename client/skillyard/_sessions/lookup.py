@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
@@ -86,6 +85,8 @@ class LogFinder:
     """It looks into each folder once, so use one for all the logs of an import."""
 
     def __init__(self) -> None:
+        # The files that might be logs, with the reason why they could not be read.
+        self.unreadable: dict[Path, str] = {}
         self._by_folder: dict[Path, list[Log]] = {}
         self._days: dict[Path, list[Path]] = {}
 
@@ -93,9 +94,11 @@ class LogFinder:
         if folder not in self._by_folder:
             self._by_folder[folder] = logs = []
             for path in sorted(folder.glob("*.jsonl*")):
-                with suppress(OSError, InvalidInput):
+                try:
                     if _LOG_NAME.search(path.name) and path.is_file() and (log := recognise(path)):
                         logs.append(log)
+                except (OSError, InvalidInput) as error:
+                    self.unreadable[path] = str(error)
         return self._by_folder[folder]
 
     def subagents_of(self, log: Log) -> list[Log]:

@@ -8,7 +8,8 @@ _TAG = re.compile(
     r"(?<!`)<(/?)(system[-_]reminder|environment_context|user_instructions|turn_aborted|skill"
     r"|user_shell_command|user_action|persisted-output|teammate-message|hook_prompt|image"
     r"|recommended_plugins|command-(?:name|message|args|contents)|bash-(?:input|stdout|stderr)"
-    r"|(?:ide_|local-command-|codex_)\w{1,30}|[\w-]{1,30}[-_](?:notification|hook))(?: [^<>\n]*)?>"
+    r"|(?:ide_|local-command-|codex_)\w{1,30}|[\w-]{1,30}[-_](?:notification|hook))"
+    r"(?: [^<>\n]{0,500})?>"
 )
 _ADDED_MESSAGES = (
     "# AGENTS.md instructions",
@@ -26,7 +27,7 @@ _COMMAND = re.compile(r"<command-name>/?([^<\s]+)</command-name>")
 
 
 def persons_words(texts: Iterable[str]) -> str:
-    own = (_without_tags(_REQUEST_HEADING.split(text)[-1]).strip() for text in texts)
+    own = (_REQUEST_HEADING.split(_without_tags(text))[-1].strip() for text in texts)
     return "\n".join(text for text in own if text and not text.startswith(_ADDED_MESSAGES))
 
 

@@ -6,7 +6,11 @@ from typing import Any
 
 from skillyard._calls import as_json
 
-_FIELDS = ("task", "success", "model", "steps", "messages")
+_IDENTIFYING = ("task", "success", "model", "steps", "messages")
+_DETAILS = (
+    *("agent", "project", "started_at", "expects_outcome", "signs", "skills_used"),
+    *("tokens", "cost_usd", "duration_seconds", "tool_calls"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,9 @@ def is_episode(row: dict[str, Any]) -> bool:
 def episode_row(
     source: str, row: dict[str, Any], id: str | None, namespace: str | None
 ) -> EpisodeRow:
-    content = as_json({field: row.get(field) for field in _FIELDS})
-    # Made from the content, so that importing a file again adds nothing.
-    id = id or hashlib.sha256(content).hexdigest()[:32]
-    # Benchmarks name their runs like owner/repo, and an id is one part of a URL.
+    identifying = {field: row.get(field) for field in _IDENTIFYING}
+    content = as_json(identifying | {field: row.get(field) for field in _DETAILS})
+    # A missing id is made from the content, so that importing a file again adds nothing.
+    id = id or hashlib.sha256(as_json(identifying)).hexdigest()[:32]
+    # Benchmarks name their episodes like owner/repo, and an id is one part of a URL.
     return EpisodeRow(source, id.replace("/", ":"), namespace, content)

@@ -45,7 +45,7 @@ class Sources:
                 raise InvalidInput(
                     "no_skills",
                     f"{label} holds no skills. Name a tree with SKILL.md files in it, "
-                    "or a JSON Lines file of skills or episodes.",
+                    "a JSON Lines file of skills or episodes, or logs of Claude Code or Codex.",
                 )
 
 
@@ -64,6 +64,10 @@ def open_sources(arguments: Sequence[str], namespace: str | None) -> Iterator[So
                     shutil.copyfileobj(stream, copy)
             paths.append((label, path))
         yield Sources(paths, namespace)
+
+
+def holds_skills(folder: Path) -> bool:
+    return any(isinstance(entry, Item) for entry in _read_tree(folder, folder.resolve()))
 
 
 def _locate(path: Path) -> Path:

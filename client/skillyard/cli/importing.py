@@ -1,3 +1,4 @@
+import json
 import shlex
 import sys
 from collections.abc import Iterator
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 # Enough to sit out a restart of the server.
 _RETRIES = 7
 _MAX_FLAGGED_SHOWN = 10
+_SENT_OF_LOGS = (
+    "prompts, commands, file names, exit codes, the ends of errors and counts, but no contents of "
+    "files. The registry redacts secrets as they arrive. --dry-run shows all of it."
+)
 
 
 def import_skills(
@@ -33,23 +38,31 @@ def import_skills(
         typer.Argument(
             metavar="PATH...",
             help="A tree of skill folders, or JSON Lines of skills or episodes (plain, .xz or "
-            ".gz; - is standard input).",
+            ".gz; - is standard input), or logs of Claude Code or Codex, or a folder of them.",
         ),
     ],
     namespace: ToNamespace = None,
     approve: Approve = False,
     approve_flagged: ApproveFlagged = False,
     jobs: Annotated[int, typer.Option(min=1, max=16, help="Requests in flight at once.")] = 4,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what logs would send, and send nothing.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Publish many skills, or record many episodes. If it is interrupted, run it again."""
     # Imported here, so that the other commands start sooner.
     import asyncio
 
+    from skillyard._importing.coding_sessions import import_logs
+    from skillyard._importing.logs import separate_logs
     from skillyard._importing.pipeline import Import, Options
     from skillyard._importing.report import Report
     from skillyard._sources.paths import open_sources
 
+    if dry_run:
+        _print_dry_run(paths)
+        return
     options, report = Options(approve or approve_flagged, approve_flagged, jobs), Report()
     with connect() as client:
         client.get_namespace(namespace) if namespace else client.whoami()
@@ -58,15 +71,23 @@ def import_skills(
 
     async def run() -> None:
         async with skillyard.AsyncClient(retries=_RETRIES) as client:
-            await Import(client, sources, options, report).run()
+            if sources.paths:
+                await Import(client, sources, options, report).run()
+            await import_logs(client, logs, namespace, report)
 
     try:
-        with open_sources(paths, namespace) as sources, _progress_bar(report):
-            asyncio.run(run())
+        with open_sources(paths, namespace) as given:
+            sources, logs = separate_logs(given)
+            if logs.logs:
+                note(f"Sending {count(len(logs.logs), 'log')} to {client.url}: {_SENT_OF_LOGS}")
+            with _progress_bar(report):
+                asyncio.run(run())
     except (KeyboardInterrupt, skillyard.SkillyardError):
         if report.done:
             note(f"Stopped after {report.done:,} of {report.total:,}. Run it again to go on.")
         raise
+    for warning in report.warnings:
+        warn(warning)
     for _, path in sources.paths:
         if has_siblings(path):
             warn(f"The files beside {path} were not sent. Import its folder to include them.")
@@ -75,6 +96,32 @@ def import_skills(
     else:
         _print_summary(report.summary(), namespace)
     if report.refusals:
+        raise typer.Exit(ExitCode.REFUSED)
+
+
+def _print_dry_run(paths: list[str]) -> None:
+    """One line of JSON for each episode, which `import` also takes."""
+    from skillyard._importing.logs import separate_logs
+    from skillyard._sessions.bodies import shared_body
+    from skillyard._sources.items import Refusal
+    from skillyard._sources.paths import open_sources
+
+    with open_sources(paths, None) as given:
+        others, logs = separate_logs(given)
+        if others.paths:
+            label, _ = others.paths[0]
+            raise typer.BadParameter(f"--dry-run is for logs alone, and {label} gives none.")
+        refusals = list(logs.refusals)
+        for sessions in map(logs.read, logs.logs):
+            if isinstance(sessions, Refusal):
+                refusals.append(sessions)
+                continue
+            for session in sessions:
+                say(json.dumps({"id": session.id} | shared_body(session)))
+    for warning in [*logs.warnings, *(refusal.detail for refusal in refusals)]:
+        warn(warning)
+    note(f"Read {count(len(logs.logs), 'log')}, and sent nothing. Secrets are not redacted yet.")
+    if refusals:
         raise typer.Exit(ExitCode.REFUSED)
 
 
@@ -102,6 +149,7 @@ def _progress_bar(report: "Report") -> Iterator[None]:
 def _print_summary(summary: dict[str, Any], namespace: str | None) -> None:
     counts = {
         "new": summary["created"],
+        "updated": summary["updated"],
         "unchanged": summary["unchanged"],
         "from an earlier run": summary["resumed"],
         "refused": summary["refused"],
@@ -114,7 +162,7 @@ def _print_summary(summary: dict[str, Any], namespace: str | None) -> None:
     else:
         total = count(summary["total"], "episode")
         counts = {label.replace("unchanged", "known"): number for label, number in counts.items()}
-    say(f"Read {total} {pace}: {_listed(counts)}.", bold=True)
+    say(f"Read {total} {pace}: {_listed(counts) or 'nothing to send'}.", bold=True)
     if summary["statuses"]:
         say(f"Now {_listed(summary['statuses'])}.")
     if summary["repairs"]:
