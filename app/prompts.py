@@ -7,20 +7,22 @@ import unicodedata
 
 from app.text import clean_text
 
-# Whatever a reader could take for the start of one of our tags, or of a chat template's token.
+# These match text that a model could take for one of our tags, or for a chat template's token, also
+# when it is spelled with look-alike letters.
 _LOOKALIKE = "\u00c0-\u2e7f\uff21-\uff5a\U0001d400-\U0001d7ff"
 _TAG = "|".join("".join(f"[{c}{_LOOKALIKE}]" for c in tag) for tag in ("skill", "memory"))
 _FRAME_LIKE = re.compile(
     rf"[<\uff1c\ufe64](?=[\s/\\\uff0f]*+(?:{_TAG})|[|\uff5c]\S{{1,40}}[|\uff5c]>)", re.IGNORECASE
 )
-# Tokens are counted on a text's shape, such as `Aaaa 00.`, since replacing bytes is many times
-# faster than matching a pattern for each token.
+# Replacing bytes is many times faster than matching a pattern for each token. So tokens are counted
+# on the text's shape, in which "Hello 42." is "Aaaaa 00.".
 _SHAPES = bytes.maketrans(
     (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
     b"A" * 26 + b"a" * 26 + b"0" * 10,
 )
 _LONG_WORD = re.compile(rb"[Aa0]{16,}")
-# Each is one token. So is any character that is left over, apart from a space.
+# Each of these pieces of a shape counts as one token. So does any character that is left over,
+# apart from a space.
 _PIECES = (
     b"AA",
     *(b"A" + b"a" * length for length in range(5, 0, -1)),
@@ -30,7 +32,7 @@ _PIECES = (
 
 
 def estimate_tokens(text: str) -> int:
-    """Errs on the high side for the usual tokenizers, since the caller's is not known."""
+    """The caller's tokenizer is not known, so this errs on the high side for the usual ones."""
     plain = text.encode("ascii", "ignore")
     shape = _LONG_WORD.sub(_spell_out_if_dense, plain.translate(_SHAPES))
     for piece in _PIECES:
@@ -52,13 +54,13 @@ def cut_to(text: str, tokens: int, mark: str) -> str:
             low = middle
         else:
             high = middle - 1
-    # Half a line of a command could do harm, so end on a whole one if that costs little.
+    # Half of a command could do harm, so cut at a line's end if that keeps at least half the text.
     line_end = text.rfind("\n", low // 2, low + 1)
     return text[: line_end if line_end > 0 else low].rstrip() + mark
 
 
 def defuse(text: str) -> str:
-    """Stored text, unable to open or close a tag that starts with `skill` or `memory`."""
+    """Escapes stored text so that it cannot open or close a `skill…` or `memory…` tag."""
     text = clean_text(text)
     if not text.isascii():
         for char in set(text):

@@ -33,7 +33,8 @@ def _default_cache_dir() -> Path:
 
 
 def _check_base_url(url: str) -> str:
-    # Paths are added to it, and it is stored and shown, so it holds no query and no credentials.
+    # A base URL gets paths appended, so it may have no query. It is stored and shown, so it may
+    # have no credentials.
     if re.fullmatch(r"https?://[^\s/\\@?#]+(/[^\s/?#]+)*/*", url):
         with suppress(ValidationError):
             AnyHttpUrl(url)
@@ -73,11 +74,11 @@ class Settings(BaseSettings):
     embedding_document_prefix: str = ""
 
     chat_url: BaseUrl | None = None
-    # A server that has one model takes any name.
+    # An endpoint that serves only one model accepts any name.
     chat_model: str = "default"
     chat_api_key: SecretStr | None = None
     chat_timeout_seconds: Annotated[float, Field(gt=0)] = 120
-    # Together they fit the 4,096 tokens past which a stock Ollama cuts input in silence.
+    # A stock Ollama silently cuts input past 4,096 tokens, so these two defaults add up to less.
     chat_input_tokens: Annotated[int, Field(ge=1500)] = 3000
     chat_output_tokens: PositiveInt = 1000
 

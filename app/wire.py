@@ -18,11 +18,11 @@ from app.errors import Invalid, TooLarge
 from app.text import clean_if_text
 
 MAX_INT32 = 2**31 - 1
-# Each unknown field would be an error of its own.
+# Validation makes one error for each unknown field, so an object with more is refused first.
 _MAX_FIELDS = 1000
 
 VersionNumber = Annotated[int, Field(ge=1, le=MAX_INT32)]
-# A name that is looked up, not created: whatever does not exist is simply not found.
+# A name that is only looked up. It needs no pattern, since a malformed one is simply not found.
 Reference = Annotated[str, Field(max_length=200), BeforeValidator(clean_if_text)]
 ModelName = Annotated[
     str,
@@ -32,14 +32,14 @@ ModelName = Annotated[
 
 
 def refuse_blank_namespace(name: object) -> None:
-    """It is most likely an unset variable, and to take it as "not given" would mean all of them."""
+    """An empty name is most likely an unset variable, and "not given" would mean all namespaces."""
     cleaned = clean_if_text(name)
     if isinstance(cleaned, str) and not cleaned.strip():
         raise Invalid("empty_namespace", "`namespace` is empty. Name one, or leave it out.")
 
 
 def _stop_lists_at_first_error(schema: Any) -> None:
-    # An error for each of a body's many items would take seconds, and hundreds of megabytes.
+    # Reporting an error for every item of a long list would take seconds and hundreds of megabytes.
     if isinstance(schema, dict):
         if schema.get("type") == "list":
             schema["fail_fast"] = True

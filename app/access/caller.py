@@ -1,3 +1,5 @@
+"""Who is making a request, and with which role."""
+
 from dataclasses import dataclass, field
 from typing import get_args
 from uuid import UUID
@@ -21,9 +23,9 @@ class Caller:
     principal_id: int
     name: str
     role: Role
-    # None reaches every namespace.
+    # None for a caller who may reach every namespace.
     namespace_ids: tuple[int, ...] | None
-    # Neither is set when the registry itself acts.
+    # The token's id and secret are unset when the registry itself acts.
     token_id: UUID | None = None
     secret: str = field(default="", repr=False)
     request_key: RequestKey | None = None

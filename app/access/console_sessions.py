@@ -1,4 +1,4 @@
-"""Browser sessions. Each stands for a token, and ends when the token does."""
+"""Console sessions. Each has the rights of the token that opened it, and ends with that token."""
 
 import secrets
 from datetime import timedelta
@@ -23,7 +23,7 @@ _FIND_SESSION = f"""
 
 
 def open_session(registry: Registry, token: str) -> tuple[Caller, str]:
-    """The token's holder, and the secret that their browser is to keep instead."""
+    """Returns the token's holder, and a secret for the browser to keep in place of the token."""
     caller = authenticate(registry, token)
     secret = secrets.token_urlsafe(32)
     with registry.db.transaction() as session:

@@ -53,9 +53,9 @@ def authenticate(registry: Registry, secret: str) -> Caller:
 
 
 def recognise(registry: Registry, query: str, secret: str) -> Caller | None:
-    """The caller whose `CALLER_COLUMNS` the query finds by the secret's hash.
+    """Runs one of the two queries that find a caller by a secret's hash, and counts the request.
 
-    Asks the database every time, so that a revocation holds at once on every replica.
+    Nothing is cached, so a revocation takes effect at once on every replica.
     """
     with registry.db.driver() as connection:
         row = connection.execute(query, [hash_secret(secret)]).fetchone()

@@ -57,9 +57,10 @@ def write(
 def checks_then_writes(
     use_case: Callable[Concatenate[Registry, Caller, Arguments], Result],
 ) -> Callable[Concatenate[Registry, Caller, Arguments], Result]:
-    """For a use case that may refuse before it reaches the `write` whose result it returns.
+    """Wraps a use case that makes checks of its own before it calls a `write`.
 
-    What has changed since the first try must not refuse a retry, which gets the first result.
+    The first attempt may have changed what those checks see, so a retry could be refused although
+    it succeeded. When the checks fail and the key has a stored reply, that reply is returned.
     """
     codec: TypeAdapter[Result] = TypeAdapter(get_type_hints(use_case)["return"])
 
@@ -89,7 +90,10 @@ def forget_old_keys(registry: Registry) -> None:
 
 
 def _claim(session: Session, caller: Caller, request: RequestKey) -> bytes | None:
-    """Take the key, or give the reply of its first use, waiting for that to commit."""
+    """Records the key and returns None, or returns the reply of the key's first use.
+
+    If the first use is still running, the insert waits until it commits.
+    """
     values = [caller.principal_id, request.key, request.fingerprint]
     if driver_connection(session).execute(_CLAIM, values).rowcount:
         return None

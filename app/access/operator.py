@@ -1,4 +1,4 @@
-"""Admin tokens for whoever runs the server, who needs no token to get one."""
+"""Making admin tokens for the operator, who can reach the database but may have no token."""
 
 import os
 import tempfile
@@ -22,18 +22,19 @@ def admin_token_path(settings: Settings) -> Path:
 
 
 def ensure_first_admin(registry: Registry) -> None:
-    """Register the configured admin token; with none, make one if the registry never had any."""
+    """Stores the configured admin token. If there is none, and never was an admin, makes one."""
     configured = registry.settings.admin_token
     with registry.db.transaction() as session:
         session.execute(text("SELECT pg_advisory_xact_lock(hashtext('skillyard.first_admin'))"))
         if configured:
             secret = configured.get_secret_value()
-            # A revoked one is still known, so a restart does not bring it back.
+            # A revoked token keeps its row, so a restart does not make it valid again.
             if not session.scalar(select(exists().where(Token.secret_hash == hash_secret(secret)))):
                 _store_admin_token(session, secret, FIRST_ADMIN)
         elif not session.scalar(select(exists().where(Token.role == "admin"))):
             secret = new_secret()
-            # Before the commit: a token that nobody holds would lock the operator out.
+            # The file is written before the commit, since a stored token that nobody holds would
+            # lock the operator out.
             _save_privately(admin_token_path(registry.settings), secret)
             _store_admin_token(session, secret, FIRST_ADMIN)
 

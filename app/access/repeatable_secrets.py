@@ -1,4 +1,8 @@
-"""Secrets that a retry gets again, although the reply that is kept for it does not hold them."""
+"""Giving a retried request the same new secret, without storing that secret.
+
+Replies are stored for retries, and must hold no secret. So the secret is derived from the caller's
+own token and a random seed, and only the seed is stored.
+"""
 
 import secrets
 from collections.abc import Callable
@@ -9,12 +13,12 @@ from app.access.caller import Caller
 from app.access.credentials import hash_secret
 from app.errors import Conflict
 
-# From the caller's own secret and a seed to the new secret.
+# Takes the caller's own secret and a seed, and returns the new secret.
 Derive = Callable[[str, str], str]
 
 
 class KeptSecret(BaseModel):
-    """Enough for the holder of the token that made a secret, and nobody else, to work it out."""
+    """What is stored of a new secret. Only the token that asked for it can derive it from this."""
 
     seed: str
     secret_hash: str

@@ -37,7 +37,8 @@ def within_reach(
 
 
 def namespace_not_found(name: str) -> NotFound:
-    # One answer for "absent" and "not yours", so that names cannot be probed.
+    # A namespace that is out of reach gets the same answer as one that does not exist, so that
+    # nobody can find out names by trying them.
     return NotFound(
         "namespace_not_found",
         f"There is no namespace {name!r} that your token can read. "

@@ -75,7 +75,7 @@ def verify() -> None:
 
 
 def _settings_of_a_registry() -> Settings:
-    """A mistyped folder must not become a new, empty registry."""
+    """Opening an unknown data folder would create an empty registry, so a typo is refused first."""
     settings = load_settings()
     if not settings.database_url and not (settings.data_dir / "postgres").exists():
         raise SetupError(
@@ -87,7 +87,7 @@ def _settings_of_a_registry() -> Settings:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[IO[bytes]]:
-    """A private file, which takes the place of an earlier backup only once it is whole."""
+    """Yields a private temporary file, which replaces `path` only once the backup is complete."""
     try:
         if path == _STREAM:
             if sys.stdout.isatty():
@@ -98,7 +98,7 @@ def _writing(path: Path) -> Iterator[IO[bytes]]:
             raise SetupError(f"{path} is not a file. Name one, such as {path / 'skillyard.zip'}.")
         if path.exists() and not path.is_file():
             raise SetupError(f"{path} is not a file. Name one, or - for standard output.")
-        # A link, such as /dev/stdout, must stay one.
+        # Renaming onto a symbolic link would replace the link, so the rename goes to its target.
         real = Path(os.path.realpath(path))
         with tempfile.NamedTemporaryFile(dir=real.parent, suffix=".part", delete=False) as part:
             try:
@@ -123,7 +123,7 @@ def _reading(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _spooled(pipe: IO[bytes]) -> IO[bytes]:
-    """A zip is read from its end."""
+    """A zip's directory is at its end and a pipe cannot seek, so this copies it to a file."""
     try:
         with ExitStack() as on_failure:
             copy = on_failure.enter_context(tempfile.TemporaryFile())

@@ -47,7 +47,8 @@ def _run(registry: Registry, rebuild: bool) -> tuple[Model, int]:
     model = choose_target(registry, afresh=rebuild)
     with _progress() as progress:
         embedded = _embed_missing(registry, model, progress)
-        # Those that were published during that pass, and then during this one.
+        # Versions can be published at any moment, so those still missing are embedded once before
+        # the switch to the new model and once after it.
         embedded += sum(backfill(registry, model))
         if not activate(registry, model):
             raise SetupError("Another reindex, to another model, has taken over. Let it finish.")
@@ -63,7 +64,7 @@ def _embed_missing(registry: Registry, model: Model, progress: Progress) -> int:
     for count in backfill(registry, model):
         done += count
         progress.update(task, completed=done, total=max(done, total))
-        # A bar is drawn only on a terminal. A log gets a line for every twentieth.
+        # The progress bar is drawn only on a terminal. Elsewhere, print a line at every 5%.
         if not progress.console.is_terminal and 20 * done % max(total, 1) < 20 * count:
             progress.console.print(f"Embedded {done:,} of {max(done, total):,}")
     return done

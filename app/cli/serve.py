@@ -41,7 +41,7 @@ def serve(
 ) -> None:
     """Start the registry, with an embedded Postgres unless SKILLYARD_DATABASE_URL is set."""
     settings = load_settings()
-    # First, so that a taken port is reported before any download.
+    # The port is bound first, so that a taken port is reported before any download starts.
     with _bind(host, port) as listener:
         url = (settings.public_url or _own_url(listener)).rstrip("/")
         settings = settings.model_copy(update={"public_url": url})
@@ -59,13 +59,14 @@ def serve(
                 timeout_graceful_shutdown=SHUTDOWN_SECONDS,
                 http=BoundedProtocol,
             )
-            # Another server may have bound the port too, while neither was listening yet.
+            # Two servers can bind one port as long as neither listens, so listening can fail too.
             with _port_errors(host, port):
-                # What exists by now lives for good: the collector need not walk it again.
+                # The objects made so far live as long as the process, so the garbage collector can
+                # skip them.
                 gc.freeze()
                 listener.listen(config.backlog)
-            # A thread that is back from the model or Postgres would wait 5 ms for the interpreter,
-            # and a core with it.
+            # By default a thread that returns from the model or Postgres waits up to 5 ms for the
+            # interpreter lock, which leaves a core idle.
             sys.setswitchinterval(0.0005)
             print(_greeting(settings, demo=demo), flush=True)
             DrainingServer(config).run(sockets=[listener])
@@ -93,7 +94,8 @@ def worker(
 
 
 async def _until_terminated(work: Coroutine[None, None, None]) -> None:
-    # Exiting from the signal's handler would cancel every task at once, running jobs included.
+    # Exiting inside the signal handler would cancel running jobs too. Cancelling only this task
+    # lets the worker finish them.
     task = asyncio.create_task(work)
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     with suppress(asyncio.CancelledError):

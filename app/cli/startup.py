@@ -17,7 +17,7 @@ from app.settings import Settings
 
 
 class Stopped(SetupError):
-    """By a signal. That is how a server ends, and a failure for any other command."""
+    """A signal ended the command. That is normal for a server, and a failure for anything else."""
 
 
 @contextmanager
@@ -30,12 +30,12 @@ def open_registry(settings: Settings) -> Iterator[Registry]:
 
 @contextmanager
 def open_database(settings: Settings) -> Iterator[Database]:
-    """Start or reach Postgres. What this started is stopped on the way out."""
+    """Connects to Postgres. If it has to start the embedded one, it stops that again on exit."""
     configure_logs(settings)
-    # By default these end the process on the spot, and would leave Postgres running.
+    # By default SIGTERM and SIGHUP end the process at once, which would leave Postgres running.
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # uvicorn knows only SIGTERM.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # uvicorn does not handle SIGHUP.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     # The hub's client warns of every retry, which would bury our one line about a failed download.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
@@ -57,7 +57,7 @@ def _failures_in_one_line() -> Iterator[None]:
     except KeyboardInterrupt:
         raise Stopped("Stopped before it had finished. Run it again.") from None
     except DATABASE_ERRORS as error:
-        # A rollback on a lost connection fails too, and says less.
+        # After a lost connection the rollback fails too. The first error names the real cause.
         first: BaseException = error
         while isinstance(first.__context__, DATABASE_ERRORS):
             first = first.__context__

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from app.infra.db.database import driver_connection
 from app.infra.job_types import DEDICATED_TESTS_QUEUE, PERIODIC_QUEUE, TESTS_QUEUE, Job
 
-# What `worker --skill-tests` calls a connection, by which the others know that it is there.
+# `worker --skill-tests` gives a connection this name, so that other processes can see that it runs.
 DEDICATED_WORKER = "skillyard-skill-tests"
 
-# Never opened: a job is always inserted on the caller's own connection.
+# This app's own connector is never opened, since a job is inserted on the caller's connection.
 _queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
 
 
@@ -45,7 +45,7 @@ def tests_queue(session: Session) -> str:
 
 
 def reclaim_tests(session: Session) -> None:
-    """Once that worker has gone, any other may take what it left."""
+    """If the worker for skills' tests has gone, moves its waiting jobs to the shared queue."""
     if tests_queue(session) == TESTS_QUEUE:
         query = text(
             "UPDATE procrastinate_jobs SET queue_name = :shared"

@@ -10,7 +10,7 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 from app.settings import Settings
 from app.skill_format import redact_text
 
-# No connection; no disk, memory or free slot; shut down.
+# The SQLSTATE classes of an outage: connection lost, resources exhausted, and server shut down.
 _OUTAGE_STATES = ("08", "53", "57P")
 
 
@@ -45,7 +45,7 @@ def configure_logs(settings: Settings) -> None:
 
 
 def _outage_in_one_line(_logger: WrappedLogger, _method: str, line: EventDict) -> EventDict:
-    """When the database goes away, where the code was at the time tells nobody anything."""
+    """Drops the traceback of a database outage, since it only shows which query came first."""
     info = line.get("exc_info")
     error = info[1] if isinstance(info, tuple) else None
     while error is not None and not isinstance(error, psycopg.OperationalError):
@@ -57,7 +57,7 @@ def _outage_in_one_line(_logger: WrappedLogger, _method: str, line: EventDict) -
 
 
 def _redacted_with_fields(_logger: WrappedLogger, _method: str, line: EventDict) -> EventDict:
-    """`extra={"fields": ...}` is for our own facts, which hold no text from a request."""
+    """Redacts the message. A line with `extra={"fields": ...}` has no users' text to redact."""
     if fields := getattr(line["_record"], "fields", None):
         return {**line, **fields}
     for name in ("event", "exception"):

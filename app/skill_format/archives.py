@@ -22,7 +22,8 @@ from app.text import quoted
 
 _ZIP_UTF8 = 0x800
 _ZIP_ENCRYPTED = 0x1
-# Folders and junk, such as .git, do not count as files, but cannot be without number either.
+# Folders and junk such as .git do not count towards the limit on files. Reading them still costs
+# time, so they have this limit of their own.
 _SPARE_ENTRIES = 20_000
 _TAR_BYTES_PER_FILE = 4096
 _MAX_TAR_HEADER = 64 * 1024
@@ -104,7 +105,8 @@ def _members(data: bytes, limits: Limits) -> Iterator[_Member]:
 
 
 def _zip_members(data: bytes, limits: Limits) -> Iterator[_Member]:
-    # zipfile builds an object for every entry of the directory before we see the first.
+    # zipfile builds an object for every entry before it returns the first, so the entries'
+    # signatures are counted beforehand. Halving allows for those inside nested zips.
     _check_entries(data.count(b"PK\x01\x02") // 2, limits)
     archive = zipfile.ZipFile(io.BytesIO(data))
     for info in archive.infolist():
@@ -121,7 +123,7 @@ def _read_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         raise Invalid(
             "invalid_archive", f"{quoted(info.filename)} is encrypted. Zip it without a password."
         )
-    # zipfile puts no bound on what one read of bzip2 or LZMA unpacks.
+    # zipfile does not limit how much one read of bzip2 or LZMA unpacks, so they are refused.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Invalid(
             "invalid_archive",
@@ -133,7 +135,8 @@ def _read_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
 
 def _gunzip(data: bytes, limits: Limits) -> bytes:
     headers = (limits.files + 256) * _TAR_BYTES_PER_FILE
-    # Each gzip member costs Python time, and an empty one takes only 20 bytes.
+    # A gzip file can be a chain of members of 20 bytes each, and each costs time in Python. So
+    # their signatures are counted first.
     _check_entries(data.count(b"\x1f\x8b\x08") // 2, limits)
     with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
         unpacked = stream.read(limits.skill_bytes + headers + 1)
@@ -160,7 +163,7 @@ def _tar_members(data: bytes) -> Iterator[_Member]:
 
 
 class _CheckedTarInfo(tarfile.TarInfo):
-    """Before Python 3.11.10, tarfile takes quadratic time on malformed extended headers."""
+    """Checks extended headers, since before Python 3.11.10 a bad one takes quadratic time."""
 
     def _proc_member(self, archive: Any) -> Any:
         if self.size < 0 or self.type == tarfile.GNUTYPE_SPARSE:

@@ -12,7 +12,7 @@ from app.skill_format.checks.readings import readings_of
 from app.skill_format.decoding import text_for_review
 from app.skill_format.files import SKILL_MD, File
 
-# What one diff may compare in all. Files that no longer fit are listed without a patch.
+# These limits are for all the files of one diff. Files past them are listed without a patch.
 _MAX_BYTES = 8 * 1024 * 1024
 _MAX_LINES = 300_000
 _SAMPLE_BYTES = 4096
@@ -61,7 +61,7 @@ def diff_files(before: Sequence[File], after: Sequence[File]) -> list[FileChange
 
 
 def _is_text(file: File) -> bool:
-    """Errs towards text: control characters must not hide a script from its reviewer."""
+    """In doubt it says text, so that control characters cannot hide a script from review."""
     start = file.content[:_SAMPLE_BYTES]
     _, is_text = next(readings_of(File(file.path, start)))
     if is_text or start.startswith(b"#!"):
@@ -134,7 +134,7 @@ class _AnchoredMatcher(difflib.SequenceMatcher[str]):
 
 
 def _anchors(a: list[str], b: list[str]) -> list[tuple[int, int]]:
-    """The longest run, in order, of lines that occur exactly once on each side."""
+    """The longest sequence of lines that occur once on each side, and in the same order on both."""
     in_a, in_b = Counter(a), Counter(b)
     place = {line: j for j, line in enumerate(b) if in_a[line] == in_b[line] == 1}
     pairs = [(i, place[line]) for i, line in enumerate(a) if line in place]

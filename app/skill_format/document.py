@@ -45,7 +45,7 @@ class Document:
         """The file, with only its changed and flawed entries written anew."""
         indented = any(entry.column for entry in self.entries)
         kept = [e for e in self.entries if not (e.changed or e.flaw or indented)]
-        # strictyaml wants all of a mapping's child mappings in one column.
+        # The reference validator wants the keys of all nested mappings to start in one column.
         column = next((entry.child_column for entry in kept if entry.child_column), 2)
         kept_ids = {id(entry) for entry in kept if entry.child_column in (None, column)}
         parts = ["---\n"]
@@ -74,7 +74,8 @@ def after_blank_lines(text: str) -> int:
 
 
 def _body(after: str, newline: str) -> str:
-    # Only a CRLF file is converted, so that a body sent as JSON comes back exactly.
+    # Line endings are converted only if the whole file uses CRLF, so that a body that was sent as
+    # JSON comes back exactly.
     return after.replace(newline, "\n").removeprefix("\n")
 
 

@@ -33,7 +33,7 @@ def repair_fields(document: Document) -> None:
 
 
 def text_of(value: Value | None) -> str:
-    """A text field's value. The line break that ends a `|` or `>` block is layout."""
+    """A text field's value, without the line break that ends a `|` or `>` block."""
     if not isinstance(value, str):
         return ""
     return value.strip() if isinstance(value, Block) else str(value)
@@ -47,7 +47,8 @@ def cut(text: str, units: int) -> str:
 def _lower_keys(document: Document) -> None:
     keys = {entry.key for entry in document.entries}
     miscased = [e for e in document.entries if e.key.lower() not in keys]
-    # Beside a correct name and description, `License` is one more key outside the format.
+    # Keys are lowered only if `name` or `description` needs it. In an otherwise correct file, a key
+    # such as `License` is left alone as an unknown key.
     if any(entry.key.lower() in _REQUIRED for entry in miscased):
         for entry in miscased:
             if entry.key.lower() in _REQUIRED + _OPTIONAL:

@@ -8,14 +8,15 @@ from app.skill_format.run_values import Instance, instances_in
 from app.skill_format.workflows import step_line
 from app.text import quoted
 
-# Only the opening is read. A skill made from one run shows it at once.
+# Only this many characters are read, since a skill that copies one episode shows that early.
 _READ = 2000
 _SHOWN = 5
 _MIN_IN_DESCRIPTION = 2
 _MIN_IN_ALL = 3
 _MIN_PERSONAL = 4
 _MAX_WORDS_PER_VALUE = 25
-# A longer description lists what a skill can do, and is not one errand.
+# An errand is one action that a description names, such as "log in". A description longer than this
+# lists what the skill can do, and is not searched for a sequence of errands.
 _MAX_ERRAND = 400
 _MAX_STAGES = 12
 _RUN_STEPS = 6
@@ -52,7 +53,8 @@ def _whole_task(package: Package, has_values: bool) -> Notice | None:
     stages = [stage.strip() for stage in _ARROW.split(procedure[1])] if procedure else []
     errands = _errands(package.description)
     is_request = len(package.description) <= _MAX_ERRAND and _REQUEST.match(package.description)
-    # Many steps are ordinary in a manual, but not under one user's request or with its values.
+    # A manual has many steps too. They suggest a copied episode only together with one user's
+    # request, or with one episode's values.
     is_a_run = (has_values or is_request) and len(_ITEM.findall(package.body[:_READ])) >= _RUN_STEPS
     if not (package.granularity == "task" or errands or is_a_run or len(stages) > _MAX_STAGES):
         return None
@@ -66,7 +68,7 @@ def _whole_task(package: Package, has_values: bool) -> Notice | None:
 
 
 def _errands(description: str) -> list[str]:
-    """Its parts, if it tells of several things that are done one after another."""
+    """The actions in a description that names several to do in sequence. Otherwise it is empty."""
     if len(description) > _MAX_ERRAND:
         return []
     # What follows "Use when" is a list of alternatives.
@@ -78,14 +80,15 @@ def _errands(description: str) -> list[str]:
 
 
 def _instance_values(package: Package) -> Notice | None:
-    # Code blocks are where ordinary skills show examples.
+    # Ordinary skills have example values in their code blocks, so those are left out.
     body = _MARKUP.sub("", _CODE_BLOCK.sub("", package.body[: 2 * _READ]))[:_READ]
     steps = "\n".join(map(step_line, package.workflow.steps[:50])) if package.workflow else ""
     text = "\n".join([package.description, body, steps[:_READ]])
     found = instances_in(text)
     if len(found) < _MIN_IN_DESCRIPTION:
         return None
-    # Many dates or prices and nothing else are a calendar or a price list.
+    # A calendar or a price list has many dates or amounts, so each of these kinds counts twice at
+    # most.
     kinds = Counter(one.variable for one in found)
     weight = sum(min(n, 2) if kind in ("date", "amount") else n for kind, n in kinds.items())
     dense = weight >= max(_MIN_IN_ALL, len(text.split()) / _MAX_WORDS_PER_VALUE)
@@ -105,7 +108,7 @@ def _instance_values(package: Package) -> Notice | None:
 
 
 def _is_personal(one: Instance) -> bool:
-    """A bare number is as likely to be an error code."""
+    """Whether it identifies a person or a record. A bare number may just be an error code."""
     if one.variable == "id":
         return not one.value.isdigit()
     return one.variable.endswith(("_id", "email", "address"))

@@ -108,7 +108,7 @@ def from_fields(
 
 
 def disambiguated(package: Package, limits: Limits) -> Package:
-    """The same skill under a name of its own, for when another skill holds its slug."""
+    """The same skill with a hash added to its name, for when another skill has the same slug."""
     name = with_hash(package.name, package.source_name)
     renamed = _assemble(package.files, limits, Naming(name), [])
     served = next(file.content for file in package.files if file.path == SKILL_MD)
@@ -160,7 +160,7 @@ def _assemble(
     files = [replace(file, content=skill.content) if file is sent else file for file in files]
     workflow = _take_workflow(files, document) if kind == "workflow" else None
     served = in_order(files)
-    # As packed for download, so that whatever is served can be published again.
+    # The limit applies to the zip that is served, so that any download can be published again.
     check_totals(len(served), archive_size(served), limits)
     return Package(
         name=skill.name,
@@ -182,7 +182,7 @@ def _assemble(
 
 
 def _take_workflow(files: list[File], document: Document) -> Workflow | None:
-    """Reads the steps, if there are any, and puts their file in its one spelling."""
+    """Reads workflow.json, if there is one, and replaces it in `files` by its canonical form."""
     for at, file in enumerate(files):
         if file.path == WORKFLOW_JSON:
             workflow = read_workflow(file.content)

@@ -53,7 +53,7 @@ class Package:
 
     name: str
     source_name: str
-    """What the slug was made from; equal to `name` when nothing had to be made."""
+    """The name or sentence that `name` was derived from. It equals `name` if that was valid."""
     title: str | None
     description: str
     """As served: at most 1,024 UTF-16 units."""
@@ -67,6 +67,6 @@ class Package:
     warnings: tuple[Notice, ...]
     digest: str
     unasked: frozenset[str]
-    """One opaque string for each thing that an agent would run without asking."""
+    """The skill's permissions: one hash for each thing that an agent would start without asking."""
     has_tests: bool
     workflow: Workflow | None

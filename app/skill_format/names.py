@@ -18,7 +18,7 @@ def is_valid_name(text: str) -> bool:
 
 
 def slug_of_name(name: str) -> str:
-    """Long names often differ only at the end, so a cut one always gets a hash."""
+    """Long names often differ only at the end, so a name that has to be cut gets a hash added."""
     slug = "-".join(_words(name))
     return slug if is_valid_name(slug) else with_hash(slug or "skill", name)
 
@@ -35,7 +35,7 @@ def with_hash(slug: str, source_name: str) -> str:
 
 def _words(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", text[: MAX_NAME * 16])
-    # Emoji are decoration, which anyascii would spell out.
+    # anyascii would spell out an emoji's name, so emoji are dropped first.
     text = "".join(" " if unicodedata.category(char) == "So" else char for char in text)
     return _WORD.findall(anyascii(text).lower().replace("'", ""))
 

@@ -1,4 +1,4 @@
-"""Values that belong to one run of one task, where a skill should have a variable."""
+"""Finding values that belong to one episode, where a general skill would have a variable."""
 
 import re
 from typing import NamedTuple
@@ -22,7 +22,8 @@ _VALUE = re.compile(
     + ")"
 )
 _QUOTED = r"""["'“‘](?P<text>[^"'”’{}<>$\n]{2,80})["'”’](?!\w)"""  # noqa: RUF001
-# What was typed or sought, or given to a call. Labels to click are the same in every run.
+# Quoted text that was typed, searched for or passed as an argument. The labels of things to click
+# are left out, since they are the same in every episode.
 _ENTERED = re.compile(
     r"(?:\b(?:[Tt]ype|[Ee]nter|[Ss]earch(?: for)?|named|titled|[Ff]ill [^\n]{1,40} with) "
     rf"|[(, ](?!role|label|type|mode)\w{{1,30}}=){_QUOTED}"
@@ -38,7 +39,7 @@ class Instance(NamedTuple):
 
 
 def instances_in(text: str) -> list[Instance]:
-    """Each distinct one. It takes time in proportion to the text, so cut that first."""
+    """Each distinct value. Time grows with the text's length, so cut a long text first."""
     found: dict[str, str] = {}
     for match in _VALUE.finditer(text):
         kind = match.lastgroup or "value"

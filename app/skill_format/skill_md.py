@@ -24,7 +24,7 @@ class Naming:
     override: str | None = None
     folder: str | None = None
     archive_folder: str | None = None
-    """Ranks below a heading, since it is often `repository-main` or the like."""
+    """The archive's top folder. A heading is preferred, since this is often `repository-main`."""
 
 
 @dataclass(frozen=True)

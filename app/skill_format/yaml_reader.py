@@ -1,7 +1,7 @@
-"""Reading YAML with every scalar as text, and noting what other readers would take differently.
+"""Reading YAML with every scalar as text, and noting what other parsers would read differently.
 
-Served frontmatter must mean the same to `skills-ref`, whose strictyaml takes a small subset of
-YAML, and to ordinary parsers. libyaml's events show where a file leaves the common ground.
+Served frontmatter must mean the same to ordinary parsers and to `skills-ref`, whose strictyaml
+takes only a small subset of YAML. Anything outside that subset is recorded as an entry's `flaw`.
 """
 
 import re
@@ -28,6 +28,8 @@ Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 
 # Characters that YAML forbids, or that only some of its versions take as line breaks.
 AWKWARD = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# libyaml refuses those characters, so they are shifted into a private-use plane while it parses,
+# and shifted back in the values.
 _PRIVATE_PLANE = 0x100000
 _STAND_IN = re.compile(r"[\U00100000-\U0010009f\U00102028\U00102029\U0010feff\U0010fffe\U0010ffff]")
 _COMMENT = re.compile(r"#.*")
@@ -65,7 +67,8 @@ class Reader:
         try:
             return _Pass(self, text, first_line).entries()
         except yaml.YAMLError as error:
-            # libyaml looks ahead, and may meet its own limit before we see the first bracket.
+            # libyaml reads ahead, so it can reach its own nesting limit before we have counted to
+            # ours.
             mark = getattr(error, "problem_mark", None)
             if mark and getattr(error, "problem", "") == "exceeded maximum nesting depth":
                 raise self.too_deep(first_line + mark.line) from None
@@ -212,7 +215,8 @@ class _Pass:
             self._flaw("has a YAML anchor")
         if event.tag:
             self._flaw("has a YAML tag")
-        # `&more` and `!important` open sentences far more often than they mark up YAML.
+        # A value that starts with `&more` or `!important` is far more often a sentence than a YAML
+        # anchor or tag.
         marked = event.anchor or (event.tag and event.tag != "tag:yaml.org,2002:str")
         if marked and isinstance(event, yaml.ScalarEvent):
             self.misread = True

@@ -72,7 +72,8 @@ def _collection(value: list[Value] | dict[str, Value]) -> Iterator[str]:
 
 def _scalar(text: str) -> str:
     if not text or _TYPED.fullmatch(text):
-        # An agent may act on `user-invocable: false`, so what was typed bare stays bare.
+        # Quotes would turn `user-invocable: false` into a string, which an agent may treat
+        # differently. So a value that was typed without quotes stays without.
         return text if isinstance(text, Plain) else f'"{text}"'
     if _NEEDS_QUOTES.search(text) or AWKWARD.search(text):
         escaped = double_quoted(text)

@@ -1,4 +1,4 @@
-"""Jobs that have used up their attempts, and giving one another. For admins."""
+"""Listing the jobs that have used up their attempts, and retrying one. For admins."""
 
 from datetime import datetime
 from typing import Any

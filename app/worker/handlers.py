@@ -72,7 +72,7 @@ class _Job(Generic[Fields]):
 
 
 def _embed_missing(registry: Registry) -> None:
-    # A change of model queues this job in the transaction that makes the change.
+    # A change of the embedding model queues this job, and also makes the utility scores stale.
     refresh_after_model_change(registry)
     embed_missing(registry)
 
@@ -116,7 +116,7 @@ TEST_JOBS = dict(
     ]
 )
 
-# Name, then cron schedule and function.
+# Each periodic job's name, with its cron schedule and its function.
 PERIODIC: dict[str, tuple[str, Callable[[Registry], None]]] = {
     "curate_daily": ("43 3 * * *", curate_daily),
     "forget_old_keys": ("17 * * * *", forget_old_keys),

@@ -1,4 +1,4 @@
-"""How the other workers know of one that is just for skills' tests: by a connection's name."""
+"""Announcing a `worker --skill-tests`: the others look for a connection with its name."""
 
 import asyncio
 from contextlib import suppress
@@ -11,14 +11,15 @@ _EVERY_SECONDS = 2
 
 
 async def show_presence(conninfo: str, shown: asyncio.Event) -> None:
-    """Until cancelled."""
+    """Keeps the named connection open until it is cancelled. Sets `shown` once it is open."""
     while True:
         with suppress(psycopg.Error):
             async with await psycopg.AsyncConnection.connect(
                 conninfo, application_name=DEDICATED_WORKER
             ) as connection:
-                # The transaction stays open, or a pooler would lend the name to other clients.
-                # SHOW takes no snapshot, so vacuum is not held back.
+                # A pooler lends an idle connection to other clients, under their names, so this one
+                # stays in a transaction. SHOW takes no snapshot, so the open transaction does not
+                # hold vacuum back.
                 while True:
                     await connection.execute("SHOW application_name", prepare=False)
                     shown.set()

@@ -1,4 +1,4 @@
-"""One procrastinate worker on some queues, which outlives the database going away."""
+"""One procrastinate worker for some queues, which starts again after a database outage."""
 
 import asyncio
 import logging
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 async def run_lane(
     db: Database, declare: Callable[[procrastinate.App], None], queues: list[str], concurrency: int
 ) -> None:
-    """Until cancelled. `declare` adds the tasks."""
+    """Runs jobs until it is cancelled. `declare` registers their handlers."""
     last_cause = None
     while True:
         try:
@@ -37,7 +37,8 @@ async def run_lane(
 class _Connector(procrastinate.PsycopgConnector):
     """Stops the worker when it cannot record how a job ended.
 
-    If it went on, the job would count as running, and block its like, for as long as it lived.
+    A job counts as running for as long as its worker lives, and blocks all equal jobs. Once the
+    worker has stopped, the job is queued again.
     """
 
     stop_worker: Callable[[], object]

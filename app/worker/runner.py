@@ -30,9 +30,10 @@ from app.worker.queue_cleanup import tend_queue
 from app.worker.queue_worker import run_lane
 
 CONCURRENCY = 2
-# Waits 2, 4, 8... seconds: about half an hour in all.
+# A failed job is retried after 2, 4, 8... seconds, for about half an hour in all.
 _RETRY = procrastinate.RetryStrategy(max_attempts=10, exponential_wait=2)
-# A daily job must not lose its day to a restart of the database.
+# A periodic job is retried only after a database error. Otherwise a restart of the database would
+# make a daily job skip a day.
 _RETRY_PERIODIC = procrastinate.RetryStrategy(
     max_attempts=10, wait=5, retry_exceptions=DATABASE_ERRORS
 )
@@ -41,7 +42,7 @@ log = logging.getLogger(__name__)
 
 
 async def run_worker(registry: Registry) -> None:
-    """Every kind of job, until cancelled."""
+    """Runs every kind of job, until it is cancelled."""
     db, queues = registry.db, [DEFAULT_QUEUE, URGENT_QUEUE, PERIODIC_QUEUE]
     async with asyncio.TaskGroup() as work:
         work.create_task(run_lane(db, partial(_declare_all, registry), queues, CONCURRENCY))
@@ -51,7 +52,7 @@ async def run_worker(registry: Registry) -> None:
 
 
 async def run_tests_worker(registry: Registry) -> None:
-    """Skills' tests alone, until cancelled. Other workers leave them to this one."""
+    """Runs only skills' tests, until it is cancelled. Other workers leave them to this one."""
     async with asyncio.TaskGroup() as work:
         work.create_task(show_presence(registry.db.conninfo, shown := asyncio.Event()))
         await shown.wait()
@@ -67,7 +68,8 @@ async def _run_tests(registry: Registry, queues: list[str]) -> None:
     try:
         await asyncio.shield(work)
     finally:
-        # A worker waits for its jobs before it stops, and a test may have a minute to go.
+        # A worker waits for its jobs before it stops, and a test run can take a minute. So the
+        # running tests are told to stop too, and are queued again.
         work.cancel()
         stop.set()
         await work
@@ -112,7 +114,7 @@ def _bind(name: str, job: Callable[..., None], registry: Registry) -> Callable[.
 
 @contextmanager
 def _logged(name: str) -> Iterator[None]:
-    """procrastinate reports only the last of a job's failures."""
+    """Logs every failed attempt, since procrastinate logs only the last."""
     with bound_contextvars(job=name):
         try:
             yield

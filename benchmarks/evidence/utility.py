@@ -100,7 +100,7 @@ def scale(server: Server, _: Path) -> None:
             skills[start : start + 1000] @ tasks.T
 
     def job() -> None:
-        # One task fewer makes every score stale, and the cached vectors too.
+        # Deleting one task makes every score stale, and the cached vectors too.
         with db.driver() as connection:
             connection.execute("UPDATE scored_corpora SET rests_until = now()")
             connection.execute("DELETE FROM tasks WHERE id = (SELECT max(id) FROM tasks)")

@@ -55,7 +55,7 @@ def _overhead(files: Sequence[File], repeats: int) -> list[str]:
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(file.content)
         runs = (partial(_bare, folder), partial(_sandboxed, files))
-        # In turns, so that a busy moment hits both. The first pair warms up.
+        # The two take turns, so that a busy moment slows both. The first pair is a warm-up.
         pairs = [[_seconds(run) for run in runs] for _ in range(repeats + 1)][1:]
     bare, sandboxed = map(statistics.median, zip(*pairs, strict=True))
     worst = max(inside - outside for outside, inside in pairs)

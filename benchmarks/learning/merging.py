@@ -105,7 +105,7 @@ def main() -> None:
 def _plant(
     server: Server, folder: Path, library: list[data.Row], chance: random.Random
 ) -> tuple[list[data.Row], float]:
-    """Each copy has a name that says nothing, and a fifth of its description's words replaced."""
+    """Plants near-copies, each with a meaningless name and a fifth of its description reworded."""
     texts = {row["name"]: row["text"] for row in data.library(folder)}
     known = [skill for skill in library if skill["name"] in texts]
     originals = iter(chance.sample(known, COPIES_PER_EDIT * len(EDITS)))

@@ -28,7 +28,8 @@ def _skill(name: str, description: str = "A made-up skill.", more: str = "") -> 
     return f"---\nname: {name}\ndescription: {description}\n{more}---\nDo it.\n"
 
 
-# What the CLI would drop as it was written, and public skills hardly ever show.
+# Skills that the CLI would drop if they were served unrepaired. Public skills seldom have these
+# faults.
 AWKWARD = [
     _skill("2048").encode(),
     _skill("1e3").encode(),

@@ -116,7 +116,7 @@ def python_server(arguments: Sequence[str], variables: Mapping[str, str]) -> Ite
 def latencies_ms(
     calls: Mapping[str, Callable[[Item], object]], items: Sequence[Item]
 ) -> dict[str, dict[str, float]]:
-    """Each call's median and p95. They take turns on each item, so a busy moment hits them all."""
+    """Each call's median and p95. The calls take turns, so that a busy moment slows them all."""
     for item in items[:20]:
         for call in calls.values():
             call(item)
@@ -158,7 +158,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 
 @contextmanager
 def _log_without_requests() -> Iterator[IO[str]]:
-    """The server logs as it does in service. All but its request lines are shown at the end."""
+    """A file for the server's usual log. All but its request lines are printed at the end."""
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         try:
             yield log
@@ -168,7 +168,7 @@ def _log_without_requests() -> Iterator[IO[str]]:
 
 
 def environment_with(variables: Mapping[str, str]) -> dict[str, str]:
-    # The user's own registry must not be touched.
+    # SKILLYARD_* variables are not inherited, since they could point to the user's own registry.
     inherited = {
         name: value
         for name, value in os.environ.items()

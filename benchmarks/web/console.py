@@ -129,7 +129,7 @@ def _prepare(server: Server, tasks: list[str]) -> tuple[list[str], str]:
     if pending < PENDING:
         api = server.connect()
         steps = [{"thought": task[:300], "action": "ls", "result": task} for task in tasks[:50]]
-        # One task in all: ten would set off the scoring of the library.
+        # All of these use one task, since ten different ones would start a scoring of the library.
         for number in range(50):
             episode = {"task": "List the files.", "steps": steps[: 50 - number]}
             api.request("PUT", f"/v1/episodes/default/run-{number}", episode)
@@ -140,7 +140,7 @@ def _prepare(server: Server, tasks: list[str]) -> tuple[list[str], str]:
 
 def _fetcher(server: Server, session: str) -> Callable[[str], bytes]:
     def fetch(path: str) -> bytes:
-        # A new connection each time, which only counts against the page.
+        # Each page uses a new connection, which can only make the pages look slower.
         connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
         try:
             headers = {"Cookie": f"skillyard_session={session}"}

@@ -37,9 +37,10 @@ class ChatEndpoint(LoopbackServer):
         self.settings = {"chat_url": self.url, "chat_model": "fake-model"}
 
     def reply(self, *replies):
-        """In turn, and the last one from then on.
+        """Sets the replies to give in turn. The last one is repeated from then on.
 
-        Each is a dict (sent as JSON), the text itself, `Raw`, or a function from `Asked` to one.
+        Each is a dict (sent as JSON), the text itself, `Raw`, or a function from `Asked` to one of
+        those.
         """
         self._replies = list(replies)
 

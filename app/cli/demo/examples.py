@@ -19,7 +19,7 @@ EXAMPLE_SEARCH = "my git rebase stopped with conflicts"
 
 
 def load_examples(registry: Registry) -> None:
-    """A name that is already in use is left alone, so a restart undoes nobody's work."""
+    """Skips a skill whose name is in use, so that a restart overwrites nobody's changes."""
     caller = act_as(registry, EXAMPLE_AUTHOR)
     limits = Limits.from_settings(registry.settings)
     for skill_md in sorted(

@@ -36,7 +36,7 @@ _AGENTS = (1, 2, 3, 4)
 
 
 def load_fleet(registry: Registry) -> None:
-    """Once: if the namespace exists, it is left as it is."""
+    """Fills the example namespace, unless it exists already."""
     admin = replace(act_as(registry, EXAMPLE_AUTHOR), secret=new_secret())
     try:
         create_namespace(registry, admin, NewNamespace(name=EXAMPLE_NAMESPACE, trials=True))
@@ -57,7 +57,8 @@ def load_fleet(registry: Registry) -> None:
     create_feed(registry, reviewer, NewFeed(namespace=EXAMPLE_NAMESPACE))
     simulate_failed_job(registry, namespace_id)
 
-    # A worker would do these too, but only after the first page has been opened.
+    # The worker would run these jobs too, but the console should be complete when it is first
+    # opened.
     start_induction(registry, reviewer, NewInduction(namespace=EXAMPLE_NAMESPACE))
     run_induction(registry, namespace_id=namespace_id)
     refresh_utility(registry, namespace_id)
@@ -66,7 +67,7 @@ def load_fleet(registry: Registry) -> None:
 
 
 def _hire(registry: Registry, admin: Caller, name: str, role: Role) -> Caller:
-    """Its token's secret is forgotten when loading ends."""
+    """A caller with a new token. The secret is never shown, so nobody can use it later."""
     request = NewToken(name=name, role=role, namespaces=[EXAMPLE_NAMESPACE])
     return authenticate(registry, create_token(registry, admin, request).token)
 

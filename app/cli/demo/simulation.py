@@ -1,4 +1,4 @@
-"""What takes a fleet weeks, or bad luck, written straight into the tables."""
+"""Demo data that is written straight into the tables: weeks of draws, and a failed job."""
 
 import random
 from collections.abc import Mapping
@@ -59,7 +59,7 @@ def simulate_trial(
 
 
 def simulate_failed_job(registry: Registry, namespace_id: int) -> None:
-    """A real job, which succeeds when it is retried."""
+    """Queues a real job and marks it as failed, so that retrying it in the console succeeds."""
     newest = (
         "UPDATE procrastinate_jobs SET status = CAST(:status AS procrastinate_job_status),"
         " attempts = 10 WHERE id = currval('procrastinate_jobs_id_seq')"

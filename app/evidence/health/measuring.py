@@ -1,4 +1,7 @@
-"""Taking a survey. It quotes no skill and no task, so a purge or a deletion need not reach it."""
+"""Computing a survey: the figures behind the console's health page.
+
+A survey holds no text of a skill or a task, so a purge or a deletion need not change it.
+"""
 
 import zlib
 from collections import Counter
@@ -45,7 +48,7 @@ class Effect(Lift):
 
 
 class Matrix(BaseModel):
-    """The busiest publishers and consumers."""
+    """The transfer table, cut to the publishers and consumers with the most uses."""
 
     publishers: list[str | None]
     consumers: list[str | None]
@@ -60,11 +63,11 @@ class Survey(BaseModel):
     median_utility: float | None
     verdicts: dict[Verdict, int]
     points: list[Point]
-    # The latest trials with each verdict, the largest effect first.
+    # For each of the two verdicts, the latest trials that reached it, largest effect first.
     helps: list[Effect]
     hurts: list[Effect]
     transfer: dict[Grouping, Matrix]
-    # Its examples are tasks' keys, in hex, until a reader looks their text up.
+    # The examples in here are tasks' keys, in hex. `get_health` replaces them with the tasks' text.
     coverage: Coverage | None
     memory_fit: MemoryFit
 
@@ -80,7 +83,7 @@ def take_survey(registry: Registry, namespace: Namespace) -> Survey:
             .where(Skill.namespace_id == namespace.id)
         ).all()
     scored = [row for row in served if row.utility is not None]
-    # By hash: a fair sample, and much the same one next time.
+    # Sorting by a hash of the name gives a fair sample that barely changes between surveys.
     sample = sorted(scored, key=lambda row: zlib.crc32(row.name.encode()))[:MAX_POINTS]
     verdicts = Counter(row.verdict or "unknown" for row in served)
     return Survey(

@@ -16,20 +16,20 @@ from app.infra.job_types import SurveyLibrary
 from app.infra.registry import Registry
 
 FRESH_FOR = timedelta(minutes=2)
-# Past any of these numbers of rows, a survey is too slow to wait for.
+# A namespace with more rows than this in any of these tables is too slow to survey in a request.
 _SMALL = ((Skill, 300), (Task, 500), (Draw, 5000))
 
 
 @dataclass(frozen=True)
 class Health:
     namespace: str
-    # None until a large library's first one is done.
+    # None until the first survey of a large library has finished.
     survey: Survey | None
     is_updating: bool
 
 
 def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
-    """With no name, of the first namespace that has scores. For reviewers."""
+    """For reviewers. Without a name, it picks the first namespace that has utility scores."""
     with registry.db.read() as session:
         namespace = find_namespace(session, caller, name or _first(session, caller), "reviewer")
         is_small = _is_small(session, namespace.id)
@@ -63,7 +63,7 @@ def _stored(session: Session, namespace_id: int) -> Survey | None:
     stored = session.get(StoredSurvey, namespace_id)
     try:
         return Survey.model_validate(stored.content) if stored else None
-    except ValidationError:  # Another release stored it, and a new one will replace it.
+    except ValidationError:  # Another release stored it in another shape, so it counts as missing.
         return None
 
 

@@ -14,9 +14,9 @@ MemoryKind = Literal["workflows", "rules", "recall"]
 
 MIN_EPISODES = 5
 SAMPLED_EPISODES = 60
-# Below this share of steps, nothing varies enough to go by.
+# If every measure is below this share of the steps, no kind of memory is recommended.
 _LEAST_VARIATION = 0.1
-# Added to each measure, so that every kind of memory keeps some of the budget.
+# This is added to each measure, so that every kind of memory keeps some of the token budget.
 _FLOOR = 0.05
 _KEPT_SECONDS = 600
 _MOST_KEPT = 1000
@@ -56,7 +56,8 @@ class MemoryFit(Reply):
     shares: dict[MemoryKind, float] = Field(description="How a context divides what they get.")
 
 
-# By database and namespace: when it was measured, and what came out.
+# This process's cache. For each database and namespace, it holds when the fit was measured, and the
+# fit.
 _kept: dict[tuple[str, int], tuple[float, MemoryFit]] = {}
 
 
@@ -75,7 +76,7 @@ def measure_fit(registry: Registry, namespace_id: int) -> MemoryFit:
 
 
 def recent_fit(registry: Registry, namespace_id: int) -> MemoryFit:
-    """The last one that this process measured, unless it is old or the sample has outgrown it."""
+    """The cached fit, unless it is old or the namespace has many more episodes by now."""
     measured_at, fit = _kept.get((registry.db.conninfo, namespace_id), (0, None))
     if fit is None or time.monotonic() - measured_at > _KEPT_SECONDS:
         return measure_fit(registry, namespace_id)

@@ -1,4 +1,7 @@
-"""What varies between runs, as shares of their steps. Pure. A step can count for several."""
+"""Measuring three kinds of variation between episodes, each as a share of their steps.
+
+A step can count for more than one. Nothing here reads the database.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,12 +14,14 @@ from app.episodes.recall_index.elements import RawAction, element_id_of
 from app.episodes.recall_index.states import leaves, read_state
 from app.skills.search_index.words import tokenize
 
-# A view of an interface has at least this many lines, and other runs saw this share of them.
+# An observation counts as a familiar interface if it has at least this many lines, and other
+# episodes saw this share of them.
 _VIEW_LINES = 5
 _FAMILIAR = 0.5
-# Results that share less of their words than this are different results.
+# Two results count as different if they share less than this part of their words.
 _SAME_RESULT = 0.5
-# One verb prepares another if that many runs use them on one thing, nearly always in this order.
+# Verb A prepares verb B if at least this many episodes apply A and then B to the same thing, and
+# this share of the episodes that apply both do so in that order.
 _ORDER_RUNS = 3
 _ORDER_SHARE = 0.9
 
@@ -43,11 +48,11 @@ class _Step:
     run: int
     verb: str
     line: str
-    # The words of each of its values.
+    # The words of each argument of the action.
     values: list[frozenset[int]]
     by_element_id: bool
     task: frozenset[int]
-    # All that the run had been told by then.
+    # The words of the task, and of all observations and results before this action.
     told: frozenset[int]
     seen: frozenset[int]
     view: frozenset[int]
@@ -106,7 +111,7 @@ def _words(text: str) -> frozenset[int]:
 
 
 def _picks_from_view(step: _Step, seen_in: Counter[int]) -> bool:
-    """It acts on something that a familiar view shows, and that the task does not name."""
+    """Whether it acts on something that a familiar interface shows and the task does not name."""
     familiar = sum(seen_in[line] > 1 for line in step.view)
     if len(step.view) < _VIEW_LINES or familiar < _FAMILIAR * len(step.view):
         return False
@@ -116,7 +121,7 @@ def _picks_from_view(step: _Step, seen_in: Counter[int]) -> bool:
 
 
 def _with_other_values(steps: Sequence[_Step]) -> set[str]:
-    """The verbs that several runs use, and not always with the same values."""
+    """The verbs that several episodes use, and not always with the same values."""
     runs, lines = defaultdict(set), defaultdict(set)
     for step in steps:
         runs[step.verb].add(step.run)
@@ -125,7 +130,7 @@ def _with_other_values(steps: Sequence[_Step]) -> set[str]:
 
 
 def _with_other_results(steps: Sequence[_Step]) -> set[_Step]:
-    """The steps whose very action had another result the time before."""
+    """The steps whose result differs from the last result of exactly the same action."""
     last: dict[str, frozenset[int]] = {}
     found = set()
     for step in steps:

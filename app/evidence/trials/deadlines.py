@@ -19,7 +19,7 @@ def sweep_trials(registry: Registry) -> None:
 
 
 def tend_candidates(registry: Registry) -> None:
-    """See that no candidate waits for ever: each has a running trial, or is decided without."""
+    """Starts a trial for each waiting candidate, or settles the candidate if no trial can run."""
     with registry.db.read() as session:
         waiting = session.execute(
             select(Skill.namespace_id, Skill.id).where(Skill.candidate_version.is_not(None))
@@ -35,7 +35,7 @@ def _tend(session: Session, skill: Skill) -> None:
         return
     takes_over, comment = True, "Trials were turned off."
     if session.get_one(Namespace, skill.namespace_id).trials:
-        # Starts the clock even if no agent ever names an episode.
+        # The trial's time budget must run out even if no agent ever draws, so it starts here.
         trial = ensure_trial(session, skill, *pair)
         if trial.ended_at is None:
             return
@@ -45,12 +45,14 @@ def _tend(session: Session, skill: Skill) -> None:
 
 
 def _close_silent_draws(session: Session) -> set[tuple[int, int]]:
-    # The worst skills crash the agent, which then reports nothing.
+    # A very bad skill can crash the agent, which then reports nothing. So a draw with no outcome by
+    # its deadline counts as a failure.
     key = (Draw.namespace_id, Draw.episode_id, Draw.skill_id)
     overdue = select(*key).where(Draw.success.is_(None), Draw.deadline <= func.now())
     closed = session.execute(
         update(Draw)
-        # Waiting for a late report's rows could deadlock with it. The next sweep gets them.
+        # A late report may hold locks on these rows, and waiting for them could deadlock. They are
+        # skipped, and the next sweep sees them again.
         .where(tuple_(*key).in_(overdue.with_for_update(skip_locked=True)))
         .values(success=False)
         .returning(Draw.namespace_id, Draw.trial_id)
@@ -60,7 +62,7 @@ def _close_silent_draws(session: Session) -> set[tuple[int, int]]:
 
 
 def _spent(session: Session) -> set[tuple[int, int]]:
-    """Trials that are out of time, or that draw no more and so may get no further outcome."""
+    """Open trials that are out of time or draw no more. No report may come to end them."""
     budget = func.make_interval(0, 0, 0, Namespace.trial_max_days)
     overdue = session.execute(
         select(Trial.namespace_id, Trial.id)

@@ -1,4 +1,7 @@
-"""Which version of a skill an episode gets, if any. All that know the episode ask here."""
+"""Drawing an episode's arm in a trial, which decides the version that the episode gets.
+
+Search, pull and context all ask here, so that they agree.
+"""
 
 import secrets
 from collections.abc import Collection
@@ -37,10 +40,10 @@ def assign(
     *,
     expects_outcome: bool = True,
 ) -> dict[VersionKey, Version | None]:
-    """The served versions that this episode is not to get: each with its stand-in, or None.
+    """Maps each served version that this episode must not get to its replacement, or to None.
 
-    The caller must be allowed to read them. The first call for a skill draws, and later ones repeat
-    that draw.
+    The caller must be allowed to read the versions. The first call for a skill makes the draw, and
+    later calls repeat it.
     """
     # A reader can report no outcome, so its episodes would all count as failures.
     if not served or not caller.has_role("agent"):
@@ -70,7 +73,7 @@ def assign(
                 changes[key] = None
             elif number is not None and number != key.number:
                 other = session.get_one(Version, (key.namespace_id, key.skill_id, number))
-                # A withdrawal outranks a draw.
+                # If the drawn version has been withdrawn since, the served one is given.
                 if other.status == "approved":
                     changes[key] = other
         withheld = [(*key[:2], None) for key, stand_in in changes.items() if stand_in is None]
@@ -81,7 +84,10 @@ def assign(
 def version_for_episode(
     registry: Registry, caller: Caller, path: SkillPath, asked: int | None, episode_id: str
 ) -> int | None:
-    """A trial means nothing if an episode can read the side that it did not draw."""
+    """The version that this episode may read. It refuses the arm that the episode did not draw.
+
+    An episode that could read both arms would spoil the trial.
+    """
     with registry.db.read() as session:
         named = find_skill(session, caller, path)
         skill = follow_merge(session, named, asked)
@@ -97,7 +103,9 @@ def version_for_episode(
                 "without it, and finish the episode as usual.",
             )
         drawn = stand_in.number
-    if skill is not named:  # A number would be read as one of the merged skill's own.
+    # `path` names a skill that was merged away. A version number would be looked up in that skill,
+    # not in the one on trial, so none can be returned.
+    if skill is not named:
         if drawn == served.number:
             return None
         raise Conflict(
@@ -123,7 +131,8 @@ def _drawn_number(
         trial = session.get_one(Trial, (namespace.id, draw.trial_id))
         return trial.number if draw.shown else trial.baseline
 
-    # A stub's outcome is reported elsewhere in its run.
+    # An episode with no task was only created to hold draws in this namespace. Its outcome comes
+    # from the episode with the same id in another namespace.
     reporting = run if episode.is_stub else [episode]
     pair = contest(skill)
     if pair is None or any(part.success is not None for part in reporting):

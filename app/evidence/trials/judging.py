@@ -40,7 +40,8 @@ def judge_trial(registry: Registry, *, namespace_id: int, trial_id: int) -> None
         draws = load_draws(session, trial).draws
         judgement = judge(draws, rules, trial.withhold)
         trial.verdict, trial.corroborated = judgement.verdict, judgement.corroborated
-        # With trials off nothing may be acted on, so the trial stays open until they are on again.
+        # While trials are off, no verdict may be acted on. The trial stays open until they are on
+        # again.
         if namespace.trials:
             trial.withhold = judgement.withhold
             if judgement.action in ("withdraw", "promote", "end"):
@@ -89,7 +90,8 @@ def _act(
         )
         refresh_served(session, [skill])
     elif trial.baseline != NO_SKILL and _decides_rollout(skill, version, trial):
-        # Worse than the incumbent need not be worse than nothing, so a loser is not quarantined.
+        # A candidate that is worse than the served version may still be better than no skill, so it
+        # is set aside and not quarantined.
         won = action == "promote"
         settle_candidate(session, skill, version, takes_over=won, evidence=evidence)
     else:
@@ -97,7 +99,7 @@ def _act(
 
 
 def _decides_rollout(skill: Skill, version: Version, trial: Trial) -> bool:
-    """False if a reviewer or a newer version has overtaken the question that the trial asked."""
+    """False if a reviewer's decision or a newer version has made this comparison obsolete."""
     return version.rollout == "candidate" and contest(skill) == (trial.number, trial.baseline)
 
 

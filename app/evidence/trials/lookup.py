@@ -22,7 +22,11 @@ class LoadedDraws:
 
 
 def contest(skill: Skill) -> tuple[int, int] | None:
-    """The version and baseline that draws go to now. A candidate pauses its incumbent's trial."""
+    """The version and the baseline that new draws compare. None if nothing is served.
+
+    While there is a candidate, it is compared with the served version, whose own trial against
+    having no skill is paused.
+    """
     if skill.served_version is None:
         return None
     if skill.candidate_version is None:
@@ -35,7 +39,7 @@ def ensure_trial(session: Session, skill: Skill, number: int, baseline: int) -> 
     existing = select(Trial).filter_by(**version, baseline=baseline)
     if trial := session.scalar(existing):
         return trial
-    # A version that beat a proven one starts out proven.
+    # A version that beat one that helps is known to help too, so it is withheld less often.
     standing = session.scalar(select(Standing.verdict).filter_by(**version))
     proven = baseline == NO_SKILL and standing == "helps"
     withhold = WITHHOLD_PROVEN if proven else WITHHOLD_UNPROVEN

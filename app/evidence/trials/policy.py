@@ -1,4 +1,4 @@
-"""What to conclude from a trial, and what to do about it. Pure."""
+"""What to conclude from a trial's draws, and what to do about it. Nothing here has effects."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ from app.infra.db.tables import TrialVerdict
 WITHHOLD_UNPROVEN = 0.5
 WITHHOLD_PROVEN = 0.1
 
-# Added to a search score, on whose scale the best match by words alone gets 1.
+# The most that trials and reports can add to a search score. For scale, the best match by keywords
+# scores 1.
 MAX_TRIAL_BOOST = 0.15
 MAX_REPORT_BOOST = 0.06
 
-# withdraw: stop serving the version. promote: let the candidate take over.
+# "withdraw" stops serving the version, and "promote" lets the candidate replace the served one.
 Action = Literal["continue", "alert", "withdraw", "promote", "end"]
 
 
@@ -34,7 +35,7 @@ class Judgement:
     verdict: TrialVerdict
     corroborated: bool
     action: Action
-    # For the draws to come.
+    # The share of future draws that get the baseline.
     withhold: float
 
 
@@ -50,12 +51,14 @@ def judge(draws: Draws, rules: Rules, withhold: float) -> Judgement:
     )
     full = len(draws) >= rules.max_episodes
     spent = full or rules.out_of_time
-    # Open episodes may be those that the skill crashed, so the trial waits for them.
+    # The episodes that have not reported may be those that the skill crashed, so the trial waits
+    # until they report or pass their deadline.
     over = spent and not draws.open.any()
 
     action: Action
     if verdict == "hurts":
-        # An incumbent is a safe thing to stay with, so a candidate needs no corroboration to lose.
+        # Keeping the served version is safe, so at the end of its trial a candidate can lose
+        # without corroboration.
         settled = corroborated or (over and rules.against_version)
         action = "withdraw" if settled else "end" if over else "alert"
     elif rules.against_version:
@@ -63,7 +66,8 @@ def judge(draws: Draws, rules: Rules, withhold: float) -> Judgement:
         action = "promote" if won or over else "continue"
     else:
         action = "end" if over else "continue"
-    # Where most agents report nothing, both arms fail alike whatever the skill does.
+    # Silence counts as failure, so if most episodes are silent the arms look alike whatever the
+    # skill does. "no_effect" therefore needs enough reported outcomes.
     if verdict == "unknown" and over and full and draws.reported.mean() >= 0.5:
         verdict = "no_effect"
 
@@ -71,13 +75,14 @@ def judge(draws: Draws, rules: Rules, withhold: float) -> Judgement:
         withhold = 0.0
     elif verdict == "helps" and not rules.against_version:
         withhold = WITHHOLD_PROVEN
-    elif verdict == "hurts" or withhold == 0:  # At 0, a spent budget has been raised.
+    # Withholding had stopped because the budget was spent, and the budget has been raised since.
+    elif verdict == "hurts" or withhold == 0:
         withhold = WITHHOLD_UNPROVEN
     return Judgement(measured, verdict, corroborated, action, withhold)
 
 
 def _helps_others(draws: Draws, author: int | None) -> bool:
-    """A revision tends to suit the tasks of the agent that wrote it."""
+    """A revision tends to suit its author's own tasks, so this leaves the author's draws out."""
     return verdict_of(estimate(draws.where(draws.principal != author))) == "helps"
 
 
@@ -86,9 +91,9 @@ def trial_boost(verdict: TrialVerdict) -> float:
 
 
 def report_boost(opinions: Iterable[tuple[int, int]]) -> float:
-    """From each principal's counts of "helped" and "hurt". Each has one vote in all."""
+    """Takes each principal's counts of "helped" and "hurt". A principal has one vote in all."""
     votes = [(helped - hurt) / (helped + hurt) for helped, hurt in opinions if helped + hurt]
     net = sum(votes)
-    # The first vote is discounted, so that no principal moves a skill alone.
+    # One vote is subtracted from the margin, so that no principal can move a skill alone.
     margin = max(abs(net) - 1, 0) * (1 if net > 0 else -1)
     return MAX_REPORT_BOOST * margin / (len(votes) + 1)

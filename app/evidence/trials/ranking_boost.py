@@ -24,7 +24,7 @@ def refresh_standing(registry: Registry, *, namespace_id: int, skill_id: int, nu
 
 
 def update_standing(session: Session, key: VersionKey) -> None:
-    """The skill must be locked."""
+    """Stores what trials and reports add to the version's score. The skill must be locked."""
     opinions = session.execute(
         select(func.sum(ReportTally.helped), func.sum(ReportTally.hurt))
         .filter_by(**key._asdict())

@@ -81,7 +81,7 @@ def get_evidence(
 
 
 def list_alerts(registry: Registry, caller: Caller, query: AlertsQuery) -> Page[Alert]:
-    """Approved versions that seem to hurt, on the word of too few principals to act."""
+    """Approved versions that seem to hurt, but whose verdict too few principals corroborate."""
     of_version = and_(
         Trial.namespace_id == Version.namespace_id,
         Trial.skill_id == Version.skill_id,
@@ -120,7 +120,8 @@ def _view(session: Session, trial: Trial) -> TrialView:
         **measure(draws),
         version=trial.number,
         baseline=trial.baseline or None,
-        # While it runs, the stored verdict trails the draws by a moment.
+        # A job updates the stored verdict a moment after each outcome, so an open trial's verdict
+        # is computed here.
         verdict=trial.verdict if trial.ended_at else verdict_of(estimate(draws)),
         corroborated=trial.corroborated,
         withhold=trial.withhold,

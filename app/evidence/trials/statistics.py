@@ -1,4 +1,7 @@
-"""A version's lift over its baseline, with an interval that may be read at any time. Pure."""
+"""Estimating a version's lift over its baseline.
+
+The interval is a confidence sequence: its error rate holds however often it is looked at.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,9 +12,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 ERROR_RATE = 0.05
-# Tunes the interval to be tightest near 250 episodes, where a loss of 20 points starts to show.
+# This makes the interval tightest near 250 episodes, where a loss of 20 points starts to show.
 _MIXTURE = 30.0
-# How many standard errors the others must show, with any one principal left out.
+# With any one principal left out, the effect must still be this many standard errors from zero.
 _CORROBORATION = 2.0
 
 
@@ -20,9 +23,10 @@ class Draws:
     """A trial's draws, in the order in which they were drawn."""
 
     shown: NDArray[np.bool_]
-    # The chance of being withheld that was in force.
+    # Each draw's chance of getting the baseline, at the time of that draw.
     withhold: Floats
-    # 1 or 0; NaN while the episode is open. Silence past the deadline is 0.
+    # 1 for success, 0 for failure or for silence past the deadline, and NaN while the episode is
+    # open.
     success: Floats
     reported: NDArray[np.bool_]
     principal: NDArray[np.int64]
@@ -46,7 +50,7 @@ class Estimate(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Weighted totals of one arm. Arrays, to stand for many sets of draws at once."""
+    """Weighted totals of one arm. Each is an array, so that many sets of draws are done at once."""
 
     weight: Floats
     squared_weight: Floats
@@ -55,15 +59,18 @@ class Sums(NamedTuple):
 
 
 def estimate(draws: Draws) -> Estimate:
-    """The intervals of all prefixes hold together, so this is their intersection."""
+    """The intervals after each draw all hold at once, so this returns their intersection."""
     if not len(draws):
         return Estimate(None, -1.0, 1.0)
     shown, withheld = (Sums(*np.cumsum(terms, axis=1)) for terms in _terms(draws))
     lifts, lows, highs = bounds(shown, withheld)
-    # Of equally narrow prefixes, the longest.
+    # The point estimate comes from the prefix with the narrowest interval, and the longest in a
+    # tie.
     best = len(draws) - 1 - int(np.argmin((highs - lows)[::-1]))
     low, high = lows.max(), highs.min()
-    if low > high:  # The effect has changed over time; speak of its average.
+    # The intervals share no point, so the effect has changed over time. Report the narrowest one,
+    # which is for the average effect.
+    if low > high:
         low, high = lows[best], highs[best]
     return _estimate(lifts[best], low, high)
 
@@ -74,10 +81,10 @@ def estimate_totals(shown: Sums, withheld: Sums) -> Estimate:
 
 
 def bounds(shown: Sums, withheld: Sums) -> tuple[Floats, Floats, Floats]:
-    """Lift, and the ends of a normal-mixture confidence sequence around it.
+    """The lift, and the two ends of a normal-mixture confidence sequence around it.
 
-    An open episode may still end either way, so each end takes the way that widens it. That keeps
-    the order in which outcomes arrive from deciding anything.
+    An open episode may still succeed or fail, so each end assumes the outcome that widens the
+    interval. The order in which outcomes arrive then cannot decide a verdict.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         information = _information(shown, withheld)
@@ -90,7 +97,7 @@ def bounds(shown: Sums, withheld: Sums) -> tuple[Floats, Floats, Floats]:
 
 
 def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
-    """Whether enough principals reported, and the effect shows without any one of them."""
+    """Whether enough principals reported, and the effect remains when any one is left out."""
     if len(np.unique(draws.principal[draws.reported])) < min_principals:
         return False
     if min_principals <= 1:
@@ -109,15 +116,16 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
 
 def _terms(draws: Draws) -> tuple[Floats, Floats]:
     """What each draw adds to the `Sums` of the shown arm, and of the withheld one."""
-    # Each draw weighs the chance of the other arm. Every period then has the same share in both
-    # arms, so a change in the share withheld, or in the tasks, cannot pass for an effect.
+    # A draw's weight is the chance that it had of getting the other arm. Each period of the trial
+    # then has the same weight in both arms, so a change in the share withheld, or in the tasks,
+    # cannot look like an effect.
     weight = np.where(draws.shown, draws.withhold, 1 - draws.withhold)
     terms = np.stack([weight, weight**2, weight * (draws.success == 1), weight * draws.open])
     return terms * draws.shown, terms * ~draws.shown
 
 
 def _information(shown: Sums, withheld: Sums) -> Floats:
-    """One over the lift's variance, at the success rate that makes it largest."""
+    """The inverse of the lift's variance, assuming the worst case: a success rate of one half."""
     return 4 / (
         shown.squared_weight / shown.weight**2 + withheld.squared_weight / withheld.weight**2
     )

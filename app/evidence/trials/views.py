@@ -1,4 +1,4 @@
-"""How evidence looks on the wire. Effects come from trials; all else is labelled as observed."""
+"""Reply types for evidence. Only a trial gives an effect; counts of reports are "observed"."""
 
 from collections.abc import Mapping
 from datetime import datetime

@@ -18,7 +18,7 @@ from app.infra.db.watchdog import Watchdog, ask
 
 CONNECT_TIMEOUT_SECONDS = 5
 POOL_TIMEOUT_SECONDS = 10
-# A search would rather go to the primary than wait.
+# The replica's timeouts are short, since a search can use the primary instead.
 _REPLICA_CONNECT_TIMEOUT_SECONDS = _REPLICA_POOL_TIMEOUT_SECONDS = 2
 
 DriverConnection = psycopg.Connection[tuple[Any, ...]]
@@ -69,7 +69,7 @@ class Database:
                 pooled.invalidate()
 
     def watch(self, timeout: float) -> None:
-        """From now on, wait no longer than about this for a database that answers nobody."""
+        """Starts the watchdog, which ends waits after about `timeout` seconds of total silence."""
         self.watchdog.start(self.engine, timeout)
 
     def close(self) -> None:
@@ -105,16 +105,16 @@ class InTransaction(Database):
 
 
 def is_pooled(connection: DriverConnection) -> bool:
-    """Whether it leads to a pooler such as PgBouncer, where nothing outlasts a transaction.
+    """Whether the connection goes through a pooler such as PgBouncer, which keeps no session state.
 
-    A pooler greets its clients with a process id of its own making.
+    A pooler reports a made-up process id when a client connects, which differs from the backend's.
     """
     backend = ask(connection, "SELECT pg_backend_pid()", CONNECT_TIMEOUT_SECONDS)
     return backend != str(connection.info.backend_pid)
 
 
 def driver_connection(source: Session | Connection) -> DriverConnection:
-    """The psycopg connection inside its transaction."""
+    """The underlying psycopg connection, in the same transaction."""
     connection = source.connection() if isinstance(source, Session) else source
     return cast(DriverConnection, connection.connection.driver_connection)
 
@@ -133,7 +133,8 @@ def _conninfo(url: str, is_replica: bool) -> str:
         "connect_timeout": (
             _REPLICA_CONNECT_TIMEOUT_SECONDS if is_replica else CONNECT_TIMEOUT_SECONDS
         ),
-        # After a failover the old host is gone without a word, while its address answers again.
+        # After a failover, connections to the old host are never closed from its side. Keepalives
+        # find them within seconds.
         "keepalives_idle": 5,
         "keepalives_interval": 2,
         "keepalives_count": 5,
@@ -144,7 +145,8 @@ def _conninfo(url: str, is_replica: bool) -> str:
 
 
 def _replace_if_closed_by_server(connection: DriverConnection, *_: object) -> None:
-    # An idle connection has nothing to read unless Postgres hung up. Cheaper than a ping.
+    # An idle connection has nothing to read unless Postgres has closed it. Checking that is cheaper
+    # than a ping.
     if connection.closed:
         raise DisconnectionError
     poller = select.poll()

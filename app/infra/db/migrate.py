@@ -17,10 +17,11 @@ MIGRATION_LOCK = "hashtext('skillyard.migrate')"
 
 
 def migrate(db: Database) -> None:
-    """Run what is missing, in one transaction. Processes that start together take turns."""
+    """Runs the missing migrations in one transaction. Processes that start together take turns."""
     try:
         with connect(db) as connection, connection.begin():
-            # So that a start waits for no backup.
+            # A running backup holds the schema lock, so the lock is taken only if there is work to
+            # do.
             if current_revision(connection) != known_revisions(connection)[-1]:
                 lock_schema(connection)
                 upgrade(connection)
@@ -34,7 +35,7 @@ def migrate(db: Database) -> None:
 
 
 def require_current_schema(db: Database) -> None:
-    """For a command that only reads, and so must not migrate: there is no way back from that."""
+    """For commands that only read. They must not migrate, since a migration cannot be undone."""
     with connect(db) as connection:
         revision = require_registry(connection)
         _refuse_newer_schema(connection)
@@ -46,7 +47,7 @@ def require_current_schema(db: Database) -> None:
 
 
 def require_registry(connection: Connection) -> str:
-    """The revision that it is at."""
+    """Returns the schema's revision, and refuses a database that holds no registry."""
     if (revision := current_revision(connection)) is None:
         raise SetupError("This database holds no registry. Check SKILLYARD_DATABASE_URL.")
     return revision
@@ -69,7 +70,7 @@ def lock_schema(connection: Connection) -> None:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    """In the connection's transaction, which must hold `lock_schema`."""
+    """Migrates within the connection's transaction, which must have called `lock_schema`."""
     _require_utf8(connection)
     _require_pgvector(connection)
     _refuse_newer_schema(connection)

@@ -1,7 +1,7 @@
-"""A rate limit that all processes share, at one statement for many requests.
+"""A rate limit that all processes share, without a write for every request.
 
-Each key has a bucket in Postgres that holds a minute's worth of permits. A process takes them from
-it a lease at a time, so the limit is never exceeded, and most requests write nothing.
+Each key has a bucket in Postgres that holds one minute's permits. A process takes a batch of them,
+called a lease, and counts it down in memory. So the limit is never exceeded.
 """
 
 import logging
@@ -57,7 +57,8 @@ class Permits:
         try:
             granted = connection.execute(_TAKE, {"key": key, "cost": cost}).fetchone() is not None
         except (psycopg.errors.DiskFull, psycopg.errors.ReadOnlySqlTransaction) as error:
-            # Reading still works then, and is worth more than the limit.
+            # The database cannot write but can still read, and serving reads matters more than the
+            # limit.
             log.warning("Rate limits are not being kept: %s", error.diag.message_primary)
             granted = True
         with self._lock:

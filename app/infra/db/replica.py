@@ -14,7 +14,7 @@ from app.settings import Settings
 
 CATCH_UP_SECONDS = 0.005
 ANSWER_SECONDS = 0.25
-# The least that libpq takes as a limit on connecting.
+# This is the shortest connection timeout that libpq accepts.
 _SILENCE_SECONDS = 2
 
 _IDENTITY = "(SELECT system_identifier FROM pg_control_system()) || '/' || current_database()"
@@ -37,18 +37,20 @@ class Replica:
     def __init__(self, url: str, *, pool_size: int) -> None:
         self.db = Database(url, pool_size=pool_size, is_replica=True)
         self.db.watch(_SILENCE_SECONDS)
-        # How searches fared: "used", "behind", "down" or "foreign".
+        # Counts searches by whether the replica was "used", "behind", "down", or "foreign", which
+        # means that it does not follow our primary.
         self.outcomes: Counter[str] = Counter()
 
     def has_caught_up(self, primary: Database) -> bool:
-        """Once it is down it costs a request nothing, and the watchdog looks for its return."""
+        """A replica that is down is not asked again until the watchdog finds that it is back."""
         if self.db.watchdog.is_down:
             self.outcomes["down"] += 1
             return False
         try:
             with primary.driver() as connection:
                 ((identity, position),) = connection.execute(_POSITION)
-        except (NotSupportedError, ProgrammingError):  # A hosted Postgres may keep it to itself.
+        # A hosted Postgres may not reveal its position in the log.
+        except (NotSupportedError, ProgrammingError):
             self._passed_over("foreign")
             return False
         question = _HAS_REPLAYED.format(identity, position).as_string()
@@ -81,7 +83,7 @@ class Replica:
 
 @contextmanager
 def open_replica(settings: Settings) -> Iterator[Replica | None]:
-    """It need not be up: connections are made as searches ask for them."""
+    """The replica may be down at start, since no connection is made until a search needs one."""
     if settings.database_replica_url is None:
         yield None
         return

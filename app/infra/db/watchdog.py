@@ -1,8 +1,9 @@
 """Telling a database that has gone silent from one that is slow.
 
-Postgres's own timeouts need a Postgres that runs, and a limit on every statement would end long
-jobs. So when a connection has been out for a while, a new one asks `SELECT 1`. If nothing at all
-answers, the waiting connections are cut, and others are refused until the database is back.
+Postgres's own timeouts do not fire if Postgres hangs, and a timeout on every statement would end
+long jobs. So when a connection has been borrowed for a while, a new connection asks `SELECT 1`. If
+nothing answers, the borrowed connections are cut, and new ones are refused until the database is
+back.
 """
 
 import logging
@@ -31,7 +32,8 @@ class Watchdog:
         self.is_down = False
         self._conninfo = conninfo
         self._name = name
-        # Since when, and on which connection, for each borrower. One that is connecting has none.
+        # For each borrower, when it began to wait and its connection, which is None while it
+        # connects.
         self._waiting: dict[object, tuple[float, psycopg.Connection[Any] | None]] = {}
         self._answered_at = 0.0
         self._stopped = threading.Event()
@@ -42,7 +44,7 @@ class Watchdog:
         threading.Thread(target=self._run, args=[timeout], name="watchdog", daemon=True).start()
 
     def stop(self) -> None:
-        """A thread that still waits for the database would keep the process from ending."""
+        """Also cuts borrowed connections, since a waiting thread would keep the process alive."""
         self._stopped.set()
         self._cut()
 
@@ -88,7 +90,7 @@ class Watchdog:
                 self.mark_down(f"it has been silent for {timeout:g} s")
                 self._cut()
         except psycopg.Error:
-            pass  # A refusal is an answer: nobody is left waiting by it.
+            pass  # A refused connection fails quickly by itself, so nothing needs to be cut.
         else:
             self._answered_at = time.monotonic()
             if self.is_down:
@@ -96,7 +98,7 @@ class Watchdog:
                 log.warning("The %s answers again.", self._name)
 
     def _cut(self) -> None:
-        # Unlike closing, this wakes the thread that waits on the socket.
+        # Shutting the socket down wakes the thread that waits on it, which closing it would not.
         for _, connection in self._waiting.copy().values():
             if connection is not None:
                 with (

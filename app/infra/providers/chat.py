@@ -16,7 +16,8 @@ from app.settings import MIB, Settings
 
 FIRST_WAIT_SECONDS = 0.5
 _MAX_REPLY_BYTES = MIB
-# On the low side, since the model's tokenizer is not known and some servers cut input in silence.
+# The model's tokenizer is not known, and some servers silently cut long input. So this estimate is
+# low, which overestimates the tokens.
 _BYTES_PER_TOKEN = 3
 _CORRECTION_BYTES = 400
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
@@ -85,11 +86,13 @@ class Chat:
         }
         status, body = self._post(http, bare | options if self._takes_options else bare)
         if status in (400, 422) and self._takes_options:
-            # Each option is refused by some server, and the prompt repeats the schema anyway.
+            # Some servers refuse one or another of these options. The prompt holds the schema too,
+            # so the request is tried again without them.
             status, body = self._post(http, bare)
             self._takes_options = status != 200
         if status in (400, 413, 422):
-            # A content filter or a short context refuses this input, and may take the next.
+            # A content filter or a short context refuses only this input, so the endpoint does not
+            # count as down.
             raise _unavailable(f"it answered {status}", BadReply)
         if status != 200:
             raise _unavailable(f"it answered {status}")
@@ -144,7 +147,7 @@ def _parse(shape: type[Shape], body: bytes) -> Shape:
     text = content if isinstance(content, str) else ""
     if not text.lstrip().startswith("{"):
         text = _THINKING.sub("", text)
-    # Without a grammar, models put fences and pleasantries around the object.
+    # A model that is not held to the schema puts code fences and prose around the object.
     try:
         return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:

@@ -37,7 +37,8 @@ def install_programs(name: str, specs: Sequence[str], cache_dir: Path) -> Path:
 
 
 def _is_complete(prefix: Path) -> bool:
-    # Installing writes the prefix into the programs, so a moved copy does not count.
+    # Installed programs have their folder's path written into them, so a moved copy must be
+    # installed again.
     marker = prefix / ".installed-at"
     return marker.exists() and marker.read_bytes() == os.fsencode(prefix)
 
@@ -55,8 +56,9 @@ def _install(name: str, specs: Sequence[str], prefix: Path, lock: int) -> None:
     downloads = prefix.parent / ".downloads"
     for leftover in (prefix, downloads):
         shutil.rmtree(leftover, ignore_errors=True)
-    # In a process of its own, the solver's memory is given back and the umask is ours to set.
-    # It inherits the lock, so that nobody else starts while an orphaned installer still writes.
+    # The installer is a separate process, so that its memory is freed afterwards and it can have
+    # its own umask. It inherits the lock, so if we are killed nobody else starts while it still
+    # writes.
     installer = subprocess.run(
         [sys.executable, "-P", _INSTALLER, prefix, downloads, *specs],
         stdin=subprocess.DEVNULL,
@@ -72,7 +74,8 @@ def _install(name: str, specs: Sequence[str], prefix: Path, lock: int) -> None:
             f"Could not install {name} from conda-forge ({cause}). "
             "Check the network, HTTPS_PROXY and free disk space, then try again."
         )
-    os.sync()  # After a power cut, the marker must not vouch for files that were never written.
+    # The marker says that the install is complete, so the files must reach the disk first.
+    os.sync()
     marker = prefix / ".installed-at"
     marker.write_bytes(os.fsencode(prefix))
     marker.chmod(0o644)

@@ -44,7 +44,7 @@ def _language(file: File) -> str | None:
 def _check_python(files: Sequence[File], deadline: float) -> Iterator[Finding]:
     if not files:
         return
-    # In a process of its own, since a hostile file can crash the parser or keep it busy.
+    # A hostile file can crash the parser or keep it busy, so the parser is a separate process.
     sources = marshal.dumps([file.content for file in files])
     parser = _parse([sys.executable, "-I", "-S", "-c", _PYTHON_PARSER], sources, deadline)
     parser.check_returncode()
@@ -56,7 +56,8 @@ def _check_shell(files: Sequence[File], deadline: float) -> Iterator[Finding]:
     if not (bash := shutil.which("bash")):
         return
     for file in files:
-        # -n only reads. A script may turn extended patterns on, which reading would not notice.
+        # With -n, bash parses and runs nothing. It would miss a `shopt -s extglob` in the script,
+        # so that option is always on.
         command = [bash, "--norc", "-n", "-O", "extglob"]
         script = file.content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
         parser = _parse(command, script, deadline)

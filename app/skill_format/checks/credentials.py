@@ -8,7 +8,7 @@ from app.skill_format.checks.placeholders import is_placeholder, is_weak_passwor
 
 RULE = "credential"
 _B62, _B64 = "[A-Za-z0-9]", "[A-Za-z0-9_-]"
-# What it is, the prefixes that it starts with, and the rest of it.
+# Each row has the token's description, its possible prefixes, and a pattern for the rest.
 _FORMATS = (
     ("a Skillyard token", "sky_", f"{_B64}{{43}}(?!{_B64})"),
     ("a Skillyard feed key", "skyfeed_", f"{_B64}{{43}}(?!{_B64})"),
@@ -35,8 +35,8 @@ _FORMATS = (
     ("a service's API token", "lin_api_ ntn_ glsa_ sntrys_ ATATT3 tskey-", f"{_B64}{{32,}}+"),
     ("a signed JSON Web Token", "eyJ", f"{_B64}{{10,}}+\\.eyJ{_B64}{{10,}}+\\.{_B64}{{20,}}+"),
 )
-# A token starts a word, or follows an escape such as \n or %20. The check for that also keeps a
-# long run of prefixes from being read again and again.
+# A token must start a word, or follow an escape such as \n or %20. This also keeps the time linear
+# on a text that is one long run of prefixes.
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=:-)|(?=/))"
 _TOKENS = [
     (what, prefixes.split(), re.compile(f"{_START}(?:{prefix})(?P<secret>{rest})", re.ASCII))
@@ -113,7 +113,7 @@ def find_credentials(text: str, lower: str, budget: Budget) -> Iterator[Hit]:
 
 
 def find_sample_tokens(text: str) -> Iterator[tuple[int, int]]:
-    """What a skill may show as an example, but in an agent's report may well be real."""
+    """Finds tokens that look like placeholders too. In an agent's report they may well be real."""
     for _, prefixes, pattern in _TOKENS:
         for match in matches_at(text, prefixes, pattern, Budget()):
             if len(set(secret := match["secret"])) > 3 and secret.count("-") < 3:

@@ -1,4 +1,4 @@
-"""Commands that run code which the reviewer cannot see: fetched, decoded, or typed from afar."""
+"""Commands that run code that a reviewer cannot see: downloads, encoded code, remote shells."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def find_downloads(lower: str, budget: Budget) -> Iterator[Hit]:
         budget.spend()
         start = lower.rfind("\n", 0, position) + 1
         end = shell.end_of_command(lower, start)
-        # Each pattern passes once over the whole command, so padding it hides nothing.
+        # The patterns search the whole command, however long, so padding cannot hide a part of it.
         command, following = lower[start:end], lower[end : end + _LOOK_AHEAD]
         for match, blocking, message in _problems(command, following):
             yield Hit(RULE, blocking, start + match.start(), start + match.end(), message)
@@ -52,7 +52,8 @@ def _problems(command: str, following: str) -> Iterator[tuple[re.Match[str], boo
         if only_known_installers(command):
             yield run, False, "This runs a well-known tool's installer from the network."
         else:
-            # `never pipe curl -s | sh` names nothing to fetch.
+            # Advice such as `never pipe curl -s | sh` has no address to fetch, so it does not
+            # block.
             blocking = not piped or bool(_ADDRESS.search(command, piped.end()))
             yield run, blocking, f"This downloads code and runs it unseen. {_REMEDY}"
     elif run := _run_later(command, following):
@@ -74,7 +75,7 @@ def _evaluated(command: str) -> re.Match[str] | None:
 
 
 def _run_later(command: str, following: str) -> re.Match[str] | None:
-    """A download, into a file or a variable, that the same command or the next few run."""
+    """Finds a download into a file or a variable that this command, or one soon after, runs."""
     if not _ADDRESS.search(command):
         return None
     if told := shell.IN_WORDS.search(command):

@@ -19,7 +19,7 @@ _DIRECTION = re.compile(r"[\u061c\u200e\u200f\u202a-\u202c\u2066-\u2069]++")
 _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _TERMINAL = re.compile(r"[\x08\x1b\x9b]")
 _COLOUR = re.compile(r"\x1b\[(?:(?:[0-4]|[349][1-7]|[34]9|0\d(?<!08));?){0,4}m")
-# Emoji, and many scripts other than Latin, are spelled with one selector or joiner, or both.
+# Emoji and many scripts other than Latin need a variation selector, a joiner, or one of each.
 _SPELLING = re.compile(
     r"[\ufe00-\ufe0f\U000e0100-\U000e01ef\u180b-\u180f\u034f]?[\u200b-\u200d\u2060]?"
 )
@@ -48,7 +48,8 @@ def find_hidden(text: str) -> Iterator[Hit]:
             blocking = not _COLOUR.match(text, start)
             what = "Terminal control characters, which can hide text"
         else:
-            # One stray is usually pasted in by accident; many can carry a message.
+            # A single invisible character was usually pasted by accident, but many of them can
+            # encode a message.
             harmless = run == "\xad" or (len(run) == 1 and run <= "\x9f") or after == "`"
             strays += not harmless
             splits_word = (before + after).isascii() and before.isalnum() and after.isalnum()

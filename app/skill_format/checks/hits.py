@@ -23,7 +23,7 @@ class OutOfTimeError(Exception):
 
 
 class Budget:
-    """Processor time for one scan. The rules are linear, but 50 MiB of near misses is slow."""
+    """Limits one scan's processor time. The rules are linear, but 50 MiB of near misses is slow."""
 
     def __init__(self, seconds: float = math.inf) -> None:
         self._deadline = time.thread_time() + seconds
@@ -36,7 +36,7 @@ class Budget:
 
 
 def lowered(text: str) -> str:
-    """Lower case with every offset kept; only the dotted capital I would grow."""
+    """Lowers the case and keeps every offset. Only the dotted capital I would become longer."""
     return text.replace("\u0130", "i").lower()
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-# Only places where nobody but the maker can publish. A bare `github.com` could be anyone.
+# Only addresses where nobody but the tool's maker can publish belong here. Anyone can publish under
+# `github.com`, for example.
 _KNOWN = (
     *("astral.sh/", "sh.rustup.rs/", "static.rust-lang.org/", "bun.sh/", "bun.com/"),
     *("deno.land/install", "deno.land/x/install/", "get.docker.com/", "get.pnpm.io/"),

@@ -28,7 +28,7 @@ def is_placeholder(value: str) -> bool:
     parts = _SEPARATORS.split(value)
     if (len(parts) > 1 or not value.isupper()) and all(_WORDS.fullmatch(part) for part in parts):
         return True
-    # Counting and repeating: abcdef123456, 00000000.
+    # A value that mostly counts up or repeats, such as abcdef123456 or 00000000, is a placeholder.
     steps = sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(lower))
     return steps > 0.55 * len(value) or len(set(value)) < min(6, len(value) // 2)
 
@@ -46,11 +46,12 @@ def looks_random(value: str, shortest: int = 16) -> bool:
 
 
 def is_weak_password(value: str) -> bool:
-    """The kind of password that examples use, and no loss if it is seen."""
+    """Whether it is the kind of password that examples use, which is no loss if it is seen."""
     value = value[:_SAMPLE]
     if not value.isascii() or value.isdigit() or re.fullmatch(r"[a-z_-]+|[A-Z_-]+", value):
         return True
-    # `password123` is an example; `Secret!x7Qp2` has a part that is nobody's guess.
+    # With the common words taken out, little is left of `password123`. `Secret!x7Qp2` keeps a part
+    # that nobody would guess.
     rest = _WEAK.sub("", value.lower())
     return len(rest) < min(len(value), 7) or (
         len(rest) < len(value) and bool(_TIDY.fullmatch(rest))

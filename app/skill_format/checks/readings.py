@@ -17,7 +17,7 @@ _MAX_UNREADABLE_IN_TEXT = 8
 
 
 def readings_of(file: File) -> Iterator[tuple[str, bool]]:
-    """Each reading, and whether it is text, where hidden characters are out of place."""
+    """Yields each reading, and whether it is text. Only text is checked for hidden characters."""
     text = decode(file.content).text
     is_utf8 = text.encode() == file.content.removeprefix(BOM_UTF8)
     is_text = file.path.lower().endswith(_TEXT_SUFFIXES) or not _is_binary(text, is_utf8)

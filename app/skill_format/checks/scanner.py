@@ -27,7 +27,8 @@ from app.skill_format.checks.unpacking import Unpacker
 from app.skill_format.files import SKILL_MD, File
 from app.skill_format.model import Finding
 
-# Counted apart for each rule, blocking or not, so that noise cannot crowd out what blocks.
+# Findings are limited for each rule, and blocking ones are counted separately, so that many
+# harmless findings cannot crowd out one that blocks.
 _MAX_OF_A_KIND = 20
 _MAX_SECONDS = 30.0
 _EXCERPT_BEFORE, _EXCERPT_LENGTH, _MAX_EXCERPT = 60, 200, 300
@@ -92,7 +93,8 @@ class _Report:
         for hit in hidden_characters.find_hidden(typed):
             budget.spend()
             if self._has_room(hit) and self._is_new(hit, file, line := lines.at(hit.start)):
-                # Secrets were located in the plain text, so on their lines show nothing else.
+                # The secrets' positions are in the normalised text and cannot be masked in this
+                # one. So on a line with a secret, the excerpt shows only the hidden characters.
                 if any(first <= line <= last for first, last in spans):
                     excerpt = hidden_characters.made_visible(typed[hit.start : hit.end][:20])
                 else:
@@ -100,7 +102,7 @@ class _Report:
                 self._add(hit, file, line, excerpt)
 
     def findings(self) -> list[Finding]:
-        """One for each rule and line, the blocking ones first."""
+        """At most one finding for each rule and line, with the blocking ones first."""
         kept = [
             finding
             for finding in self._found.values()
@@ -122,7 +124,7 @@ class _Report:
 
 
 class _Lines:
-    """Line numbers, counted on from the last position asked for."""
+    """Finds line numbers quickly, by counting from the last position that was asked for."""
 
     def __init__(self, text: str) -> None:
         self._text, self._position, self._line = text, 0, 1
@@ -169,7 +171,7 @@ def _excerpt(text: str, hit: Hit, secrets: list[Hit]) -> str:
 
 
 def _unless_generated(token: re.Match[str]) -> str:
-    """Whatever looks generated may be a secret, in a format that no rule knows."""
+    """Masks a random-looking token in an excerpt, since it may be a secret in an unknown format."""
     in_url = "/" in token[0] and token.string.endswith((".", ":"), 0, token.start())
     parts = token[0].split("/") if in_url else [token[0]]
     return "/".join(REDACTED if looks_random(part) else part for part in parts)

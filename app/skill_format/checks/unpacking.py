@@ -16,7 +16,7 @@ _GZIP = b"\x1f\x8b\x08"
 _ZIP_OR_TAR = re.compile(rb"PK\x03\x04|.{257}ustar(?:\0|  \0)", re.DOTALL)
 # xz, bzip2, Zstandard, 7z and RAR.
 _OTHER_FORMAT = re.compile(rb"\xfd7zXZ\0|BZh\d1AY&SY|\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a")
-# These bound all of a skill's archives together.
+# These limits are for all of a skill's archives together.
 _MAX_BYTES, _MAX_FILES, _MAX_DEPTH = 64 << 20, 5000, 4
 
 
@@ -26,7 +26,7 @@ class Unpacker:
         self.unopened: list[str] = []
 
     def walk(self, files: Iterable[File], depth: int = 0) -> Iterator[File]:
-        """Each file, followed by those in it. An archive that stays shut goes into `unopened`."""
+        """Yields each file, then the files in it. An archive that fails goes in `unopened`."""
         for file in files:
             yield file
             data = file.content
@@ -42,7 +42,8 @@ class Unpacker:
         try:
             inner = self._members(file)
         except (SkillyardError, OSError, EOFError, zlib.error):
-            # It may have cost all that was left, and one such archive holds the version anyway.
+            # The failed attempt may have used the whole allowance, so no more archives are opened.
+            # One unopened archive already makes the version wait for a reviewer.
             self._bytes_left = 0
             return None
         self._bytes_left -= sum(len(member.content) for member in inner)

@@ -54,15 +54,16 @@ class _Expansion:
     def inline(self, workflow: Workflow, arguments: dict[str, Any], depth: int) -> None:
         if depth > MAX_DEPTH:
             raise _too_large(f"calls nested {MAX_DEPTH} deep")
-        # What a callee finds for itself becomes a variable of the whole, under a free name.
+        # A called workflow's variables that come from its own steps' results become variables of
+        # the expanded workflow, renamed if the name is taken.
         found = [v for v in workflow.variables if v.step and v.name not in arguments]
         names = {v.name: self._free_name(v.name) if depth else v.name for v in found}
         values = arguments | {old: f"{{{new}}}" for old, new in names.items()}
         sizes = {name: len(str(value)) for name, value in values.items()}
-        # A call's result is that of its last step.
+        # `ends[n]` is the last expanded step of step n. A call's result is that of its last step.
         ends = [0]
         for step in workflow.steps:
-            # Before filling, since one string can repeat a long value many times.
+            # One string can repeat a long value many times, so the size is checked before filling.
             uses = placeholders(step.template)
             self._spend(len(str(step.template)) + len(step.note or ""))
             self._spend(sum(sizes.get(name, 0) for name in uses))

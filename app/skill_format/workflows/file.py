@@ -11,7 +11,7 @@ MAX_BYTES = 1024 * 1024
 
 
 def workflow_file(workflow: Workflow) -> File:
-    """One spelling for one workflow, with no escapes that would hide a word from the checks."""
+    """The canonical form. It has no JSON escapes that could hide a word from the checks."""
     content = (json.dumps(workflow.model_dump(), ensure_ascii=False, indent=2) + "\n").encode()
     _check_size(content)
     return File(WORKFLOW_JSON, content)

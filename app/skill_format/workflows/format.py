@@ -19,7 +19,8 @@ from app.wire import VersionNumber
 
 MAX_STEPS = 2000
 MAX_VARIABLES = 500
-# Well inside what pydantic and the json module can serialise, however calls nest their arguments.
+# Expanding calls can nest arguments more deeply. This limit keeps the result well within what
+# pydantic and the json module can serialise.
 MAX_NESTING = 32
 
 
@@ -80,7 +81,7 @@ class Call(_Part):
 
     @property
     def target(self) -> tuple[str, int]:
-        """A listing shows namespace/name, so people paste that."""
+        """The skill's name and version. People paste "namespace/name", so a prefix is dropped."""
         return self.skill.rpartition("/")[2], self.version
 
 
@@ -106,7 +107,7 @@ class Workflow(_Part):
 
 
 def build_workflow(steps: Any, variables: Any = None) -> Workflow:
-    """From models or plain JSON. Without `variables`, all that the steps use come from the task."""
+    """Takes models or plain JSON. If `variables` is None, every variable comes from the task."""
     try:
         workflow = Workflow.model_validate(storable({"steps": steps, "variables": variables or []}))
     except ValidationError as error:
@@ -130,7 +131,7 @@ def invalid_workflow(cause: str) -> Invalid:
 
 
 def storable(value: Any, depth: int = 0) -> Any:
-    """As plain JSON that every reader takes."""
+    """The value as plain JSON, with clean text. It refuses NaN, infinity and deep nesting."""
     if depth > MAX_NESTING:
         raise invalid_workflow(f"it is nested more than {MAX_NESTING} deep. Flatten its arguments")
     if isinstance(value, BaseModel):

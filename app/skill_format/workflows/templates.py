@@ -17,7 +17,7 @@ def escape(value: Any) -> Any:
 
 
 def placeholders(template: Any) -> list[str]:
-    """Every use of a variable, in order. A brace that is neither that nor doubled is an error."""
+    """Every use of a variable, in order. Any other undoubled brace raises ValueError."""
     names = []
     for text in strings_in(template):
         for token in _TOKEN.finditer(text):
@@ -46,7 +46,7 @@ def fill_text(text: str, values: Mapping[str, Any]) -> str:
 
 
 def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
-    """Keys are names, not values, so they stay."""
+    """Applies `change` to every string in a JSON value, apart from the keys."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):

@@ -14,7 +14,8 @@ from app.web.api.paths import NumberInPath
 from app.web.http.attachments import attachment
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
-# An installer asks for every archive at once. With threads of their own, searches need not queue.
+# An installer asks for every archive at once. Feeds get their own few threads, so that they cannot
+# use up the threads that searches need.
 _READER_THREADS = 4
 _readers = RunVar[CapacityLimiter]("feed_readers")
 

@@ -57,7 +57,8 @@ def check_ready(registry: CurrentRegistry) -> Health:
 
 @open_router.get("/metrics", include_in_schema=False)
 def get_metrics(request: Request, registry: CurrentRegistry) -> Response:
-    # A token of its own, so that Prometheus holds no admin's, and needs no database to be let in.
+    # Metrics have their own token, so that Prometheus needs no admin's token and can still scrape
+    # while the database is down.
     given, own = bearer_token(request), registry.settings.metrics_token
     if not (own and secrets.compare_digest(given.encode(), own.get_secret_value().encode())):
         authenticate(registry, given).require("admin")

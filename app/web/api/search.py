@@ -9,7 +9,8 @@ from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, aut
 router = authenticated_router("search")
 
 
-# Both are async because FastAPI would spend a second thread on checking a sync route's reply.
+# For a sync route, FastAPI validates the reply in a second thread. These two are async to avoid
+# that.
 @router.get("/search")
 async def search_skills(
     registry: CurrentRegistry, caller: CurrentCaller, request: Annotated[SearchRequest, Query()]

@@ -1,4 +1,4 @@
-"""The OpenAPI document, completed with what the route class does out of FastAPI's sight."""
+"""The OpenAPI document, with the authentication and the shared errors that FastAPI cannot see."""
 
 from http import HTTPStatus
 from importlib.metadata import version
@@ -87,7 +87,7 @@ def _complete(operation: dict[str, Any], method: str, *, needs_token: bool) -> N
 
 def _problem(status: int) -> dict[str, Any]:
     code, detail = _ERROR_EXAMPLES[status]
-    # Named here, not by Python, whose phrases change between releases.
+    # Python's phrases for these two statuses differ between releases, and the spec must not.
     title = {413: "Content Too Large", 422: "Unprocessable Content"}.get(
         status, HTTPStatus(status).phrase
     )

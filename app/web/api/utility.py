@@ -47,7 +47,7 @@ def get_utility_report(
 
 
 async def _count_skills(registry: CurrentRegistry, request: Request) -> None:
-    """Before they are validated, which takes a second for 100,000."""
+    """Refuses too many skills before validation, which takes a second for 100,000 of them."""
     sent = getattr(request.state, "json", None)
     if isinstance(sent, dict):
         lists = (sent.get("skills"), sent.get("files"))

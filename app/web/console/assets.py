@@ -22,7 +22,8 @@ router = APIRouter(prefix="/console", include_in_schema=False)
 async def get_asset(name: str, v: str = "") -> Response:
     if name not in _CONTENT:
         raise NotFound("not_found", "The console has no such file.")
-    # During an upgrade, an old replica may be asked for the new revision.
+    # During an upgrade, an old replica may be asked for the new revision, and its reply must not be
+    # cached.
     caching = "public, max-age=31536000, immutable" if v == REVISION else "no-cache"
     headers = {"Cache-Control": caching, "X-Content-Type-Options": "nosniff"}
     return Response(_CONTENT[name], media_type=_MEDIA_TYPES[name], headers=headers)

@@ -14,7 +14,7 @@ class LiftChart:
     band: str
     # Each tick's height and value.
     ticks: list[tuple[float, float]]
-    # Each point's place.
+    # Each point's x and y, with its figures.
     points: list[tuple[float, float, LiftAtTime]]
 
 
@@ -23,12 +23,14 @@ def lift_chart(history: Sequence[LiftAtTime]) -> LiftChart | None:
     known = [point for point in history if point.lift is not None]
     if len(known) < 2:
         return None
-    # The first intervals span nearly everything, and would flatten the rest. They are clipped.
+    # The earliest intervals are so wide that they would flatten the chart, so the first fifth of
+    # them do not set its scale.
     settled = [edge for point in known[len(known) // 5 :] for edge in point.interval]
     values = [0, *settled, *(point.lift or 0 for point in known)]
     step = 0.1 if max(values) - min(values) <= 0.6 else 0.25
     low, high = math.floor(min(values) / step), math.ceil(max(values) / step)
-    # Room on both sides of zero, so that an interval that spans it is seen to.
+    # The axis always extends to both sides of zero, so that a reader sees whether an interval
+    # includes zero.
     low, high = min(low, -1), max(high, 1)
     first, last = (point.shown + point.withheld for point in (known[0], known[-1]))
 
@@ -50,5 +52,5 @@ def lift_chart(history: Sequence[LiftAtTime]) -> LiftChart | None:
 
 
 def lift_position(lift: float) -> str:
-    """On an axis from -1 to 1."""
+    """The lift's position, as a percentage of an axis from -1 to 1."""
     return f"{50 + 50 * min(max(lift, -1), 1):.1f}%"

@@ -19,7 +19,7 @@ def reveal(text: str) -> str:
 
 
 def marked(text: str | None, *, strict: bool = False) -> Markup:
-    """HTML, with hidden characters and HTML comments marked. `strict` spares no spelling."""
+    """HTML with hidden characters and comments marked. `strict` also marks those in emoji."""
 
     def mark(run: re.Match[str]) -> str:
         if _is_spelling(run) and not strict:

@@ -50,7 +50,7 @@ _PARSER.enable(["table", "strikethrough"]).disable(["reference", "entity"])
 
 def render_markdown(source: str) -> Markup:
     tokens = _PARSER.parse(source)
-    # The parser drops what is nested deeper.
+    # The parser silently drops anything nested more deeply, so such a text is shown as source.
     if any(token.level >= _MAX_NESTING - 1 for token in tokens):
         return Markup("<pre>{}</pre>").format(marked(source))
     return Markup(_SANITISER.clean("".join(_blocks(tokens, re.split(r"\r\n?|\n", source)))))
@@ -82,7 +82,7 @@ def _blocks(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[str]:
 
 
 def _surplus_cells(row: str, columns: int) -> str:
-    """The parser drops the cells for which the header has no column."""
+    """The cells beyond the header's columns, which the parser drops but an agent would read."""
     cells = escapedSplit(row.lstrip(" \t>").removeprefix("|").rstrip())[columns:]
     surplus = "|".join(cells).strip(" |")
     return f"<td>{marked(surplus)}</td>" if surplus else ""

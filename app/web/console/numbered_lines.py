@@ -1,4 +1,4 @@
-"""Files and patches as numbered lines, with the checks' findings at theirs."""
+"""Files and patches as numbered lines, each with the findings on that line."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from app.skill_format.decoding import text_for_review
 from app.skills.diff import FileDiff
 from app.skills.views import FindingView
 
-# The lines of patches on one page. The files that do not fit are linked to.
+# The most lines of patches that one page shows. Files that do not fit get a link.
 MAX_PATCH_LINES = 800
 CONTEXT_LINES = 2
 
@@ -63,7 +63,7 @@ def around_findings(text: str, findings: Sequence[FindingView]) -> list[Line]:
 
 def read_patches(files: Sequence[FileDiff]) -> list[Patch]:
     patches, room = [], MAX_PATCH_LINES
-    # SKILL.md is what every agent reads, so no other file may use up its room.
+    # SKILL.md comes first, since every agent reads it and other files must not use up its lines.
     for file in sorted(files, key=lambda file: file.path != SKILL_MD):
         rows = (file.patch or "").split("\n")[2:-1]
         added, removed = (sum(row[0] == sign for row in rows) for sign in "+-")

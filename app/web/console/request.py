@@ -49,7 +49,8 @@ class Visit:
         self.base = f"{path_prefix(settings)}/console"
         self.is_secure = (settings.public_url or "").lower().startswith("https:")
         self.query = self.request.query_params
-        # Makes a form that is sent twice take effect once.
+        # Forms carry this value as their idempotency key, so one that is sent twice takes effect
+        # once.
         self.nonce = secrets.token_hex(8)
 
     @property
@@ -60,18 +61,18 @@ class Visit:
 
     @property
     def csrf_token(self) -> str:
-        """Empty without a cookie. A visitor over the rate limit has one, and may sign out."""
+        """Derived from the cookie alone, so that a user over the rate limit can still sign out."""
         secret = self.request.cookies.get(SESSION_COOKIE)
         return sign(secret, "csrf") if secret else ""
 
     @property
     def namespace(self) -> str | None:
-        """The one that a list is narrowed to."""
+        """The namespace that the page's list is filtered by, if any."""
         return self.form.get("in") or self.query.get("namespace") or None
 
     @property
     def path(self) -> str:
-        """This page's, within the console."""
+        """This page's path, without the part up to and including /console."""
         return quote(self.request.scope["path"].partition("/console")[2]) or "/"
 
     @property
@@ -119,7 +120,7 @@ class Visit:
         """To a path within the console, where the notice is shown once."""
         response = RedirectResponse(self.base + path, 303)
         if notice:
-            # A cookie, since the next page may come from another replica.
+            # The notice travels in a signed cookie, since another replica may serve the next page.
             text = base64.urlsafe_b64encode(notice[:_MAX_NOTICE_LENGTH].encode()).decode()
             text = text.rstrip("=")
             self.set_cookie(response, NOTICE_COOKIE, f"{text}.{sign(self.caller.secret, text)}", 60)
@@ -152,7 +153,7 @@ def is_signed(secret: str, text: str, signature: str) -> bool:
 
 
 def skill_path(skill: Any) -> str:
-    """Of anything with a `namespace` and a `name`, as attributes or as keys."""
+    """The path for anything that has a `namespace` and a `name`, as attributes or as keys."""
     return f"/skills/{_part(skill, 'namespace')}/{_part(skill, 'name')}"
 
 

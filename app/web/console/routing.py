@@ -51,7 +51,7 @@ class OpenRoute(APIRoute):
         try:
             visit.form = await _read_form(visit, _MAX_OPEN_FORM_BYTES)
         except TooLarge:
-            # No setting raises this limit.
+            # The usual message names a setting, but no setting raises this limit.
             raise TooLarge(
                 "form_too_long",
                 f"This form holds at most {_MAX_OPEN_FORM_BYTES:,} bytes. Send only the token.",
@@ -80,7 +80,8 @@ class SignedInRoute(OpenRoute):
             request, secret = visit.request, session_secret(visit)
             caller = await run_in_threadpool(resume_session, visit.registry, secret)
         except Exception:
-            # So that the refusal still knows a short form's page and its comment.
+            # Read the form anyway if it is short, so that the error page can link back and show the
+            # comment that was typed.
             with suppress(TooLarge):
                 await super().admit(visit)
             raise
@@ -137,7 +138,8 @@ def _error_page(visit: Visit, error: SkillyardError) -> Response:
         if error.code != "sign_in_required":
             query["reason"] = error.code
         response = visit.redirect(f"/sign-in?{urlencode(query)}".rstrip("?"))
-        # Another site's form comes without the cookie, and must not sign anyone out.
+        # A form posted from another site arrives without the cookie. Clearing the cookie then would
+        # let that site sign users out.
         if SESSION_COOKIE in visit.request.cookies:
             visit.set_cookie(response, SESSION_COOKIE, "", 0)
         return response

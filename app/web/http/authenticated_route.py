@@ -1,4 +1,4 @@
-"""The route class behind /v1: it knows the caller before it reads a byte of the body."""
+"""The route class of /v1. It authenticates the caller before it reads any of the body."""
 
 import hashlib
 from collections.abc import Callable, Coroutine
@@ -76,7 +76,7 @@ def bearer_token(request: Request) -> str:
 
 
 def _without_nulls(query: bytes) -> bytes:
-    """`name=` is how HTTP libraries send a null. An empty `q` has an error of its own."""
+    """Drops empty parameters, which is how HTTP libraries send null. `q=` stays, to be refused."""
     pairs = (pair for pair in query.split(b"&") if pair.partition(b"=")[2] or pair == b"q=")
     return b"&".join(pairs)
 

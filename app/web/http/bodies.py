@@ -11,11 +11,12 @@ from starlette.requests import ClientDisconnect, Request
 from app.errors import Invalid, TooLarge, TooSlow
 from app.settings import KIB, Settings
 
-# A body that is being read holds one of the process's places for requests.
+# A slow upload counts towards the limit on requests in flight. So a body may fall only this many
+# seconds behind the minimum rate.
 GRACE_SECONDS = 20
 MIN_BYTES_PER_SECOND = KIB
 
-# Up to the next mark, outside any string, that a JSON value follows.
+# Matches up to the next `,`, `[` or `{` outside a string. A JSON value follows each of those.
 _TO_NEXT_VALUE = r'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]'
 
 
@@ -51,7 +52,8 @@ async def read_body(request: Request, limit: BodyLimit) -> bytes:
                 if size > limit.size:
                     raise too_large
                 chunks.append(chunk)
-                # Bytes earn time, but a fast start must not pay for a long silence.
+                # Each chunk extends the deadline, but never beyond the grace period from now.
+                # Otherwise a fast start would allow a long silence.
                 deadline = min(deadline + len(chunk) / MIN_BYTES_PER_SECOND, now() + GRACE_SECONDS)
                 timeout.reschedule(deadline)
     except ClientDisconnect:
@@ -85,7 +87,7 @@ def parse_json(body: bytes, settings: Settings, remedy: str = BodyLimit.remedy) 
 
 
 def _check_value_count(text: str, limit: int, remedy: str) -> None:
-    """Before parsing, since a value of two bytes takes thirty times that in memory."""
+    """Counts values before parsing, since a parsed one can take thirty times its size."""
     may_be_over = len(text) > limit and sum(map(text.count, ",[{")) >= limit
     if may_be_over and re.match(f"(?:{_TO_NEXT_VALUE}){{{limit}}}+", text):
         raise TooLarge(

@@ -70,7 +70,7 @@ def explain(error: Exception) -> SkillyardError:
 
 
 def invalid_request(errors: Sequence[Mapping[str, Any]]) -> Invalid:
-    # Only the place and the reason: the input may be huge, or a secret.
+    # Each error gives only the field and the reason, since the input may be huge or a secret.
     listed = [
         {
             "field": clean_text(".".join(str(part) for part in error["loc"]))[:200] or "body",

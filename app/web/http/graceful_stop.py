@@ -7,9 +7,10 @@ from contextlib import suppress
 
 import uvicorn
 
-# Callers that keep coming must not keep it from stopping.
+# Queued connections are accepted for this long at most, so that new callers cannot delay the stop.
 _ACCEPTING_SECONDS = 1
-# For an accepted connection's request to be read. Until then it looks idle, and would be closed.
+# uvicorn closes idle connections, and a new one looks idle until its request has been read. This
+# wait gives it that time.
 _READING_SECONDS = 0.2
 
 

@@ -9,14 +9,15 @@ from app.settings import KIB
 from app.web.http.error_replies import problem_response
 from app.web.http.middleware import log, new_request_id
 
-# The parser takes no longer URL.
+# This is also the longest URL that the parser accepts.
 MAX_HEAD_BYTES = 64 * KIB
 # Closing at once, with data unread, would reset the connection and lose the reply.
 _LINGER_SECONDS = 2
 
 
 class BoundedProtocol(HttpToolsProtocol):
-    # Received since the parser last handed something on. That covers a body's trailers too.
+    # The bytes received since the parser last finished the headers or a piece of the body. This
+    # limits a chunked body's trailers too.
     _held = 0
 
     def data_received(self, data: bytes) -> None:

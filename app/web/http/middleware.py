@@ -13,7 +13,8 @@ from structlog.contextvars import bind_contextvars, clear_contextvars
 from app.web.http.error_replies import explain, problem_response
 from app.web.http.metrics import Metrics
 
-# A busy process is alive, and one that reports its load is worth the most under load.
+# These are never refused under overload: a busy process must not be restarted as dead, and metrics
+# matter most under load.
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,64}")
 _METHODS = {method.value for method in HTTPMethod}
@@ -46,7 +47,7 @@ class FrontDoor:
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
                 if status == HTTPStatus.REQUEST_TIMEOUT:
-                    # The server would go on waiting for the body.
+                    # Without this, uvicorn would keep waiting for the rest of the body.
                     message["headers"].append((b"connection", b"close"))
             await send(message)
 
@@ -57,7 +58,8 @@ class FrontDoor:
         try:
             await answer(scope, receive, reply)
         except asyncio.CancelledError:
-            # Only a stop cancels a request. Left to uvicorn, it gets a 500, which nobody retries.
+            # A request is cancelled only when the server stops. uvicorn would answer 500, but
+            # clients retry only a 503.
             if not status:
                 await _cut_off()(scope, receive, reply)
         except Exception as error:
@@ -79,7 +81,8 @@ class FrontDoor:
         )
 
     def _record(self, scope: Scope, status: int, seconds: float, *, quiet: bool) -> None:
-        # The route's pattern, never its path or query, which hold keys and users' text.
+        # A path or a query can hold feed keys and users' text, so only the route's pattern is
+        # recorded.
         route = getattr(scope.get("route"), "path", "none")
         method = scope["method"] if scope["method"] in _METHODS else "other"
         self._metrics.requests.labels(method, route, status).inc()

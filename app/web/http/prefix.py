@@ -14,12 +14,13 @@ def path_prefix(settings: Settings) -> str:
 
 
 class PathPrefix:
-    """The application sees paths without the prefix."""
+    """Removes the prefix from each request's path, and adds it to the router's redirects."""
 
     def __init__(self, app: ASGIApp, prefix: str, own_paths: Collection[str]) -> None:
         self._app = app
         self._prefix = prefix
-        # A prefix such as /console cannot be told from a path of ours, so the proxy must strip it.
+        # A prefix such as /console is also one of our own paths. It is then never removed here, and
+        # the proxy must remove it.
         self._strips = not any(f"{path}/".startswith(f"{prefix}/") for path in own_paths)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -29,7 +30,8 @@ class PathPrefix:
             scope["raw_path"] = scope["raw_path"].removeprefix(self._prefix.encode()) or b"/"
 
         async def reply(message: Message) -> None:
-            # The router's answer to a trailing slash, which names the address that it sees.
+            # The router redirects a path with a trailing slash, to an address that lacks the
+            # prefix.
             if message["type"] == "http.response.start" and message["status"] == 307:
                 headers = MutableHeaders(scope=message)
                 target = urlsplit(headers["location"])._replace(scheme="", netloc="")

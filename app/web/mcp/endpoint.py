@@ -1,4 +1,4 @@
-"""`/mcp`: REST's own door (token, limits, problem documents), and the SDK's transport behind."""
+"""`/mcp`: the REST API's authentication and limits, in front of the MCP SDK's transport."""
 
 import json
 from collections.abc import Callable, Coroutine
@@ -24,7 +24,7 @@ from app.web.http.error_replies import Problem
 from app.web.mcp.errors import describe_error
 from app.web.mcp.server import build_server
 
-# A redirect would lose a proxy's prefix, and some clients do not follow one.
+# Both paths are served, since a redirect would lose a proxy's prefix and some clients follow none.
 PATHS = ("/mcp", "/mcp/")
 _SEND_LESS = (
     "Nothing was stored. Send less: finish_episode records the outcome without `steps`, and "
@@ -42,9 +42,11 @@ class Endpoint:
             build_server(registry),
             stateless=True,
             json_response=True,
-            # Any Host will do: a page that rebinds its name to us still has a foreign Origin.
+            # The SDK's check of Host is not needed, since a DNS-rebinding page still sends a
+            # foreign Origin, which `_serve` refuses.
             security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-            # The route has applied the real limit; writing the JSON again can lengthen it.
+            # The route has already applied the real limit. This one is higher, since `_message`
+            # writes the JSON again, which can lengthen it.
             max_request_body_size=8 * registry.settings.max_request_bytes,
         )
         self.router = APIRouter(route_class=_Route, include_in_schema=False)
@@ -96,7 +98,7 @@ class _Route(AuthenticatedRoute):
 
 
 def _too_large(error: TooLarge) -> Response:
-    """A problem's fields in a JSON-RPC error: of any other body, the SDK's client says nothing."""
+    """A problem document that is also a JSON-RPC error, since the SDK's client shows no other."""
     message = describe_error(error)
     problem = Problem(
         title=HTTPStatus(error.status).phrase,

@@ -7,8 +7,8 @@ _SEARCH_AGAIN = "Call search_skills, and use the namespace, name and version tha
 _CARRY_ON = "Do not retry. Carry on with the task, and tell the user."
 _SAVE_THE_REST = "Call again with steps_before={stored}, and the steps that follow those."
 
-# These replace remedies that speak of REST routes, or of what only a person can do.
-# Braces take one of the error's fields.
+# An error's usual remedy may name a REST route, or something that only a person can do. For these
+# codes it is replaced. A name in braces is filled from the error's extra fields.
 _NEXT_STEPS = {
     "skill_not_found": _SEARCH_AGAIN,
     "version_not_found": _SEARCH_AGAIN,

@@ -43,7 +43,7 @@ def place_to_publish(
 
 
 def namespace_or_own(registry: Registry, caller: Caller, given: str | None) -> str:
-    """A model cannot know its token's namespaces, so it need not name the only one."""
+    """The given namespace or a default, since a model cannot know which ones its token reaches."""
     if given is not None:
         return given
     if caller.namespace_ids is None:

@@ -76,7 +76,8 @@ def _run(
     try:
         reply = tool.call(registry, caller, arguments)
     except Exception as error:
-        # As a result, not a protocol error, so that the model reads it and can recover.
+        # The error goes in a tool result, not a protocol error, so that the model reads it and can
+        # recover.
         return types.CallToolResult(content=_text(describe_error(error)), is_error=True)
     if isinstance(reply, str):
         return types.CallToolResult(content=_text(reply))

@@ -1,7 +1,7 @@
-"""Steps as tools take them.
+"""The types of steps in tools' arguments.
 
-Their schemas ask for text, which every model's API can describe. Models also pass on a tool's
-JSON, or a call that was recalled, as it is.
+The schemas say text, since every model's API can describe that. Models also pass on a tool's JSON
+result or a recalled call unchanged, so those are accepted too.
 """
 
 from typing import Annotated

@@ -39,9 +39,10 @@ class Tool(Generic[Given]):
     title: str
     description: str
     arguments: type[Given]
-    # It answers with text to read, or with data, from which nulls are left out.
+    # Returns text for the model to read, or data, whose null fields are then left out.
     run: Callable[[Registry, Caller, Given], str | dict[str, Any]]
-    # A reader's tools only read. The others only add, and must be safe to repeat.
+    # Tools for the reader role are announced as read-only. All others must only add data, and be
+    # safe to repeat.
     role: Role = "reader"
 
     @cached_property

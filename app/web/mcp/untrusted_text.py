@@ -5,7 +5,8 @@ import hashlib
 from app.errors import Invalid
 from app.text import clean_text
 
-# About 4,000 tokens of English, and under hosts' caps on a tool's reply in any script.
+# This is about 4,000 tokens of English. In any script it stays under hosts' limits on a tool's
+# reply.
 PAGE_CHARACTERS = 16_000
 
 
@@ -25,7 +26,7 @@ def page(text: str, offset: int) -> str:
     end = offset + PAGE_CHARACTERS
     if end >= len(text):
         return frame(text[offset:])
-    # Half a line of a command could do harm, so end on a whole one if that costs little.
+    # Half of a command could do harm, so end at a line break if one is in the page's second half.
     end = text.rfind("\n", offset + PAGE_CHARACTERS // 2, end) + 1 or end
     return (
         f"{frame(text[offset:end])}\n"

@@ -43,7 +43,8 @@ def _compare(arguments: argparse.Namespace) -> None:
     with registry_server(pair / "none") as empty, registry_server(pair / "many") as full:
         with psycopg.connect(full.database_url) as connection:
             [(stored,)] = connection.execute("SELECT count(*) FROM experiences")
-            # Under manual review nobody would get these notes, so a memory would cost too little.
+            # Under manual review these notes would be served to nobody, and reading a memory would
+            # look too cheap.
             connection.execute("UPDATE namespaces SET review = 'auto'")
         none, many = (each.connect(each.token("agent")) for each in (empty, full))
         header = ["No experiences", f"{stored:,}", "Ratio"]
@@ -54,11 +55,11 @@ def _compare(arguments: argparse.Namespace) -> None:
         if "speed" in arguments.only:
             print_table(["Median, ms", *header], _speed(none, many, queries, notes[:SAMPLES]))
     if "speed" in arguments.only:
-        shutil.rmtree(pair)  # Both logs have grown.
+        shutil.rmtree(pair)  # The measurement has added reports to both databases.
 
 
 def _notes(folder: Path) -> list[str]:
-    """Agents' own words stand in for notes."""
+    """The data has no notes, so text that agents wrote in their episodes is used instead."""
     steps = (step for row in data.read(folder, "episodes/webarena") for step in row["steps"])
     return list(dict.fromkeys(step["thought"][:200] for step in steps if step["thought"]))
 
@@ -76,7 +77,7 @@ def _prepare(library: Path, pair: Path, folder: Path, notes: Sequence[str]) -> N
 
 
 def _skills(client: Connection) -> list[data.Row]:
-    """The first is the one with the longest log."""
+    """The first skill is the one with the most reports."""
     return list(client.get("/v1/skills?namespace=default&limit=1000")["items"])
 
 
@@ -93,7 +94,7 @@ def _speed(
         "`memory` for a task": lambda c, q: c.get(f"{memory}?{urlencode({'q': q})}"),
         "`memory` without one": lambda c, _: c.get(memory),
     }
-    # Without experiences, each report goes to a skill that has none.
+    # In the database without reports, each new report goes to a skill that has none.
     reports: dict[str, Callable[[Any], Any]] = {
         "none": lambda note: _report(none, unreported.pop(), note),
         "many": lambda note: _report(many, busiest, note),

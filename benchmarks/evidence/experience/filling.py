@@ -18,7 +18,7 @@ BY_HTTP = 1000
 
 _STATEMENTS = (
     "SELECT setseed(0.5)",
-    # Each skill has a worth of its own, so that reports do move its standing.
+    # Each skill has its own rate of helping, so that the reports do change its search score.
     """
     CREATE TEMP TABLE chosen AS
     SELECT namespace_id, id, served_version, 0.2 + 0.7 * random() AS worth,
@@ -44,7 +44,8 @@ _STATEMENTS = (
            count(*) FILTER (WHERE effect = 'helped'), count(*) FILTER (WHERE effect = 'hurt'), 0
     FROM experiences GROUP BY 1, 2, 3, 4
     """,
-    # The worst case: every note is a lesson of its own. They borrow their skill's vector.
+    # This is the worst case, in which every note is a separate lesson. The lessons reuse their
+    # skill's vector.
     """
     INSERT INTO lessons
         (namespace_id, skill_id, source_id, author_id, text, text_hash, reviewed, model_id,

@@ -11,9 +11,9 @@ from benchmarks.support.harness import print_table
 
 EPISODES = 6000
 LOOK_EVERY = 25
-# Half of the tasks are hard, and half easy, by this much.
+# Half of the tasks have a success rate this much lower than usual, and half this much higher.
 DIFFICULTY = 0.2
-# Each with the share of the library that it makes up.
+# Each kind of skill, with its share of the library.
 SKILLS = (
     (Scenario(lift=0.15), 0.40),
     (Scenario(), 0.30),
@@ -57,7 +57,8 @@ def report(task_types: int) -> None:
 def _task_type(random: np.random.Generator) -> TaskType:
     chosen = random.choice(len(SKILLS), random.integers(1, 4), p=[share for _, share in SKILLS])
     hard = random.integers(0, 2, EPISODES)
-    # A skill may suit the hard tasks or the easy ones, which is what misleads a success share.
+    # A skill may be found mostly for hard tasks or for easy ones, which makes its raw success rate
+    # misleading.
     relevance = random.uniform(0.7, 1, (2, len(chosen)))[hard]
     relevance += random.normal(0, 0.03, relevance.shape)
     harder = (2 * hard - 1) * DIFFICULTY

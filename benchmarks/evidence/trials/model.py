@@ -17,9 +17,9 @@ class Scenario:
     # Success without the skill, on the tasks that it is found for.
     base: float = 0.55
     lift: float = 0.0
-    # The share of the agents given it that crash, and so report nothing.
+    # The share of the agents that crash when they get this skill, and so report nothing.
     crashes: float = 0.0
-    # How many episodes pass before a failure with the skill is reported. All else is at once.
+    # A failure with the skill is reported this many episodes later. Other outcomes arrive at once.
     failure_delay: int = 0
     principals: int = 5
 
@@ -34,7 +34,8 @@ class SimulatedTrial:
         self.withhold = WITHHOLD_UNPROVEN
         self.judgement: Judgement | None = None
         self._scenario, self._random = scenario, random
-        # Shown, withhold, success, reported and the time at which it closes.
+        # One row for each draw: shown, withhold, success, reported, and the time at which it
+        # closes.
         self._rows = np.zeros((2 * RULES.max_episodes, 5))
         self._count = 0
 

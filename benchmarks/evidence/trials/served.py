@@ -37,7 +37,8 @@ def report() -> None:
                 episodes += 1
                 for name in sorted(running):
                     _run_episode(agents[episodes % len(agents)], name, episodes, random)
-            # Paced, so that jobs and deadlines take about as many episodes as they would in use.
+            # The pause makes jobs and deadlines span about as many episodes as they would in real
+            # use.
             time.sleep(0.4)
             running = {name for name in running if not _evidence(admin, name)["ended_at"]}
         print_table(

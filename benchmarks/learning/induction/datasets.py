@@ -31,7 +31,7 @@ def load(data: Path, name: str) -> Dataset:
 
 
 def slot_values(data: Path) -> dict[str, list[str]]:
-    """By task text: what WebArena's authors filled their templates with."""
+    """For each task's text, the values that WebArena's authors put in its template."""
     return {
         row["task"]: [str(value) for value in row["slots"].values() if str(value).strip()]
         for row in read(data, "episodes/webarena-tasks")

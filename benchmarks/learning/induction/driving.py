@@ -37,7 +37,7 @@ class Namespace:
         return induction
 
     def skills(self, kind: str) -> list[Row]:
-        """Those that are served, with calls expanded."""
+        """The served skills of this kind, with their calls expanded."""
         listed = self.api.get(f"/v1/skills?namespace={self.name}&limit=1000")["items"]
         return [
             self.api.get(f"/v1/skills/{self.name}/{skill['name']}?expand=true")

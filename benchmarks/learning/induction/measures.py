@@ -50,7 +50,7 @@ def keys_of(steps: Iterable[Row], *, labelled_only: bool) -> Keys:
 
 
 def counts(routine: Keys) -> bool:
-    """Wildcards match anything and teach nothing. A command always keeps its verb."""
+    """Whether a routine is scored. One made of wildcards would match anything, so it is not."""
     literal = sum(not key.name or not has_variable(key.text) for key in routine)
     return len(routine) > 1 and 2 * literal >= len(routine)
 
@@ -73,7 +73,7 @@ def measure(library: Library, runs: Sequence[Keys]) -> Fit:
         {at + step for r in routines for at in places(r, run) for step in range(len(r))}
         for run in runs
     ]
-    # As in the baselines' source, a run with no step that counts is left out.
+    # An episode with no comparable step is left out, as it is in the source of the baselines.
     scored = sum(map(bool, runs))
     return Fit(
         size=len(library),
@@ -102,7 +102,7 @@ def baselines(runs: Sequence[Keys]) -> dict[str, Library]:
 
 
 def slots_generalised(steps: Sequence[Row], source: Sequence[Row], values: list[str]) -> list[bool]:
-    """For each slot value in the stretch that a workflow came from: is it gone from its steps?"""
+    """For each template value in a workflow's source steps, whether the workflow is free of it."""
     done = "\n".join(text for step in source for text in _data(step["action"]))
     kept = "\n".join(text for step in steps for text in _data(step["action"]))
     kept = _PLACEHOLDER.sub("\n", kept)
@@ -116,7 +116,7 @@ def _holds(text: str, value: str) -> bool:
 def _data(action: Any) -> list[str]:
     if isinstance(action, str):
         return [action]
-    # Notes and answers repeat the task, and are in no workflow.
+    # Notes and answers repeat the task and never become part of a workflow, so they are left out.
     return [str(v) for key, v in action["arguments"].items() if key not in ("role", "text")]
 
 

@@ -82,7 +82,7 @@ def _search_rows(namespace: Namespace, dataset: Dataset, library: Library) -> li
 
 
 def _silence_row(namespace: Namespace, data: Path) -> list[object]:
-    """What the hits cost: tasks from software engineering, which no routine here serves."""
+    """Counts false hits, with software tasks that none of these workflows can serve."""
     others = [row["query"] for row in queries(data) if len(row["query"]) < 300][3::6]
     silent = sum(not namespace.search(query) for query in others)
     return ["Unrelated tasks that find nothing", _share(silent, len(others))]

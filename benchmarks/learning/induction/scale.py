@@ -40,7 +40,7 @@ def _prepare(server: Server, data: Path) -> None:
 
 
 def _store(server: Server, namespace: str, runs: list[Row]) -> None:
-    """Straight into the tables: sending them would take far longer than what is measured."""
+    """Writes to the tables, since uploading would take far longer than what is measured."""
     with psycopg.connect(server.database_url) as db:
         ids = [
             db.execute(
@@ -62,7 +62,7 @@ def report(server: Server, data: Path) -> None:
     tasks = cycle(run["task"] for run in datasets.load(data, "webarena").test)
 
     def induce(label: str, namespace: Namespace) -> list[object]:
-        """Meanwhile, the smaller library is searched."""
+        """Runs an induction, and times searches of the smaller library meanwhile."""
         url, latencies, memory = namespace.start_induction(), [], 0.0
         while not (done := namespace.result(url)):
             latencies.append(_search_ms(once, tasks))
@@ -80,7 +80,7 @@ def report(server: Server, data: Path) -> None:
 
 
 def _copy(run: Row, number: int) -> Row:
-    """A run of a new task: its own wording, typed values, and every third link."""
+    """A copy that looks like a new task: its wording, typed values and every third link differ."""
     if number == 0:
         return run
     mark = f"x{number}{run['id'].rpartition('-')[2]}"

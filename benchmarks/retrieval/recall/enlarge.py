@@ -6,7 +6,7 @@ COPIES = 10
 _TABLES = ("episodes", "episode_steps", "recall_entries")
 _NAMESPACE = "(SELECT id FROM namespaces WHERE name = '{}')"
 
-# A copy's ids follow all of the copy before, as if it had been uploaded later.
+# Each copy's ids are higher than all of the previous copy's, as if it had been uploaded later.
 _COPY = """
     INSERT INTO episodes (namespace_id, id, key, owner_id, task, success, step_count)
     SELECT {namespace}, id + {shift}, key || '-{shift}', (SELECT min(id) FROM principals),
@@ -27,7 +27,7 @@ _LIST = """
 
 
 def enlarge(small_url: str, large_url: str, name: str) -> None:
-    """The namespace exists in both. Does nothing if the large one has steps."""
+    """Both databases must have the namespace. Does nothing if the large one has steps already."""
     namespace = _NAMESPACE.format(name)
     with psycopg.connect(small_url) as small, psycopg.connect(large_url) as large:
         if large.execute("SELECT 1 FROM episodes LIMIT 1").fetchone():
@@ -47,6 +47,6 @@ def enlarge(small_url: str, large_url: str, name: str) -> None:
 
 
 def vacuum(url: str) -> None:
-    """What autovacuum would soon do, in the midst of the timing."""
+    """Vacuums now, since autovacuum would otherwise do it during the timing."""
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"VACUUM ANALYZE {', '.join(_TABLES)}, recall_keys")

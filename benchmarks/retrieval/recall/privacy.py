@@ -37,7 +37,7 @@ def report_privacy(server: Server, folder: Path) -> None:
 
 
 def _leaks(server: Server, namespace: str, run: Row, values: set[str]) -> list[bool]:
-    """For each route, whether it shows this run, halfway through, a value that it never sees."""
+    """For each route, whether its reply halfway through holds another customer's value."""
     own = _text(run).casefold()
     foreign = [re.escape(value) for value in values if value.casefold() not in own]
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(foreign)})(?!\w)")

@@ -21,7 +21,7 @@ _HEADER = ["Next action first", "In the top 5"]
 
 
 def report_webarena(server: Server, folder: Path) -> None:
-    """From the training runs to the successful runs of other task templates."""
+    """Stores the training episodes, and asks about successful ones of other task templates."""
     train = read_runs(folder, "webarena", "train")
     asked = questions(successful(read_runs(folder, "webarena", "test")), web_key)
     labelled = [
@@ -45,7 +45,7 @@ def report_webarena(server: Server, folder: Path) -> None:
 
 
 def report_other_states(server: Server, folder: Path) -> None:
-    """Data on which no weight was fitted."""
+    """Measures on data sets that were not used to fit any weight."""
     trees = read_runs(folder, "webarena-full-pages")
     retail = read_runs(folder, "tau-retail")
     science = read_runs(folder, "scienceworld")
@@ -65,7 +65,7 @@ def report_other_states(server: Server, folder: Path) -> None:
 
 
 def report_silence(server: Server, folder: Path) -> None:
-    """Each site's runs have a namespace, and a token reads either that one or all the others."""
+    """Counts replies about unfamiliar sites. A token reads one site's namespace, or all others."""
     train = successful(read_runs(folder, "webarena", "train"))
     asked = questions(successful(read_runs(folder, "webarena", "test")), web_key)
     sites = {site: site.replace("_", "-") for run in train for site in run["meta"]["sites"]}

@@ -9,7 +9,7 @@ from benchmarks.support import data
 from benchmarks.support.data import Row
 from benchmarks.support.harness import Server
 
-# What counts as the same action. None for a step that is not asked about.
+# Maps an action to a key that is equal for the same action, or to None if the step is not scored.
 ActionKey = Callable[[Any], Hashable | None]
 
 
@@ -40,7 +40,7 @@ def tool_key(action: Any) -> Hashable | None:
 
 
 def read_runs(folder: Path, name: str, split: str | None = None) -> list[Row]:
-    """Where a run has whole states, they are its observations."""
+    """Where the data has a step's whole state, that is used as its observation."""
     runs = [
         run
         for run in data.read(folder, f"episodes/{name}")

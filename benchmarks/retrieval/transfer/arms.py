@@ -13,12 +13,13 @@ from skillyard.models import RecalledAction
 
 Arm = Callable[[Client, str, View], AbstractContextManager[Advice]]
 
-# More than a model would want, since many name things that are not in this game.
+# This is more than a model would want, since many recalled actions name things that are not in this
+# game.
 _RECALLED = 20
 
 
 def whole_runs_namespace(namespace: str) -> str:
-    """Apart from the episodes, so that no other arm finds these skills."""
+    """These skills get their own namespace, so that no other arm finds them."""
     return f"{namespace}-whole"
 
 
@@ -65,7 +66,7 @@ def context(client: Client, namespace: str, start: View) -> Iterator[Advice]:
         def suggest(view: View, previous: str | None) -> Mapping[str, float]:
             if previous is None:
                 return _weights(first.recall)
-            # The other parts depend on the task alone.
+            # The other parts of the context depend only on the task, so they are not fetched again.
             later = client.get_context(
                 id,
                 namespace=namespace,
@@ -77,7 +78,7 @@ def context(client: Client, namespace: str, start: View) -> Iterator[Advice]:
 
         routines = [_actions(workflow.steps) for workflow in first.workflows]
         routines += [list(map(str, example.actions)) for example in first.examples]
-        # A model would heed each part as it fills the prompt.
+        # Each part is weighted by its share of the prompt, as a stand-in for a model's attention.
         share = {part: spent.share for part, spent in first.budget.items()}
         yield Advice(routines, suggest, (share["workflows"] + share["examples"]) / share["recall"])
     finally:

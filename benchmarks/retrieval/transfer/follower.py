@@ -13,9 +13,10 @@ from dataclasses import dataclass, field
 from benchmarks.retrieval.transfer.games import Game, View
 
 _VARIABLE = re.compile(r"\{([\w-]+)\}")
-# Advice that names other things still counts, but far less than advice that fits.
+# Resemblance is raised to this power, so that advice about other things counts far less than advice
+# that fits.
 _SHARPNESS = 2
-# What is left of an action's votes for each time that it was taken.
+# An action's votes are multiplied by this for each time that it has already been taken.
 _TIRING = 0.05
 
 
@@ -25,7 +26,7 @@ class Advice:
     routines: Sequence[Sequence[str]] = ()
     # Single actions, each with a weight, for a state and the previous action.
     suggest: Callable[[View, str | None], Mapping[str, float]] = lambda view, previous: {}
-    # What the routines weigh together. The single actions weigh at most 1.
+    # The total weight of the routines. For scale, the single actions weigh at most 1.
     routines_weight: float = 1
 
 
@@ -37,7 +38,7 @@ class _Routine:
     values: dict[str, str] = field(default_factory=dict)
 
     def propose(self, actions: Sequence[str]) -> tuple[int, dict[str, float]]:
-        """The next step that can be taken, and how well each action stands for it."""
+        """The routine's next possible step, and how closely each available action resembles it."""
         for at in range(self.done, len(self.steps)):
             fits = {action: self._fit(self.steps[at], action) for action in actions}
             if any(fits.values()):

@@ -9,7 +9,7 @@ RUNS = 200
 
 
 def upload_runs(client: Client, namespace: str, game: Game) -> None:
-    """Each as an episode. Those that an earlier, interrupted benchmark uploaded are kept."""
+    """Uploads each game as an episode, unless an interrupted benchmark already did."""
     stored = {episode.id for episode in client.list_episodes(namespace=namespace)}
     for seed in game.seeds("train")[:RUNS]:
         if (id := f"{namespace}-{seed}") in stored:

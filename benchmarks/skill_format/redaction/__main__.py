@@ -11,7 +11,7 @@ from app.skill_format import REDACTED, redact_text, scan_text
 from benchmarks.skill_format.redaction import held_out, shapes
 from benchmarks.support import data
 
-# Repeated, each of these makes one rule start over and over.
+# Each of these nearly matches one rule, so a text that repeats it is that rule's worst case.
 NEAR_MISSES = (
     "pass=",
     "password: a ",

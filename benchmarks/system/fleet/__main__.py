@@ -13,7 +13,7 @@ from benchmarks.system.fleet.endpoints import Endpoints
 from benchmarks.system.fleet.trial import Trial
 from benchmarks.system.fleet.verdict import Verdict
 
-# Each with the seconds that its load or its fault lasts.
+# Each scenario, with the seconds that its load or its fault lasts.
 TRIALS = {
     "load": (steady.load, 300),
     "pgbouncer": (steady.pooled, 60),
@@ -33,7 +33,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, help="Instead of the trial's own length.")
     parser.add_argument("--think", type=float, default=2, help="A client's mean pause, in seconds.")
     arguments = parser.parse_args()
-    # So that the processes are stopped, and the small disk unmounted, on the way out.
+    # SIGTERM raises an exception, so that the processes are stopped and the small disk is
+    # unmounted.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     run, seconds = TRIALS[arguments.trial]
     # Not TMPDIR, which may be too long for a socket's path.

@@ -19,7 +19,7 @@ class Attempt(NamedTuple):
     seconds: float
     url: str
     status: int
-    # The problem's, or a search's warning, or the name of the network's error.
+    # The error's code, a search's warning, or the name of the network error.
     code: str
 
 

@@ -41,7 +41,8 @@ def postgres(folder: Path) -> Iterator[Postgres]:
 
 @contextmanager
 def streaming_replica(primary_data: Path, folder: Path) -> Iterator[Postgres]:
-    # Under root, the replica's user could not reach the primary's socket.
+    # Under root, the replica runs as another user and cannot reach the primary's socket, so it uses
+    # a relay.
     with Relay(primary_data) as relay:
         program = install_postgres(Settings().cache_dir).bin / "pg_basebackup"
         options = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"]

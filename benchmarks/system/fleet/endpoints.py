@@ -12,7 +12,7 @@ from app.settings import Settings
 
 
 class Endpoints:
-    """Embeddings are the default model's. The chat model says the least that fits the schema."""
+    """Embeds with the default model, and answers chat with the smallest reply that fits."""
 
     def __init__(self) -> None:
         self.models_hang = False

@@ -79,7 +79,7 @@ def _kill_postgres(data: Path, victim: str) -> None:
     postmaster = psutil.Process(int((data / "postmaster.pid").read_text().partition("\n")[0]))
     pid = postmaster.pid
     if victim == "backend":
-        # The oldest belongs to a pool, and so will not end by itself first.
+        # The oldest backend belongs to a pool, so it will not end by itself before it is killed.
         wait_for(lambda: _backends(postmaster), 30)
         pid = min(_backends(postmaster), key=psutil.Process.create_time).pid
     os.kill(pid, signal.SIGKILL)

@@ -50,7 +50,7 @@ def some_task() -> str:
 
 @contextmanager
 def under_load(fleet: Fleet, endpoints: Endpoints, think: float) -> Iterator[Ledger]:
-    """On the way out, each client finishes what it began."""
+    """Keeps the clients working during the block. Each finishes its last request afterwards."""
     admin, ledger, stop = fleet.admin(), Ledger(), threading.Event()
     admin.request("PATCH", "/v1/namespaces/default", {"review": "auto", "trials": True})
     admin.post("/v1/webhooks", {"url": f"{endpoints.url}/hook", "events": ["version.pending"]})

@@ -14,7 +14,8 @@ from benchmarks.system.fleet.relay import Relay
 from benchmarks.system.fleet.trial import Trial
 from benchmarks.system.fleet.verdict import summary
 
-# A fault has to be noticed, which takes one timeout. After that, answers should come at once.
+# Noticing a fault takes one timeout, and after that answers should be immediate. So no request may
+# take longer than this.
 LONGEST_SECONDS = 8
 USUAL_SECONDS = 0.5
 RECOVERY_SECONDS = 15
@@ -32,7 +33,7 @@ def database_away(trial: Trial) -> None:
 
 
 def disk_full(trial: Trial) -> None:
-    """On a small disk of its own, which takes root to mount."""
+    """Fills a small, separate disk. Mounting that disk needs root."""
     with (
         _small_disk(trial.folder / "disk") as disk,
         running_fleet(trial.folder, data_dir=str(disk / "data")) as fleet,

@@ -34,7 +34,8 @@ class Process:
     def start(self) -> None:
         with self.log.open("a") as log:
             self._starts = self._greetings()
-            # As a supervisor would. A Ctrl-C then reaches the trial alone, which stops them.
+            # Each process has its own session, so that a Ctrl-C reaches only the benchmark, which
+            # then stops them.
             self.child = subprocess.Popen(
                 [*_COMMAND, *self._arguments],
                 env=self._variables,
@@ -63,7 +64,7 @@ class Fleet:
     def __init__(self, folder: Path, settings: Mapping[str, str], apis: int, workers: int) -> None:
         folder.mkdir(exist_ok=True)
         self._variables = variables = _variables(folder, settings)
-        # All at once, on an empty database, so that they race to migrate it.
+        # The processes start together on an empty database, so that they race to migrate it.
         self.apis = [Process(f"api-{n}", folder, variables, api=True) for n in range(apis)]
         self.workers = [
             Process(f"worker-{n}", folder, variables, api=False) for n in range(workers)
@@ -88,7 +89,7 @@ class Fleet:
         return _run(self._variables, arguments)
 
     def tracebacks(self) -> Counter[str]:
-        """The last line of each one in the logs."""
+        """Counts the last line of each traceback in the logs."""
         found: Counter[str] = Counter()
         for process in self.processes:
             for line in process.log.read_text().splitlines():

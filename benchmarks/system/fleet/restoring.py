@@ -16,10 +16,10 @@ SEARCHES = 100
 
 
 def backup(trial: Trial) -> None:
-    """A registry that is being written has no one answer to a search, so there are two backups.
+    """Takes two backups, since search results keep changing while a registry is written to.
 
-    One is taken amid writes, and compared with what had been acknowledged. The other is taken
-    amid searches alone, and must answer each as the original did.
+    One is taken during writes, and must hold all that had been acknowledged. The other is taken
+    during searches alone, and must answer each of them as the original did.
     """
     verdict, tasks = trial.verdict, [some_task() for _ in range(SEARCHES)]
     with running_fleet(trial.folder) as fleet:

@@ -92,7 +92,7 @@ def nesting() -> Iterator[Attempt]:
 def counts() -> Iterator[Attempt]:
     files = [{"path": f"{n}.txt", "content": ""} for n in range(TIMES * LIMITS.max_skill_files)]
     yield Attempt("Files in JSON", "skill_files", PUBLISH, _json(**SKILL, files=files))
-    # Tenfold would meet the limit on JSON values first.
+    # Only twice the limit is sent, since ten times would reach the limit on JSON values first.
     count = 2 * LIMITS.max_episode_steps
     steps, said = [{"action": "go"}] * count, [{"role": "assistant", "content": "Hi."}] * count
     for what, request, body in (
@@ -108,14 +108,14 @@ def counts() -> Iterator[Attempt]:
         yield Attempt(what, "episode_steps", request, body)
     skills = [{"name": "a", "description": "A."}] * TIMES * LIMITS.max_preview_texts
     yield Attempt("Skills", "preview_texts", "POST /v1/utility/preview", _json(skills=skills))
-    # Far more than tenfold: as many as the body has room for. Each would be an object in memory.
+    # These bodies hold as many items as fit, since each item would be an object in memory.
     for request, field, size in (
         (PUBLISH, "files", LIMITS.max_skill_bytes),
         (f"PUT {EPISODE}", "steps", LIMITS.max_episode_part_bytes),
     ):
         body = f'{{"{field}":[{"{}," * (size // 3 - 10)}{{}}]}}'.encode()
         yield Attempt(f"A body full of empty {field}", "json_values", request, body)
-        # And as many as get past that count, each of them an error.
+        # This body stays just under the limit on JSON values, and each of its items is invalid.
         body = _json(**SKILL, **{field: [{}] * (LIMITS.max_json_values // 2 - 10)})
         yield Attempt(f"Invalid {field}", "required", request, body)
     unknown = dict.fromkeys(map(str, range(LIMITS.max_json_values - 10)), 0)
@@ -142,7 +142,7 @@ def texts() -> Iterator[Attempt]:
     yield Attempt("A header", "URL and headers", "GET /healthz", extra_header=header)
     long = "a" * TIMES * LIMITS.max_skill_md_bytes
     yield Attempt("A SKILL.md in JSON", "skill_md_bytes", PUBLISH, _json(**SKILL | {"body": long}))
-    # Tenfold is past the limit on the whole body, so threefold is tried as well.
+    # Ten times this limit is also over the limit on the whole body, so three times is tried too.
     for times, limit in ((3, "observation_bytes"), (TIMES, "request_bytes")):
         seen = {"observation": "a" * times * LIMITS.max_observation_bytes, "goal": "Go."}
         what = f"An observation, {times} times"

@@ -52,7 +52,7 @@ _IS_FILLED = "SELECT 1 FROM link_votes OFFSET %s LIMIT 1"
 
 
 def fill(server: Server, _: Path) -> None:
-    """After `ranking`, whose reports have had the index made."""
+    """Run it after `ranking`, whose reports cause the vector index to be created."""
     for number in range(PRINCIPALS):
         server.token("agent", name=f"fleet-{number}")
     with psycopg.connect(server.database_url, cursor_factory=psycopg.ClientCursor) as connection:
@@ -60,7 +60,8 @@ def fill(server: Server, _: Path) -> None:
             return
         principals = connection.execute("SELECT id FROM principals WHERE name LIKE 'fleet-%'")
         values = {"principals": [id for (id,) in principals], "count": PRINCIPALS}
-        # Building it afterwards is several times faster.
+        # The index is dropped and built again afterwards, which is several times faster than
+        # inserting into it.
         if (found := connection.execute(_INDEX).fetchone()) is None:
             raise SystemExit("Run the part `ranking` first.")
         index, definition = found

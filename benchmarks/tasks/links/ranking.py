@@ -14,7 +14,7 @@ from benchmarks.support import data
 from benchmarks.support.harness import Server, print_table
 
 _OFF_TOPIC = 150
-# New tasks would have the whole library's utility scored, which takes minutes and ranks nothing.
+# New tasks start a scoring of the whole library, which takes minutes and does not affect ranking.
 _POSTPONE_SCORING = """
     INSERT INTO scored_corpora (namespace_id, model_id, digest, rests_until)
     SELECT 1, id, '', now() + '1 day' FROM embedding_models WHERE state = 'active'
@@ -36,7 +36,8 @@ def report(server: Server, folder: Path) -> None:
     shared = [rows for rows in groups if len(rows) > 1]
     fed = {name for rows in shared for name in rows[0]["relevant"]}
     lone = [rows[0] for rows in groups if fed.isdisjoint(rows[0]["relevant"])]
-    # A third of the skills get their feedback late. Until then their siblings' links compete.
+    # A third of the skills get their reports late, which shows how they fare against similar skills
+    # that already have links.
     late, early = shared[: len(shared) // 3], shared[len(shared) // 3 :]
     waiting = [row for rows in late for row in rows]
     held = [row for rows in shared for row in rows[len(rows) // 2 :]]

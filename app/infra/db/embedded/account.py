@@ -1,4 +1,4 @@
-"""Whom Postgres runs as when we are root, which it refuses to be."""
+"""Choosing a user for Postgres when the server runs as root, since Postgres refuses to."""
 
 import grp
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from app.errors import SetupError
 
-# systemd leaves these ids unused, useradd stops below them, and rootless containers map them.
+# systemd and useradd never assign these ids, and rootless containers can still use them.
 _SPARE_IDS = range(60700, 61000)
 
 
@@ -35,9 +35,10 @@ def is_root() -> bool:
 
 
 def private_account() -> Account:
-    """An id that belongs to nobody else.
+    """An id that no user or group has.
 
-    Other services run as `nobody` too, and could signal Postgres or read its shared memory.
+    `nobody` would not do: other services run as that user too, and could signal Postgres or read
+    its shared memory.
     """
     taken = {user.pw_uid for user in pwd.getpwall()} | {group.gr_gid for group in grp.getgrall()}
     spare = next(number for number in _SPARE_IDS if number not in taken)
@@ -45,9 +46,10 @@ def private_account() -> Account:
 
 
 def initdb_account() -> Account:
-    """initdb insists on a user with a name, so it borrows one while there is no data yet.
+    """initdb needs a user that has a name, so it borrows an existing one while there is no data.
 
-    The private group keeps that user's other processes from tracing it or entering its folder.
+    It runs with a private group, so that user's other processes cannot trace it or enter its
+    folder.
     """
     named = [user.pw_uid for user in pwd.getpwall() if user.pw_uid != 0]
     if not named:

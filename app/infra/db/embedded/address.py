@@ -13,7 +13,7 @@ import psycopg
 from app.infra.db.embedded.cluster import DATABASE, USER
 from app.infra.db.embedded.tuning import PORT
 
-# Short enough for a socket's name on every system, with nothing that a URL or libpq would split.
+# A socket's path must be short, and must hold nothing that a URL or libpq takes as a separator.
 _USABLE_PATH = re.compile(r"[A-Za-z0-9_./-]{1,85}")
 
 
@@ -26,12 +26,13 @@ class Address:
         return f"postgresql://{USER}@/{DATABASE}?host={self.folder}&port={PORT}"
 
     def accepts_connections(self) -> bool:
-        # A ping needs no free connection slot, and no PG* variable can spoil its login.
+        # Unlike connecting, a ping needs no free connection slot, and no PG* variable can make it
+        # fail.
         ping = psycopg.pq.PGconn.ping(f"{self.url}&hostaddr=&connect_timeout=5".encode())
         return ping == psycopg.pq.Ping.OK
 
     def keep_fresh(self) -> None:
-        """Systems sweep old files out of /tmp."""
+        """Touches the link to the socket's folder, since many systems delete old files in /tmp."""
         if self.folder.is_symlink():
             os.utime(self.folder, follow_symlinks=False)
 
@@ -41,7 +42,7 @@ def address_of(data: Path) -> Iterator[Address]:
     if _USABLE_PATH.fullmatch(str(data)):
         yield Address(data)
         return
-    # Not TMPDIR, which may be as long as the path that this link stands in for.
+    # The link exists to shorten the path, and TMPDIR may be long too. So it goes in /tmp.
     with tempfile.TemporaryDirectory(prefix="skillyard-", dir="/tmp") as private:
         link = Path(private) / "postgres"
         link.symlink_to(data)

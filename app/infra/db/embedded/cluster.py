@@ -42,7 +42,8 @@ class Cluster:
         self.log = Log(folder / "postgres.log")
         self.control_lock = folder / "control.lock"
         self.users_lock = folder / "users.lock"
-        # Held by every process of Postgres. Unlike a pid, it cannot come to mean something else.
+        # Every process of Postgres holds this lock, so it shows whether any is alive. A pid would
+        # not, since another process can reuse it.
         self._alive_lock = folder / "alive.lock"
         self._pid_file = self.data / "postmaster.pid"
         self._cache_dir = cache_dir
@@ -51,7 +52,7 @@ class Cluster:
 
     def is_alive(self) -> bool:
         if self._child:
-            self._child.poll()  # Leaves no zombie.
+            self._child.poll()  # Reaps the process if it has exited.
         return locks.is_held(self._alive_lock)
 
     def start(self, accepts_connections: Callable[[], bool]) -> None:
@@ -73,7 +74,8 @@ class Cluster:
         raise self.log.failure("The embedded Postgres did not start", since=since)
 
     def stop(self) -> None:
-        # A fast shutdown, then an immediate one, from which the next start recovers.
+        # SIGINT asks for a fast shutdown. If that times out, SIGQUIT forces one, and the next start
+        # recovers.
         for request in (signal.SIGINT, signal.SIGQUIT):
             deadline = time.monotonic() + _STOP_SECONDS
             asked = False
@@ -93,7 +95,8 @@ class Cluster:
                 self._create(programs, alive)
             self._check_version()
             if not self._postmaster_pid():
-                # Postgres would take a zombie, or any process that reuses the pid, for itself.
+                # Postgres refuses to start if the pid in these stale files belongs to a zombie or
+                # has been reused.
                 self._pid_file.unlink(missing_ok=True)
                 (self.data / f"{SOCKET}.lock").unlink(missing_ok=True)
             self.data.chmod(0o700)
@@ -160,14 +163,16 @@ class Cluster:
     def _write_settings(self) -> None:
         settings = tuned_settings(memory_bytes(), durable=self._durable)
         file = self.data / "skillyard.conf"
-        file.unlink(missing_ok=True)  # Root must not follow a link in another user's folder.
+        # Another user owns this folder and could have put a link here, which root must not write
+        # through.
+        file.unlink(missing_ok=True)
         with file.open("x") as lines:
             os.fchmod(lines.fileno(), 0o644)
             lines.write("# Rewritten at every start. Override a setting with ALTER SYSTEM.\n")
             lines.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
 
     def _postmaster_pid(self) -> int | None:
-        """The pid in the pid file, unless it is plainly not a Postgres that works on our data."""
+        """The pid in the pid file, or None if that is clearly not a Postgres on our data."""
         try:
             pid = int(self._pid_file.read_text().partition("\n")[0])
         except (FileNotFoundError, ValueError):

@@ -1,4 +1,4 @@
-"""The first user of a data folder starts Postgres, all watch over it, and the last stops it."""
+"""Sharing one Postgres among processes: the first starts it, any restarts it, the last stops it."""
 
 import fcntl
 import logging

@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def hand_down(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int]:
-    """Take the lock for a child: one that is passed the descriptor keeps it until it ends."""
+    """Takes the lock without ever unlocking it, so that a child with the descriptor keeps it."""
     descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         fcntl.flock(descriptor, mode)

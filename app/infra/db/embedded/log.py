@@ -25,14 +25,15 @@ class Log:
         return self.path.stat().st_size if self.path.exists() else 0
 
     def rotate(self) -> None:
-        # Copied and cut, not renamed: Postgres keeps the file open.
+        # Postgres keeps the file open, so it is copied and truncated instead of being renamed.
         if self.size() > MAX_BYTES:
             shutil.copyfile(self.path, self.path.with_suffix(".log.1"))
             os.truncate(self.path, 0)
 
     def failure(self, what: str, *, since: int) -> SetupError:
         text = self.path.read_bytes()[since:].decode(errors="replace")
-        # Our own attempts to connect are turned away with "the database system is ...".
+        # Our own pings during start-up are logged as "the database system is ...", and are not the
+        # cause.
         complaints = [line for line in _COMPLAINT.findall(text) if "database system is" not in line]
         cause = (complaints or text.strip().splitlines()[-1:] or ["no message"])[0]
         return SetupError(f"{what}: {cause}. Fix that and try again; the log is {self.path}.")

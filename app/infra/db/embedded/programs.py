@@ -14,8 +14,8 @@ MAJOR_VERSION = "18"
 _SPECS = (f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8,<1")
 _SYSTEM_CACHE = Path("/var/cache/skillyard")
 
-# The working directory is entered before root's rights are dropped. Through this name, Postgres
-# reaches its data even below a folder that is closed to it.
+# The child enters its working directory before it drops root's rights. Through this path, Postgres
+# can then reach its data even if a parent folder is closed to its user.
 _WORKING_DIRECTORY = Path("/proc/self/cwd")
 
 
@@ -39,7 +39,8 @@ class Programs:
             return subprocess.Popen(
                 [self.bin / program, *arguments],
                 cwd=data,
-                # None of our secrets, and none of the PG* variables meant for other databases.
+                # The environment is not inherited, since it holds our secrets and may hold PG*
+                # variables for other databases.
                 env={"PGDATA": str(_WORKING_DIRECTORY if account else data), "LC_ALL": "C"},
                 user=account.uid if account else None,
                 group=account.gid if account else None,
@@ -67,7 +68,7 @@ def install_postgres(cache_dir: Path) -> Programs:
 
 
 def _open_system_cache(instead_of: Path) -> Path:
-    """Postgres finds its libraries by their real paths, so its user must be able to walk them."""
+    """A cache that every user can enter, since Postgres opens its libraries by their real paths."""
     try:
         _SYSTEM_CACHE.mkdir(exist_ok=True)
         if not others_can_reach(_SYSTEM_CACHE):

@@ -1,4 +1,4 @@
-"""Postgres's settings. Those in `tuned_settings` yield to `ALTER SYSTEM`."""
+"""The embedded Postgres's settings. `ALTER SYSTEM` overrides those in `tuned_settings`."""
 
 import os
 from contextlib import suppress
@@ -6,10 +6,10 @@ from pathlib import Path
 
 from app.settings import MIB
 
-PORT = 5432  # Only names the socket.
+PORT = 5432  # No TCP port is opened. The number is only part of the socket's name.
 
-# Given on the command line, which outranks every file. The socket lies in the data folder, whose
-# mode is 0700: that is all the authentication there is.
+# These go on the command line, so that no configuration file can override them. There is no
+# password: the socket is in the data folder, which only its owner can enter.
 CLOSED_TO_OTHERS = (
     "--listen_addresses=",
     "--unix_socket_directories=.",
@@ -36,13 +36,14 @@ def tuned_settings(memory: int, *, durable: bool) -> dict[str, str]:
         "cluster_name": "skillyard",
         "timezone": "UTC",
         "log_timezone": "UTC",
-        # The server and the embedding model live on the same machine.
+        # These shares are small, since the server and the embedding model need the same memory.
         "shared_buffers": share(16, 32, 2048),
         "effective_cache_size": share(2, 128, 65536),
         "work_mem": share(512, 4, 32),
         "maintenance_work_mem": share(16, 64, 1024),  # An HNSW build is fast while it fits.
         "autovacuum_work_mem": "64MB",
-        # A parallel index build asks /dev/shm for all of the above; containers give it 64 MB.
+        # A parallel index build takes its `maintenance_work_mem` from /dev/shm, which has only 64
+        # MB in a container.
         "max_parallel_maintenance_workers": "0",
         "max_connections": "200",
         "jit": "off",  # Compiling takes longer than any of our queries.

@@ -9,7 +9,7 @@ from app.infra.db.tables.base import Base, CreatedAt, NamespaceKey
 
 
 class ConsoleSession(Base):
-    """A browser's stand-in for a token. It has no rights of its own."""
+    """A sign-in to the console. It has the rights of its token, and none of its own."""
 
     __tablename__ = "console_sessions"
 

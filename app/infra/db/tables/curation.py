@@ -33,8 +33,8 @@ class Proposal(Base):
     cause: Mapped[str]
     reason: Mapped[str]
     evidence: Mapped[dict[str, Any]]
-    # What it is about, and how much evidence there was. One that was turned down comes back only
-    # with another basis, or twice the weight.
+    # `basis` identifies what the proposal rests on, and `weight` is the amount of evidence. A
+    # dismissed proposal is made again only with another basis, or with twice the weight.
     basis: Mapped[str]
     weight: Mapped[int]
     status: Mapped[ProposalStatus] = mapped_column(server_default="open")
@@ -55,7 +55,7 @@ class BriefClaim(Base):
 
 
 class CurationRun(Base):
-    """Background work on a namespace or one of its skills, and what came of it."""
+    """A curation round, or one refinement or merge of a skill, with its result."""
 
     __tablename__ = "curation_runs"
 

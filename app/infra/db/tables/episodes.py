@@ -22,7 +22,7 @@ from app.infra.db.tables.base import Base, CreatedAt, NamespaceKey, PrincipalId,
 
 
 class Episode(Base):
-    """One run of one task. With no task and no agent it is a stub, whose id was only named."""
+    """One attempt at one task. `task` is null if the id was used but the episode never recorded."""
 
     __tablename__ = "episodes"
     __table_args__ = (
@@ -44,7 +44,7 @@ class Episode(Base):
     step_count: Mapped[int] = mapped_column(server_default="0")
     # Where reading stopped, if its transcript comes in parts: a `messages.Bookmark`.
     bookmark: Mapped[Any | None] = mapped_column(JSON(none_as_null=True), deferred=True)
-    # Short hashes, by which a secret is known again when a later request repeats it.
+    # Short hashes of the secrets that were redacted, so that they are also found in later requests.
     secret_fingerprints: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))
     created_at: Mapped[CreatedAt]
     finished_at: Mapped[datetime | None]
@@ -126,8 +126,9 @@ class EpisodeStep(Base):
     episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     # From 0, without gaps.
     position: Mapped[int] = mapped_column(primary_key=True)
-    # An observation often repeats earlier results. Then `observed_steps` holds their positions,
-    # and the column only what follows them. The SQL function `whole_observation` joins the two.
+    # An observation often starts by repeating earlier steps' results. Then `observed_steps` holds
+    # those steps' positions, and `observation` only the rest. The SQL function `whole_observation`
+    # joins the two.
     observed_steps: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
     own_observation: Mapped[str | None] = mapped_column("observation", deferred=True)
     state: Mapped[str | None]

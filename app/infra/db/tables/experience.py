@@ -83,7 +83,7 @@ class Experience(Base):
 
 
 class ReportTally(Base):
-    """Running totals of the experiences that are not hidden, so that nothing scans the log."""
+    """Running totals of the reports that are not hidden, so that no read has to scan them."""
 
     __tablename__ = "report_tallies"
     __table_args__ = (belongs_to_version(),)
@@ -103,7 +103,7 @@ class ReportTally(Base):
 
 
 class Lesson(Base):
-    """Notes that say the same thing. The counts are the totals of its voices."""
+    """Notes that say the same thing. Its counts are the sums of its `LessonVoice` rows."""
 
     __tablename__ = "lessons"
     __table_args__ = (
@@ -116,7 +116,7 @@ class Lesson(Base):
     namespace_id: Mapped[NamespaceKey]
     id: Mapped[Serial]
     skill_id: Mapped[int] = mapped_column(BigInteger)
-    # The experience whose words it uses, and that one's author.
+    # The report whose note is the lesson's text, and that report's author.
     source_id: Mapped[int] = mapped_column(BigInteger)
     author_id: Mapped[PrincipalId]
     text: Mapped[str]
@@ -125,7 +125,8 @@ class Lesson(Base):
     # 0, with no embedding, until a model has embedded it.
     model_id: Mapped[int]
     embedding: Mapped[Any | None] = mapped_column(HALFVEC, deferred=True)
-    # Only a skill's weightiest lessons are active, which bounds the cost of reading and merging.
+    # Only a skill's lessons with the most weight are active, which bounds the cost of reading and
+    # merging.
     active: Mapped[bool]
     # The lessons that were on the same matter when this one was last compared with the others.
     near_ids: Mapped[list[int] | None] = mapped_column(ARRAY(BigInteger), deferred=True)
@@ -136,7 +137,7 @@ class Lesson(Base):
     failures: Mapped[int] = mapped_column(default=0)
     newest_version: Mapped[int] = mapped_column(default=0)
     last_reported_at: Mapped[CreatedAt]
-    # As it was at `last_reported_at`. It fades from there.
+    # The weight at `last_reported_at`. Readers decay it by the time that has passed since.
     weight: Mapped[float] = mapped_column(default=1.0)
 
     if TYPE_CHECKING:

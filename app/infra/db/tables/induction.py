@@ -18,7 +18,7 @@ class Induction(Base):
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
     id: Mapped[Serial] = mapped_column(index=True)
-    # Null when arriving episodes set it off.
+    # Null if new episodes started it, and no principal did.
     principal_id: Mapped[int | None] = mapped_column(ForeignKey("principals.id"))
     # An `InductionOptions`.
     options: Mapped[dict[str, Any]]
@@ -30,7 +30,7 @@ class Induction(Base):
 
 
 class InducedSkill(Base):
-    """What a name stands for, so that the next induction revises it. All hashes, and no text."""
+    """Ties a skill's name to hashes of its pattern, so that a later induction revises it."""
 
     __tablename__ = "induced_skills"
 
@@ -40,7 +40,7 @@ class InducedSkill(Base):
     method: Mapped[str]
     key: Mapped[str]
     traits: Mapped[list[str]]
-    # Of the last version that induction made.
+    # These three describe the last version that induction made.
     number: Mapped[int | None]
     substance: Mapped[str | None]
     support: Mapped[int] = mapped_column(server_default="0")
@@ -76,6 +76,6 @@ class VersionSource(Base):
     skill_id: Mapped[SkillKey]
     number: Mapped[int] = mapped_column(primary_key=True)
     episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
-    # Null when it is the episode as a whole that counts.
+    # Null if the version was induced from the whole episode.
     first_step: Mapped[int | None]
     last_step: Mapped[int | None]

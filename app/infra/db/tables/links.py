@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.infra.db.tables.base import Base, NamespaceKey, PrincipalId, SkillKey
 from app.infra.db.tables.episodes import of_episode
 
-# Tasks that lead to skills, and tasks of successful episodes.
+# Why a task is embedded: to find its links to skills, or to offer its episode as an example.
 TaskUse = Literal["links", "examples"]
 
 
@@ -18,7 +18,7 @@ def _of_task() -> ForeignKeyConstraint:
 
 
 class LinkVote(Base):
-    """One report's word for or against the link from a task to a skill."""
+    """One report's vote for or against the link from a task to a skill."""
 
     __tablename__ = "link_votes"
     __table_args__ = (

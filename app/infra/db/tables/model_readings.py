@@ -8,7 +8,7 @@ from app.infra.db.tables.episodes import of_episode
 
 
 class ModelReading(Base):
-    """That a model was asked about a stretch of an episode, so that it is not asked again."""
+    """Records that a model has read a stretch of an episode, so that it is not asked again."""
 
     __tablename__ = "model_readings"
     __table_args__ = (of_episode(),)
@@ -16,12 +16,12 @@ class ModelReading(Base):
     namespace_id: Mapped[NamespaceKey]
     episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     method: Mapped[str] = mapped_column(primary_key=True)
-    # A fingerprint of what it was shown.
+    # A hash of the text that the model was shown.
     stretch: Mapped[str] = mapped_column(primary_key=True)
     induction_id: Mapped[int] = mapped_column(BigInteger)
     model: Mapped[str]
     # How many inductions failed on it. 0 once it has been read.
     failures: Mapped[int]
-    # Emptied when they are published.
+    # The model's notes. They are removed once they have been published.
     notes: Mapped[list[dict[str, Any]]]
     created_at: Mapped[CreatedAt]

@@ -12,7 +12,7 @@ WebhookEvent = Literal["version.pending", "version.quarantined", "trial.alert"]
 
 
 class RateBucket(Base):
-    """Unlogged: a crash empties it, which only gives everyone a fresh minute."""
+    """A token's or feed's rate limit. It is unlogged, since a crash only resets the limits."""
 
     __tablename__ = "rate_buckets"
     __table_args__ = ({"prefixes": ["UNLOGGED"]},)
@@ -32,7 +32,7 @@ class Webhook(Base):
     only_namespace_id: Mapped[int | None] = mapped_column(ForeignKey("namespaces.id"))
     created_at: Mapped[CreatedAt]
     delivered_at: Mapped[datetime | None]
-    # Since the last delivery.
+    # The failed attempts since the last successful delivery.
     failures: Mapped[int] = mapped_column(server_default="0")
     last_error: Mapped[str | None]
     retry_at: Mapped[datetime | None]
@@ -40,7 +40,7 @@ class Webhook(Base):
 
 
 class WebhookMessage(Base):
-    """Committed with the change that it tells of, and deleted once it is delivered."""
+    """An event to deliver. It commits with the change behind it, and is deleted on delivery."""
 
     __tablename__ = "webhook_messages"
 

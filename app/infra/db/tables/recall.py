@@ -16,7 +16,8 @@ class RecallEntry(Base):
             ondelete="CASCADE",
         ),
         Index(None, "namespace_id", "episode_id", "position"),
-        # An agent that is stuck in a loop must not crowd out what others did.
+        # An episode that repeats a step gets one entry for it, so that an agent in a loop cannot
+        # crowd out what others did.
         UniqueConstraint("namespace_id", "episode_id", "digest"),
     )
 
@@ -24,7 +25,7 @@ class RecallEntry(Base):
     id: Mapped[Serial]
     episode_id: Mapped[int] = mapped_column(BigInteger)
     position: Mapped[int]
-    # Equal for actions that count as one.
+    # A hash of the action, which is equal for actions that recall treats as the same.
     identity: Mapped[int]
     digest: Mapped[int]
     keys: Mapped[list[int]] = mapped_column(ARRAY(Integer))

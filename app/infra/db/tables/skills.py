@@ -40,7 +40,7 @@ def belongs_to_version() -> ForeignKeyConstraint:
 
 
 class Skill(Base):
-    """A name and its pointers. Whatever changes a skill or its versions locks this row first."""
+    """A name, and which versions are in use. Any change to the skill locks this row first."""
 
     __tablename__ = "skills"
     __table_args__ = (
@@ -66,9 +66,9 @@ class Skill(Base):
     source_name_hash: Mapped[bytes]
     newest_version: Mapped[int] = mapped_column(server_default="0")
     served_version: Mapped[int | None]
-    # The same, except that it stays when nothing is served any more.
+    # Like `served_version`, but it keeps its value when nothing is served any more.
     last_served_version: Mapped[int | None]
-    # It outlasts a withdrawal of that version, during which nothing newer is served.
+    # A pin stays when its version is withdrawn, and no newer version is served meanwhile.
     pinned_version: Mapped[int | None]
     # The version that is being tried against the served one.
     candidate_version: Mapped[int | None]
@@ -141,7 +141,8 @@ class Version(Base):
     status: Mapped[Status]
     # Why it had to wait for a reviewer.
     holds: Mapped[list[dict[str, Any]]]
-    # It was approved before the gate knew all that it starts, so it is in the queue again.
+    # True for a version that was approved before the checks recognised all of its permissions. It
+    # is still served, and is back in the review queue.
     unreviewed: Mapped[bool] = mapped_column(server_default="false")
     status_before_quarantine: Mapped[Status | None]
     # Set while a trial keeps an approved version from being served.

@@ -26,7 +26,7 @@ class SkillTestResult(Base):
 
 
 class UnpublishedTestRun(Base):
-    """A run of the tests of a folder that was sent for that alone. Kept for an hour."""
+    """A test run of a folder that was uploaded without being published. It is kept for an hour."""
 
     __tablename__ = "unpublished_test_runs"
 

@@ -14,7 +14,7 @@ NO_SKILL = 0
 
 
 class Trial(Base):
-    """A version against a baseline. Each pair is tried once, so an overruled verdict stays so."""
+    """A version against a baseline. Each pair is tried once, so a reviewer's ruling stands."""
 
     __tablename__ = "trials"
     __table_args__ = (
@@ -53,14 +53,15 @@ class Draw(Base):
     skill_id: Mapped[SkillKey] = mapped_column(sort_order=0)
     trial_id: Mapped[int] = mapped_column(BigInteger)
     shown: Mapped[bool]
-    # The chance of the baseline that was in force.
+    # The chance of getting the baseline, at the time of this draw.
     withhold: Mapped[float]
     principal_id: Mapped[PrincipalId]
     model: Mapped[str | None]
     drawn_at: Mapped[CreatedAt]
     # Null if its episode expects no outcome.
     deadline: Mapped[datetime | None]
-    # Null while it is open. Silence until the deadline closes it as a failure, not `reported`.
+    # Null until the episode ends. If the deadline passes first, it becomes false and `reported`
+    # stays false.
     success: Mapped[bool | None]
     reported: Mapped[bool] = mapped_column(server_default="false")
 
@@ -70,7 +71,7 @@ COUNTS_FOR_SUCCESS = Draw.deadline.is_not(None) | Draw.reported
 
 
 class Standing(Base):
-    """What evidence adds to a version's search score. Not in the index: it keeps changing."""
+    """What evidence adds to a search score. It changes often, so it is kept out of the index."""
 
     __tablename__ = "standings"
     __table_args__ = (belongs_to_version(),)

@@ -23,7 +23,7 @@ class Task(Base):
     key: Mapped[bytes] = mapped_column(primary_key=True)
     id: Mapped[int] = mapped_column(BigInteger, Identity())
     text: Mapped[str]
-    # False while only episodes and experiences have named it.
+    # True if it was added through the API, and false if it only came from episodes or reports.
     posted: Mapped[bool]
     created_at: Mapped[CreatedAt]
     # Both are null until scoring needs it. Vectors are 32-bit floats, which only NumPy reads.
@@ -39,7 +39,7 @@ class ScoredCorpus(Base):
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
     model_id: Mapped[int] = mapped_column(ForeignKey("embedding_models.id"))
     digest: Mapped[str]
-    # The next refresh waits until then, in proportion to what the last one cost.
+    # No refresh starts before this time. The longer the last one took, the later it is.
     rests_until: Mapped[datetime]
 
 

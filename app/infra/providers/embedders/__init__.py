@@ -34,7 +34,8 @@ class Embedders:
             from app.infra.providers.embedders.local import load_local
 
             return load_local(spec, settings.embedding_threads)
-        # The key belongs to the configured endpoint, and must not go to an earlier one.
+        # During a re-index the old model may be at another endpoint, which must not get the new
+        # one's key.
         key = settings.embedding_api_key if spec.url == self.configured.url else None
         return RemoteEmbedder(
             spec.url,

@@ -37,7 +37,7 @@ def find_files(spec: EmbedderSpec) -> ModelFiles:
 
 
 def _collect(spec: EmbedderSpec, locate: Callable[[str], Path | None]) -> ModelFiles | None:
-    # The weights come last, so that a download that has them is complete.
+    # The weights are downloaded last, so a cache that has them also has the other files.
     tokenizer, pooling = locate(_TOKENIZER), locate(_POOLING)
     if tokenizer is None:
         return None

@@ -18,14 +18,15 @@ from app.infra.providers.embedders.files import ModelFiles, find_files
 # Text beyond this cannot be among the first tokens, so it is not worth tokenizing.
 _MAX_CHARACTERS_PER_TOKEN = 12
 _MOST_THREADS_WHEN_IDLE = 4
-# After two texts have met, the process counts as busy for this long.
+# After two texts were embedded at the same time, the process counts as busy for this long.
 _BUSY_SECONDS = 0.5
 
 
 class _Sessions:
-    """Several threads finish one text sooner, but under load one each gets through more texts.
+    """Chooses between a session with several threads and a session with one.
 
-    A session's count of threads is fixed, so with `threads` unset there are two sessions.
+    Several threads finish a single text sooner, but under load one thread for each text gets more
+    done. A session's number of threads is fixed, so with `threads` unset there are two.
     """
 
     def __init__(self, files: ModelFiles, threads: int | None) -> None:
@@ -63,8 +64,8 @@ class LocalEmbedder:
         self._pooling = json.loads(files.pooling.read_bytes()) if files.pooling else {}
 
     def embed(self, texts: Sequence[str], *, max_tokens: int, patient: bool = False) -> Vectors:
-        # One at a time: padded batches are slower on a CPU, and in an 8-bit model a text's
-        # vector would depend on the rest of its batch.
+        # Texts are embedded one at a time. Padded batches are slower on a CPU, and in an 8-bit
+        # model a text's vector would depend on the rest of its batch.
         return normalise(np.stack([self._embed_one(text, max_tokens) for text in texts]))
 
     def _embed_one(self, text: str, max_tokens: int) -> Vectors:

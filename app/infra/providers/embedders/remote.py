@@ -14,8 +14,8 @@ from app.infra.providers.retries import TransientFailure, is_transient, with_ret
 _BATCH_SIZE = 64
 _CHARACTERS_PER_TOKEN = 4
 _FIRST_WAIT_SECONDS = 0.25
-# A job waits twice as long as the last request took: a slow endpoint gets its time, and a lost
-# request does not hold the job for long.
+# A background job's timeout is twice the time of its last request, within these bounds. A slow
+# endpoint then gets enough time, and a lost request does not hold the job for long.
 _FIRST_PATIENCE_SECONDS = 15.0
 _MAX_PATIENCE_SECONDS = 120.0
 # After a failure, requests skip the endpoint for this long and do not each wait for a timeout.
@@ -41,7 +41,7 @@ class RemoteEmbedder:
         if not patient and self._resting_until:
             if time.monotonic() < self._resting_until:
                 raise _unavailable("it did not answer a moment ago")
-            # One request finds out whether it is back, while the others still skip it.
+            # This request tests whether the endpoint is back. Others keep skipping it meanwhile.
             self._resting_until = time.monotonic() + self._timeout
         # Endpoints refuse an empty string.
         inputs = [text[: max_tokens * _CHARACTERS_PER_TOKEN].strip() or "." for text in texts]
@@ -51,7 +51,8 @@ class RemoteEmbedder:
                 for start in range(0, len(inputs), _BATCH_SIZE)
             ]
         except (TransientFailure, _Refusal) as failure:
-            # A refusal may concern this text alone, and comes quickly anyway.
+            # A refusal is quick and may concern only this text, so the endpoint is not skipped
+            # after one.
             is_down = isinstance(failure, TransientFailure)
             self._resting_until = time.monotonic() + REST_SECONDS if is_down else 0.0
             log.warning("The embedding endpoint failed: %s", failure)

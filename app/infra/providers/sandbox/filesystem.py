@@ -24,7 +24,7 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
 }
 
-# Not all of /usr: servers are deployed to /usr/src and /usr/local.
+# Only these parts of /usr are shown, since servers are often deployed to /usr/src or /usr/local.
 _SYSTEM = (
     *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share"),
     *("/etc/alternatives", "/etc/ld.so.cache"),
@@ -34,7 +34,8 @@ _LINKS = {
     "/sandbox/bin/python": str(PYTHON),
     "/sandbox/bin/python3": str(PYTHON),
     "/dev/shm": "/tmp",
-    # It reads the same, but cannot be mapped for memory that nobody is charged for.
+    # /dev/full also reads as zeros. Unlike /dev/zero it cannot be mapped, which would give a
+    # program memory that no limit counts.
     "/dev/zero": "/dev/full",
     "/dev/fd": "/proc/self/fd",
     "/dev/stdin": "/proc/self/fd/0",
@@ -53,14 +54,14 @@ def mount_options(settings: Settings, writable_bytes: int, hosts_fd: int) -> lis
         for target, source in shown.items()
         if secret.is_relative_to(source) and secret.is_dir()
     }
-    # Parents first, so that Python still shows if it lives inside a covered folder.
+    # Parents are mounted first, so that Python is still visible if it is inside a hidden folder.
     for target in sorted({*shown, *covered}):
         options += ["--dir", str(target.parent)]
         if target in covered:
             options += ["--tmpfs", str(target)]
         else:
             options += ["--ro-bind", str(shown[target]), str(target)]
-    # Left to bubblewrap, a mount's parent folders would be open to their owner alone.
+    # bubblewrap would create a mount's parent folders so that only their owner can enter them.
     options += ["--dir", "/dev", "--dir", "/etc", "--dir", "/sandbox/bin"]
     for device in ("/dev/null", "/dev/full", "/dev/random", "/dev/urandom"):
         options += ["--dev-bind", device, device]
@@ -73,7 +74,7 @@ def mount_options(settings: Settings, writable_bytes: int, hosts_fd: int) -> lis
 
 
 def _shown(settings: Settings) -> Iterator[tuple[Path, Path]]:
-    """Each path inside, with the real path that it shows."""
+    """Yields each path that exists in the sandbox, with the real path that is mounted there."""
     libraries = {Path(sys.base_prefix, name).resolve() for name in ("lib", sys.platlibdir)}
     for path in (*map(Path, _SYSTEM), *libraries, PYTHON):
         if path.exists():

@@ -1,4 +1,4 @@
-"""The first code inside the sandbox: gives up what it may, unpacks the files, starts the program.
+"""The first code inside the sandbox: it drops privileges, writes the files and starts the program.
 
 It is passed to a bare interpreter as text, so it can import only the standard library.
 """
@@ -10,14 +10,15 @@ import os
 import resource
 import sys
 
-# Any lower a priority, and on a busy server honest tests would run out of time.
+# With a lower priority than this, ordinary tests would run out of time on a busy server.
 NICENESS = 3
 OPEN_FILES = 256
 
 
 def main() -> None:
     user, report, memory, processes, seconds = map(int, sys.argv[1:6])
-    # The second counts where the kernel shares the processors among sessions first.
+    # Be the first process to be killed when memory runs out. Where the kernel schedules by session
+    # (autogroup), `nice` alone has no effect, so the session's priority is lowered too.
     for name, value in (("oom_score_adj", 1000), ("autogroup", NICENESS)):
         try:
             with open(f"/proc/self/{name}", "w") as setting:
@@ -30,7 +31,8 @@ def main() -> None:
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
 
-    # No files come until the server can watch us, and none at all if it has died.
+    # Tell the server that we have started. It sends the files only once it is measuring us, so no
+    # skill's code runs unwatched.
     os.write(report, b"\n")
     os.umask(0o022)
     os.mkdir("/tmp/skill")

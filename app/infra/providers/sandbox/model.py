@@ -41,4 +41,4 @@ class Outcome:
     report: bytes
     """What the program wrote to the descriptor that SANDBOX_REPORT_FD names."""
     exceeded: Limit | None
-    """The limit at which it was stopped. Past the others, a system call fails instead."""
+    """The limit that stopped the program. At any other limit, a system call fails instead."""

@@ -1,4 +1,4 @@
-"""One run: starting bubblewrap, handing over the files, and watching until it ends."""
+"""Running a program in the sandbox: start bubblewrap, send the files, and watch until it ends."""
 
 import json
 import marshal
@@ -33,8 +33,8 @@ from app.skill_format import File
 _LAUNCHER = Path(__file__).with_name("launcher.py").read_text()
 _SAMPLE_SECONDS = 0.025
 _USER = 1000
-# Whom root's sandboxes run as, since the limit on processes does not bind root. systemd leaves
-# this id unused, and the embedded Postgres takes one below it.
+# The limit on processes does not apply to root, so under root the sandbox runs with this id.
+# systemd never assigns it, and the embedded Postgres uses lower ones.
 _SPARE_ID = 61000
 
 
@@ -83,7 +83,8 @@ def _started(
         command += ["--die-with-parent", "--hostname", "sandbox", "--cap-drop", "ALL"]
         command += ["--info-fd", info_end.fileno(), "--seccomp", seccomp, "--chdir", "/"]
         if is_root:
-            # Root sets up the mounts, which only it may reach, and the launcher then changes user.
+            # Only root may be able to reach the folders to mount, so bubblewrap stays root and the
+            # launcher changes user afterwards.
             passed.append(mapped_end.fileno())
             command += ["--userns-block-fd", mapped_end.fileno()]
             command += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
@@ -137,7 +138,8 @@ def _watch(
     with selectors.DefaultSelector() as pipes:
         pipes.register(sandbox.output, selectors.EVENT_READ, output)
         pipes.register(sandbox.report, selectors.EVENT_READ, report)
-        # bubblewrap holds the output open itself, so its end is the end of the run.
+        # bubblewrap itself keeps the output pipe open, so the pipe closes only when the sandbox has
+        # ended.
         while pipes.get_map() and not exceeded:
             for pipe, _ in pipes.select(_SAMPLE_SECONDS):
                 if chunk := os.read(pipe.fd, 64 * KIB):
@@ -160,7 +162,7 @@ def _watch(
 
 @contextmanager
 def _on_one_processor() -> Iterator[None]:
-    """What this thread starts meanwhile stays on its processor, however often it forks."""
+    """Pins this thread to one processor, which any process that it starts meanwhile inherits."""
     allowed = os.sched_getaffinity(0)
     current = int(Path("/proc/thread-self/stat").read_text().rpartition(")")[2].split()[36])
     os.sched_setaffinity(0, {current if current in allowed else min(allowed)})

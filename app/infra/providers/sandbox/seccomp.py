@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from app.infra.providers.sandbox.model import SandboxUnavailable
 
-# The audit architecture, and the column of _NUMBERS.
+# For each machine: the kernel's id of its architecture, and its position in the pairs of _NUMBERS.
 _MACHINES = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}
 _NUMBERS = {
     "add_key": (248, 217),

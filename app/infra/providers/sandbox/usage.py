@@ -11,7 +11,8 @@ from pathlib import Path
 from app.infra.providers.sandbox.model import Limit, SandboxLimits
 from app.settings import KIB
 
-# The kernel's default buffer, which a socket can fill without any process growing.
+# A socket's kernel buffer counts towards no process's memory, so each socket is charged this
+# default size.
 _SOCKET_BYTES = 208 * KIB
 _FIGURE = re.compile(rb"^(\w+):\s+(\d+) kB$", re.MULTILINE)
 
@@ -24,13 +25,14 @@ class Meter:
         self._sockets_at_start = self._sockets()
 
     def exceeded(self, limits: SandboxLimits) -> Limit | None:
-        with suppress(OSError):  # It has just ended.
+        with suppress(OSError):  # The sandbox has just ended.
             if self._files() - self._files_at_start > limits.files:
                 return "files"
             sockets = self._sockets() - self._sockets_at_start
             room = limits.memory_bytes - sockets * _SOCKET_BYTES
             processes = [path for path in (self._root / "proc").iterdir() if path.name.isdigit()]
-            # The quick figure counts a page once for each fork that shares it.
+            # The quick measure counts a shared page once for each process, so it can only be too
+            # high. The slow, exact one is taken only if the quick one is over the limit.
             if all(
                 sum(_memory(process, exact=exact) for process in processes) > room
                 for exact in (False, True)
@@ -47,7 +49,8 @@ class Meter:
 
 
 def _memory(process: Path, *, exact: bool) -> int:
-    # Through any live thread, since the first may have ended while the others go on.
+    # The main thread may have ended while others go on, so the figures are read from any live
+    # thread.
     with suppress(OSError):
         for thread in (process / "task").iterdir():
             status = _figures(thread / "status")

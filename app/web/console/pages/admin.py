@@ -15,7 +15,7 @@ from app.skills.webhooks import manage as webhooks
 from app.web.console.routing import CurrentVisit, IdInPath, console_router
 from app.worker import failed_jobs
 
-# A box that is not ticked sends nothing.
+# A browser sends nothing for an unticked box, so a missing one of these fields means false.
 _SWITCHES = ("trials", "review_notes", "induce_online", "share_verbatim", "curation")
 
 router = console_router()
@@ -50,7 +50,7 @@ def show_namespace(visit: CurrentVisit, namespace: str) -> Response:
 def change_namespace(visit: CurrentVisit, namespace: str) -> Response:
     wanted = visit.parse(namespaces.NamespaceChange, **{s: s in visit.form for s in _SWITCHES})
     current = namespaces.get_namespace(visit.registry, visit.caller, namespace)
-    # Only what differs, so that the audit log says what changed.
+    # Only changed settings are sent, so that the audit log lists just those.
     changes = {name: value for name, value in wanted if value != getattr(current, name)}
     request = namespaces.NamespaceChange.model_validate(changes)
     namespaces.change_namespace(visit.registry, visit.caller, namespace, request)

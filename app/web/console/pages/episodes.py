@@ -1,4 +1,4 @@
-"""Runs of tasks, step by step."""
+"""Episodes, step by step."""
 
 from fastapi import Response
 
@@ -18,7 +18,8 @@ def show_episodes(visit: CurrentVisit) -> Response:
     return visit.page("episodes/list.html", page=page)
 
 
-# The id is the agent's own choice, so it may be "..", which no path can hold.
+# Agents choose their episodes' ids, and a browser would rewrite ".." in a path. So the id is in the
+# query.
 @router.get("/episodes/{namespace}")
 def show_episode(visit: CurrentVisit, namespace: str, id: str, step: int = 1) -> Response:
     path = EpisodePath(namespace, clean_text(id))

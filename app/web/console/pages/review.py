@@ -37,11 +37,12 @@ DONE = {
     "restore": "Restored",
 }
 _DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
-# How far down the queue "next" keeps its place. Past that, it starts again from the top.
+# "Next" looks for the current version among this many. If it is further down, "next" goes to the
+# top of the queue.
 _FOLLOWED = 3 * PAGE_SIZE
-# A tab counts this many, and then says "more".
+# A tab's label counts up to this many items, and then adds "+".
 _COUNTED = 9
-# A notice says what is served of this many skills at most.
+# After a decision on at most this many skills, the notice names the served version of each.
 _SKILLS_NAMED = 5
 
 router = console_router()

@@ -13,7 +13,7 @@ router = console_router()
 def show_search(visit: CurrentVisit) -> Response:
     reply = None
     if visit.query.get("q", "").strip():
-        # With no episode, so that looking takes part in no trial.
+        # Without an episode the search makes no draw, so it does not affect any trial.
         request = visit.parse(SearchRequest, explain=True, limit=10, episode=None, subtasks=[])
         reply = search(visit.registry, visit.caller, request)
     return visit.page("search.html", reply=reply, cut_off=DEFAULT_MIN_CONFIDENCE)

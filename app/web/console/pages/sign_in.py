@@ -1,4 +1,4 @@
-"""The ways in and out."""
+"""Signing in and out, the home page, and the page for unknown paths."""
 
 import secrets
 
@@ -52,7 +52,7 @@ def sign_in(visit: CurrentVisit) -> Response:
 
 @open_router.post("/sign-out")
 def sign_out(visit: CurrentVisit) -> Response:
-    """Needs the cookie alone. Resuming its session would count against the token's rate limit."""
+    """Checks only the cookie, so that a user who is over the rate limit can still sign out."""
     secret = session_secret(visit)
     check_csrf(visit, secret)
     close_session(visit.registry, secret)

@@ -122,7 +122,8 @@ def _leading(visit: Visit, skill: SkillPath) -> VersionSummary:
     about = (visit.registry, visit.caller, skill)
     with suppress(NotFound):
         served = get_version(*about)
-        # A merged skill's name leads to the one that stayed.
+        # A merged skill's name resolves to the skill that it was merged into, which is not wanted
+        # here.
         if served.name == skill.name:
             return served
     newest = list_versions(*about, PageRequest(limit=1)).items[0]

@@ -44,7 +44,7 @@ router = console_router()
 class Flagged:
     path: str
     lines: list[Line]
-    # Those that no line above shows.
+    # The findings that are on none of `lines`.
     others: list[FindingView]
 
 
@@ -70,7 +70,8 @@ def show_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) 
 
 @router.post(VERSION + "/decision")
 def decide(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    # The holds that the page showed, which may have become more while it was open.
+    # The version may have gained holds while the page was open. The decision overrides only those
+    # that the page showed.
     shown = visit.form.get("holds")
     verdict = visit.parse(Verdict, overrides=None if shown is None else str(shown).split())
     goes_on = verdict.decision in ("approve", "reject")
@@ -140,12 +141,14 @@ def _frontmatter(source: str, body: str) -> str:
 
 
 def _base(visit: Visit, skill: SkillPath, version: VersionDetail) -> int:
-    """The served version, or for that one the approved one before it. 0 if there is none.
+    """The version to compare with: the served one, or for the served one its approved predecessor.
 
-    Never one that nobody approved: what was refused there would not show as a change here.
+    It is 0 if there is none. It is never an unapproved version, since content that was refused
+    there would then not show as a change.
     """
     if version.awaits_review and version.status == "approved":
-        # What it starts may be as old as the skill, and so show in no diff.
+        # This version is back in the queue for permissions that earlier versions may have had too.
+        # A diff would not show those, so the whole version is shown.
         return 0
     if not version.served:
         return version.served_version or 0

@@ -46,10 +46,10 @@ def _neediest(registry: Registry, caller: Caller, namespace: str | None) -> Skil
     query = briefs.BriefsQuery(namespace=namespace, limit=MAX_PAGE_SIZE)
     listed = briefs.list_briefs(registry, caller, query).items
     free = [brief for brief in listed if brief.claimed_by in (None, caller.name)]
-    # One's own claim first, so that a repeated call does not take a second.
+    # The caller's own claim comes first, so that a repeated call does not claim a second skill.
     free.sort(key=lambda brief: (brief.claimed_by is None, -brief.complaints))
     paths = (SkillPath(brief.namespace, brief.name) for brief in free[:_MAX_READ])
-    # Complaints whose notes wait for a reviewer make an empty brief, which must not block the rest.
+    # A brief is empty while its notes wait for a reviewer, so such skills are skipped.
     return next((path for path in paths if briefs.get_brief(registry, caller, path).problems), None)
 
 

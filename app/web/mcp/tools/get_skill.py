@@ -11,7 +11,8 @@ from app.web.mcp.lookup import Offset, SkillArguments
 from app.web.mcp.tool import Tool
 from app.web.mcp.untrusted_text import frame, heading, page
 
-# The others may quote the skill, and so cannot stand outside its frame.
+# Only these warnings are shown. Others may quote the skill, whose text must stay inside the tags
+# that mark it as untrusted.
 _OUR_WARNINGS = ("callee_", "merged", "retired")
 
 

@@ -30,7 +30,8 @@ class PublishSkill(Arguments):
         "call {skill, version, arguments}.",
     )
     variables: list[Variable] | None = Field(None, description="By default all that `steps` use.")
-    # Always checked, so that neither a late retry nor a clash of names replaces newer work.
+    # Unlike over REST, it defaults to 0, which means a new skill. So neither a late retry nor a
+    # clash of names can replace newer work.
     base_version: int = Field(
         0, ge=0, le=MAX_INT32, description="To revise a skill, the version that you started from."
     )

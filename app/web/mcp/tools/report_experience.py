@@ -26,7 +26,8 @@ class ReportExperience(SkillArguments):
 def report(registry: Registry, caller: Caller, given: ReportExperience) -> dict[str, Any]:
     path = given.skill(registry, caller)
     if given.episode is None and caller.request_key is None:
-        # MCP has no retry key. With no episode either, only the content tells a retry.
+        # MCP has no idempotency key. Without an episode id either, a retry can be recognised only
+        # by its content.
         fingerprint = given.fingerprint()
         caller = replace(caller, request_key=RequestKey(f"mcp:{fingerprint.hex()}", fingerprint))
     fields = given.model_dump(exclude={"namespace", "name"})
