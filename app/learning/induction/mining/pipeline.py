@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from app.learning.induction.drafts import SkillDraft
 from app.learning.induction.mining.candidates import Pattern
 from app.learning.induction.mining.composing import compose
-from app.learning.induction.mining.plans import Plan, commonest, plan_routine
+from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
 from app.learning.induction.mining.routines import find_routines, pattern_key
 from app.learning.induction.mining.rules import find_rules
 from app.learning.induction.mining.runs import Run
@@ -84,7 +84,7 @@ def _own_title(plan: Plan) -> list[str]:
         mark = occurrence.acts[0].move.subtask
         size = sum(act.move.subtask == mark for act in occurrence.trace.acts)
         marks.append(mark if size == len(occurrence.acts) else None)
-    mark = commonest(marks) or ""
+    mark = shared_text(plan, marks) or ""
     is_title = mark and len(mark) <= _MAX_TITLE and not has_digit(mark) and content_words(mark)
     return [" ".join(name_words(mark))] if is_title else []
 

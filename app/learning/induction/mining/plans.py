@@ -6,17 +6,26 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
+from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.routines import Occurrence, Routine
 from app.learning.induction.mining.runs import Origin, first_leaf, text_of
 from app.learning.induction.mining.shapes import Act, Shape, Slot, Trace
+from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.ui_roles import Gesture, gesture_of
 from app.learning.induction.mining.words import content_words, has_digit, names_a_person, words
 from app.skill_format import REDACTED
 
 # The share of occurrences in which a thing must hold to be taken as the rule.
 USUALLY = 0.8
+_HALF = 1 / 2
+_OFTEN = 1 / 3
 # Occurrences beyond these tell nothing new about a routine's values.
 SAMPLE = 60
+# A text with a digit that is longer than this is taken for an identifier, and not for a count.
+_MAX_CONSTANT_NUMBER_LENGTH = 3
+# Values up to these lengths can be part of a text, or equal in two arguments, by chance.
+_MAX_CHANCE_SUBSTRING_LENGTH = 3
+_MAX_CHANCE_EQUAL_LENGTH = 5
 
 Item = TypeVar("Item")
 
@@ -76,11 +85,11 @@ def plan_routine(routine: Routine) -> Plan:
         values: dict[Slot, Constant | Variable] = {
             slot: _constant(sample, index, slot) or _variable(sample, index, slot, variables)
             for slot, count in slots.items()
-            if 2 * count > len(acts)
+            if count / len(acts) > _HALF
         }
         present = {key for key, _ in shape.fixed} | {slot.argument for slot in values}
         arguments = dict.fromkeys(key for act in acts for key in act.move.arguments)
-        repeats = 3 * sum(bool(act.rounds) for act in acts) > len(acts)
+        repeats = sum(bool(act.rounds) for act in acts) / len(acts) > _OFTEN
         kept = [key for key in arguments if key in present]
         steps.append(PlannedStep(shape, gesture_of(acts[0]), kept, values, repeats))
     # A box with no label is a search box if "Search" is pressed next.
@@ -100,6 +109,13 @@ def commonest(items: Iterable[Item | None], share: float = 0.5) -> Item | None:
     return item if count > share * total or count == total else None
 
 
+def shared_text(plan: Plan, texts: list[str | None], share: float = 0.5) -> str | None:
+    """The commonest of `texts`, one for each sampled occurrence, if unrelated tasks share it."""
+    text = commonest(texts, share)
+    holders = (o.trace.task for o, own in zip(plan.sample, texts, strict=True) if own == text)
+    return text if are_unrelated(holders) else None
+
+
 def _one_per_task(occurrences: list[Occurrence]) -> list[Occurrence]:
     firsts: dict[object, Occurrence] = {}
     for occurrence in occurrences:
@@ -109,22 +125,40 @@ def _one_per_task(occurrences: list[Occurrence]) -> list[Occurrence]:
 
 def _constant(sample: list[Occurrence], index: int, slot: Slot) -> Constant | None:
     acts = {o.trace.task: o.acts[index] for o in sample if slot in o.acts[index].values}
-    texts = [text_of(act.values[slot]) for act in acts.values()]
-    if (text := commonest(texts, USUALLY)) is None:
+    texts = {task: text_of(act.values[slot]) for task, act in acts.items()}
+    if (text := commonest(texts.values(), USUALLY)) is None:
         return None
-    # A number on a page is a count or a position, and will be another next time.
+    # A number in a label is a count or a position, so the next page will have another.
     if slot.hole is not None and not sample[0].acts[index].shape.is_literal:
         return None
-    # An id, a date, an address or a secret belongs to someone, even if all runs have the same.
-    if (has_digit(text) and len(text) > 3) or "@" in text or REDACTED in text:
+    holders = [task for task in texts if texts[task] == text]
+    value = acts[holders[0]].values[slot]
+    if _may_be_personal(value, holders, sample) or _is_supplied(text, acts, slot):
         return None
-    if names_a_person(text) or any(_quotes_given_value(text, o.trace) for o in sample):
-        return None
-    is_named = [not task.values.isdisjoint(content_words(text)) for task in acts]
-    is_given = [slot.hole is None and _origin(act, slot) is not None for act in acts.values()]
-    if 3 * sum(is_named) >= len(acts) or (any(is_given) and len(set(texts)) > 1) or all(is_given):
-        return None
-    return Constant(list(acts.values())[texts.index(text)].values[slot])
+    return Constant(value)
+
+
+def _may_be_personal(value: Any, holders: list[Task], sample: list[Occurrence]) -> bool:
+    if isinstance(value, bool | None):
+        return False
+    text = text_of(value)
+    # An id, a date, an email address or a secret belongs to someone, however many tasks share it.
+    is_identifier = has_digit(text) and len(text) > _MAX_CONSTANT_NUMBER_LENGTH
+    if is_identifier or "@" in text or REDACTED in text or names_a_person(text):
+        return True
+    if any(_quotes_given_value(text, occurrence.trace) for occurrence in sample):
+        return True
+    return not are_unrelated(holders, UNRELATED_TASKS)
+
+
+def _is_supplied(text: str, acts: dict[Task, Act], slot: Slot) -> bool:
+    """Whether tasks or earlier results supplied the value, so that it only happens to be equal."""
+    named = sum(not task.values.isdisjoint(content_words(text)) for task in acts)
+    if named / len(acts) >= _OFTEN:
+        return True
+    traced = [slot.hole is None and _origin(act, slot) is not None for act in acts.values()]
+    varies = any(text_of(act.values[slot]) != text for act in acts.values())
+    return all(traced) or (any(traced) and varies)
 
 
 def _quotes_given_value(text: str, trace: Trace) -> bool:
@@ -137,7 +171,10 @@ def _quotes_given_value(text: str, trace: Trace) -> bool:
         for value, origin in act.move.origins.items()
         if origin.position is None and not act.shape.command
     )
-    return any(len(value) > 3 and value != text and value in text for value in given)
+    return any(
+        len(value) > _MAX_CHANCE_SUBSTRING_LENGTH and value != text and value in text
+        for value in given
+    )
 
 
 def _variable(sample: list[Occurrence], index: int, slot: Slot, known: list[Variable]) -> Variable:
@@ -147,7 +184,7 @@ def _variable(sample: list[Occurrence], index: int, slot: Slot, known: list[Vari
         variable = Variable(index, slot, values)
         known.append(variable)
         stated = sum(_is_stated(occurrence, index, slot) for occurrence in sample)
-        variable.in_task = 2 * stated >= len(sample)
+        variable.in_task = stated / len(sample) >= _HALF
     if not variable.in_task and (variable.found or variable.step == index):
         variable.found += _found(sample, index, slot)
     return variable
@@ -163,7 +200,7 @@ def _is_same(variable: Variable, slot: Slot, values: list[Any]) -> bool:
     if REDACTED in equal and (slot != variable.slot or slot.hole is not None):
         return False
     # Two arguments that are always 0 have nothing to do with each other.
-    varies = len(set(equal)) > 1 or any(len(text) > 5 for text in equal)
+    varies = len(set(equal)) > 1 or any(len(text) > _MAX_CHANCE_EQUAL_LENGTH for text in equal)
     return len(equal) >= USUALLY * len(values) and (varies or slot == variable.slot)
 
 
@@ -175,7 +212,7 @@ def _is_stated(occurrence: Occurrence, index: int, slot: Slot) -> bool:
     if index and act.shape.is_open and slot.hole is not None:
         return False
     own = set(content_words(text_of(act.values.get(slot, ""))))
-    return 2 * len(occurrence.trace.task.values & own) >= max(len(own), 1)
+    return bool(own) and len(occurrence.trace.task.values & own) / len(own) >= _HALF
 
 
 def _found(sample: list[Occurrence], index: int, slot: Slot) -> Iterator[Found]:

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from app.episodes.recall_index.entries import TakenStep
+from app.episodes.relatedness import Subject, read_subject
 from app.episodes.steps import Step
 from app.learning.induction.mining.cleaning import error_of, is_talk, useful_positions
 from app.learning.induction.mining.words import has_digit, mentions
@@ -28,6 +30,9 @@ _MAX_TASK = 2000
 _MAX_TEXT = 50_000
 _MAX_ARGUMENTS = 24
 _RESULTS_SEARCHED = 12
+# Whom an episode was about is read from this many of its first steps, and this much of each text.
+_SUBJECT_STEPS = 30
+_SUBJECT_TEXT = 4000
 _TITLE = re.compile(r"^(?:Title: *|RootWebArea ['\"])([^\n'\"]{1,200})", re.MULTILINE)
 _TITLE_PARTS = re.compile(r" [·/|\u2013\u2014-] ")
 _HOST = re.compile(r"https?://([^/\s'\"]+)")
@@ -66,6 +71,7 @@ class Run:
     # A checksum of the first observation.
     opening: int
     moves: list[Move]
+    subject: Subject
 
 
 def read_run(id: int, task: str, success: bool | None, steps: Sequence[Step]) -> Run:
@@ -106,7 +112,8 @@ def read_run(id: int, task: str, success: bool | None, steps: Sequence[Step]) ->
         elif name and (error := error_of(step)):
             errors[name] = error[:MAX_VALUE]
     opening = (steps[0].observation or "") if steps else ""
-    return Run(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves)
+    subject = read_subject(task[:_MAX_TASK], [_taken(step) for step in steps[:_SUBJECT_STEPS]])
+    return Run(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves, subject)
 
 
 def text_of(value: Any) -> str:
@@ -122,6 +129,12 @@ def first_leaf(value: Any) -> str:
 
 def is_command(argument: str) -> bool:
     return argument in (TEXT, "command", "cmd")
+
+
+def _taken(step: Step) -> TakenStep:
+    action = step.action if isinstance(step.action, str) else step.action.model_dump()
+    seen, result = (text and text[:_SUBJECT_TEXT] for text in (step.observation, step.result))
+    return TakenStep(action, seen, result=result)
 
 
 def _site(page: str, by_host: dict[str, str]) -> str | None:

@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
 
+from app.episodes.relatedness import Marks, has_unrelated, marks_of
 from app.learning.induction.mining.runs import Run
 from app.learning.induction.mining.words import STOP_WORDS, words
 
 SIBLINGS = 4
+# A routine needs only two tasks, so two unrelated ones make a word or a label common wording.
+# A value that is passed to a tool needs `UNRELATED_TASKS`.
+UNRELATED_FOR_WORDING = 2
 MIN_LIKENESS = 0.6
 # So many runs of one text, from different starts, are different tasks: the levels of a game.
 _MANY_OPENINGS = 10
@@ -31,22 +35,32 @@ class Task:
     family: int
     # The words that belong to this instance: the product, the date, the name.
     values: frozenset[str]
+    # Tasks that have one of these in common may be about the same person.
+    marks: Marks = frozenset()
+
+
+def are_unrelated(tasks: Iterable[Task], needed: int = UNRELATED_FOR_WORDING) -> bool:
+    """Whether `needed` of the tasks are unrelated, so that what they share belongs to none."""
+    return has_unrelated((task.marks for task in tasks), needed)
 
 
 def find_tasks(runs: Sequence[Run]) -> list[Task]:
     """The task of each run. Runs of the same task share the object."""
+    marks = marks_of([run.subject for run in runs])
     texts = {_key(run): run.task for run in runs}
     openings = defaultdict(set)
     for run in runs:
         openings[_key(run)].add(run.opening)
     reused = [len(openings[key]) >= _MANY_OPENINGS for key in texts]
-    analysed = dict(zip(texts, _analyse(list(texts.values()), reused), strict=True))
+    found = _analyse(list(texts.values()), reused, _private_words(runs, marks))
+    analysed = dict(zip(texts, found, strict=True))
     levels: dict[tuple[str, int], Task] = {}
     tasks = []
-    for run in runs:
+    for run, own in zip(runs, marks, strict=True):
         task = analysed[key := _key(run)]
         if len(openings[key]) >= _MANY_OPENINGS:
             task = levels.setdefault((key, run.opening), Task(task.text, task.family, task.values))
+        task.marks |= own
         tasks.append(task)
     return tasks
 
@@ -55,7 +69,16 @@ def _key(run: Run) -> str:
     return " ".join(words(run.task))
 
 
-def _analyse(texts: list[str], reused: list[bool]) -> list[Task]:
+def _private_words(runs: Sequence[Run], marks: Sequence[Marks]) -> set[str]:
+    """The words that only related tasks use, such as the street in one customer's two requests."""
+    holders = defaultdict(list)
+    for run, own in zip(runs, marks, strict=True):
+        for word in set(words(run.task)):
+            holders[word].append(own)
+    return {word for word in holders if not has_unrelated(holders[word], UNRELATED_FOR_WORDING)}
+
+
+def _analyse(texts: list[str], reused: list[bool], private: set[str]) -> list[Task]:
     wordings = [words(text) for text in texts]
     frequency = Counter(word for wording in wordings for word in set(wording))
     frequency.update(word for wording in compress(wordings, reused) for word in set(wording))
@@ -65,7 +88,7 @@ def _analyse(texts: list[str], reused: list[bool]) -> list[Task]:
     for index, siblings in enumerate(_siblings(frames)):
         own = set(wordings[index])
         shared = Counter(word for other in siblings for word in own.intersection(wordings[other]))
-        values = {word for word in own if frequency[word] == 1 or shared[word] * 2 < len(siblings)}
+        values = {word for word in own if word in private or shared[word] * 2 < len(siblings)}
         values.update(words(" ".join(_VALUE.findall(texts[index]))))
         for word in words(" ".join(_PROPER_NOUN.findall(texts[index]))):
             if shared[word] < max(2, len(siblings)):

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.runs import MARKER, TOKEN, Move, Run, is_command
 from app.learning.induction.mining.shapes import HOLE, KINDS, Act, Shape, Slot, Trace
-from app.learning.induction.mining.tasks import Task
+from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.words import (
     PREPOSITIONS,
+    VERBS,
     content_words,
     has_digit,
     names_a_person,
@@ -20,22 +22,38 @@ from app.learning.induction.mining.words import (
 # Arguments that point at something, as opposed to those that carry data.
 LOCATORS = word_set("label selector element locator target xpath css field button link menu url")
 
+# The label of one of these says what to enter, and never holds what was entered.
+_FORM_FIELDS = ("textbox", "searchbox", "combobox")
+
 _NUMBERED = re.compile(r"[^\W_]*\d(?:[^\W_]|[.,:/](?=\d))*")
 _HOST = re.compile(r"https?://[^/]*")
 _LONGEST_LOOP = 3
+# Unrelated users of a term are sought among this many, which bounds the work for each term.
+_TASKS_KEPT = 30
 
 
 @dataclass(slots=True)
 class _Usage:
-    tasks: set[Task] = field(default_factory=set)
+    """How a label, or a word of a command, is used across the episodes."""
+
+    # In the order of their first use.
+    tasks: dict[Task, None] = field(default_factory=dict)
     uses: int = 0
     from_task: int = 0
     in_view: int = 0
+    # Whether a tool's result ever had it as a field's value, which makes it data.
+    is_data: bool = False
 
-    @property
-    def is_vocabulary(self) -> bool:
-        """Several tasks use it, and not because they name it."""
-        return len(self.tasks) > 1 and self.from_task * 2 <= self.uses
+    def is_vocabulary(self, *, is_keyword: bool = False) -> bool:
+        """Whether unrelated tasks use it, and not because they name it.
+
+        A keyword, such as `--force` or "Save", names no person, so any two tasks will do for it.
+        """
+        if self.from_task > self.uses / 2:
+            return False
+        if self.is_data:
+            return are_unrelated(self.tasks, UNRELATED_TASKS)
+        return len(self.tasks) > 1 if is_keyword else are_unrelated(self.tasks)
 
 
 def trace_runs(runs: Sequence[Run], tasks: Sequence[Task]) -> list[Trace]:
@@ -59,9 +77,9 @@ class _Shaper:
             for move in run.moves:
                 for scope, term in self._terms(move):
                     usage = self._usage[scope, term]
-                    # Enough to tell one from several.
-                    if len(usage.tasks) < 2:
-                        usage.tasks.add(task)
+                    if len(usage.tasks) < _TASKS_KEPT:
+                        usage.tasks[task] = None
+                    usage.is_data |= term in move.origins and bool(move.origins[term].path)
                     usage.uses += 1
                     usage.from_task += _names(task, term)
                     usage.in_view += term in move.in_view
@@ -78,7 +96,7 @@ class _Shaper:
             elif key in KINDS:
                 template, fillers = value, []
             elif (move.name, key) in self._locators:
-                template, fillers = self._label(key, value)
+                template, fillers = self._label(key, value, move.arguments.get("role"))
             else:
                 values[Slot(key, None)] = value
                 continue
@@ -95,11 +113,13 @@ class _Shaper:
             elif isinstance(value, str) and (move.name, key) in self._locators:
                 yield key, _numbers_out(value)
 
-    def _label(self, key: str, label: str) -> tuple[str, list[str]]:
+    def _label(self, key: str, label: str, role: object) -> tuple[str, list[str]]:
         template = _numbers_out(label)
         is_letter = len(label) == 1 and label.isascii() and label.isalpha()
         is_value = is_letter or names_a_person(label)
-        if not label or (self._usage[key, template].is_vocabulary and not is_value):
+        is_keyword = role in _FORM_FIELDS or VERBS.issuperset(content_words(template))
+        is_vocabulary = self._usage[key, template].is_vocabulary(is_keyword=is_keyword)
+        if not label or (is_vocabulary and not is_value):
             # Letters mixed with digits are a generated id, whatever stands beside them.
             numbers = _NUMBERED.findall(label, _host_length(label))
             if not numbers or (content_words(template) and not any(map(_is_code, numbers))):
@@ -117,7 +137,8 @@ class _Shaper:
             if token[0] in PREPOSITIONS and token[0] != "of":
                 continue
             is_personal = has_digit(token[0]) or names_a_person(token[0])
-            if usage.is_vocabulary and not is_thing and not is_personal:
+            is_keyword = not quoted and not token[0].istitle()
+            if not is_thing and not is_personal and usage.is_vocabulary(is_keyword=is_keyword):
                 spans += [secret.span() for secret in MARKER.finditer(command, *token.span())]
                 continue
             joins = spans and command[spans[-1][1] : token.start()].isspace()

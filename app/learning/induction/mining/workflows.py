@@ -1,7 +1,7 @@
 """Stage 13: write a plan up as a workflow skill."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,11 +9,11 @@ from typing import Any
 
 from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
-from app.learning.induction.mining.plans import Found, Plan, Variable, commonest
+from app.learning.induction.mining.plans import Found, Plan, Variable, shared_text
 from app.learning.induction.mining.routines import Routine, pattern_key
 from app.learning.induction.mining.runs import Origin, text_of
 from app.learning.induction.mining.shapes import Trace
-from app.learning.induction.mining.tasks import Task
+from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.titles import gist
 from app.learning.induction.mining.topics import GAP, Topics, Wording
 from app.learning.induction.mining.wording import Phrase, summary
@@ -23,6 +23,9 @@ EXAMPLES_IN_DESCRIPTION = 3
 EXAMPLES_IN_BODY = 20
 TASKS_READ = 100
 MAX_SUMMARY = 400
+# A workflow is said to be on a site if more than this share of its occurrences were.
+_SITE_SHARE = 0.75
+_ERRORS_PER_STEP = 2
 _INSTANCE_VALUE = re.compile(r"""\S*[\d@/_]\S*|"[^"]*"|(?<!\w)'[^']*'""")
 
 
@@ -101,7 +104,7 @@ def write_workflow(
 def site_of(plan: Plan) -> str | None:
     if "url" in plan.steps[-1].arguments:
         return None
-    return commonest((occurrence.acts[-1].move.site for occurrence in plan.sample), 0.75)
+    return shared_text(plan, [each.acts[-1].move.site for each in plan.sample], _SITE_SHARE)
 
 
 def _description(title: str, site: str | None, phrases: list[Phrase], examples: list[str]) -> str:
@@ -189,16 +192,17 @@ def _one_line(text: str) -> str:
 
 
 def _pitfalls(plan: Plan, phrases: Mapping[int, Phrase]) -> Iterator[str]:
-    """Only errors that several tasks met, so that none is about one task's values."""
+    """Only errors that unrelated tasks met, so that none holds one person's values."""
     for index, phrase in phrases.items():
-        errors = Counter(
-            _INSTANCE_VALUE.sub(GAP, error.splitlines()[0])
-            for occurrence in plan.sample
-            if (error := occurrence.acts[index].move.error)
-        )
-        for error, tasks in errors.most_common(2):
-            if tasks > 1 and phrase.gesture == "call":
-                yield f'A first try at "{phrase.subject}" failed in {tasks} tasks: {error}'
+        met_by = defaultdict(list)
+        for occurrence in plan.sample:
+            if error := occurrence.acts[index].move.error:
+                text = _INSTANCE_VALUE.sub(GAP, error.splitlines()[0])
+                met_by[text].append(occurrence.trace.task)
+        commonest_first = sorted(met_by.items(), key=lambda item: -len(item[1]))
+        for error, tasks in commonest_first[:_ERRORS_PER_STEP]:
+            if phrase.gesture == "call" and are_unrelated(tasks):
+                yield f'A first try at "{phrase.subject}" failed in {len(tasks)} tasks: {error}'
 
 
 def _section(heading: str, lines: list[str], bullet: str = "-") -> str:
