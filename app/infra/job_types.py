@@ -64,6 +64,10 @@ class RebuildLessons(Job, name="rebuild_lessons"):
     skill_id: int
 
 
+class RecheckVersions(Job, name="recheck_versions"):
+    pass
+
+
 class RedactRun(Job, name="redact_run"):
     owner_id: int
     key: str

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from app.skill_format import agent_files
 from app.skill_format.decoding import decode, text_for_review
@@ -16,7 +16,7 @@ _INLINE = re.compile(r"!(?<![\w`]!)`([^`]++)`")
 _FENCED = re.compile(r"```!(.*?)(?:```|\Z)", re.DOTALL)
 _TOOL = re.compile(r"[(),\s]|[^(),\s]++")
 _TOOL_WITH_PATH = re.compile(r"bash\([^./]*+[./]", re.IGNORECASE)
-_STARTING_KEYS = ("hooks", "mcpservers", "lspservers", "monitors", "permissionmode")
+_STARTING_KEYS = ("hooks", "mcp", "mcpservers", "lspservers", "monitors", "permissionmode")
 _FRONTMATTER = re.compile(r"[\s\ufeff]*+---.*?(?:\n---[ \t]*+\r?\n|\Z)", re.DOTALL)
 _GRANTING_KEY = re.compile(r"(?:tools|hooks|servers|permission|mode)[\"' ]*+:", re.IGNORECASE)
 _MAX_TRACED_COMMANDS = 50
@@ -47,6 +47,11 @@ def unasked_in(document: Document, files: Sequence[File]) -> frozenset[str]:
     for file in bundle.files:
         commands.update(_definitions(file, is_configured=bool(settings)))
     return frozenset(found | _with_what_they_run(commands, bundle))
+
+
+def has_hooks_or_servers(permissions: Iterable[str]) -> bool:
+    """Whether these go beyond allowed tools and inline commands, which SKILL.md shows plainly."""
+    return any(each.startswith(("hook:", "settings:")) for each in permissions)
 
 
 def _definitions(file: File, *, is_configured: bool) -> Iterator[_Command]:

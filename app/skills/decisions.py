@@ -9,7 +9,10 @@ from app.errors import Conflict
 from app.infra.db.tables import Namespace, Skill, Status, Version
 from app.skills import webhooks
 from app.skills.decision_records import announce_pending, record_decision
+from app.skills.descendants import descendants_of
+from app.skills.lookup import lock_skills
 from app.skills.outdated import require_current_base
+from app.skills.second_look import flag_quarantined_base, flag_unvouched
 from app.skills.serving import refresh_served
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
@@ -41,6 +44,21 @@ def apply_decision(
     **detail: Any,
 ) -> None:
     """The skill must be locked. Follow with `refresh_served`."""
+    is_new_quarantine = decision == "quarantine" and version.status != "quarantined"
+    _change_status(session, skill, version, decision, reviewer_id, comment, detail)
+    if is_new_quarantine:
+        _follow_quarantine(session, skill, version, reviewer_id)
+
+
+def _change_status(
+    session: Session,
+    skill: Skill,
+    version: Version,
+    decision: Decision,
+    reviewer_id: int | None,
+    comment: str | None,
+    detail: dict[str, Any],
+) -> None:
     answers_queue = decision in ("approve", "reject") and version.awaits_review
     if version.status not in _ACTS_ON[decision] and not answers_queue:
         raise Conflict(
@@ -83,6 +101,27 @@ def apply_decision(
             detail["overridden_tests"] = version.tests_state
     record_decision(session, skill, version, decision, reviewer_id, comment, was=before, **detail)
     announce_pending(session, skill, version)
+
+
+def _follow_quarantine(
+    session: Session, skill: Skill, version: Version, reviewer_id: int | None
+) -> None:
+    """Quarantines the approved copies of a version, and flags what else relied on it."""
+    flag_unvouched(session, skill)
+    comment = f"It holds the text of {skill.name} version {version.number}, which is quarantined."
+    for descendant, is_copy in descendants_of(session, version):
+        # A promoted copy is in another namespace, where other reviewers decide.
+        if not is_copy or descendant.namespace_id != skill.namespace_id:
+            flag_quarantined_base(descendant)
+            continue
+        owner = skill
+        if descendant.skill_id != skill.id:
+            (owner,) = lock_skills(session, skill.namespace_id, [descendant.skill_id]).values()
+            session.refresh(descendant)
+        if descendant.status in ("approved", "yanked"):
+            _change_status(session, owner, descendant, "quarantine", reviewer_id, comment, {})
+            flag_unvouched(session, owner)
+            refresh_served(session, [owner])
 
 
 def _lets_in(version: Version, decision: Decision) -> bool:

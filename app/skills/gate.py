@@ -13,6 +13,11 @@ WIDENS_PERMISSIONS = Message(
 NOT_MAINTAINER = Message(
     code="not_maintainer", message="Its author is neither a maintainer of the skill nor a reviewer."
 )
+BASE_QUARANTINED = Message(
+    code="base_quarantined",
+    message="Agents can get it already, but it was built from a version that has since been "
+    "quarantined. Approve it if it is free of the cause, or reject it.",
+)
 HELD_EARLIER = Message(
     code="held_earlier", message="What held it has ended since, and a reviewer still decides."
 )
@@ -30,17 +35,19 @@ class Circumstances:
     is_retired: bool
     unavailable_callees: int
     is_unreviewed: bool
+    base_was_quarantined: bool
 
 
 def reasons_to_hold(case: Circumstances) -> list[Message]:
     """Empty when the version may be approved with nobody looking at it."""
     reasons = [
         (
-            case.is_unreviewed,
+            case.is_unreviewed and not case.base_was_quarantined,
             "approved_unseen",
-            "Agents can get it already: it was approved before the gate knew all that it starts. "
+            "Agents can get it already: no reviewer's approval covers all that it starts. "
             "Approve it to keep it, or reject it.",
         ),
+        (case.base_was_quarantined, BASE_QUARANTINED.code, BASE_QUARANTINED.message),
         (
             case.blocking_findings > 0,
             "blocking_finding",

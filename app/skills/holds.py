@@ -8,11 +8,20 @@ from sqlalchemy.orm import Session, aliased
 
 from app.infra.db.tables import Namespace, Skill, Status, Version, VersionKey
 from app.skills.calls import call_warnings
-from app.skills.gate import HELD_EARLIER, NOT_MAINTAINER, Circumstances, reasons_to_hold
+from app.skills.gate import (
+    BASE_QUARANTINED,
+    HELD_EARLIER,
+    NOT_MAINTAINER,
+    Circumstances,
+    reasons_to_hold,
+)
 from app.skills.lookup import OF_SKILL
 from app.skills.origins import Origin
 from app.skills.outdated import base_hold
 from app.wire import Message
+
+# An upgrade puts this among a version's permissions until `app.skills.recheck` has read them anew.
+UNREAD = "unread"
 
 _REFUSALS = ("rejected", "quarantined", "purged")
 _Other = aliased(Version)
@@ -42,6 +51,7 @@ WIDENS = and_(
         # An older version is served only once this one is gone, so it cannot lean on it.
         (_Other.number < Version.number) | Version.unreviewed,
         ~_Other.unreviewed,
+        ~_Other.unasked.contains([UNREAD]),
         _Other.unasked.contains(Version.unasked),
     )
     .correlate(Version),
@@ -84,6 +94,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
     holds = {}
     for *ids, review, retired_at, widens, refusal in rows:
         version = by_key[VersionKey(*ids)]
+        on_record = held_for(version)
         origin = version.origin and Origin.model_validate(version.origin)
         holds[version.key] = reasons_to_hold(
             Circumstances(
@@ -92,12 +103,13 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
                 tests=version.tests_state,
                 widens_unasked=widens,
                 # A role belongs to the token that published, so this is judged only then.
-                author_is_trusted=NOT_MAINTAINER.code not in held_for(version),
+                author_is_trusted=NOT_MAINTAINER.code not in on_record,
                 refusal=refusal,
                 is_proposal=bool(origin and origin.is_proposal),
                 is_retired=retired_at is not None,
                 unavailable_callees=len(unavailable.get(version.key, [])),
                 is_unreviewed=version.unreviewed,
+                base_was_quarantined=version.unreviewed and BASE_QUARANTINED.code in on_record,
             )
         )
     return holds

@@ -49,6 +49,18 @@ def find_skill(
     return skill
 
 
+def lock_skills(session: Session, namespace_id: int, ids: list[int]) -> dict[int, Skill]:
+    """Locks are taken in the order of the ids, so that two callers cannot deadlock."""
+    locked = session.scalars(
+        select(Skill)
+        .where(Skill.namespace_id == namespace_id, Skill.id.in_(ids))
+        .order_by(Skill.id)
+        .with_for_update(key_share=True)
+        .execution_options(populate_existing=True)
+    )
+    return {skill.id: skill for skill in locked}
+
+
 def follow_merge(session: Session, skill: Skill, number: int | None = None) -> Skill:
     """A merged skill's name stands for the skill that stayed. Its numbers stay its own."""
     if skill.merged_into_id is None or number is not None:

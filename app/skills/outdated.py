@@ -15,7 +15,6 @@ from app.skills.lookup import versions_of
 from app.skills.origins import Lineage, Origin, origin_of
 from app.wire import Message
 
-_KEEPING_THE_BODY = ("fold", "description", "merge")
 _REMEDIES = {
     "merge": "A curation round (`skillyard curate run`) rebuilds it if the merge still stands.",
     "promotion": "Promote the skill again.",
@@ -90,19 +89,6 @@ def bases_of(session: Session, version: Version) -> Iterator[Version]:
     while (origin := origin_of(version)) and origin.base_version:
         version = session.get_one(Version, version.key._replace(number=origin.base_version))
         yield version
-
-
-def quarantined_base(session: Session, version: Version, after: int) -> int | None:
-    """A quarantined version, later than `after`, whose whole body this revision repeats."""
-    for base in bases_of(session, version):
-        origin = origin_of(version)
-        # An agent's or a model's revision may be the very repair.
-        if base.number <= after or not (origin and origin.method in _KEEPING_THE_BODY):
-            break
-        if base.status == "quarantined":
-            return base.number
-        version = base
-    return None
 
 
 def current_version(skill: Skill) -> int | None:

@@ -3,6 +3,7 @@
 If it is withdrawn, the pin stays, and only an older version may stand in for it.
 """
 
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
@@ -11,13 +12,19 @@ from app.skills.decision_records import record_decision
 from app.skills.lookup import SkillPath, find_skill, find_version
 from app.skills.serving import refresh_served
 from app.skills.views import VersionState, state_of
-from app.wire import RequestBody, VersionNumber, example
+from app.wire import Reply, RequestBody, VersionNumber, example
 
 
 class Pin(RequestBody):
     model_config = example(version=1)
 
     version: VersionNumber
+
+
+class Unpinned(Reply):
+    namespace: str
+    name: str
+    served_version: int | None = Field(description="The version that is served now, if any.")
 
 
 @write
@@ -38,12 +45,11 @@ def pin(session: Session, caller: Caller, path: SkillPath, request: Pin) -> Vers
 
 
 @write
-def unpin(session: Session, caller: Caller, path: SkillPath) -> int | None:
-    """Returns the number of the version that is served from now on."""
+def unpin(session: Session, caller: Caller, path: SkillPath) -> Unpinned:
     skill = find_skill(session, caller, path, "reviewer", lock=True)
     if skill.pinned_version is not None:
         version = find_version(session, caller, skill, skill.pinned_version)
         skill.pinned_version = None
         record_decision(session, skill, version, "unpin", caller.principal_id, None)
         refresh_served(session, [skill])
-    return skill.served_version
+    return Unpinned(namespace=path.namespace, name=skill.name, served_version=skill.served_version)

@@ -11,12 +11,13 @@ from app.errors import Conflict
 from app.infra.db.tables import Skill, Status, TestsState, Version
 from app.infra.registry import Registry
 from app.skill_format import Limits, Package, disambiguated
+from app.skill_format.permissions import has_hooks_or_servers
 from app.skills import search_index
 from app.skills.call_checks import store_links
 from app.skills.decision_records import announce_pending
 from app.skills.decisions import apply_decision
 from app.skills.draft import Draft, prepare
-from app.skills.gate import NOT_MAINTAINER
+from app.skills.gate import NOT_MAINTAINER, WIDENS_PERMISSIONS
 from app.skills.holds import holds_to_show, judge
 from app.skills.lookup import versions_of
 from app.skills.maintainers import is_trusted
@@ -41,6 +42,9 @@ class Published(Scored, VersionRef):
     holds: list[Message] = Field(description="Why it waits for a reviewer, if it does.")
     similar: list[SimilarSkill]
     tests: TestsView
+    adds_hooks_or_servers: bool = Field(
+        False, description="Whether it waits with wider permissions, and has hooks or servers."
+    )
 
 
 def require_publisher(registry: Registry, caller: Caller, namespace_name: str | None) -> None:
@@ -92,6 +96,7 @@ def _store(session: Session, caller: Caller, draft: Draft, base_version: int | N
         version = _add_version(session, caller, skill, draft, draft.warnings + warnings)
 
     sees_advice = version.author_id == caller.principal_id or caller.has_role("reviewer")
+    holds = holds_to_show(session, [version])[version.key] if version.status == "pending" else []
     return Published(
         namespace=draft.namespace.name,
         name=skill.name,
@@ -101,9 +106,10 @@ def _store(session: Session, caller: Caller, draft: Draft, base_version: int | N
         digest=version.digest,
         warnings=warnings,
         findings=[],
-        holds=holds_to_show(session, [version])[version.key] if version.status == "pending" else [],
+        holds=holds,
         similar=advice_for(session, draft.namespace.name, version) if sees_advice else [],
         tests=TestsView(state=version.tests_state),
+        adds_hooks_or_servers=WIDENS_PERMISSIONS in holds and has_hooks_or_servers(version.unasked),
     )
 
 

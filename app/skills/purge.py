@@ -6,13 +6,14 @@ The use case is in `app.evidence.experience.erasure`, since a purge also reaches
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import and_, func, or_, select, tuple_
+from sqlalchemy import func, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller
-from app.infra.db.tables import Namespace, Skill, Version
+from app.infra.db.tables import Skill, Version
 from app.skills import search_index
 from app.skills.decision_records import record_decision
+from app.skills.descendants import built_from
 from app.skills.lookup import versions_of
 from app.skills.serving import refresh_served
 from app.skills.storage import delete_files
@@ -20,9 +21,8 @@ from app.skills.testing import forget_test_result
 from app.skills.utility_scores import forget_scores
 
 # An approved version is a reviewer's choice, and may be the very one that took the secret out.
-_NEVER_APPROVED = func.coalesce(Version.status_before_quarantine, Version.status).in_(
-    ["pending", "rejected"]
-)
+_UNAPPROVED = ("pending", "rejected")
+_NEVER_APPROVED = func.coalesce(Version.status_before_quarantine, Version.status).in_(_UNAPPROVED)
 _METHOD = Version.origin["method"].as_string()
 
 
@@ -87,19 +87,10 @@ def _quotes(reason: str, lessons: Collection[str]) -> bool:
 def _with_revisions(session: Session, versions: Sequence[Version]) -> list[Version]:
     found = list(versions)
     for version in found:  # It grows as it is read, so revisions of revisions are found too.
-        found += [revision for revision in _built_from(session, version) if revision not in found]
+        found += [
+            revision
+            for revision in built_from(session, version)
+            if (revision.status_before_quarantine or revision.status) in _UNAPPROVED
+            and revision not in found
+        ]
     return found
-
-
-def _built_from(session: Session, version: Version) -> Sequence[Version]:
-    skill = session.get_one(Skill, (version.namespace_id, version.skill_id))
-    namespace = session.get_one(Namespace, version.namespace_id)
-    source = {"namespace": namespace.name, "name": skill.name, "version": version.number}
-    # Induction names the version before it as its base, but writes from episodes alone.
-    revises = and_(
-        versions_of(skill),
-        Version.origin.contains({"base_version": version.number}),
-        _METHOD != "induction",
-    )
-    built = or_(revises, Version.origin.contains({"source": source}))
-    return session.scalars(select(Version).where(_NEVER_APPROVED, built)).all()

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import or_, update
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, write
@@ -58,17 +58,6 @@ def retire_skill(
     action = "skill.retire" if into is None else "skill.merge"
     _record(session, caller, skill, action, into=into and into.name, **detail)
     refresh_served(session, [skill])
-
-
-def lock_skills(session: Session, namespace_id: int, ids: list[int]) -> dict[int, Skill]:
-    locked = session.scalars(
-        select(Skill)
-        .where(Skill.namespace_id == namespace_id, Skill.id.in_(ids))
-        .order_by(Skill.id)
-        .with_for_update(key_share=True)
-        .execution_options(populate_existing=True)
-    )
-    return {skill.id: skill for skill in locked}
 
 
 @write

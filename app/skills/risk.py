@@ -13,7 +13,13 @@ Risk = Literal["high", "medium", "low"]
 _HIGH, _MEDIUM = 32, 1
 # An approval overrides these only for a reviewer who has been shown them.
 RISKY_HOLDS = frozenset(
-    {"blocking_finding", "widens_permissions", "follows_refusal", "tests_not_passed"}
+    {
+        "blocking_finding",
+        "widens_permissions",
+        "follows_refusal",
+        "tests_not_passed",
+        "base_quarantined",
+    }
 )
 
 
@@ -24,7 +30,7 @@ def _held_for(code: str) -> ColumnElement[bool]:
 # Each sign outweighs all of those below it together.
 _SIGNS = (
     (2 * _HIGH, Version.findings.contains([{"blocking": True}])),
-    (_HIGH, WIDENS),
+    (_HIGH, WIDENS | (Version.unreviewed & _held_for("base_quarantined"))),
     (16, REFUSAL.is_not(None)),
     (8, Version.tests_state.in_(["failed", "not_run"])),
     (4, _held_for("not_maintainer") & ~_held_for("proposed_change")),

@@ -11,7 +11,6 @@ from app.skills import search_index
 from app.skills.decision_records import announce_pending, record_decision
 from app.skills.gate import WIDENS_PERMISSIONS
 from app.skills.holds import held_for
-from app.skills.outdated import quarantined_base
 
 
 def refresh_served(session: Session, skills: Collection[Skill]) -> None:
@@ -47,26 +46,22 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
 
 
 def _hold_candidates(session: Session, skill: Skill, approved: dict[int, Rollout | None]) -> None:
-    """Sends back to review, and takes out of `approved`, what a trial could no longer let in.
+    """Sends back to review, and takes out of `approved`, each candidate that now widens.
 
-    A candidate may have passed the gate only because the incumbent ran the same things, or it may
-    be a copy of the incumbent's text. Once that one is withdrawn, neither a draw nor a promotion
-    may bring them back unseen.
+    A candidate may have passed the gate only because the incumbent had the same permissions. Once
+    the incumbent is withdrawn, neither a draw nor a promotion may bring those back unseen.
     """
     incumbent = max((number for number, rollout in approved.items() if not rollout), default=0)
     for number in [number for number in approved if number > incumbent]:
         version = session.get_one(Version, (skill.namespace_id, skill.id, number))
         base = session.get(Version, (skill.namespace_id, skill.id, incumbent))
         widens = not set(version.unasked).issubset(base.unasked if base else ())
-        if widens and WIDENS_PERMISSIONS.code not in held_for(version):
-            version.holds = [WIDENS_PERMISSIONS.model_dump()]
-            comment = "It runs things unasked that the served version no longer does."
-        elif quarantined := quarantined_base(session, version, after=incumbent):
-            comment = f"It holds the text of version {quarantined}, which is quarantined."
-        else:
+        if not widens or WIDENS_PERMISSIONS.code in held_for(version):
             continue
         del approved[number]
-        version.status, version.rollout = "pending", None
+        version.status, version.rollout, version.unreviewed = "pending", None, False
+        version.holds = [WIDENS_PERMISSIONS.model_dump()]
+        comment = "It runs things unasked that the served version no longer does."
         record_decision(session, skill, version, "hold", None, comment)
         announce_pending(session, skill, version)
 

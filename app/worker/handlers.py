@@ -23,6 +23,7 @@ from app.infra.job_types import (
     Job,
     JudgeTrial,
     RebuildLessons,
+    RecheckVersions,
     RedactRun,
     RedactStored,
     RefreshStanding,
@@ -40,6 +41,7 @@ from app.learning.curation.jobs import curate_daily, run_curation
 from app.learning.induction.jobs import run_induction
 from app.learning.induction.online import induce_online
 from app.skills.feeds.read import digest_feed
+from app.skills.recheck import recheck_versions
 from app.skills.search_index.backfill import embed_missing
 from app.skills.test_runs.unpublished import (
     end_abandoned_runs,
@@ -103,6 +105,7 @@ JOBS = dict(
         _Job(DeliverWebhook).run_by(deliver_webhook),
         _Job(SurveyLibrary).run_by(survey_library),
         _Job(RebuildLessons).run_by(rebuild_from_log),
+        _Job(RecheckVersions).run_by(recheck_versions),
         _Job(RedactRun).run_by(redact_run),
         _Job(RedactStored).run_by(redact_stored),
     ]

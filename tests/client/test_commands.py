@@ -77,6 +77,15 @@ def test_publish_does_not_approve_a_finding_unasked(run):
     assert run("publish", ".", "--approve-flagged", "--json").json["status"] == "approved"
 
 
+def test_publish_does_not_approve_a_server_unasked(run):
+    write_tree("hello", {"SKILL.md": skill_md(body="It is !`date`.")})
+    ran = run("publish", "hello", "--approve")
+    assert "(approved)" in ran.out and "overrides this: It adds or changes" in ran.err
+    write_tree("hello", {".mcp.json": '{"mcpServers": {"notes": {"command": "notes"}}}'})
+    ran = run("publish", "hello", "--approve")
+    assert "(pending)" in ran.out and "hooks or servers" in ran.err
+
+
 def test_deciding_on_the_whole_queue(run, server, admin, monkeypatch):
     monkeypatch.setattr(deciding, "_BATCH", 2)
     server.namespace("team")

@@ -139,6 +139,21 @@ def test_flagged_skills_stay_pending_unless_asked(run, client):
     assert (summary["created"], summary["statuses"]) == (0, {"approved": 2})
 
 
+def test_a_folder_that_starts_hooks_stays_pending_unless_asked(run):
+    files = {
+        "plugin/SKILL.md": skill_md("plugin"),
+        "plugin/hooks/hooks.json": '{"hooks": {}}',
+        "inline/SKILL.md": skill_md("inline", body="It is !`date`."),
+    }
+    write_tree("tree", files)
+    summary = run("import", "tree", "--approve", "--json").json
+    assert [(v["skill"], v["rules"]) for v in summary["flagged"]] == [
+        ("default/plugin@1", ["hooks_or_servers"])
+    ]
+    assert summary["approved_with_wider_permissions"] == ["default/inline@1"]
+    assert run("import", "tree", "--approve-flagged", "--json").json["statuses"] == {"approved": 2}
+
+
 def test_rows_of_one_name_keep_their_order_and_are_imported_once(run, client):
     bodies = ["A.", "B.", "A.", "C.", "D."]
     rows = [row("same", body) for body in bodies]

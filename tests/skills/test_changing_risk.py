@@ -96,3 +96,11 @@ def test_a_trial_does_not_bring_back_withdrawn_permissions(server, agent, review
     assert queue(reviewer) == [("hello", 3, "high")]
     problem(reviewer.post(f"{version_url(third)}/promote"), 409)
     assert reviewer.decide(third)["rollout"] == "candidate"
+
+
+def test_a_version_that_leaned_on_a_quarantined_one_gets_a_second_look(server, agent, reviewer):
+    server.configure(review="auto")
+    first = reviewer.decide(with_bash(agent, "One."))
+    assert with_bash(agent, "Two.")["status"] == "approved"
+    reviewer.decide(first, "quarantine")
+    assert queue(reviewer) == [("hello", 2, "high")]

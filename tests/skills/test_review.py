@@ -109,7 +109,7 @@ def test_a_pin_holds_until_it_is_lifted(agent, reviewer, reader):
     assert ok(reviewer.put(pin, json={"version": 1}))["pinned"]
     reviewer.serve(body="Three.")
     assert served(reader) == 1
-    ok(reviewer.delete(pin))
+    assert ok(reviewer.delete(pin))["served_version"] == 3
     assert served(reader) == 3
 
     ok(reviewer.put(pin, json={"version": 1}))

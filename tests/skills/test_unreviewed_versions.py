@@ -6,6 +6,8 @@ from pathlib import Path
 from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 
+from app.infra.job_types import RecheckVersions
+from app.skills.recheck import recheck_versions
 from tests.support.server import codes, skill_url
 from tests.web.console.support import shown, sign_in
 
@@ -22,6 +24,7 @@ def upgrade_from_the_earlier_gate(server):
         Operations.context(MigrationContext.configure(connection)),
     ):
         import_module(f"migrations.versions.{path.stem}").upgrade()
+    assert server.sql("SELECT 1 FROM procrastinate_jobs WHERE task_name = %s", RecheckVersions.name)
 
 
 def test_served_versions_that_start_something_are_queued(server, admin, reader):
@@ -30,6 +33,7 @@ def test_served_versions_that_start_something_are_queued(server, admin, reader):
     admin.serve("inline", body="It is !`date`.")
     admin.publish("waiting", files=SERVER)
     upgrade_from_the_earlier_gate(server)
+    recheck_versions(server.registry)
 
     queue = [(v["name"], v["served"], v["risk"]) for v in admin.items("/v1/reviews")]
     assert queue == [("kept", True, "high"), ("dropped", True, "high"), ("waiting", False, "high")]
@@ -46,3 +50,27 @@ def test_served_versions_that_start_something_are_queued(server, admin, reader):
     assert admin.publish("kept", body="Two.", files=SERVER)["status"] == "approved"
     assert reader.read(skill_url(kept))["version"] == 2
     assert [v["name"] for v in admin.items("/v1/reviews")] == ["waiting", "dropped"]
+
+
+def test_the_gate_holds_until_the_job_has_read_what_is_stored(server, admin):
+    admin.serve("inline", body="It is !`date`.")
+    admin.publish("waiting", files=SERVER)
+    upgrade_from_the_earlier_gate(server)
+    server.configure(review="auto")
+
+    assert [v["risk"] for v in admin.items("/v1/reviews")] == ["high"]
+    held = admin.publish("inline", body="Now it is !`date`.")
+    assert codes(held["holds"]) == ["widens_permissions"]
+    recheck_versions(server.registry)
+    assert admin.publish("inline", body="Today is !`date`.")["status"] == "approved"
+
+
+def test_a_served_revision_of_a_quarantined_version_is_queued(server, admin):
+    base = admin.serve(body="Shout.")
+    revision = {"base_version": 1, "reasons": ["It is unclear."], "description": "Greet a person."}
+    admin.decide(admin.post(f"{skill_url(base)}/revisions", json=revision).json())
+    server.sql("UPDATE versions SET status = 'quarantined' WHERE number = 1")
+    upgrade_from_the_earlier_gate(server)
+    recheck_versions(server.registry)
+    (queued,) = admin.items("/v1/reviews")
+    assert queued["served"] and "base_quarantined" in codes(queued["holds"])

@@ -6,7 +6,7 @@ from app.access import Caller
 from app.infra.db.tables import Version
 from app.infra.registry import Registry
 from app.learning.curation.merging.withdraw import rebuild_merges, reject_if_outdated
-from app.skills.retirement import lock_skills
+from app.skills.lookup import lock_skills
 
 _METHOD = Version.origin["method"].as_string()
 # What an agent or a model wrote cannot be made again, so it stays for a reviewer to read.

@@ -17,7 +17,8 @@ from app.learning.curation.merging.accept import merge_skills
 from app.learning.curation.pruning import called_skills, is_proven
 from app.learning.curation.suggestions import lock_proposals
 from app.skill_format import redact_text
-from app.skills.retirement import lock_skills, retire_skill
+from app.skills.lookup import lock_skills
+from app.skills.retirement import retire_skill
 from app.text import CleanText
 from app.wire import Reference, Reply, RequestBody, example
 

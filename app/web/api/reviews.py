@@ -5,7 +5,7 @@ from fastapi import Query
 from app.evidence.experience.erasure import Purge, purge
 from app.infra.db.paging import Page
 from app.skills import pins, review
-from app.skills.pins import Pin
+from app.skills.pins import Pin, Unpinned
 from app.skills.review import Verdict, Verdicts
 from app.skills.review_queue import PendingVersion, QueueQuery, list_pending
 from app.skills.views import VersionState
@@ -51,10 +51,10 @@ def pin_version(
     return pins.pin(registry, caller, skill, body)
 
 
-@router.delete(SKILL + "/pin", status_code=204)
-def unpin_version(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> None:
+@router.delete(SKILL + "/pin")
+def unpin_version(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> Unpinned:
     """Serve the newest approved version again."""
-    pins.unpin(registry, caller, skill)
+    return pins.unpin(registry, caller, skill)
 
 
 @router.post(VERSION + "/purge")

@@ -20,7 +20,9 @@ class Outcome:
     version: int
     status: str
     repairs: list[str]
-    blocking_rules: list[str]
+    flags: list[str]
+    """Why `--approve` leaves it pending: the rules of its blocking findings, or a risky hold."""
+    widens: bool
 
 
 class Journal:

@@ -7,6 +7,11 @@ from skillyard.models import Published
 
 
 def outcome_of(key: str, item: Item, published: Published) -> Outcome:
+    holds = {hold.code for hold in published.holds}
+    flags = {found.rule for found in published.findings if found.blocking}
+    flags |= holds & {"follows_refusal"}
+    if published.adds_hooks_or_servers:
+        flags.add("hooks_or_servers")
     return Outcome(
         key=key,
         source=item.source,
@@ -15,7 +20,8 @@ def outcome_of(key: str, item: Item, published: Published) -> Outcome:
         version=published.version,
         status=published.status,
         repairs=sorted({warning.code for warning in published.warnings}),
-        blocking_rules=sorted({found.rule for found in published.findings if found.blocking}),
+        flags=sorted(flags),
+        widens="widens_permissions" in holds,
     )
 
 

@@ -204,7 +204,7 @@ class Import:
                 self._early_callers[position] = item
             return []
         self._report.outcomes.append(outcome)
-        allowed = self._options.approve_flagged or not outcome.blocking_rules
+        allowed = self._options.approve_flagged or not outcome.flags
         return (
             [outcome] if self._options.approve and allowed and outcome.status == "pending" else []
         )

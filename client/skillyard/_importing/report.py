@@ -65,9 +65,14 @@ class Report:
             "statuses": dict(Counter(outcome.status for outcome in versions.values())),
             "repairs": dict(repairs.most_common()),
             "flagged": [
-                {"skill": ref, "source": outcome.source, "rules": outcome.blocking_rules}
+                {"skill": ref, "source": outcome.source, "rules": outcome.flags}
                 for ref, outcome in sorted(versions.items())
-                if outcome.blocking_rules and outcome.status == "pending"
+                if outcome.flags and outcome.status == "pending"
+            ],
+            "approved_with_wider_permissions": [
+                ref
+                for ref, outcome in sorted(versions.items())
+                if outcome.widens and outcome.status == "approved"
             ],
             "warnings": self.warnings,
             "refusals": [asdict(refusal) for _, refusal in sorted(self.refusals.items())],

@@ -16,7 +16,7 @@ from skillyard._calls import (
     version_path,
 )
 from skillyard._refs import SkillLike, number_of, ref_of
-from skillyard.models import AuditEvent, PendingVersion, VersionState
+from skillyard.models import AuditEvent, PendingVersion, Unpinned, VersionState
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
 
@@ -77,8 +77,8 @@ class Reviewing:
         return send(VersionState, "PUT", f"{skill_path(version)}/pin", version=number_of(version))
 
     @operation
-    def unpin(self, skill: SkillLike) -> Flow[None]:
-        yield Call("DELETE", f"{skill_path(skill)}/pin")
+    def unpin(self, skill: SkillLike) -> Flow[Unpinned]:
+        return parse(Unpinned, (yield Call("DELETE", f"{skill_path(skill)}/pin")))
 
     @operation
     def purge(self, version: SkillLike, *, reason: str | None = None) -> Flow[VersionState]:

@@ -165,11 +165,13 @@ def _print_summary(summary: dict[str, Any], namespace: str | None) -> None:
     say(f"Read {total} {pace}: {_listed(counts) or 'nothing to send'}.", bold=True)
     if summary["statuses"]:
         say(f"Now {_listed(summary['statuses'])}.")
+    if widened := summary["approved_with_wider_permissions"]:
+        say(f"Approved with wider permissions: {len(widened):,}. --json names them.")
     if summary["repairs"]:
         say()
         print_table(("warning", "skills"), summary["repairs"].items())
     if flagged := summary["flagged"]:
-        say(f"\nPending with blocking findings ({len(flagged):,}):")
+        say(f"\nFlagged, and so pending ({len(flagged):,}):")
         for version in flagged[:_MAX_FLAGGED_SHOWN]:
             say(f"  {version['skill']}: {one_line(version['rules'])}")
         if len(flagged) > _MAX_FLAGGED_SHOWN:

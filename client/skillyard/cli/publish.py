@@ -5,7 +5,7 @@ import typer
 
 from skillyard._local.folders import has_siblings
 from skillyard.cli.checks import print_checks, utility_of
-from skillyard.cli.output import print_json, say, warn
+from skillyard.cli.output import one_line, print_json, say, warn
 from skillyard.cli.shared import (
     Approve,
     ApproveFlagged,
@@ -41,9 +41,13 @@ def publish(
             path, name=name, namespace=namespace, base_version=base_version, model=model
         )
         if approve and done.status == "pending":
-            if done.flagged and not approve_flagged:
-                warn(f"A finding blocks it. To override: skillyard review approve {done.ref}")
+            if (done.flagged or done.adds_hooks_or_servers) and not approve_flagged:
+                cause = "A finding blocks it" if done.flagged else "It can start hooks or servers"
+                warn(f"{cause}. To override: skillyard review approve {done.ref}")
             else:
+                for hold in done.holds:
+                    if hold.code != "manual_review":
+                        warn(f"Approving it overrides this: {one_line(hold.message)}")
                 status = client.review(done, "approve").status
                 done = done.model_copy(update={"status": status, "holds": []})
     if has_siblings(path):

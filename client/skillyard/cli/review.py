@@ -132,8 +132,7 @@ def unpin(skill: Skill, as_json: Json = False) -> None:
     """Serve the newest approved version again."""
     ref = SkillRef.parse(skill)
     with connect() as client:
-        client.unpin(ref)
-        served = next(iter(client.list_versions(ref))).served_version
+        served = client.unpin(ref).served_version
     if as_json:
         state = {"pinned": False, "served_version": served}
         print_json({"namespace": ref.namespace, "name": ref.name} | state)

@@ -57,7 +57,10 @@ TaskWords = Annotated[
 Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Kept with the decision.")]
 Approve = Annotated[
     bool,
-    typer.Option("--approve", help="Also approve, unless a finding blocks. For reviewers."),
+    typer.Option(
+        "--approve",
+        help="Also approve, unless a finding blocks or it adds hooks or servers. For reviewers.",
+    ),
 ]
 ApproveFlagged = Annotated[
     bool,

@@ -71,6 +71,8 @@ class Published(Scored, Checked):
     digest: str
     warnings: list[Message] = []
     tests: Tests
+    adds_hooks_or_servers: bool = False
+    """Whether it widens permissions, and has hooks, servers or plugins that start by themselves."""
 
 
 class VersionState(VersionRef):
@@ -85,6 +87,12 @@ class VersionState(VersionRef):
     rollout: str | None = None
     """`candidate` or `set_aside`, while a trial keeps an approved version from being served."""
     digest: str
+
+
+class Unpinned(Model):
+    namespace: str
+    name: str
+    served_version: int | None = None
 
 
 class VersionSummary(Scored, VersionState):

@@ -171,4 +171,34 @@ def test_a_merge_on_trial_does_not_take_over_from_its_quarantined_base(server, r
     revision = merge(server, reviewer, reviewer.serve("old", body=EXTRA), base)
     assert reviewer.decide(revision)["rollout"] == "candidate"
     assert reviewer.decide(base, "quarantine")["served_version"] == 1
-    assert_outdated(reviewer, revision)
+    problem(reviewer.try_decide(revision, "restore"), 409, "outdated_revision")
+
+
+def test_a_quarantine_takes_along_the_served_revisions_that_copy_the_text(reviewer, agent):
+    reviewer.serve(body="Wave.")
+    base = reviewer.serve(body="Shout.")
+    copy = reviewer.decide(ok(revise(agent, base, description="Greet a person.")))
+    second = reviewer.decide(ok(revise(agent, copy, description="Greet a guest.")))
+    assert reviewer.decide(base, "quarantine")["served_version"] == 1
+    problem(agent.get(version_url(second)), 404)
+
+    ok(decide_all(reviewer, (base, "restore"), (copy, "restore"), (second, "restore")))
+    assert agent.read(skill_url(base))["version"] == 4
+    assert reviewer.items("/v1/reviews") == []
+
+
+def test_a_quarantine_reaches_the_skill_that_the_text_was_merged_into(server, reviewer):
+    kept, old = reviewer.serve("kept", body="Wave."), reviewer.serve("old", body=EXTRA)
+    reviewer.decide(merge(server, reviewer, old, kept))
+    reviewer.decide(old, "quarantine")
+    assert body_of(reviewer, kept) == "Wave."
+
+
+def test_a_served_revision_that_may_be_the_repair_gets_a_second_look(reviewer, agent):
+    base = reviewer.serve(body="Shout.")
+    repair = reviewer.decide(ok(revise(agent, base, body="Wave.")))
+    assert reviewer.decide(base, "quarantine")["served_version"] == 2
+    (queued,) = reviewer.items("/v1/reviews")
+    assert (queued["risk"], codes(queued["holds"])[0]) == ("high", "base_quarantined")
+    assert reviewer.decide(repair)["served"]
+    assert reviewer.items("/v1/reviews") == []

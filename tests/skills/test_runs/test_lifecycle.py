@@ -88,6 +88,19 @@ def test_passing_lifts_no_other_hold(server, agent, reviewer, start_server):
     assert len(server.sql("SELECT 1 FROM skill_test_results")) == 3
 
 
+def test_passing_approves_nothing_that_has_come_to_widen(server, reviewer, start_server):
+    server.configure(review="auto")
+    vouching = reviewer.decide(reviewer.publish(body="It is !`date`."))
+    waiting = reviewer.publish(body="Now it is !`date`.", files=carrying(PASSING))
+    assert codes(waiting["holds"]) == ["tests_not_passed"]
+    reviewer.decide(vouching, "yank")
+
+    start_server(with_worker=True)
+    assert report_of(reviewer, waiting)["state"] == "passed"
+    (pending,) = reviewer.items("/v1/reviews")
+    assert codes(pending["holds"]) == ["widens_permissions"]
+
+
 def test_without_a_sandbox_nothing_runs_until_a_worker_has_one(
     start_server, database_url, tmp_path, monkeypatch
 ):

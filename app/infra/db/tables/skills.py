@@ -141,8 +141,7 @@ class Version(Base):
     status: Mapped[Status]
     # Why it had to wait for a reviewer.
     holds: Mapped[list[dict[str, Any]]]
-    # True for a version that was approved before the checks recognised all of its permissions. It
-    # is still served, and is back in the review queue.
+    # Set on an approved version that needs a second look, which puts it in the queue again.
     unreviewed: Mapped[bool] = mapped_column(server_default="false")
     status_before_quarantine: Mapped[Status | None]
     # Set while a trial keeps an approved version from being served.

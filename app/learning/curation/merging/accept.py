@@ -6,8 +6,8 @@ from app.access import Caller, write
 from app.infra.db.tables import Skill
 from app.learning.curation.manage import queue_run
 from app.learning.curation.merging.withdraw import rebuild_merges
-from app.skills.lookup import SkillPath, find_skill
-from app.skills.retirement import Retirement, lock_skills, retire_skill
+from app.skills.lookup import SkillPath, find_skill, lock_skills
+from app.skills.retirement import Retirement, retire_skill
 from app.wire import Reference, RequestBody, example
 
 

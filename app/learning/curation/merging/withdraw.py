@@ -7,10 +7,10 @@ from app.access import Caller, write
 from app.infra.db.tables import Skill, Version
 from app.learning.curation.manage import queue_run
 from app.skills.decisions import apply_decision
-from app.skills.lookup import SkillPath, find_skill, versions_of
+from app.skills.lookup import SkillPath, find_skill, lock_skills, versions_of
 from app.skills.origins import origin_of
 from app.skills.outdated import bases_of, why_outdated
-from app.skills.retirement import Retirement, lock_skills, reinstate_skill
+from app.skills.retirement import Retirement, reinstate_skill
 from app.skills.serving import refresh_served
 
 

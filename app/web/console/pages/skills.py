@@ -90,7 +90,7 @@ def pin(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 @router.post(SKILL + "/unpin")
 def unpin(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    served = pins.unpin(visit.registry, visit.caller, skill)
+    served = pins.unpin(visit.registry, visit.caller, skill).served_version
     return visit.back(f"Unpinned. {f'Version {served}' if served else 'No version'} is served now.")
 
 
