@@ -22,7 +22,9 @@ class Term(NamedTuple):
 
 def spelling(text: str) -> str:
     """The text's words. Case and punctuation make no difference to what it gives away."""
-    return " ".join(_WORD.findall(plain(text).casefold()))
+    # Most terms are short ids and words, in which `plain` has nothing to remove.
+    is_plain = text.isascii() and text.isprintable() and "[" not in text and "\\" not in text
+    return " ".join(_WORD.findall((text if is_plain else plain(text)).casefold()))
 
 
 def contains(spelt: str, part: str) -> bool:
@@ -49,6 +51,8 @@ def _is_shallow(document: Any) -> bool:
     """Whoever walks a document recurses, and one stored result must not overflow every recall."""
     level = [document]
     for _ in range(_MAX_NESTING):
+        if not level:
+            break
         inner = (each.values() if isinstance(each, dict) else each for each in level)
         level = [item for items in inner for item in items if isinstance(item, dict | list)]
     return not level

@@ -83,7 +83,7 @@ def _merge_alike(
         step = tally.best.step
         shown = audience.mask(step.namespace_id).action(action)
         # An element's id says nothing without its page, so only the identity tells those apart.
-        is_element = element_id_of(action) is not None and tally.best.in_view is not None
+        is_element = tally.best.in_view is not None and element_id_of(action) is not None
         key = json.dumps([shown, step.identity if is_element else None], sort_keys=True)
         if first.setdefault(key, tally) is tally:
             kept[at >= len(advised)].append(tally)

@@ -34,7 +34,7 @@ class Audience:
         if self._connection.execute(_VERBATIM, [namespace_id]).fetchone() == (True,):
             return Mask()
         common = cache(lambda: common_terms(self._connection, self._database, namespace_id))
-        return ValueMask(cache(lambda term: self._holds(term) or term in common()))
+        return ValueMask(cache(lambda term: term in common() or self._holds(term)))
 
     def _holds(self, term: Term) -> bool:
         spelt = spelling(term.text)

@@ -14,6 +14,7 @@ _LEAST_SHARE_OF_FIELD = 1 / 4
 # These arguments name one of an interface's many controls, so each value is rare.
 _LOCATORS = frozenset({"label", "selector", "element", "role", "url"})
 _MAX_VALUE_WORDS = 8
+_MAX_JUDGED = 20_000
 
 
 class CommonTerms:
@@ -23,10 +24,21 @@ class CommonTerms:
         numbered = (each.terms + at for each, at in zip(witnesses, self._offsets, strict=True))
         self._terms = np.concatenate([*numbered, [np.iinfo(np.int64).max]])
         self._marks = marks_of([each.subject for each in witnesses])
+        # Successive recalls meet the same terms. The answers are keyed by hash, so no text is kept.
+        self._judged: dict[int, bool] = {}
 
     def __contains__(self, term: Term) -> bool:
+        if (is_common := self._judged.get(hash(term))) is None:
+            if len(self._judged) >= _MAX_JUDGED:
+                self._judged.clear()
+            is_common = self._judged[hash(term)] = self._is_common(term)
+        return is_common
+
+    def _is_common(self, term: Term) -> bool:
         spelt = spelling(term.text)
         holders = self._holders(term_hash(term.kind, spelt, term.field))
+        if len(holders) < UNRELATED_TASKS:
+            return False
         if term.kind == "value" and term.field not in _LOCATORS:
             with_field = self._holders(term_hash("field", "", term.field))
             is_choice = len(holders) >= _LEAST_SHARE_OF_FIELD * len(with_field)

@@ -61,7 +61,7 @@ _CODE = re.compile(
 )
 _IDENTIFIER = re.compile(r"[&*]?[A-Za-z_]+\d{0,2}[A-Za-z_]*")
 _IN_CODE = re.compile(r"(?:\b(?:const|let|var|val|final|if|string|return) |[(,{] ?)$")
-_TYPED_DECLARATION = re.compile(r"(?:\b(?:String|auto|mut|my) |[*$>\]] ?)$")
+_TYPED_DECLARATION = re.compile(r"(?:\b(?:String|auto|mut|my) |[*>\]] ?)$")
 _ALONE_ON_LINE = re.compile(r"""(?:"[^"\n]{1,200}",?|[^\s:]{1,200}+)(?:\r?\n|$)""")
 _DEFAULT = re.compile(r"\$\{\w{1,60}:[-=]?([^\s}]{1,200}+)\}")
 _RECEIVER = re.compile(r"(?:self|this|\w)\.")
