@@ -1,1 +1,1 @@
-"""Episodes: single runs of single tasks, under ids that agents choose."""
+"""Episodes: each is one attempt at one task, under an id that its agent chooses."""

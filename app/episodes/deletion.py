@@ -28,10 +28,10 @@ _BATCH = 200
 
 @write
 def delete_episode(session: Session, caller: Caller, path: EpisodePath) -> None:
-    """Its draws stay: a trial would be biased if failures could be taken back."""
+    """The episode's draws stay, since a trial would be biased if failures could be deleted."""
     namespace = find_namespace(session, caller, path.namespace, "agent")
     episode = find_episode(session, caller, namespace.id, path.id)
-    # Its owner's lock, who may be writing to it while a reviewer deletes it.
+    # The owner may be writing to the episode while a reviewer deletes it, so take the owner's lock.
     lock_run_of(session, episode.owner_id, episode.key)
     for namespace_id, ids in _with_stubs(session, namespace.id, [episode.id]):
         _delete(session, namespace_id, ids)
@@ -52,14 +52,14 @@ def expire_episodes(registry: Registry) -> None:
             )
         ).all()
     for namespace_id, days in periods:
-        for expire_batch in (_expire_runs, _expire_reported_tasks):
+        for expire_batch in (_expire_episodes, _expire_reported_tasks):
             count = _BATCH
             while count == _BATCH:
                 with registry.db.transaction() as session:
                     count = expire_batch(session, namespace_id, timedelta(days))
 
 
-def _expire_runs(session: Session, namespace_id: int, period: timedelta) -> int:
+def _expire_episodes(session: Session, namespace_id: int, period: timedelta) -> int:
     last_heard = func.coalesce(Episode.finished_at, Episode.created_at)
     old = (
         select(Episode.id, Episode.owner_id, Episode.key)
@@ -67,7 +67,7 @@ def _expire_runs(session: Session, namespace_id: int, period: timedelta) -> int:
         .limit(_BATCH)
         .subquery()
     )
-    # One that is being written to is left for the next time.
+    # An episode whose lock is held is being written to. A later pass expires it.
     is_idle = func.pg_try_advisory_xact_lock(old.c.owner_id, func.hashtext(old.c.key))
     expired = session.scalars(select(old.c.id).where(is_idle)).all()
     for where, ids in _with_stubs(session, namespace_id, expired):
@@ -77,7 +77,7 @@ def _expire_runs(session: Session, namespace_id: int, period: timedelta) -> int:
 
 
 def _expire_reported_tasks(session: Session, namespace_id: int, period: timedelta) -> int:
-    """A report that names no episode is the only record of its run, so its task expires too."""
+    """Some reports name no episode whose expiry would remove their task, so it expires here."""
     old = and_(Experience.episode.is_(None), Experience.created_at < func.now() - period)
     if reports := lock_reported_tasks(session, namespace_id, old, _BATCH):
         forget_reported_tasks(session, namespace_id, reports)
@@ -88,7 +88,7 @@ def _expire_reported_tasks(session: Session, namespace_id: int, period: timedelt
 def _with_stubs(
     session: Session, namespace_id: int, ids: Sequence[int]
 ) -> list[tuple[int, list[int]]]:
-    """By namespace: these episodes, and the stubs that their runs left in other namespaces.
+    """By namespace: these episodes, and their owners' stubs with the same ids in other namespaces.
 
     Reports there repeat the task, so the stubs go even where the caller's token does not reach.
     They stay while their owner has another episode with that id, since they may be part of it.
@@ -114,7 +114,7 @@ def _delete(session: Session, namespace_id: int, ids: Sequence[int]) -> None:
     # A review locks a report before its episode, so the same order is kept here.
     of_doomed = Experience.episode.in_(select(Episode.key).where(doomed))
     task_keys = clear_tasks(lock_reported_tasks(session, namespace_id, of_doomed))
-    # Locked first, so that no vote is added after they are read.
+    # The episodes are locked before their votes are read, so that no vote is added in between.
     session.execute(select(Episode.id).where(doomed).with_for_update())
     lost = places_of_votes(session, namespace_id, ids)
     task_keys += session.scalars(

@@ -18,7 +18,7 @@ def update_draws(
         session.execute(draws.where(Draw.model.is_(None)).values(model=model))
     if success is None:
         return
-    # A report after the deadline is too late for the trial, which counts it as silence.
+    # A draw whose deadline has passed already counts as unreported, so a late outcome is ignored.
     in_time = Draw.deadline.is_(None) | (Draw.deadline > func.now())
     closing = draws.where(Draw.success.is_(None), in_time)
     closed = session.execute(

@@ -23,12 +23,12 @@ def hand_over(
     session: Session, caller: Caller, path: EpisodePath, request: Handover
 ) -> EpisodeState:
     namespace = find_namespace(session, caller, path.namespace, "agent")
-    run = lock_run(session, caller, path.id)
+    same_id = lock_run(session, caller, path.id)
     episode = find_episode(session, caller, namespace.id, path.id)
-    if episode not in run:
+    if episode not in same_id:
         raise not_yours(path.id)
     heir = _find_heir(session, namespace, request.to)
-    for part in run:
+    for part in same_id:
         if part is episode or part.is_stub:
             part.owner = heir
     audit.record(
@@ -43,7 +43,7 @@ def hand_over(
 
 
 def _find_heir(session: Session, namespace: Namespace, name: str) -> Principal:
-    """Only the owner can pass an episode on, so one who cannot write would strand it."""
+    """The new owner must be able to write. Otherwise nobody could use the episode or pass it on."""
     may_write = select(Token.principal_id).where(
         Token.role != "reader",
         or_(Token.namespace_ids.is_(None), Token.namespace_ids.contains([namespace.id])),
@@ -54,7 +54,7 @@ def _find_heir(session: Session, namespace: Namespace, name: str) -> Principal:
         select(Principal).where(Principal.name == clean_text(name), Principal.id.in_(may_write))
     )
     if heir is None:
-        # One answer for every cause, so that others' roles and tokens cannot be probed.
+        # Every cause gets the same error, so that a caller cannot probe others' roles and tokens.
         raise NotFound(
             "principal_not_found",
             f"No principal {name[:100]!r} can write in {namespace.name}. Check the name, or ask "

@@ -24,7 +24,10 @@ def check_count(count: int, noun: str, settings: Settings) -> None:
 
 
 def check_size(session: Session, episode: Episode, settings: Settings) -> None:
-    """Call it after the write, which it then rolls back."""
+    """Call this after the write.
+
+    If the episode is now too large, the error rolls the write back.
+    """
     owner = {"namespace_id": episode.namespace_id, "episode_id": episode.id}
     sizes = [
         select(*(func.sum(func.octet_length(column)) for column in columns)).filter_by(**owner)

@@ -24,7 +24,7 @@ def lock_run(session: Session, caller: Caller, key: str) -> list[Episode]:
     """Lock and load the caller's episodes with this id, in all of their namespaces.
 
     An agent may search in a shared namespace and report in its own. The search leaves a stub
-    there, which is part of the same run.
+    there, which is part of the same episode.
     """
     lock_run_of(session, caller.principal_id, key)
     return list(session.scalars(select(Episode).filter_by(owner_id=caller.principal_id, key=key)))
@@ -35,10 +35,10 @@ def lock_run_of(session: Session, owner_id: int, key: str) -> None:
 
 
 def claim(
-    session: Session, caller: Caller, run: list[Episode], namespace_id: int, key: str
+    session: Session, caller: Caller, same_id: list[Episode], namespace_id: int, key: str
 ) -> Episode:
-    """The run's episode in this namespace. If it has none, a stub is made and added to `run`."""
-    for episode in run:
+    """The caller's episode in this namespace. If there is none, a stub is added to `same_id`."""
+    for episode in same_id:
         if episode.namespace_id == namespace_id:
             return episode
     stub: Episode | None = session.scalar(
@@ -47,7 +47,7 @@ def claim(
     )
     if stub is None:
         raise not_yours(key)
-    run.append(stub)
+    same_id.append(stub)
     return stub
 
 

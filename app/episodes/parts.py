@@ -1,4 +1,4 @@
-"""The steps that one request brings: a whole run, or one part of a long one."""
+"""The steps that one request brings: a whole episode, or one part of a long one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -27,22 +27,25 @@ _REPEATED = "repeated_steps"
 
 @dataclass(frozen=True)
 class Part:
-    # They replace all steps from `position` on.
+    # These replace all stored steps from `position` on.
     steps: list[Step]
     position: int
-    # The `start` of the part after it. None for a run that is sent whole.
+    # The `start` of the part after it. None for an episode that is sent whole.
     next_start: int | None
-    # The stored steps just before it, whose pages redaction needs.
+    # The stored steps just before these. Redaction looks for password fields on their pages.
     earlier: Sequence[Step] = ()
 
-    # The rest is for transcripts. A part goes on from one bookmark, and leaves another.
+    # The other fields are for transcripts. A bookmark is the reader's state between two parts:
+    # `follows` is the state before this part, and `bookmark` the state after it.
     first_request: str | None = None
     late_results: dict[int, str] = field(default_factory=dict)
     follows: Bookmark | None = None
     bookmark: Bookmark | None = None
 
     def to_scrub(self) -> list[Step]:
-        """All of its text as steps, so that a secret named in one place goes from the others."""
+        """All of the part's text as steps, so that a secret found in one text leaves the others
+        too.
+        """
         steps = [*self.steps, *(Step(action="", result=r) for r in self.late_results.values())]
         if mark := self.bookmark:
             steps.append(Step(action="", observation=mark.seen, thought=mark.thought))
@@ -85,7 +88,7 @@ def part_of_messages(
 
 
 def store_part(session: Session, episode: Episode, part: Part, settings: Settings) -> None:
-    """The part was read before the episode was locked, so its place is checked again."""
+    """The part was parsed before the episode was locked, so its position is checked again here."""
     _refuse_gap(part.position, episode.step_count)
     if part.follows:
         stored = _bookmark_at(episode, part.follows.messages_read)
@@ -161,7 +164,7 @@ def _steps_before(session: Session, episode: Episode | None, position: int) -> l
 
 
 def _bookmark_at(episode: Episode | None, start: int) -> Bookmark:
-    """Messages are not kept as they came, so a transcript can only go on from its end."""
+    """Messages are stored as steps, so a transcript can be continued only from its end."""
     bookmark = Bookmark.model_validate((episode and episode.bookmark) or {})
     count = bookmark.messages_read
     _refuse_gap(start, count)

@@ -26,17 +26,17 @@ def scrub(
     episode's `redactor` knows the secrets of earlier requests, and learns those of this one.
     """
     redactor = redactor or Redactor()
-    run = [*earlier, *(_storable(step, max_nesting) for step in steps)]
+    all_steps = [*earlier, *(_storable(step, max_nesting) for step in steps)]
     passwords = [
-        typed_password(run[at], run[max(at - STEPS_SINCE_PAGE, 0) : at])
-        for at in range(len(earlier), len(run))
+        typed_password(all_steps[at], all_steps[max(at - STEPS_SINCE_PAGE, 0) : at])
+        for at in range(len(earlier), len(all_steps))
     ]
     for password in filter(None, passwords):
         redactor.know(password)
     redactor.read(task)
-    for step in run[len(earlier) :]:
+    for step in all_steps[len(earlier) :]:
         _read(redactor, step, max_nesting)
-    pairs = zip(run[len(earlier) :], passwords, strict=True)
+    pairs = zip(all_steps[len(earlier) :], passwords, strict=True)
     return task and redactor.text(task), [_scrubbed(redactor, *pair) for pair in pairs]
 
 
@@ -78,7 +78,7 @@ def _as_json(value: Any, levels_left: int) -> Any:
         return str(value)
     if not isinstance(value, dict | list):
         return value
-    # Arguments that came as JSON in a string have not met the limit yet.
+    # The request's nesting limit does not see into JSON that was sent inside a string.
     if levels_left == 0:
         raise Invalid(
             "nesting_too_deep",

@@ -20,30 +20,34 @@ from app.tasks.corpus import remember_task
 from app.tasks.corpus.task_vectors import offer_as_example
 from app.tasks.links.votes import link_run, places_of_votes, restore_votes
 
-# A run can be given a new cookie at every step. It keeps this many of its first and of its latest.
+# An episode may get a new cookie at every step, so it keeps only this many of its first
+# fingerprints and this many of its latest.
 _KEPT_AT_EACH_END = 500
-# A longer episode is read again by a job, once for a burst of secrets.
+# An episode with more steps is redacted again by a job, which handles a burst of secrets at once.
 _STEPS_READ_AT_ONCE = 200
-# What is stored passed the limit of its day, which may have been higher than today's.
+# Stored steps passed the nesting limit that was set at the time, which may have been higher.
 _ANY_NESTING = 10_000
 
 
-def redactor_of(key: str, run: Sequence[Episode], *, only_echoes: bool = False) -> Redactor:
-    known = (each for episode in run for each in episode.secret_fingerprints or ())
+def redactor_of(key: str, same_id: Sequence[Episode], *, only_echoes: bool = False) -> Redactor:
+    known = (each for episode in same_id for each in episode.secret_fingerprints or ())
     return Redactor(key, known, only_echoes=only_echoes)
 
 
 def find_redactor(session: Session, owner_id: int, key: str) -> Redactor:
-    run = select(Episode).filter_by(owner_id=owner_id, key=key)
-    return redactor_of(key, session.scalars(run).all())
+    same_id = select(Episode).filter_by(owner_id=owner_id, key=key)
+    return redactor_of(key, session.scalars(same_id).all())
 
 
 def remember_secrets(
     session: Session, episode: Episode, redactor: Redactor, *, is_first_write: bool = False
 ) -> None:
-    """Call it under the episode's lock, after storing what the redactor has been over."""
+    """Keep the redactor's new fingerprints, and remove those secrets from what is already stored.
+
+    Call this under the episode's lock, after storing the text that the redactor has cleaned.
+    """
     known = set(episode.secret_fingerprints or ())
-    # They also differ if another request brought a secret after this one's redactor was made.
+    # The sets also differ if a concurrent request added a secret after this redactor was made.
     if redactor.fingerprints == known:
         return
     keep_fingerprints(episode, redactor)
@@ -63,7 +67,7 @@ def keep_fingerprints(episode: Episode, redactor: Redactor) -> None:
 
 
 def redact_episode(session: Session, episode: Episode, redactor: Redactor) -> None:
-    """Its task, steps and working memory, and what is derived from them. Needs its lock."""
+    """Redact the episode's task, steps, working memory and derived data. Needs its lock."""
     owner = {"namespace_id": episode.namespace_id, "episode_id": episode.id}
     history = session.scalars(select(HistoryEntry).filter_by(**owner)).all()
     pad = session.scalar(select(Scratchpad).filter_by(**owner))

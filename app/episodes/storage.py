@@ -17,7 +17,8 @@ STEP_FIELDS = (
     *(EpisodeStep.state, EpisodeStep.thought, EpisodeStep.action),
     *(EpisodeStep.result, EpisodeStep.subtask),
 )
-# After parallel calls, an observation holds the results of them all.
+# After parallel calls, an observation repeats all of their results. It is stored as references to
+# at most this many earlier steps.
 _MAX_OBSERVED_STEPS = 64
 
 
@@ -86,7 +87,10 @@ def _rows(steps: Sequence[Step], start: int, last_result: str | None) -> Iterato
 def _split_observation(
     text: str, results: Sequence[tuple[int, str | None]]
 ) -> tuple[list[int], str]:
-    """The positions of the results that `text` starts with, a line break apart, and the rest."""
+    """Split off the earlier results that `text` starts with, one per line or group of lines.
+
+    Returns the positions of the steps that had those results, and the rest of the text.
+    """
     observed: list[int] = []
     end = 0
     while end < len(text) and len(observed) < _MAX_OBSERVED_STEPS:

@@ -12,10 +12,11 @@ from app.tasks.links.votes import unlink_reports
 
 
 def release_task(session: Session, namespace_id: int, task_key: bytes | None) -> None:
-    """Call after an episode or an experience let go of its task."""
+    """Remove a task from the corpus, unless an episode or a report still refers to it."""
     if task_key is None:
         return
-    # If the last two holders let go at once, each would see the other and leave the task behind.
+    # Without this lock, two concurrent releases would each see the other's reference and keep the
+    # task.
     task = select(Task.id).filter_by(namespace_id=namespace_id, key=task_key)
     session.execute(task.with_for_update(key_share=True))
     holders = (
@@ -27,7 +28,7 @@ def release_task(session: Session, namespace_id: int, task_key: bytes | None) ->
 
 
 def release_tasks(session: Session, namespace_id: int, keys: Sequence[bytes | None]) -> None:
-    # In order of key, like everything that locks several tasks.
+    # Everything that locks several tasks does so in order of key, which prevents deadlocks.
     for key in sorted({key for key in keys if key}):
         release_task(session, namespace_id, key)
 
@@ -35,14 +36,14 @@ def release_tasks(session: Session, namespace_id: int, keys: Sequence[bytes | No
 def lock_reported_tasks(
     session: Session, namespace_id: int, which: ColumnElement[bool], limit: int | None = None
 ) -> Sequence[Experience]:
-    """Those of the reports that hold a task."""
+    """Lock and load the reports that match `which` and still have a task."""
     reports = select(Experience).filter_by(namespace_id=namespace_id)
     reports = reports.where(which, Experience.task.is_not(None)).limit(limit)
     return session.scalars(reports.with_for_update(of=Experience, key_share=True)).all()
 
 
 def clear_tasks(reports: Sequence[Experience]) -> list[bytes | None]:
-    """Returns the keys that they held, for `release_tasks`. Outcomes and notes stay."""
+    """Remove the reports' tasks, and return those tasks' keys for `release_tasks`."""
     keys = [report.task_key for report in reports]
     for report in reports:
         report.task = report.task_key = None
@@ -54,7 +55,10 @@ def clear_tasks(reports: Sequence[Experience]) -> list[bytes | None]:
 def forget_reported_tasks(
     session: Session, namespace_id: int, reports: Sequence[Experience]
 ) -> None:
-    """For reports that name no episode, and so have no other task to vote on."""
+    """Remove the tasks of reports that name no episode.
+
+    Their votes then have no task, and go too.
+    """
     keys = clear_tasks(reports)
     for skill_id in sorted({report.skill_id for report in reports}):
         ids = [report.id for report in reports if report.skill_id == skill_id]
@@ -62,11 +66,11 @@ def forget_reported_tasks(
     release_tasks(session, namespace_id, keys)
 
 
-def task_as_in_episode(task: str | None, run: Sequence[Episode]) -> str | None:
+def task_as_in_episode(task: str | None, same_id: Sequence[Episode]) -> str | None:
     """The episode's own copy of a report's task, if that copy differs only by redaction.
 
     An episode stored by release 0.1.0 has no fingerprints of the secrets that its steps revealed.
     Its redacted task is then the only record of what must leave the report.
     """
-    known = (part.task for part in run if part.task)
+    known = (part.task for part in same_id if part.task)
     return task and next((stored for stored in known if is_redaction_of(stored, task)), task)

@@ -1,4 +1,4 @@
-"""The pieces of a run that are shown or withheld whole, and how two of them are compared."""
+"""The pieces of an episode that are shown or withheld whole, and how two of them are compared."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def as_document(text: str) -> dict[str, Any] | list[Any] | None:
 
 
 def _is_shallow(document: Any) -> bool:
-    """Whoever walks a document recurses, and one stored result must not overflow every recall."""
+    """Masking is recursive, so one deeply nested result could overflow every recall's stack."""
     level = [document]
     for _ in range(_MAX_NESTING):
         if not level:

@@ -1,4 +1,4 @@
-"""Text that an agent types into a password field, which only the field gives away. Pure."""
+"""Finding text that is a password only because it was typed into a password field. Pure."""
 
 import re
 from collections.abc import Sequence
@@ -20,9 +20,10 @@ _PASSWORD_FIELD = re.compile(
     re.IGNORECASE,
 )
 _PASSWORD_BOX = re.compile(rf"""textbox ['"][^'"]{{0,40}}\b{_PASSWORD}\b""", re.IGNORECASE)
-# The second argument of these is a key, a button or a place. Any other verb may type it.
+# The second argument of these verbs is a key, a button or a place. For any other verb, it may be
+# typed text.
 _NOT_TYPING = ("press", "click", "drop")
-# An agent reads a form once, and then fills in one field after another.
+# An agent reads a form once and then fills in many fields, so the page may be this many steps old.
 STEPS_SINCE_PAGE = 30
 
 

@@ -13,7 +13,7 @@ from functools import lru_cache
 _MIN_OVERLAP = 0.6
 
 _LITERAL = re.compile(r"""(`+[^`]+`+|"[^"]*"|\u201c[^\u201d]*\u201d|(?<!\w)'[^']*'(?!\w))""")
-# A full stop that stands alone or follows a sign belongs to a command, as in "git add .".
+# Only a full stop after a word ends a sentence. Any other belongs to a command, as in "git add .".
 _FULL_STOP = re.compile(r"""(?<=[\w`"'\u201d)\]])(?:\.|!+|[\u3002\uff01])$""")
 _CAPITALISED = re.compile(r"^[A-Z][a-z']+(?=[ ,:]|$)|^A(?= )")
 _SHOUTED = re.compile(r"[A-Z',]+(?: [A-Z',]+){3,}")
@@ -61,7 +61,7 @@ def statement_key(text: str) -> str:
 
 
 def share_most_words(one: str, other: str) -> bool:
-    """Texts that do so without saying the same may contradict each other."""
+    """Texts that share most words but do not say the same may contradict each other."""
     ours, theirs = _words(one), _words(other)
     return 2 * len(ours & theirs) >= _MIN_OVERLAP * max(len(ours) + len(theirs), 1)
 

@@ -37,14 +37,14 @@ def redact_stored(registry: Registry, *, stage: int = 0, after: Sequence[int] = 
 
 
 def redact_run(registry: Registry, *, owner_id: int, key: str) -> None:
-    """Take a run's secrets out of what it stored and reported before they were known as such."""
+    """Take an episode's secrets out of what it stored and reported before they were known."""
     with registry.db.transaction() as session:
         lock_run_of(session, owner_id, key)
-        run = session.scalars(select(Episode).filter_by(owner_id=owner_id, key=key)).all()
-        for episode in run:
-            redact_episode(session, episode, redactor_of(key, run, only_echoes=True))
+        same_id = session.scalars(select(Episode).filter_by(owner_id=owner_id, key=key)).all()
+        for episode in same_id:
+            redact_episode(session, episode, redactor_of(key, same_id, only_echoes=True))
         reports = select(*_REPORT_KEY).filter_by(episode=key).order_by(*_REPORT_KEY)
-        namespaces = [episode.namespace_id for episode in run]
+        namespaces = [episode.namespace_id for episode in same_id]
         rows = session.execute(reports.where(Experience.namespace_id.in_(namespaces))).all()
     _reports(registry, rows)
 

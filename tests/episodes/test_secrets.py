@@ -169,7 +169,13 @@ def test_the_job_redacts_a_models_notes_that_wait_for_induction(server, agent):
 
 
 def test_a_plain_word_before_a_semicolon_is_a_password_unless_it_is_code():
-    for line in ("password = {};", "  db_pass = {}; # prod", "passwd: {};", "$pwd = {};", "Password={};"):
+    for line in (
+        "password = {};",
+        "  db_pass = {}; # prod",
+        "passwd: {};",
+        "$pwd = {};",
+        "Password={};",
+    ):
         assert redactor.redact_text(line.format("swordfish")) == line.format("[REDACTED]")
     for line in (
         "String password = candidate;",

@@ -18,7 +18,7 @@ from app.episodes.recall_index.states import ELEMENT_ID, State, leaves, plain, w
 from app.skills.search_index.words import Ids, tokenize
 
 _MAX_VALUES = 16
-# A longer value is something that the agent wrote, and no name of anything.
+# A longer value is free text that the agent wrote, and does not name anything in the state.
 _MAX_NAME_CHARACTERS = 200
 _MAX_TARGETS = 32
 _MAX_TARGET_LINES = 4
@@ -33,7 +33,7 @@ class Move:
     verb: int
     # The words and pairs of words that the action names and the state shows.
     targets: Ids
-    # The lines that show them best, which tell an empty field from a filled one.
+    # The lines of the state that best show the targets. They tell an empty field from a filled one.
     target_lines: Ids
 
 
@@ -59,7 +59,7 @@ def read_move(action: RawAction, state: State, observation: str) -> Move:
 
 
 def parts_of(action: RawAction | None) -> Ids:
-    """Two actions are as alike as these sets are."""
+    """The action as a set of hashes. The overlap of two such sets is the actions' similarity."""
     if action is None:
         return NO_IDS
     verb, values = _split(action)
@@ -74,12 +74,12 @@ def verb_of(action: RawAction) -> str:
 
 
 def _is_typing(action: RawAction) -> bool:
-    """A tool that does everything has its verb in an argument."""
+    """A general tool such as `computer` has its verb in the argument `action`, so check both."""
     return bool(_TYPING.search(f"{verb_of(action)} {arguments_of(action).get('action')}"))
 
 
 def _details(action: RawAction, observation: str) -> list[str]:
-    """What else it says than its element: a key, an option, or where to drop it."""
+    """The action's arguments other than its element, such as a key, an option or a drop target."""
     if _is_typing(action):
         return []
     others = {key: value for key, value in arguments_of(action).items() if key not in ID_ARGUMENTS}

@@ -27,7 +27,7 @@ _ATTRIBUTE = re.compile(r" ?\[[\w=-]+\]")
 
 
 def arguments_of(action: RawAction) -> dict[str, Any]:
-    """A command's values stay as they are written, escapes included."""
+    """The arguments of a call or a command. A command's values keep their escapes."""
     if not isinstance(action, str):
         return dict(action["arguments"])
     arguments: dict[str, Any] = {}
@@ -48,7 +48,7 @@ def element_id_of(action: RawAction) -> str | None:
 
 def element_line(element_id: str, page: str) -> str | None:
     """The line of an accessibility tree that has this id."""
-    # After a field's name it is a list in JSON.
+    # In JSON, `"field": [12]` is a list and not an element's id, so that form is skipped.
     if not (mark := re.search(rf'\[(?<!":\[)(?<!": \[)(?:ref=)?{re.escape(element_id)}\]', page)):
         return None
     start = page.rfind("\n", 0, mark.start()) + 1
@@ -57,6 +57,6 @@ def element_line(element_id: str, page: str) -> str | None:
 
 
 def element_name(line: str) -> str:
-    """Its role and label, without the state that it is in."""
+    """The element's role and label, without its state, such as `checked`."""
     found = _ROLE_AND_NAME.match(line)
     return (found[0] if found else _ATTRIBUTE.sub("", line).split(", ")[0]).lower()

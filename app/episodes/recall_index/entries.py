@@ -22,7 +22,7 @@ class TakenStep:
 
 @dataclass(frozen=True)
 class Entry:
-    # In the steps that were given.
+    # The step's index in the steps that were passed to `entries_of`.
     offset: int
     identity: int
     keys: Ids
@@ -35,12 +35,13 @@ class Entry:
 
 
 def entries_of(task: str, steps: Sequence[TakenStep], before: TakenStep | None) -> Iterator[Entry]:
-    """A step with a `state` and an `observation` gets an entry for each: either may be asked."""
+    """A recall may send either a state or an observation, so a step gets an entry for each."""
     goal = read_goal(task)
     for offset, step in enumerate(steps):
         previous = parts_of(before.action if before else None)
         seen = [text for text in dict.fromkeys([step.state, step.observation]) if text]
-        # An agent that logs no observations acted on its last result, or at first on its task.
+        # A step with no observation is indexed under the previous result, or if it is first, the
+        # task.
         for text in seen or [(before.result or "") if before else task]:
             state = read_state(text)
             if len(state.lines):

@@ -1,4 +1,4 @@
-"""Writing the index. Entries need no removing: they go with their steps."""
+"""Writing the recall index. Nothing here removes entries: deleting a step cascades to them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,25 +7,13 @@ from dataclasses import replace
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from app.episodes.recall_index import queries
 from app.episodes.recall_index.entries import Entry, TakenStep, entries_of
 from app.infra.db.tables import Episode, EpisodeStep, RecallEntry
 from app.skills.search_index.packing import binary_cursor, pack_array
 
-# Recall reads only the newest entries under a key, and one run must leave room there for others.
-ENTRIES_PER_KEY_AND_RUN = 10
-
-_INSERT = """
-    WITH entry AS (
-        INSERT INTO recall_entries
-            (namespace_id, episode_id, position, identity, digest, keys, sketch)
-        SELECT %s, %s, position, identity, digest, keys::int4[], sketch
-        FROM unnest(%s::int4[], %s::int4[], %s::int4[], %b::text[], %b::bytea[])
-            new (position, identity, digest, keys, sketch)
-        ON CONFLICT DO NOTHING
-        RETURNING namespace_id, id, keys)
-    INSERT INTO recall_keys (namespace_id, key, entry_id)
-    SELECT namespace_id, unnest(keys), id FROM entry
-"""
+# Recall reads only the newest entries under a key, so one episode may not fill all of those places.
+ENTRIES_PER_KEY_AND_EPISODE = 10
 
 
 def index_steps(session: Session, episode: Episode, steps: Sequence[TakenStep], start: int) -> None:
@@ -46,7 +34,7 @@ def index_steps(session: Session, episode: Episode, steps: Sequence[TakenStep], 
         ["{" + ",".join(map(str, entry.keys.tolist())) + "}" for entry in entries],
         [entry.sketch for entry in entries],
     ]
-    binary_cursor(session).execute(_INSERT, values)
+    binary_cursor(session).execute(queries.INSERT_ENTRIES, values)
 
 
 def index_again(session: Session, episode: Episode) -> None:
@@ -69,12 +57,14 @@ def _keys_by_digest(session: Session, episode: Episode) -> dict[int, list[int]]:
 
 
 def _within_share(entries: Iterable[Entry], indexed: dict[int, list[int]]) -> Iterator[Entry]:
-    """A run's new entries, each under those of its keys that the run has not used up."""
+    """An episode's new entries, each under those of its keys that the episode has not used up."""
     digests = set(indexed)
     used = Counter(key for keys in indexed.values() for key in keys)
     for entry in entries:
         if entry.digest not in digests:
             digests.add(entry.digest)
-            keys = entry.keys[[used[key] < ENTRIES_PER_KEY_AND_RUN for key in entry.keys.tolist()]]
+            keys = entry.keys[
+                [used[key] < ENTRIES_PER_KEY_AND_EPISODE for key in entry.keys.tolist()]
+            ]
             used.update(keys.tolist())
             yield replace(entry, keys=keys)

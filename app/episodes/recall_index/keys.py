@@ -28,7 +28,7 @@ _RECIPES = (
     (1, (2, 0, 0, 2, 3)),
 )
 _TAKES = np.array([takes for count, takes in _RECIPES for _ in range(count)])
-# Enough of a large state to tell it from others.
+# Keys are computed from this many of a set's hashes, which is enough to tell large states apart.
 _SAMPLE = 512
 
 

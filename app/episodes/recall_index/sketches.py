@@ -11,7 +11,8 @@ from app.episodes.recall_index.actions import Move
 from app.episodes.recall_index.states import State
 from app.skills.search_index.words import Ids
 
-# Of a larger set the lowest hashes are kept: a sample on which any two sets agree.
+# A larger set keeps only its lowest hashes. All sets are sampled by the same rule, so their overlap
+# can still be estimated.
 SKETCH_SIZE = 128
 _STORED = np.dtype("<i4")
 

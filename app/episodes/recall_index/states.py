@@ -58,7 +58,7 @@ def read_state(text: str) -> State:
 
 
 def read_goal(text: str) -> Ids:
-    """A goal's first words, which say what it is about."""
+    """The hashes of a goal's first words, which usually say what it is about."""
     return distinct(tokenize(plain(text[:2000]).lower()).terms[:_GOAL_WORDS])
 
 

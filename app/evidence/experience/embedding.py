@@ -1,4 +1,4 @@
-"""Embedding the lessons that were missed while the embedder was down, or that predate it."""
+"""Embedding the lessons that have no vector from the active model, such as after an outage."""
 
 from sqlalchemy import or_, select, update
 
@@ -15,7 +15,7 @@ _BATCH = 500
 
 def embed_lessons(registry: Registry) -> None:
     model = active_model(registry)
-    # As two ranges, which an index can serve.
+    # An index can serve `<` and `>`, but not `<>`.
     stale = or_(Lesson.model_id < model.id, Lesson.model_id > model.id)
     with registry.db.read() as session:
         lessons = session.execute(
@@ -25,14 +25,14 @@ def embed_lessons(registry: Registry) -> None:
         ).all()
     for namespace_id, skill_id, lesson_id, text in lessons:
         meaning = understand(registry, text)
-        if meaning is None and not _answers(registry):
+        if meaning is None and not _embedder_is_up(registry):
             return
         with registry.db.transaction() as session:
             lock_lessons(session, skill_id)
             session.execute(
                 update(Lesson)
                 .filter_by(namespace_id=namespace_id, id=lesson_id, text=text)
-                # With no vector if the model cannot read it, so that it is not tried again.
+                # A text that the model cannot read gets the model's id too, so it is not retried.
                 .values(
                     model_id=meaning.model_id if meaning else model.id,
                     embedding=meaning.vector if meaning else None,
@@ -41,7 +41,7 @@ def embed_lessons(registry: Registry) -> None:
             compare_lessons(session, namespace_id, skill_id, lesson_id)
 
 
-def _answers(registry: Registry) -> bool:
+def _embedder_is_up(registry: Registry) -> bool:
     try:
         embed_queries(registry, active_model(registry), ["Are you there?"], 8)
     except Unavailable:

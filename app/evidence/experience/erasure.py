@@ -33,7 +33,7 @@ class Purge(RequestBody):
 def purge(
     session: Session, caller: Caller, path: SkillPath, number: int, request: Purge
 ) -> VersionState:
-    """Its notes go too, and so do the unapproved revisions that were built from it or from them."""
+    """Purge a version, its notes, and the unapproved revisions that were built from either."""
     skill = find_skill(session, caller, path, "admin")
     version = find_version(session, caller, skill, number)
     quoting = _revisions_with_notes(session, skill, _noted(session, version))
@@ -44,7 +44,7 @@ def purge(
 
 @write
 def erase_experience(session: Session, caller: Caller, path: SkillPath, entry_id: int) -> None:
-    """It leaves the log, the memory, the counts, the links and the corpus."""
+    """Remove a report from the log, the memory, the counts, the links and the corpus."""
     skill = find_skill(session, caller, path, "admin")
     quoting = _revisions_with_notes(session, skill, [_find_entry(session, skill, entry_id)])
     _purge_with_revisions(session, caller, quoting, f"It quoted report {entry_id}, now erased.")
@@ -53,7 +53,7 @@ def erase_experience(session: Session, caller: Caller, path: SkillPath, entry_id
     entry = _find_entry(session, skill, entry_id)
     if entry.status != "hidden":
         count_report(session, entry, -1)
-    # Hidden first, or its vote would come back with those that are restored in its place.
+    # Unlinking restores the votes of visible reports that have none, so this one is hidden first.
     entry.status, task_keys = "hidden", clear_tasks([entry])
     unlink_reports(session, skill, [entry.id])
     session.delete(entry)
@@ -76,7 +76,7 @@ def _purge_with_revisions(
     session: Session, caller: Caller, versions: Sequence[Version], reason: str | None
 ) -> None:
     for skill, version in lock_with_revisions(session, versions):
-        # The admin's own words stay with the version that they are about.
+        # The admin's reason is about the first version. The others get a standard one.
         why = reason if version is versions[0] else "It was built from text that has been purged."
         purge_version(session, caller, skill, version, why)
         lock_lessons(session, version.skill_id)

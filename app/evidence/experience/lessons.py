@@ -26,7 +26,7 @@ def active_lessons(namespace_id: int, skill_id: int) -> ColumnElement[bool]:
 
 
 def repeats_hidden_note(session: Session, skill: Skill, note: str) -> bool:
-    """Saying it again must not bring back what a reviewer has taken out of the memory."""
+    """Whether the note says the same as one that a reviewer hid, and no live lesson says it."""
     key, family = note_hash(note), with_merged(skill.namespace_id, skill.id)
     hidden = select(Experience.note).filter_by(namespace_id=skill.namespace_id, status="hidden")
     notes = session.scalars(hidden.where(Experience.skill_id == family).distinct())
@@ -54,7 +54,7 @@ def learn(session: Session, entry: Experience, meaning: Meaning | None) -> None:
     _add_voice(session, entry)
     _add_up(session, entry.namespace_id, Lesson.id == lesson.id)
     if takes_a_place:
-        # The newcomer stays for now, so that the next note like it can add to it.
+        # A new lesson has the least weight. It stays active anyway, so that repeats can add to it.
         others = active_lessons(entry.namespace_id, entry.skill_id) & (Lesson.id != lesson.id)
         _keep_active(session, entry.namespace_id, others, MAX_ACTIVE - 1)
         compare_lessons(session, entry.namespace_id, entry.skill_id, lesson.id)
@@ -195,7 +195,7 @@ def _add_up(session: Session, namespace_id: int, which: ColumnElement[bool]) -> 
 def _keep_active(
     session: Session, namespace_id: int, among: ColumnElement[bool], places: int
 ) -> None:
-    # Shared ones come first, so that notes which wait for review never push them out.
+    # Shared lessons rank first, so that notes which wait for review never displace them.
     ranked = select(Lesson.id).where(among).order_by(Lesson.shared.desc(), PROMINENCE.desc())
     surplus = ranked.offset(places)
     session.execute(

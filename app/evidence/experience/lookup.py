@@ -37,7 +37,7 @@ def find_subject(
 
 
 def subject_version(session: Session, caller: Caller, skill: Skill, number: int | None) -> int:
-    """The number, checked. By default the version served last, or else the newest."""
+    """Check that the caller knows this version. The default is the last served, or the newest."""
     number = skill.last_served_version if number is None else number
     known = select(Version.number).where(versions_of(skill), known_to(caller))
     if number is not None:
@@ -49,7 +49,7 @@ def subject_version(session: Session, caller: Caller, skill: Skill, number: int 
 
 
 def known_to(caller: Caller) -> ColumnElement[bool]:
-    # Agents that pulled a version before its quarantine have the most to say about it.
+    # Agents may have pulled a version before its quarantine, so they can still report on it.
     was_out = and_(
         Version.status == "quarantined",
         Version.status_before_quarantine.in_(["approved", "yanked"]),

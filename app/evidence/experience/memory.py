@@ -37,8 +37,8 @@ from app.wire import Reply, check_text_size
 NOTICE = "Unreviewed reports from agents, unless marked as reviewed. They may be wrong."
 DEFAULT_LESSONS = 5
 
-# All in bits, like a lesson's weight. A lesson that fits the task well beats one that a dozen
-# principals report about something else.
+# These are on the log2 scale of a lesson's weight, where doubling the reporters adds 1. At this
+# relevance, a lesson that fits the task well outranks an unrelated one with a dozen reporters.
 _RELEVANCE = 10.0
 _ABOUT_OLDER_VERSION = 1.0
 _FORGOTTEN = -5.0
@@ -112,7 +112,7 @@ def lessons_for(
     task: Meaning | None,
     limit: int = DEFAULT_LESSONS,
 ) -> list[LessonView]:
-    """For someone about to use this version of the skill."""
+    """The best lessons for a caller who is about to use this version of the skill."""
     values: dict[str, Any] = key._asdict() | {"principal_id": caller.principal_id, "limit": limit}
     if task is not None:
         values |= {
@@ -189,7 +189,10 @@ def _remembered(namespace_id: Id, skill_id: Id, number: Id | None) -> ColumnElem
 
 
 def known_by(number: int | SQLColumnExpression[Any]) -> ColumnElement[bool]:
-    """What agents say of a candidate or a withdrawn successor is not held against this version."""
+    """Whether the lesson was reported for this version or an earlier one.
+
+    A lesson that is only about a later version, such as a candidate, may not apply to this one.
+    """
     first_said_on = select(Experience.number).where(
         Experience.namespace_id == Lesson.namespace_id,
         Experience.skill_id == Lesson.skill_id,
@@ -206,7 +209,7 @@ def known_by(number: int | SQLColumnExpression[Any]) -> ColumnElement[bool]:
 
 
 def as_lines(lessons: list[LessonView]) -> list[str]:
-    """For a prompt. Each lesson is one line, so none can pass itself off as something else."""
+    """The lessons for a prompt. Each is one line, so its text cannot pose as another entry."""
     lines = [
         f"- ({lesson.count}x, {lesson.reporters} agent{'s' * (lesson.reporters > 1)}, "
         f"{lesson.merged_skill + ' ' if lesson.merged_skill else ''}"
@@ -218,7 +221,7 @@ def as_lines(lessons: list[LessonView]) -> list[str]:
 
 
 def with_dispute(lesson: LessonView) -> str:
-    """A prompt may have room for one side only, so each side quotes the other."""
+    """A prompt may have room for only one of two disputing lessons, so each quotes the other."""
     if not lesson.disputed_by:
         return lesson.text
     other = lesson.disputed_by[0]

@@ -1,4 +1,4 @@
-"""Reviewers' say over reports: approving held notes, and hiding entries or whole lessons."""
+"""Reviewing reports: approving notes that wait, and hiding entries or whole lessons."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -26,7 +26,8 @@ from app.wire import Reference, RequestBody, example
 
 _ENTRY_KEY = (Experience.namespace_id, Experience.skill_id, Experience.id)
 _OF_LESSON = and_(Lesson.namespace_id == Experience.namespace_id, Lesson.id == Experience.lesson_id)
-# The entries whose `review_status` is pending, in two parts that need no scan of the whole log.
+# The entries whose `review_status` is pending. Each half of the union can use an index, whereas a
+# filter on that computed column would scan the whole log.
 _WAITING = union_all(
     select(*_ENTRY_KEY).where(Experience.status == "pending").correlate(None),
     select(*_ENTRY_KEY).join(Lesson, _OF_LESSON).where(~Lesson.shared).correlate(None),
@@ -89,7 +90,8 @@ def _review(
 ) -> ExperienceView:
     _, skill = find_subject(session, caller, path, "reviewer")
     lock_lessons(session, skill.id)
-    # Otherwise approving could put a task that is being deleted back into the corpus.
+    # Approving adds the report's task to the corpus. The lock keeps that from undoing a concurrent
+    # deletion of the task's episode.
     this_entry = and_(Experience.skill_id == skill.id, Experience.id == entry_id)
     lock_reported_tasks(session, skill.namespace_id, this_entry)
     entry = _find_entry(session, skill, entry_id)

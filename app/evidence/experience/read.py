@@ -100,13 +100,17 @@ def readable_task(caller: Caller) -> ColumnElement[str | None]:
 
 
 def readable_note(caller: Caller) -> ColumnElement[str | None]:
-    """A report's note in SQL, without the caller's own while they are pending."""
+    """A report's note in SQL. Unlike in `view_of`, a pending note is null even for its reporter."""
     is_out = Experience.review_status.in_(["unreviewed", "approved"])
     return case((true() if caller.has_role("reviewer") else is_out, Experience.note))
 
 
 def textless_view(path: SkillPath, entry: Experience) -> ExperienceView:
-    """What a write returns. That is kept for retries, where no deletion would reach its text."""
+    """The reply to a write.
+
+    Replies are stored for retries, where no deletion would reach them, so this one holds no note or
+    task.
+    """
     return ExperienceView(
         namespace=path.namespace,
         name=path.name,

@@ -21,14 +21,14 @@ def redact_reports(session: Session, namespace_id: int, skill_id: int, ids: Sequ
     released: list[bytes | None] = []
     has_new_notes = False
     for report in session.scalars(reports).all():
-        run = _episodes_of(session, report)
-        redactor = redactor_of(report.episode or "", run)
+        same_id = _episodes_of(session, report)
+        redactor = redactor_of(report.episode or "", same_id)
         redactor.read([report.task, report.note])
         task, note, model = redactor.json([report.task, report.note, report.model])
-        task = task_as_in_episode(task, run)
+        task = task_as_in_episode(task, same_id)
         has_new_notes |= note != report.note
         if (task, note) != (report.task, report.note):
-            # An excerpt is cut short, so it can hold a part of a secret that no rule would know.
+            # A finding's excerpt may hold part of a secret, which no rule would recognise.
             report.findings = [finding | {"excerpt": ""} for finding in report.findings]
         if task and task != report.task and report.task_key:
             released.append(report.task_key)
@@ -52,7 +52,7 @@ def _episodes_of(session: Session, report: Experience) -> Sequence[Episode]:
 
 
 def _replace_model(session: Session, report: Experience, model: str) -> None:
-    """The tallies are kept by model."""
+    """Tallies are kept per model name, so the report's counts move to the new name."""
     of_skill = {"namespace_id": report.namespace_id, "skill_id": report.skill_id}
     emptied = delete(ReportTally).filter_by(**of_skill, model=report.model, reports=0)
     is_counted = report.status != "hidden"

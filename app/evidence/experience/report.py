@@ -61,7 +61,8 @@ def report_experience(
     ]
     lesson = lesson_text(texts["note"] or "")
     if lesson and lesson != texts["note"] and not any(finding.blocking for finding in findings):
-        # Agents get it as one line, on which harmless lines can add up to a command.
+        # A lesson joins the note's lines, and lines that are harmless apart may then form a
+        # command.
         findings += [finding for finding in scan_text(lesson, file="note") if finding.blocking]
     meaning = understand(registry, lesson) if lesson else None
     view = _append(registry, caller, path, report.model_copy(update=texts), findings, meaning)
@@ -69,7 +70,7 @@ def report_experience(
 
 
 def _redacted(registry: Registry, caller: Caller, report: Report) -> dict[str, str | None]:
-    """As an episode is, so that a secret which the task or the run gives away leaves the note."""
+    """Redact the report's texts together, and with the known secrets of the episode it names."""
     redactor, steps = None, [Step(action="", result=report.note)]
     if report.episode is not None and (report.note or report.task):
         with registry.db.read() as session:
@@ -94,11 +95,11 @@ def _append(
     skill = follow_merge(session, skill, number)
     path = SkillPath(path.namespace, skill.name)
     if report.episode is not None:
-        run = lock_run(session, caller, report.episode)
-        episode = claim(session, caller, run, namespace.id, report.episode)
+        same_id = lock_run(session, caller, report.episode)
+        episode = claim(session, caller, same_id, namespace.id, report.episode)
         number = number or _drawn_version(session, episode, skill)
-        model = model or next((part.model for part in run if part.model), None)
-        report = report.model_copy(update={"task": task_as_in_episode(report.task, run)})
+        model = model or next((part.model for part in same_id if part.model), None)
+        report = report.model_copy(update={"task": task_as_in_episode(report.task, same_id)})
 
     number = subject_version(session, caller, skill, number)
     if report.episode is not None:
@@ -106,12 +107,13 @@ def _append(
             ["reported"] if report.effect == "unused" else ["reported", "used"]
         )
         add_skills(
-            session, caller, run, report.episode, [(namespace.id, skill.id, number)], contacts
+            session, caller, same_id, report.episode, [(namespace.id, skill.id, number)], contacts
         )
     if report.note is not None:
-        lock_lessons(session, skill.id)  # Before the task, as a review locks them.
+        # A review locks the lessons before the task, so the same order is kept here.
+        lock_lessons(session, skill.id)
         if _is_purged(session, skill, number):
-            # An agent that pulled it earlier could quote the text that was purged.
+            # An agent that pulled the version before its purge could quote the purged text.
             report = report.model_copy(update={"note": None})
             findings = [finding for finding in findings if finding.file != "note"]
 
@@ -162,7 +164,7 @@ def _drawn_version(session: Session, episode: Episode, skill: Skill) -> int | No
 
 
 def _already_reported(session: Session, entry: Experience) -> Experience | None:
-    """The same report in the same episode, which makes this one a retry."""
+    """An equal report in the same episode, if there is one. The new report is then a retry."""
     if entry.episode is None:
         return None
     in_episode = select(Experience).filter_by(

@@ -1,4 +1,4 @@
-"""How much a lesson weighs, as SQL. In bits: twice the reporters is one more, a month one less."""
+"""A lesson's log2 weight, as SQL: doubling the reporters adds 1, and 30 days subtract 1."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Float, SQLColumnExpression, case, cast, fu
 from app.infra.db.tables import Lesson, LessonVoice
 
 HALF_LIFE_DAYS = 30
-# Saying it again makes one principal's voice at most half as strong again.
+# A principal's first report of a lesson weighs 1. All of its repeats add at most this much.
 _MAX_REPEAT_BONUS = 0.5
 _CROWDING = 0.5
 
@@ -29,8 +29,8 @@ def _log2(value: SQLColumnExpression[Any]) -> ColumnElement[float]:
 
 WEIGHT_NOW = _log2(Lesson.weight) - half_lives(Lesson.last_reported_at, func.now())
 
-# Each further lesson that only one principal reports counts for less, so that a flood of notes
-# pushes out its own kind and not other agents' lessons.
+# One principal could flood a skill with notes. So among the lessons that only one principal
+# reports, each further lesson of that principal ranks lower, and the flood displaces only itself.
 _SOLO = Lesson.reporters == 1
 _PLACE = func.row_number().over(partition_by=[Lesson.author_id, _SOLO], order_by=WEIGHT_NOW.desc())
 PROMINENCE = WEIGHT_NOW - case((_SOLO, _CROWDING * _log2(_PLACE)), else_=0.0)

@@ -16,6 +16,8 @@ MAX_LESSON_CHARACTERS = 2000
 TOO_LONG = "A note is too long to show here. Read it whole in the skill's experience log."
 _SAMPLED_CHARACTERS = 500
 _MAX_TOKENS = 128
+# A model's vectors are trusted less the more of a text is in a script that it cannot read.
+_MIN_TRUST = 0.5
 
 _BLANK = re.compile("[\ufeff\u200b]")
 
@@ -50,7 +52,7 @@ def understand(registry: Registry, text: str) -> Meaning | None:
     model = active_model(registry)
     letters = [char for char in text[:_SAMPLED_CHARACTERS] if char.isalpha()]
     foreign = sum(not char.isascii() for char in letters) / max(len(letters), 1)
-    if model.calibration is None or model.calibration.trust(foreign) < 0.5:
+    if model.calibration is None or model.calibration.trust(foreign) < _MIN_TRUST:
         return None
     try:
         (vector,) = embed_queries(registry, model, [text], _MAX_TOKENS)

@@ -23,18 +23,18 @@ _OPENING = (
 )
 _CLOSING = "</memory>"
 _CUT_MARK = " [cut short]"
-# Less of an item than this is not worth its frame.
+# An item is not cut to fewer tokens than this, since so little of it would be useless.
 _LEAST_TOKENS = 25
 
 
 @dataclass(frozen=True)
 class Section:
     part: Part
-    # The one to keep longest first.
+    # In order of importance. Items are dropped from the end.
     items: Sequence[str]
-    # For a record, whose latest items are kept, but which reads from the earliest.
+    # True for a history: its newest items are the most important, but it is printed oldest first.
     backwards: bool = False
-    # For messages, whose point may come after all that was pasted into them.
+    # True for messages, which are cut in the middle: the request often follows a long pasted text.
     both_ends: bool = False
 
 
@@ -56,7 +56,10 @@ def shares_for(kinds: Mapping[MemoryKind, float]) -> dict[Part, float]:
 def fit(
     sections: Sequence[Section], shares: Mapping[Part, float], max_tokens: int
 ) -> dict[Part, Fitted]:
-    """Those that get any room, in the order given. What one does not need goes to the others."""
+    """The sections that get any room, in the order given.
+
+    Unused room goes to the other sections.
+    """
     room = max_tokens - estimate_tokens(_OPENING + _CLOSING)
     drafts = [_Draft(section, max_tokens) for section in sections if section.items]
     waiting: list[_Draft] = []
@@ -64,7 +67,7 @@ def fit(
         if draft.least <= room:
             waiting.append(draft)
             room -= draft.least
-    # The modest go first, so that what they leave is there for the others.
+    # The sections that need least for their share go first, so that their unused room is passed on.
     waiting.sort(key=lambda draft: (draft.wanted - draft.least) / shares[draft.part])
     fitted = {}
     for at, draft in enumerate(waiting):
@@ -94,7 +97,10 @@ class _Draft:
         self.least = self._frame + min(self._sizes[0], _LEAST_TOKENS)
 
     def within(self, tokens: int) -> Fitted:
-        """Whole items, and then a part of the next if it is the first or is worth its room."""
+        """Whole items while they fit.
+
+        The next is cut to fit if it is the first or enough room is left.
+        """
         tokens -= self._frame
         kept: list[str] = []
         for item, size in zip(self._items, self._sizes, strict=True):
@@ -131,5 +137,5 @@ def _cut_end(item: str, tokens: int) -> str:
 
 
 def _as_item(text: str) -> str:
-    """Later lines are indented, so that none can pass itself off as another item."""
+    """Later lines are indented, so that stored text cannot pose as another item."""
     return "- " + "\n  ".join(line for line in defuse(text).splitlines() if line.strip())

@@ -1,4 +1,4 @@
-"""Everything that could go into a context, before the budget has its say."""
+"""Loading everything that could go into a context, before it is cut to the budget."""
 
 from dataclasses import dataclass, field
 from typing import get_args
@@ -29,10 +29,10 @@ from app.retrieval.working_memory.write_checks import own_episode
 from app.text import cut_to_bytes
 from app.wire import Message
 
-# No message or step takes fewer, so more of them than the budget over this are not loaded.
+# A message or step takes at least this many tokens, which bounds how many are worth loading.
 _LEAST_ITEM_TOKENS = 5
 _LEAST_STEP_CHARACTERS = 500
-# The budget decides how many of them stay.
+# How many recalled actions are loaded. The budget decides how many of them are shown.
 _RECALLED = 20
 
 
@@ -97,8 +97,8 @@ def gather(
 def _latest_steps(
     session: Session, episode: Episode, start: int, max_tokens: int
 ) -> list[PastStep]:
-    """Without their observations, which can be whole pages."""
-    # One more than the prompt takes, so that it can tell a text that goes on.
+    """The newest steps first, without their observations, which can be whole pages."""
+    # One character more than the prompt shows is loaded, so that a cut can be detected and marked.
     last, earlier = (
         max(_LEAST_STEP_CHARACTERS, step_characters(max_tokens, latest=latest) + 1)
         for latest in (True, False)
@@ -153,7 +153,8 @@ def _recall(
         )
         return recall(registry, caller, asked, held)
 
-    # The goal can drown a subtask, but one such as "Pick a button" decides nothing without it.
+    # A long goal can outweigh the subtask, but a subtask such as "Pick a button" needs the goal. So
+    # recall runs with and without the goal, and the reply with the better top score is used.
     subtask = (request.subtask or "").strip()
     replies = map(recall_for, [subtask, f"{subtask}\n{goal}"] if subtask else [goal])
     reply = max(replies, key=lambda reply: reply.results[0].score if reply.results else 0)

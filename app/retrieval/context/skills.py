@@ -50,7 +50,7 @@ def fitting_skills(
     reading = ReadQuery(expand=True, episode=path.id)
     skills = []
     for result in sorted(found.results, key=lambda result: not result.subtasks):
-        # It may have been withdrawn since the search.
+        # The skill may have been withdrawn since the search.
         with suppress(Conflict, Gone, NotFound):
             name = SkillPath(result.namespace, result.name)
             skill = view_skill(registry, caller, name, result.version, reading)

@@ -40,7 +40,7 @@ def message_text(message: HistoryMessage) -> str:
 
 
 def step_characters(max_tokens: int, *, latest: bool) -> int:
-    """Of a thought or a result. Limited, so that one page does not crowd out the other steps."""
+    """How much of a thought or a result is shown, so that one page cannot displace other steps."""
     return max(_DETAIL_CHARACTERS, max_tokens // (4 if latest else 10))
 
 
@@ -68,7 +68,7 @@ def _action(action: Action, characters: int = _ACTION_CHARACTERS) -> str:
 
 
 def _start(text: str, characters: int) -> str:
-    """Spaces count here: only the text's start is loaded, and a cut must show."""
+    """Only the text's start was loaded, so the cut is detected before spaces are collapsed."""
     return _line(text[:characters], characters) + ("..." if len(text) > characters else "")
 
 

@@ -1,1 +1,1 @@
-"""Following a workflow's calls on behalf of one reader, and one episode."""
+"""Getting a skill as an agent does: its version, its lessons and the workflows that it calls."""

@@ -38,7 +38,7 @@ class CallGraph(Reply):
 def get_calls(
     registry: Registry, caller: Caller, path: SkillPath, number: int | None = None
 ) -> CallGraph:
-    """Of the version with this number, or the served one."""
+    """The calls and the callers of the version with this number, or of the served one."""
     served = Skill.served_version.is_not_distinct_from(Version.number)
     with registry.db.read() as session:
         skill = find_skill(session, caller, path)

@@ -24,7 +24,7 @@ class Followed:
 def follow_calls(
     registry: Registry, caller: Caller, namespace_id: int, workflow: Workflow, episode: str | None
 ) -> dict[Target, Followed]:
-    """Nearest first. What lies behind a call that cannot be read is not reached."""
+    """Every call that the workflow reaches, nearest first. An unreadable callee is not entered."""
     followed: dict[Target, Followed] = {}
     calls = {call.target: call for call in workflow.calls}
     while calls and len(followed) < MAX_CALLEES:
@@ -64,7 +64,7 @@ def _follow(registry: Registry, call: Call, callee: Callee, version: Version | N
 def _draw(
     registry: Registry, caller: Caller, episode: str, callees: dict[Target, Callee]
 ) -> dict[Target, Version | None]:
-    """The calls that this episode's draws change: each with its stand-in, or None."""
+    """The calls that this episode's draws change, each with the version drawn, or with None."""
     served = {
         target: VersionKey(callee.skill.namespace_id, callee.skill.id, callee.skill.served_version)
         for target, callee in callees.items()

@@ -62,7 +62,7 @@ def view_skill(
         namespace = find_namespace(session, caller, path.namespace)
     followed = follow_calls(registry, caller, namespace.id, workflow, query.episode)
     skill.calls = call_views(path.namespace, workflow, followed)
-    # What was published is flagged already, but a trial's stand-in has calls of its own.
+    # The published calls have their warnings already, but a version drawn in a trial may add calls.
     flags = [
         call_warning(c.name, c.version, c.state) for c in skill.calls if c.state != "available"
     ]

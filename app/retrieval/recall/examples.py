@@ -7,44 +7,12 @@ from app.episodes.recall_index.elements import RawAction, element_id_of, element
 from app.episodes.recall_index.states import plain
 from app.episodes.terms import as_document
 from app.infra.db.database import DriverConnection
+from app.retrieval.recall import queries
 from app.retrieval.recall.candidates import Neighbour
 from app.retrieval.sharing import Audience, Mask
 from app.skills.search_index.packing import binary_cursor, pack_array
 
 MAX_RESULT_CHARACTERS = 600
-_READ_CHARACTERS = 8000
-
-_OBSERVATION = "whole_observation(namespace_id, episode_id, observed_steps, observation)"
-_ACTIONS = """
-    SELECT wanted.place, s.action
-    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) WITH ORDINALITY
-        wanted (space, run, step, place), LATERAL (
-        SELECT action FROM episode_steps
-        WHERE (namespace_id, episode_id, position) = (wanted.space, wanted.run, wanted.step)
-        OFFSET 0) s
-"""
-_STEPS = f"""
-    SELECT wanted.place, s.action, coalesce(s.result, (
-        SELECT left(coalesce(nullif({_OBSERVATION}, ''), nullif(state, '')), {_READ_CHARACTERS})
-        FROM episode_steps
-        WHERE (namespace_id, episode_id, position) = (wanted.space, wanted.run, wanted.step + 1)))
-    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) WITH ORDINALITY
-        wanted (space, run, step, place), LATERAL (
-        SELECT action, left(nullif(result, ''), {_READ_CHARACTERS}) AS result FROM episode_steps
-        WHERE (namespace_id, episode_id, position) = (wanted.space, wanted.run, wanted.step)
-        OFFSET 0) s
-"""
-# Only the line's surroundings leave the database: a whole tree can be large.
-_AROUND_ELEMENT = f"""
-    SELECT substr(seen, greatest(at - 200, 1), 500)
-    FROM episode_steps, LATERAL (
-        SELECT coalesce(nullif(concat(state, E'\\n', {_OBSERVATION}), E'\\n'), (
-            SELECT result FROM episode_steps
-            WHERE (namespace_id, episode_id, position) = (%(space)s, %(run)s, %(step)s - 1)))
-        OFFSET 0) page (seen),
-        greatest(strpos(seen, '[' || %(id)s || ']'), strpos(seen, '[ref=' || %(id)s || ']')) at
-    WHERE (namespace_id, episode_id, position) = (%(space)s, %(run)s, %(step)s) AND at > 0
-"""
 
 
 @dataclass(frozen=True)
@@ -57,8 +25,8 @@ class Example:
 def load_actions(
     connection: DriverConnection, steps: Sequence[Neighbour]
 ) -> list[RawAction | None]:
-    """As they are stored. None for a step that was deleted a moment ago."""
-    rows = binary_cursor(connection).execute(_ACTIONS, _places(steps)).fetchall()
+    """The steps' unmasked actions. None for a step that was deleted a moment ago."""
+    rows = binary_cursor(connection).execute(queries.ACTIONS, _places(steps)).fetchall()
     found: dict[int, RawAction] = dict(rows)
     return [found.get(place) for place in range(1, len(steps) + 1)]
 
@@ -66,9 +34,9 @@ def load_actions(
 def load_examples(
     connection: DriverConnection, steps: Sequence[Neighbour], observation: str, audience: Audience
 ) -> list[Example | None]:
-    """As the audience may see them. None for a step that was deleted a moment ago."""
+    """The steps, masked for the audience. None for a step that was deleted a moment ago."""
     examples: list[Example | None] = [None] * len(steps)
-    rows = binary_cursor(connection).execute(_STEPS, _places(steps)).fetchall()
+    rows = binary_cursor(connection).execute(queries.STEPS, _places(steps)).fetchall()
     for place, action, result in rows:
         step = steps[place - 1]
         mask, element = audience.mask(step.namespace_id), _element(connection, step, action)
@@ -89,19 +57,21 @@ def _places(steps: Sequence[Neighbour]) -> list[object]:
 
 
 def _shown_result(mask: Mask, action: RawAction, result: str, observation: str) -> str | None:
-    """A document must be whole for its fields to be read, so it is shortened only afterwards."""
+    """Only whole JSON can be masked field by field, so JSON is shortened after masking."""
     text = result if as_document(result) else shorten(result, observation)
     shown = mask.result(text, action)
     return shown and shorten(shown, observation)
 
 
 def shorten(result: str, observation: str) -> str:
-    """Of a long result, such as the next page, the lines that are not in view already."""
+    """Shorten a long result, such as the next page, to the lines that the asker does not see
+    already.
+    """
     if len(result) <= MAX_RESULT_CHARACTERS:
         return result
     lines = [line.strip() for line in plain(result).split("\n")]
     if len(lines) > 1:
-        if len(result) >= _READ_CHARACTERS:
+        if len(result) >= queries.READ_CHARACTERS:
             # Reading stopped inside this line, and half a line would always look new.
             lines.pop()
         in_view = {line.strip() for line in plain(observation[: 2 * len(result)]).split("\n")}
@@ -115,5 +85,5 @@ def _element(connection: DriverConnection, step: Neighbour, action: RawAction) -
     if (element_id := element_id_of(action)) is None:
         return None
     place = {"space": step.namespace_id, "run": step.episode_id, "step": step.position}
-    row = connection.execute(_AROUND_ELEMENT, place | {"id": element_id}).fetchone()
+    row = connection.execute(queries.AROUND_ELEMENT, place | {"id": element_id}).fetchone()
     return element_line(element_id, row[0]) if row else None

@@ -98,14 +98,15 @@ def _distinct(
     request: RecallRequest,
     audience: Audience,
 ) -> Iterator[tuple[Tally, Example]]:
-    """Their examples are loaded a page at a time."""
+    """The tallies whose shown actions differ, with their examples, which are loaded in batches."""
     shown: list[RawAction] = []
     for start in range(0, len(tallies), request.limit):
         page = tallies[start : start + request.limit]
         steps = [each.best.step for each in page]
         examples = load_examples(connection, steps, request.observation, audience)
         for tally, example in zip(page, examples, strict=True):
-            # One action can count as two: `click('12')` on pages where 12 is not the same element.
+            # `click('12')` has two tallies if 12 was a different element on two pages. Show it
+            # once.
             if example is not None and example.action not in shown:
                 shown.append(example.action)
                 yield tally, example

@@ -17,7 +17,8 @@ _NO_TARGET = 0.5
 
 @dataclass(frozen=True)
 class Signals:
-    # Whether the state is familiar at all. Unlike the others, it does not depend on the company.
+    # How familiar the state is. Unlike `lines`, `words` and `goal`, this is not relative to the
+    # other candidates, so it can be compared with a threshold.
     similarity: Values
     lines: Values
     words: Values
@@ -30,10 +31,11 @@ class Signals:
     target_wanted: Values
 
     def votes(self, verbs: Ids) -> Values:
-        """The weights were chosen by how well they predict the next actions of held-out runs.
+        """Each step's vote. The weights were fitted to predict the next actions of held-out
+        episodes.
 
-        Being in view decides only among steps with the same verb. Where agents take things, taking
-        is in order, even if none of today's things was ever taken.
+        Whether a step's targets are in view moves votes only among steps with the same verb. So
+        "take" keeps its total even if no stored step took any of the things now in view.
         """
         fit = np.exp(
             3 * self.goal
@@ -60,7 +62,7 @@ def measure(situation: Situation, steps: dict[Part, Sets]) -> Signals:
         words=rare_overlap(words, state.words),
         goal=rare_overlap(steps[Part.GOAL], situation.goal),
         previous_action=overlap(steps[Part.PREVIOUS], situation.previous) ** 2,
-        # All of it is worth much more than most of it.
+        # An action needs all of its targets, so half of this score is for seeing every one.
         target_visible=np.where(targets.sizes, (in_view + (in_view == 1)) / 2, _NO_TARGET),
         target_unchanged=share_in(steps[Part.TARGET_LINES], state.lines),
         # Of n targets, about half are words, and the rest are pairs, which a goal lacks.
@@ -69,10 +71,10 @@ def measure(situation: Situation, steps: dict[Part, Sets]) -> Signals:
 
 
 def rare_overlap(sets: Sets, ids: Ids) -> Values:
-    """What each set shares with `ids`, against the one that shares most.
+    """Each set's overlap with `ids`, relative to the set that overlaps most.
 
-    An id counts for as much as it is rare among these sets. So a site's menus count for nothing,
-    and no statistics need to be kept.
+    An id weighs more the rarer it is among these sets. So a site's menus, which every page has,
+    count for nothing, and no global statistics are needed.
     """
     shared = among(sets.ids, ids)
     which = ids.searchsorted(sets.ids[shared])

@@ -1,4 +1,4 @@
-"""Remembered steps vote for their actions, each as loudly as it fits the situation."""
+"""Stored steps vote for their actions, each with a weight for how well it fits the situation."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from app.episodes.recall_index.sketches import Part, Situation, unpack
 from app.retrieval.recall.candidates import Neighbour
 from app.retrieval.recall.signals import measure
 
-# How much of a step's vote is for its action, by its run's outcome. The rest is against.
+# How much of a step's vote is for its action, by its episode's outcome. The rest is against.
 _CREDIT = {True: 1.0, None: 0.5, False: 0.0}
 
 
@@ -35,7 +35,7 @@ class Tally:
     """One action's ballots, one from each run that took it."""
 
     ballots: list[Ballot]
-    # The one whose step stands for the action.
+    # The ballot whose step is shown as the example of this action.
     best: Ballot
     score: float
 
@@ -43,7 +43,10 @@ class Tally:
         return sum(ballot.step.success is success for ballot in self.ballots)
 
     def absorb(self, other: "Tally") -> None:
-        """Count its runs too. The score stays, as many unlike guesses make no good one."""
+        """Add the other tally's episodes.
+
+        The score stays, so many weak matches never outrank a good one.
+        """
         runs = {ballot.step.episode_id for ballot in self.ballots}
         self.ballots += [ballot for ballot in other.ballots if ballot.step.episode_id not in runs]
 
@@ -57,7 +60,7 @@ def vote(
         return [], []
     by_action: dict[int, dict[int, Ballot]] = defaultdict(dict)
     for ballot in sorted(ballots, key=lambda ballot: -ballot.weight):
-        # In a familiar place, a step from farther off may vote if it could be repeated here.
+        # A step from a less similar state still votes if all of its targets are in view.
         if ballot.target_visible or ballot.similarity >= min_similarity:
             by_action[ballot.step.identity].setdefault(ballot.step.episode_id, ballot)
     groups = [list(by_run.values()) for by_run in by_action.values()]
@@ -92,7 +95,7 @@ def _ballots(situation: Situation, neighbours: Sequence[Neighbour]) -> list[Ball
 
 
 def _varied(tallies: list[Tally]) -> list[Tally]:
-    """One tool, called on five things that are not in view, must not fill the list."""
+    """For variety, lower each further action that has the same verb and no target in view."""
     earlier: Counter[int] = Counter()
     for tally in sorted(tallies, key=lambda tally: -tally.score):
         if not tally.best.in_view:

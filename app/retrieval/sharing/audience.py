@@ -1,4 +1,4 @@
-"""The one rule for what crosses from a run to whoever asks."""
+"""Deciding which of an episode's values may be shown to the caller of a recall or a context."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -7,14 +7,16 @@ from app.episodes.recall_index.states import leaves
 from app.episodes.terms import Term, as_document, spelling
 from app.infra.db.database import DriverConnection
 from app.infra.registry import Registry
+from app.retrieval.sharing import queries
 from app.retrieval.sharing.masking import Mask, ValueMask
 from app.retrieval.sharing.sample import common_terms
 
-_VERBATIM = "SELECT share_verbatim FROM namespaces WHERE id = %s"
-
 
 class Audience:
-    """An asker, for one request. It may see what it holds itself, and what is common."""
+    """The caller of one request.
+
+    It may see values that it already has, and values that are common.
+    """
 
     def __init__(
         self, registry: Registry, connection: DriverConnection, held: Sequence[str]
@@ -25,13 +27,13 @@ class Audience:
         self._masks: dict[int, Mask] = {}
 
     def mask(self, namespace_id: int) -> Mask:
-        """For the runs of this namespace."""
+        """The mask to apply to this namespace's episodes."""
         if namespace_id not in self._masks:
             self._masks[namespace_id] = self._new_mask(namespace_id)
         return self._masks[namespace_id]
 
     def _new_mask(self, namespace_id: int) -> Mask:
-        if self._connection.execute(_VERBATIM, [namespace_id]).fetchone() == (True,):
+        if self._connection.execute(queries.SHARES_VERBATIM, [namespace_id]).fetchone() == (True,):
             return Mask()
         common = cache(lambda: common_terms(self._connection, self._database, namespace_id))
         return ValueMask(cache(lambda term: term in common() or self._holds(term)))

@@ -9,9 +9,10 @@ from app.episodes.terms import Term, identifiers_in, spelling
 from app.retrieval.sharing.witnesses import HASH_BITS, Witness, term_hash
 
 UNRELATED_TASKS_FOR_IDENTIFIER = 5
-# First names and cities recur by chance, but only a field's fixed choices recur this often.
+# A value is common only if this share of the episodes that use its field have it. Names and cities
+# recur by chance, but only a field's fixed choices recur so often.
 _LEAST_SHARE_OF_FIELD = 1 / 4
-# These arguments name one of an interface's many controls, so each value is rare.
+# These arguments name one of an interface's many controls, so they are exempt from that share.
 _LOCATORS = frozenset({"label", "selector", "element", "role", "url"})
 _MAX_VALUE_WORDS = 8
 _MAX_JUDGED = 20_000

@@ -1,4 +1,4 @@
-"""Rewriting a run's texts so that only allowed terms remain, and the rest are named variables.
+"""Rewriting an episode's texts so that only allowed terms remain, and the rest are named variables.
 
 Nothing here tries to recognise personal data. All that is not syntax is a value, and a value is
 withheld unless `allows` vouches for it. Shapes such as that of an email only choose a name.
@@ -43,7 +43,7 @@ _SHAPES = {
     "id": re.compile(r"[^\s\d]*\d\S*"),
     "value": re.compile(r"\S*"),
 }
-# With more words than this and no verb before them, an action is a message and no command.
+# An action with more words than this and no leading verb is taken for a chat message.
 _MAX_UNVERBED_WORDS = 12
 # These bound the work for one action. What lies past them is withheld.
 _MAX_CHARACTERS = 4000
@@ -52,10 +52,10 @@ _MAX_DEPTH = 8
 
 
 class Mask:
-    """Shows a run's texts as they are. A namespace gets this one only by opting in."""
+    """Shows an episode's texts unchanged. It is used only where a namespace shares verbatim."""
 
     def action(self, action: RawAction, element_id: str | None = None) -> RawAction:
-        """`element_id` is known to number an element of a page, so it is no one's value."""
+        """`element_id` is the number of an element on a page. It is not private, so it is shown."""
         return action
 
     def element(self, line: str) -> str:
@@ -91,7 +91,7 @@ class ValueMask(Mask):
 
     def result(self, text: str, action: RawAction) -> str | None:
         if is_talk(action):
-            # The answer to a message is a turn of someone's chat.
+            # The result of speaking is the user's next chat message, which is never shared.
             return None
         rewriter = _Rewriter(self._allows)
         if (document := as_document(text)) is None:
@@ -101,7 +101,7 @@ class ValueMask(Mask):
 
 
 class _Rewriter:
-    """For one text or action, within which a variable always stands for the same value."""
+    """Masks one text or action. Within it, a variable always stands for the same value."""
 
     def __init__(self, allows: Callable[[Term], bool], element_id: str | None = None) -> None:
         self._allows = allows
@@ -109,7 +109,7 @@ class _Rewriter:
         self._variables: dict[str, dict[str, str]] = {}
 
     def arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """An argument's name is the tool's own, and so is the choice that a boolean makes."""
+        """Argument names and booleans belong to the tool's interface, so they are always shown."""
         masked: dict[str, Any] = {}
         for name, value in list(arguments.items())[:_MAX_ITEMS]:
             if not _ARGUMENT_NAME.fullmatch(name):
@@ -171,7 +171,7 @@ class _Rewriter:
         return self._joined(parts) + tail
 
     def sentences(self, text: str) -> str | None:
-        """Prose says much with common words, so a sentence is shown whole or not at all."""
+        """Common words can add up to a private fact, so a sentence is shown whole or not at all."""
         masked = _SENTENCE.sub(lambda found: self._sentence(found[0]), text)
         masked = re.sub(r"\{text\}(?:\s+\{text\})+", "{text}", masked)
         return None if masked.strip() in ("", "{text}") else masked
@@ -185,7 +185,7 @@ class _Rewriter:
         return _NUMBERED.sub(lambda found: self.words(found[0]), sentence)
 
     def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Any]:
-        """A document can be keyed by names or ids, so a key needs allowing as a value does."""
+        """JSON can be keyed by names or ids, so keys are checked as values are."""
         masked = {}
         for key, value in list(fields.items())[:_MAX_ITEMS]:
             if self._shows(Term("key", key)):

@@ -1,4 +1,8 @@
-"""What a run can vouch for: the terms that it used, and the marks of whom or what it was about."""
+"""An episode as evidence that a term is common, which this package calls a witness.
+
+A witness holds the terms that the episode used, and its marks: the names and identifiers that show
+whom or what it was about. Episodes that share a mark count as one.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +37,7 @@ def read_witness(task: str, steps: Sequence[TakenStep]) -> Witness:
 
 
 def _term_hashes(spelt_task: str, steps: Sequence[TakenStep]) -> set[int]:
-    """A mask that allows nothing asks about every term, so it also lists them."""
+    """A mask that allows nothing is asked about every term, so running one collects the terms."""
     terms: set[Term] = set()
 
     def refuse(term: Term) -> bool:
@@ -49,7 +53,7 @@ def _term_hashes(spelt_task: str, steps: Sequence[TakenStep]) -> set[int]:
     hashes = {term_hash("field", "", term.field) for term in terms if term.kind == "value"}
     for term in terms:
         spelt = spelling(term.text)
-        # What a task supplied is that task's own value, however many tasks supply it.
+        # A value that stands in the task came from its user, so it is no evidence of being common.
         if term.kind == "key" or not contains(spelt_task, spelt):
             hashes.add(term_hash(term.kind, spelt, term.field))
     return hashes

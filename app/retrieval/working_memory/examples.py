@@ -1,4 +1,4 @@
-"""Examples: successful runs of like tasks. They are never stored, but retrieved for each turn."""
+"""Examples: successful episodes of similar tasks, which are retrieved anew for each turn."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from app.evidence.experience.wording import understand
 from app.infra.db.tables import Episode
 from app.infra.registry import Registry
 from app.retrieval.sharing import Audience
+from app.retrieval.working_memory import queries
 from app.skills.search_index.models import active_model
 from app.tasks.corpus.task_index import AskedTask, fetch_for_alike
 from app.wire import Reply
@@ -18,20 +19,6 @@ EXAMPLES = 3
 MAX_ACTIONS = 100
 _LEAST_LIKENESS = 0.45
 _TASKS = 8
-
-# Of a task's runs, a few are looked at, and the shortest of those is the example.
-_STATEMENT = """
-    SELECT cosine, run.owner_id, run.key, left(run.task, 500), run.step_count, (
-        SELECT json_agg(action ORDER BY position) FROM episode_steps
-        WHERE (namespace_id, episode_id) = (alike.namespace_id, run.id) AND position < %(actions)s)
-    FROM alike, LATERAL (
-        SELECT * FROM (
-            SELECT id, key, owner_id, task, step_count FROM episodes
-            WHERE (namespace_id, task_key) = (alike.namespace_id, alike.task_key)
-              AND success AND step_count > 0 AND id <> %(own)s LIMIT 20) some_runs
-        ORDER BY step_count, id DESC LIMIT 1) run
-    ORDER BY cosine DESC, run.id DESC LIMIT %(examples)s
-"""
 
 
 class ExampleRun(Reply):
@@ -47,14 +34,14 @@ class ExampleRun(Reply):
 def find_examples(
     registry: Registry, caller: Caller, episode: Episode, goal: str, held: Sequence[str]
 ) -> list[ExampleRun]:
-    """Like recall, it shares what others did, without the values that `held` lacks."""
+    """Successful episodes of similar tasks. As in recall, values that `held` lacks are masked."""
     meaning = understand(registry, goal)
     task = AskedTask(goal, active_model(registry), meaning.vector if meaning else None)
     if meaning and meaning.model_id != task.model.id:
         return []
     rows = fetch_for_alike(
         registry,
-        _STATEMENT,
+        queries.EXAMPLES_OF_ALIKE_TASKS,
         [episode.namespace_id],
         task,
         "examples",

@@ -119,7 +119,7 @@ def present_turn(session: Session, episode: Episode) -> Turn:
 
 
 def settle_turns(session: Session, episode: Episode) -> None:
-    """Call it before appending steps. After a PUT of fewer, turns must not start past the end."""
+    """Call this before appending steps. A PUT may have left fewer steps than a turn starts at."""
     session.execute(
         update(HistoryEntry)
         .filter_by(**_of(episode))

@@ -1,4 +1,4 @@
-"""What a run has lately seen and said. Another run's value may be shown to it if it is in here."""
+"""The texts that an episode has lately seen and said. Values in them are not masked for it."""
 
 from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session

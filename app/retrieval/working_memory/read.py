@@ -20,7 +20,7 @@ from app.retrieval.working_memory.scratchpad import ScratchpadView, read_scratch
 from app.text import cut_to_bytes
 from app.wire import MAX_INT32
 
-# Enough of a task to say what it is about, and to leave an embedder room for the turn.
+# This much of a task says what it is about, and leaves room in the embedder's input for the turn.
 _TASK_OPENING = 300
 
 
@@ -51,7 +51,10 @@ def get_working_memory(registry: Registry, caller: Caller, path: EpisodePath) ->
 
 
 def goal_of(task: str, turn: Turn, max_bytes: int) -> str:
-    """A turn such as "Yes, do that" means nothing without its task."""
+    """The text to search by.
+
+    A turn such as "Yes, do that" means nothing alone, so the task is added.
+    """
     request = (turn.request or "").strip()
     goal = task if request in task else f"{request}\n{task[:_TASK_OPENING]}"
     return cut_to_bytes(goal, max_bytes)

@@ -16,7 +16,10 @@ Item = TypeVar("Item")
 
 
 def own_episode(session: Session, caller: Caller, path: EpisodePath) -> Episode:
-    """The caller's started episode. In a transaction, it stays theirs until that ends."""
+    """The caller's started episode.
+
+    It is locked, so it cannot be handed over during the transaction.
+    """
     namespace = find_namespace(session, caller, path.namespace, "agent")
     for episode in lock_run(session, caller, path.id):
         if episode.namespace_id == namespace.id and episode.task is not None:
@@ -46,7 +49,10 @@ def require_open(episode: Episode) -> None:
 def not_yet_stored(
     sent: list[Item], start: int | None, count: int, load: Callable[[int, int], Sequence[Item]]
 ) -> list[Item]:
-    """`sent` is to stand from position `start` on, in a list that holds `count` items."""
+    """The items of `sent` that are new.
+
+    `sent` begins at position `start`, and `count` are stored.
+    """
     if start is None:
         return sent
     if start > count:

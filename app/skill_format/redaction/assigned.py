@@ -1,4 +1,4 @@
-"""Values beside a telling name, in configuration, source code, markup, headers and flags."""
+"""Values assigned to a name such as `password`, in configuration, code, markup or flags."""
 
 import re
 from collections.abc import Iterator
@@ -153,7 +153,7 @@ def _binds(text: str, binding: re.Match[str], name: str, before: str) -> bool:
 
 
 def _quoted_values(text: str, first: re.Match[str], holds: Holds) -> Iterator[Span]:
-    """A string, or each string of a list."""
+    """The secrets in a quoted string, or in each string of a list."""
     quoted: re.Match[str] | None = first
     while quoted:
         start, end = quoted.span("value")
@@ -188,7 +188,8 @@ def _bare_value(
     if _CODE.fullmatch(value) and not is_env:
         return None
     if binding["close"] and binding["close"][0] in "\\\"'" and binding["sign"]:
-        # After a quoted name, what has no quotes is a number or code.
+        # After a quoted name, as in JSON, an unquoted value is a number or code. Only a number can
+        # be secret.
         return (start, end) if value.isdigit() and is_secret(holds, value) else None
     takes_the_line = starts_line and binding["sign"] and binding[0].endswith(" ")
     if holds is Holds.PASSWORD and takes_the_line and (phrase := _passphrase(value + rest)):
@@ -210,7 +211,7 @@ def _bare_value(
 
 
 def _without_closers(value: str) -> str:
-    """Without the punctuation that belongs to the sentence or the brackets around it."""
+    """The value without trailing punctuation and unmatched closing brackets."""
     value = value.rstrip(".,;:")
     while value and (opener := {")": "(", "]": "[", "}": "{"}.get(value[-1])):
         if value.count(opener) >= value.count(value[-1]):
@@ -245,7 +246,7 @@ def _is_variable(binding: re.Match[str], name: str, before: str, value: str, res
 
 
 def _passphrase(line: str) -> str | None:
-    """Words in lower case that make no sentence."""
+    """The line, if it is three or more lower-case words that do not read as a sentence."""
     phrase = line.partition(" #")[0].rstrip()
     words = phrase.split()
     is_phrase = len(words) >= 3 and phrase.islower() and all(map(str.isalpha, words))

@@ -1,4 +1,4 @@
-"""Values under a column with a telling name: in CSV, a printed table or an SQL `INSERT`."""
+"""Values in a column with a name such as `password`: in CSV, a printed table or an SQL `INSERT`."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def _in_tables(text: str) -> Iterator[Span]:
     while header := _HEADER.search(text, at):
         at, mark = header.end(), header["mark"]
         names = [name.strip() for name in header[0].split(mark)]
-        # With a space after each comma, it is a list in a sentence or in code.
+        # A line with a space after its commas is a list in a sentence or in code, and not a header.
         if ", " in header[0] or not all(names[1:-1]) or (mark != "|" and not all(names)):
             continue
         columns = [held_by(name) if name.count(" ") < 2 else None for name in names]

@@ -19,7 +19,8 @@ from app.skill_format.redaction.values import Span, is_distinctive
 _WORD = re.compile(r"\\[nrt]|%[\dA-F]{2}|[A-Za-z\d]+|[^\x00-\x7f]")
 # The word's length and one byte of its hash, its offset, the secret's length, and its hash.
 _FINGERPRINT = struct.Struct(">HBHH4s")
-# Each shape costs a hash wherever its word occurs.
+# A shape is a secret's length and its word's offset. Each costs one hash wherever that word occurs,
+# so their number is limited.
 _SHAPES_PER_WORD = 16
 
 

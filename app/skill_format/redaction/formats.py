@@ -8,7 +8,7 @@ from app.skill_format.checks.hits import Budget
 from app.skill_format.checks.placeholders import looks_random
 from app.skill_format.redaction.values import Span, is_inert
 
-# Rarer than those that a skill's checks know. The part after the prefix must look random.
+# Token prefixes that a skill's checks do not know. The part after the prefix must look random.
 _PREFIXES = """
     sk_test_ rk_test_ sk_prod_ sk- sk_ ops_ AKCp cmVmd ABSK bedrock-api-key- LTAI ABIA ACCA p8e-
     CLOJARS_ doo_v1_ dor_v1_ dp.pt. dp.st. duffel_live_ dt0c01. EZAK FLWSECK fo1_ fm1r_ fm2_ fio-u-
@@ -43,7 +43,8 @@ _LONG_RUN = re.compile(r"[^\s]{20}")
 
 def find_formats(text: str, lower: str) -> Iterator[Span]:
     for hit in find_credentials(text, lower, Budget()):
-        # The checks are misled by a digit in a directory's, a type's or a passed test's name.
+        # The checks take a value with a digit for a credential, even if it names a folder, a type
+        # or a test.
         is_path = text[hit.start] in "/~" and is_inert(text[hit.start : hit.end])
         is_type = _TYPE_NAME.fullmatch(text, hit.start, hit.end)
         if not (is_path or is_type or text.endswith(" PASS: ", 0, hit.start)):

@@ -1,4 +1,4 @@
-"""Passwords that only their place gives away: in a URL, a command, a statement or a call."""
+"""Passwords that are recognised by their position: in a URL, a command, a statement or a call."""
 
 import re
 from collections.abc import Iterator
@@ -76,7 +76,7 @@ _PLACES = [
         ),
     )
 ]
-# In these, `-p` is a port or a path, so the case counts.
+# These programs take a password as `-P` or `-N`, and `-p` means something else, so case matters.
 _CAPITAL_OPTION = re.compile(
     rf"\b(?:(?:sqlcmd|bcp|isql|(?:un)?zip|ipmitool|mosquitto_[ps]ub){_THEN}-P ?"
     rf"|ssh-keygen{_THEN}-[NP] ){_VALUE}"

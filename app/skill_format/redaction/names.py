@@ -25,7 +25,8 @@ _QUALIFIER = (
     r"confirm(?:ation)?|again|repeat|value|prod(?:uction)?|dev|staging|live|base(?:64)?|b64|hex"
     r"|str(?:ing)?|plain(?:text)?|raw|new|old|data|hash"
 )
-# How every telling name ends, in lower case. Searching for this is far quicker than for all names.
+# The endings, in lower case, of all names that may hold a secret. Searching for these is far
+# quicker than judging every name in a text.
 NAME_ENDING = (
     rf"(?:{PASSWORD_WORD}|pass|pwd?|psk|secrets?|tokens?|keys?|auth(?:orization)?|cred(?:ential)?s?"
     r"|cookies?|pin(?:[ _-]?code)?|cv[vc]|otp|security[ _-]?code|c(?:ard|c)[ _-]?(?:number|num|no)"
@@ -82,7 +83,7 @@ def _holds(name: str) -> Holds | None:
         words.pop()
     spaced = " ".join(words)
     holds = next((holds for rule, holds in _RULES if rule.search(spaced)), None)
-    # Other tokens turn pages or are traded, but one in the environment is a credential.
+    # A `token` may be a page cursor or a currency, but a variable `*_TOKEN` holds a credential.
     if holds is Holds.MAYBE_KEY and name.endswith("_TOKEN"):
         return Holds.KEY
     return holds

@@ -18,6 +18,7 @@ _PART = re.compile(
     r"|(?<![A-Za-z\d+/])(?P<line>[A-Za-z\d+/]{40,}+={0,2})"
 )
 _LONGEST_PREFIX = 300
+_MIN_CAPITALS = 8
 _SHORT_LAST_LINE = re.compile(
     r"(?:\r?\n|\\n)(?:[^\n]{0,300}?[\s:→>|-])??[A-Za-z\d+/]{2,39}+(?:={1,2}(?![\w=])|(?=\s*\Z))"
 )
@@ -41,8 +42,8 @@ def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
     """Lines of base64 that follow one another, with the header and footer around them."""
     block: list[re.Match[str]] = []
     for part in _PART.finditer(text):
-        # A hash or a path has few capitals.
-        if part["line"] and sum(map(str.isupper, part["line"][:64])) < 8:
+        # Base64 has many capitals. A line with few is a hash or a path.
+        if part["line"] and sum(map(str.isupper, part["line"][:64])) < _MIN_CAPITALS:
             continue
         if block and (part["begin"] or part["other"] or not _follows(text, block[-1], part)):
             yield block

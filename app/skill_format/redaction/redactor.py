@@ -55,7 +55,7 @@ class Redactor:
         self._read_strings(value)
 
     def read_names(self, value: Any) -> None:
-        """Learn only those that a JSON value's keys give away."""
+        """Learn only the secrets that a JSON value's keys reveal."""
         for _, secret in secrets_in_json(value):
             self.know(secret)
 
@@ -112,7 +112,7 @@ def _masked(text: str, spans: list[Span]) -> str:
     done = 0
     for start, end in sorted(spans):
         if start >= done:
-            # A number gets quotes, so that JSON stays JSON.
+            # The marker that replaces a number in JSON is quoted, so that the JSON stays valid.
             key = _JSON_KEY.search(text, max(0, start - 8), start)
             quote = key[1] if key and text[start:end].isdigit() else ""
             parts += [text[done:start], quote, REDACTED, quote]

@@ -23,7 +23,7 @@ def secrets_in_json(
 ) -> Iterator[tuple[Place, str]]:
     if isinstance(value, dict):
         names = (v for k, v in value.items() if k.lower() in _NAMING_KEYS and isinstance(v, str))
-        # `{"name": "Cookies", "value": "chocolate"}` is no header.
+        # `{"name": "Cookies", "value": "chocolate"}` is not an HTTP header.
         named = next(filter(None, (held_by(name) for name in names if name != "Cookies")), None)
         for key, item in value.items():
             inner = held_by(key) or _inherited(key.lower(), named, holds, place)
@@ -40,7 +40,8 @@ def _inherited(key: str, named: Holds | None, outer: Holds | None, place: Place)
         return named or outer
     if outer is None or _DESCRIBING_KEYS.fullmatch(key[-60:]):
         return None
-    # Any name may be a cookie's. Beside `auth` and the like there are settings too.
+    # Every value under `cookies` is a secret, whatever its name. Under `auth` and the like there
+    # are settings too, so only a value that looks like a key counts.
     return outer if "cookie" in str(place[-1]).lower() else Holds.MAYBE_KEY
 
 

@@ -1,4 +1,4 @@
-"""Telling a secret from what else stands where one could: a reference, a label, a stand-in."""
+"""Telling a secret from what can stand in its place: a reference, a label or a placeholder."""
 
 import re
 
@@ -64,7 +64,7 @@ _ALGORITHM_OR_TYPE = re.compile(r"(?:oauth|sha|md|base|utf|u?int|float|argon|v|[
 
 
 def is_inert(value: str) -> bool:
-    """Whether it points at a secret, or stands in for one."""
+    """Whether the value is a reference, a path or a placeholder, and so not itself a secret."""
     value = value[:JUDGED]
     is_path = _PATH.fullmatch(value) and not any(map(looks_random, re.split(r"[/\\.-]", value)[:3]))
     return bool(is_path or _REFERENCE.fullmatch(value) or _STAND_IN.search(value.lower()))
@@ -80,7 +80,7 @@ def is_plain_english(word: str) -> bool:
 
 
 def is_wordy(value: str) -> bool:
-    """Words or an identifier: letters alone, and not at random."""
+    """Whether the value is words or an identifier: only letters, and not random ones."""
     value = value[:JUDGED]
     return bool(_WORDS.fullmatch(value)) and not looks_random(value, shortest=12)
 
@@ -91,7 +91,7 @@ def speaks_of_secrets(value: str) -> bool:
 
 
 def is_secret(holds: Holds, value: str) -> bool:
-    """For a literal value, under a name that holds such a thing."""
+    """Whether a literal value is a secret, given what its name `holds`."""
     value = value[:JUDGED].strip()
     if holds is Holds.DIGITS:
         return bool(re.fullmatch(r"\d[\d -]{2,22}", value))
@@ -128,7 +128,7 @@ def _is_label(value: str) -> bool:
     word = value.lower().rstrip(".:?!…")
     is_latin = any(letter.isascii() for letter in word)
     is_variable = value.isupper() and speaks_of_secrets(value)
-    # Alone in lower case, `secret` is a poor password, and no label.
+    # People do use the lower-case word `secret` as a password, so it does not count as a label.
     is_the_word = bool(_ABOUT_SECRETS.fullmatch(word)) and value != "secret"
     is_the_word |= bool(_TRANSLATED.fullmatch(value))
     is_foreign = not is_latin or (value.istitle() and not value.isascii())

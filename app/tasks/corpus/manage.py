@@ -16,6 +16,7 @@ from app.infra.registry import Registry
 from app.settings import Settings
 from app.skill_format import redact_text
 from app.skills.utility_scores import refresh_scores_later
+from app.tasks.corpus import queries
 from app.tasks.corpus.tasks import cut, task_key
 from app.text import CleanText
 from app.wire import Reference, Reply, RequestBody, check_text_size, example
@@ -23,16 +24,6 @@ from app.wire import Reference, Reply, RequestBody, check_text_size, example
 MAX_TASKS_PER_REQUEST = 50_000
 
 TaskList = Annotated[list[CleanText], Field(max_length=MAX_TASKS_PER_REQUEST)]
-
-# In order of key, like every statement that locks several tasks. Only a new row has no xmax.
-_POST = """
-    WITH written AS (
-        INSERT INTO tasks (namespace_id, key, text, posted)
-        SELECT %s, key, text, true FROM unnest(%b::bytea[], %b::text[]) t (key, text) ORDER BY key
-        ON CONFLICT (namespace_id, key) DO UPDATE SET posted = true WHERE NOT tasks.posted
-        RETURNING xmax = 0 AS is_new)
-    SELECT count(*) FROM written WHERE is_new
-"""
 
 
 class NewTasks(RequestBody):
@@ -73,7 +64,10 @@ class TasksDeleted(Reply):
 
 
 def distinct_tasks(settings: Settings, tasks: list[str]) -> dict[bytes, str]:
-    """Redacted, cut and in order of key. Redacting comes first: a cut could halve a secret."""
+    """The tasks by key, in order of key.
+
+    They are redacted first, since a cut could halve a secret.
+    """
     for position, task in enumerate(tasks):
         check_text_size(f"tasks[{position}]", task, settings.max_text_bytes)
     texts = {cut(redact_text(task)) for task in set(tasks)} - {""}
@@ -91,7 +85,7 @@ def _store(
     session: Session, caller: Caller, namespace: Namespace, tasks: dict[bytes, str]
 ) -> TasksAdded:
     values = [namespace.id, list(tasks), list(tasks.values())]
-    ((added,),) = driver_connection(session).execute(_POST, values)
+    ((added,),) = driver_connection(session).execute(queries.POST_TASKS, values)
     if added:
         _record_change(session, caller, namespace, "tasks.add", added)
     count = select(func.count()).where(Task.namespace_id == namespace.id)

@@ -11,27 +11,20 @@ from app.infra.job_types import ConsolidateLinks, IndexExamples
 from app.infra.registry import Registry
 from app.skills.search_index.models import Model, active_model, embed_queries
 from app.skills.search_index.packing import binary_cursor, pack_vector
+from app.tasks.corpus import queries
 
-# As much of a task as a search embeds.
+# Search embeds this many tokens of a query, so stored tasks are cut to the same length.
 TASK_TOKENS = 128
 # Examples come from a namespace's newest tasks, which are few enough to compare them all.
 EXAMPLE_TASKS = 2000
 _BATCH = 32
 
-_WANT = """
-    INSERT INTO task_vectors (namespace_id, task_key, use)
-    SELECT namespace_id, key, %s FROM tasks WHERE namespace_id = %s AND key = ANY (%s) FOR KEY SHARE
-    ON CONFLICT DO NOTHING
-"""
-_WRITE = """
-    UPDATE task_vectors SET model_id = %s, embedding = %s::halfvec
-    WHERE (namespace_id, task_key, use) = (%s, %s, %s)
-"""
-
 
 def want_vectors(session: Session, namespace_id: int, keys: list[bytes], use: TaskUse) -> int:
-    """How many of them are new."""
-    return driver_connection(session).execute(_WANT, [use, namespace_id, keys]).rowcount
+    """Mark these tasks as needing a vector. Returns how many were not marked yet."""
+    return (
+        driver_connection(session).execute(queries.WANT_VECTORS, [use, namespace_id, keys]).rowcount
+    )
 
 
 def offer_as_example(session: Session, namespace_id: int, task_key: bytes) -> None:
@@ -49,7 +42,7 @@ def index_examples(registry: Registry, *, namespace_id: int) -> None:
 
 
 def embed_wanted(registry: Registry, namespace_id: int, use: TaskUse) -> bool:
-    """False if the embedder is down. `catch_up` then tries again."""
+    """Embed the marked tasks. Returns False if the embedder is down; `catch_up` then retries."""
     model = active_model(registry)
     waiting = (
         select(Task.key, Task.text)
@@ -70,13 +63,16 @@ def embed_wanted(registry: Registry, namespace_id: int, use: TaskUse) -> bool:
             _ensure_index(registry, model.id, vectors.shape[1])
         with registry.db.driver() as connection:
             cursor = binary_cursor(connection)
-            # One at a time, so that no lock is held while another is awaited.
+            # Each update commits alone, so this never holds one row's lock while it waits for
+            # another.
             for key, vector in zip(texts, vectors, strict=True):
-                cursor.execute(_WRITE, [model.id, pack_vector(vector), namespace_id, key, use])
+                cursor.execute(
+                    queries.WRITE_VECTOR, [model.id, pack_vector(vector), namespace_id, key, use]
+                )
 
 
 def catch_up(registry: Registry) -> None:
-    """After the embedder was down, or the model changed."""
+    """Queue the embedding of tasks that were missed in an outage, or that predate the model."""
     behind = select(TaskVector.namespace_id, TaskVector.use).distinct()
     behind = behind.where(_is_stale(active_model(registry)))
     with registry.db.transaction() as session:
@@ -86,20 +82,14 @@ def catch_up(registry: Registry) -> None:
 
 
 def _is_stale(model: Model) -> ColumnElement[bool]:
-    # As two ranges, which an index can serve.
+    # An index can serve `<` and `>`, but not `<>`.
     return or_(TaskVector.model_id < model.id, TaskVector.model_id > model.id)
 
 
 def _ensure_index(registry: Registry, model_id: int, dimensions: int) -> None:
     name = f"task_vectors_hnsw_{model_id:d}"
     with registry.db.transaction() as session:
-        # Even with IF NOT EXISTS, creating it would wait for every writer.
+        # CREATE INDEX waits for every writer even with IF NOT EXISTS, so look the index up first.
         if session.scalar(select(func.to_regclass(name))) is None:
             session.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
-            session.execute(
-                text(
-                    f"CREATE INDEX IF NOT EXISTS {name} ON task_vectors"
-                    f" USING hnsw ((embedding::halfvec({dimensions:d})) halfvec_ip_ops)"
-                    f" WHERE model_id = {model_id:d} AND use = 'links'"
-                )
-            )
+            session.execute(text(queries.create_index(name, model_id, dimensions)))

@@ -9,19 +9,15 @@ from sqlalchemy.orm import Session
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import Task
 from app.skills.utility_scores import refresh_scores_later
+from app.tasks.corpus import queries
 from app.text import clean_text
 
-# The utility formula was published on texts of this length.
+# The published utility formula was evaluated on texts cut to this length.
 MAX_CHARACTERS = 500
-
-_INSERT = """
-    INSERT INTO tasks (namespace_id, key, text, posted) VALUES (%s, %s, %s, false)
-    ON CONFLICT DO NOTHING
-"""
 
 
 def cut(text: str) -> str:
-    """A task or a description as it is scored: the same however its file was saved."""
+    """A task or a description as it is scored: with normalised characters, and cut to length."""
     text = clean_text(text).replace("\ufeff", "").replace("\xa0", " ").replace("\r\n", "\n")
     return unicodedata.normalize("NFC", text).strip()[:MAX_CHARACTERS].rstrip()
 
@@ -31,11 +27,11 @@ def task_key(cut_text: str) -> bytes:
 
 
 def remember_task(session: Session, namespace_id: int, text: str) -> bytes | None:
-    """Add an already redacted task, in the caller's transaction. Its key; None if it is blank."""
+    """Add an already redacted task to the corpus. Returns its key, or None if it is blank."""
     if not (text := cut(text)):
         return None
     key = task_key(text)
-    if driver_connection(session).execute(_INSERT, [namespace_id, key, text]).rowcount:
+    if driver_connection(session).execute(queries.INSERT_TASK, [namespace_id, key, text]).rowcount:
         refresh_scores_later(session, namespace_id)
     return key
 

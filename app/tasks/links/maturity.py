@@ -12,23 +12,11 @@ from app.infra.db.tables import ReportTally, SearchDocument, Version, VersionKey
 from app.prompts import estimate_tokens
 from app.skill_format import SKILL_MD
 from app.skills.storage import load_files
-from app.tasks.links.reported_episode import ITS_RUN
+from app.tasks.links import queries
 from app.wire import Reply
 
 # Refinement has converged when a new version moves the score by less.
 SETTLED_CHANGE = 0.01
-# So many of a skill's newest reports may take their outcome from their episode.
-_RECENT_REPORTS = 2000
-
-# Agents report on a skill while they work, before they know how the task will end.
-_OUTCOMES_OF_EPISODES = text(f"""
-    SELECT x.principal_id,
-           count(*) FILTER (WHERE run.success), count(*) FILTER (WHERE NOT run.success)
-    FROM (SELECT * FROM experiences WHERE (namespace_id, skill_id) = (:namespace_id, :skill_id)
-          ORDER BY id DESC LIMIT {_RECENT_REPORTS}) x, LATERAL ({ITS_RUN}) run
-    WHERE x.number = :number AND x.outcome = 'unknown' AND x.status <> 'hidden'
-    GROUP BY x.principal_id
-""")
 
 
 class Maturity(Reply):
@@ -76,7 +64,7 @@ def _success_rate(session: Session, key: VersionKey) -> float | None:
     )
     won: Counter[int] = Counter()
     ended: Counter[int] = Counter()
-    for outcomes in (stated, _OUTCOMES_OF_EPISODES.bindparams(**key._asdict())):
+    for outcomes in (stated, text(queries.OUTCOMES_OF_EPISODES).bindparams(**key._asdict())):
         for principal_id, successes, failures in session.execute(outcomes):
             won[principal_id] += successes
             ended[principal_id] += successes + failures
@@ -85,7 +73,7 @@ def _success_rate(session: Session, key: VersionKey) -> float | None:
 
 
 def _cosine(session: Session, key: VersionKey, other: int) -> float:
-    """Of the term weights, which cover the whole text. An embedding reads only its start."""
+    """The cosine of two versions' term weights. An embedding would cover only the text's start."""
     before = aliased(SearchDocument)
     earlier = select(before.terms).filter_by(**key._replace(number=other)._asdict())
     distance = SearchDocument.terms.op("<=>", return_type=Float)(earlier.scalar_subquery())

@@ -1,11 +1,24 @@
-"""The SQL that turns reports into votes. Every report runs one of these statements."""
+"""The SQL that reads a report together with its episode, to cast votes and to count outcomes.
 
-from app.tasks.links.reported_episode import ITS_RUN
+Every report runs one of these statements.
+"""
 
 UNUSED_VALUE = -0.5
 MOST_RESTORED = 100
 
-# Of a report `x`, whose task `succeeded` or not. A failure alone says nothing about the skill.
+# The episode of a report `x`. A report creates the episode that it names, so if the row is missing
+# or newer than the report, that episode was deleted. A stub has no outcome, so it takes the first
+# one that its owner reported under the same id in another namespace.
+_EPISODE_OF_REPORT = """
+    SELECT id, task_key, coalesce(success, (
+        SELECT success FROM episodes
+        WHERE e.task IS NULL AND (owner_id, key) = (e.owner_id, e.key) AND success IS NOT NULL
+        ORDER BY finished_at LIMIT 1)) AS success
+    FROM episodes e
+    WHERE (namespace_id, key) = (x.namespace_id, x.episode) AND created_at <= x.created_at
+"""
+
+# The vote of a report `x`. A failed task alone says nothing about the skill, so it casts no vote.
 _VALUE = f"""
     CASE WHEN x.effect = 'hurt' THEN -1
          WHEN x.effect = 'unused' THEN {UNUSED_VALUE}
@@ -21,7 +34,7 @@ def _cast(which: str, *, lock: str = "FOR KEY SHARE", limit: int | str = "ALL") 
             (namespace_id, skill_id, experience_id, principal_id, task_key, episode_id, value)
         SELECT x.namespace_id, x.skill_id, x.id, x.principal_id, task.key, run.id, vote.value
         FROM (SELECT * FROM experiences r WHERE namespace_id = %(namespace)s AND {which}) x
-        LEFT JOIN LATERAL ({ITS_RUN} {lock}) run ON true,
+        LEFT JOIN LATERAL ({_EPISODE_OF_REPORT} {lock}) run ON true,
         LATERAL (
             SELECT key FROM tasks
             WHERE (namespace_id, key) = (x.namespace_id, coalesce(x.task_key, run.task_key))
@@ -37,11 +50,11 @@ def _cast(which: str, *, lock: str = "FOR KEY SHARE", limit: int | str = "ALL") 
 
 
 def _restore(which: str) -> str:
-    """The same, for those of a principal's reports that have no vote.
+    """Like `_cast`, for those of a principal's reports that have no vote.
 
-    The newest come first, so that no vote returns without the one that took it back. The lateral
-    joins keep that order, whereas sorting again would read and lock every report. What another
-    request is deleting, hiding or restoring is left, since waiting could deadlock with it.
+    The newest come first, so a vote never returns without the later vote that voided it. The
+    lateral joins keep that order, whereas sorting again would read and lock every report. Rows that
+    another request has locked are skipped, since waiting for them could deadlock.
     """
     without_a_vote = f"""
         {which} AND principal_id = %(principal)s AND NOT EXISTS (
@@ -63,3 +76,17 @@ RESTORE_ON_TASK = _restore("""
         JOIN experiences x ON (x.namespace_id, x.episode) = (e.namespace_id, e.key)
         WHERE (e.namespace_id, e.task_key) = (%(namespace)s, %(task)s) AND x.task_key IS NULL)
 """)
+
+# So many of a skill's newest reports may take their outcome from their episode.
+_RECENT_REPORTS = 2000
+
+# Agents often report on a skill before they know how the task will end. Such a report takes its
+# episode's outcome.
+OUTCOMES_OF_EPISODES = f"""
+    SELECT x.principal_id,
+           count(*) FILTER (WHERE run.success), count(*) FILTER (WHERE NOT run.success)
+    FROM (SELECT * FROM experiences WHERE (namespace_id, skill_id) = (:namespace_id, :skill_id)
+          ORDER BY id DESC LIMIT {_RECENT_REPORTS}) x, LATERAL ({_EPISODE_OF_REPORT}) run
+    WHERE x.number = :number AND x.outcome = 'unknown' AND x.status <> 'hidden'
+    GROUP BY x.principal_id
+"""

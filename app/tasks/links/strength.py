@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# A vote counts from the first likeness of tasks on, and in full from the second.
+# A vote's weight rises from 0 to 1 as its task's likeness rises from the first to the second.
 LEAST_LIKENESS = 0.4
 FULL_LIKENESS = 0.8
-# The most that a principal's further successes add, and again the most that further principals do.
+# A principal's further successes add at most this share to its best vote. Further principals add at
+# most the same share to the best principal's support.
 _MOST_ADDED = 0.25
 
 
@@ -20,37 +21,37 @@ class Vote(NamedTuple):
     principal_id: int
     task_key: bytes
     value: float
-    # Of the vote's task to the one that is asked about.
+    # How similar the vote's task is to the task that is asked about.
     likeness: float
 
 
 class Link(NamedTuple):
     # From 0 to 1. One success on the very same task gives 0.64.
     strength: float
-    # Of the closest task on which the skill worked.
+    # The likeness of the closest task on which the skill worked.
     likeness: float
-    # The share of the support that votes against have left.
+    # The share of the support that remains once the votes against are subtracted.
     standing: float
 
 
 def weigh(votes: Iterable[Vote]) -> Link:
     by_principal = defaultdict(list)
-    for vote in _still_held(votes):
+    for vote in _not_voided(votes):
         by_principal[vote.principal_id].append(vote)
     support, objection, likeness = [], 0.0, 0.0
     for own in by_principal.values():
         weights = [vote.value * _closeness(vote.likeness) for vote in own]
-        support.append(_best_and_a_little([weight for weight in weights if weight > 0]))
+        support.append(_best_plus_bonus([weight for weight in weights if weight > 0]))
         objection -= min(0, *weights)
         likeness = max([likeness, *(vote.likeness for vote in own if vote.value > 0)])
     if sum(support) <= objection:
         return Link(0, likeness, 0)
     standing = 1 - objection / sum(support)
-    return Link(standing * _best_and_a_little(support) / (1 + _MOST_ADDED) ** 2, likeness, standing)
+    return Link(standing * _best_plus_bonus(support) / (1 + _MOST_ADDED) ** 2, likeness, standing)
 
 
-def _still_held(votes: Iterable[Vote]) -> list[Vote]:
-    """A principal that changes its mind about a task takes back what it said before."""
+def _not_voided(votes: Iterable[Vote]) -> list[Vote]:
+    """When a principal's vote on a task changes sign, its earlier votes on that task are void."""
     held: dict[tuple[int, bytes], list[Vote]] = defaultdict(list)
     for vote in sorted(votes):
         earlier = held[vote.principal_id, vote.task_key]
@@ -64,6 +65,6 @@ def _closeness(likeness: float) -> float:
     return min(max((likeness - LEAST_LIKENESS) / (FULL_LIKENESS - LEAST_LIKENESS), 0), 1)
 
 
-def _best_and_a_little(weights: list[float]) -> float:
+def _best_plus_bonus(weights: list[float]) -> float:
     best = max(weights, default=0)
     return best and best * (1 + _MOST_ADDED * (1 - best / sum(weights)))

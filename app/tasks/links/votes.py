@@ -12,7 +12,7 @@ from app.infra.db.tables import Episode, Experience, LinkVote, Skill
 from app.infra.job_types import ConsolidateLinks
 from app.tasks.links import queries
 
-# Of votes: the principal, the skill and the task.
+# The principal, the skill and the task of each of some votes.
 Places = Sequence[Row[int, int, bytes]]
 _PLACE = (LinkVote.principal_id, LinkVote.skill_id, LinkVote.task_key)
 
@@ -29,7 +29,10 @@ def link_report(session: Session, entry: Experience) -> None:
 
 
 def unlink_reports(session: Session, skill: Skill, ids: Sequence[int]) -> None:
-    """Call once they are hidden or have lost their task, or their votes would be restored."""
+    """Delete these reports' votes.
+
+    Hide the reports or clear their tasks first, or the votes return.
+    """
     lost = session.execute(
         delete(LinkVote)
         .filter_by(namespace_id=skill.namespace_id, skill_id=skill.id)
@@ -40,7 +43,7 @@ def unlink_reports(session: Session, skill: Skill, ids: Sequence[int]) -> None:
 
 
 def link_run(session: Session, episodes: Sequence[Episode]) -> None:
-    """Its task or its outcome has become known, and earlier reports may have waited for that."""
+    """Cast the votes of the episodes' reports, which may have waited for a task or an outcome."""
     for episode in episodes:
         _cast(session, queries.CAST_FOR_EPISODE, episode.namespace_id, episode=episode.key)
 
@@ -51,7 +54,7 @@ def places_of_votes(session: Session, namespace_id: int, episode_ids: Sequence[i
 
 
 def restore_votes(session: Session, namespace_id: int, lost: Places) -> None:
-    """Votes have gone, and consolidation may have dropped others in their favour."""
+    """After votes were deleted, cast again those that consolidation dropped in their favour."""
     for principal, skill in {(place.principal_id, place.skill_id) for place in lost}:
         _cast(session, queries.RESTORE_ON_SKILL, namespace_id, principal=principal, skill=skill)
     for principal, task in {(place.principal_id, place.task_key) for place in lost}:

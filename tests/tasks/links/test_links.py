@@ -1,7 +1,7 @@
 import pytest
 
 from app.episodes.deletion import expire_episodes
-from app.tasks.corpus import task_index
+from app.tasks.corpus import queries as corpus_queries
 from app.tasks.links import consolidation
 from app.tasks.links.consolidation import consolidate_links, sweep_vectors
 from app.tasks.links.maturity import maturity
@@ -117,12 +117,12 @@ def test_one_principal_has_one_voice(server, agent, monkeypatch):
 
     # With many tasks the look-up goes through the HNSW index.
     compared = boost(agent)
-    monkeypatch.setattr(task_index, "MOST_COMPARED", 1)
-    task_index._others.cache_clear()
+    monkeypatch.setattr(corpus_queries, "MOST_COMPARED", 1)
+    corpus_queries.other_tasks.cache_clear()
     try:
         assert boost(agent) == compared > 0
     finally:
-        task_index._others.cache_clear()
+        corpus_queries.other_tasks.cache_clear()
 
 
 @pytest.mark.usefixtures("zorp")
