@@ -1,5 +1,6 @@
 import asyncio
 import runpy
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
@@ -136,3 +137,18 @@ def test_the_example_of_two_agents(run, client, capsys):
     assert (skill.author[-5:], entry.reporter[-6:]) == ("first", "second")
     assert (entry.outcome, entry.effect) == ("success", "helped")
     assert [token.name for token in client.list_tokens() if not token.revoked_at] == ["admin"]
+
+
+def test_totals_and_usage_are_shown(admin, client, run):
+    admin.serve()
+    admin.serve("idle", "Bake sourdough bread.")
+    counts = {"tokens": {"input": 1200, "output": 34}, "cost_usd": 0.5, "duration_seconds": 61}
+    signs, began = {"tests": "failed", "committed": False}, datetime.now(UTC) - timedelta(days=40)
+    client.record_episode("s1", agent="codex", skills_used=["hello"], signs=signs, **counts)
+    client.record_episode("s1", started_at=began, expects_outcome=False)
+
+    shown = " ".join(run("episode", "show", "s1").out.split())
+    assert "Outcome none Signs tests failed Tokens 1,200 input, 34 output, 1,234 total" in shown
+    assert "Cost $0.5000 Duration 61.0 s Used default/hello" in shown
+    assert "default/hello 0 0 1 0 1" in " ".join(run("usage", "--days", 60).out.split())
+    assert [skill["name"] for skill in run("usage", "--unused", "--json").json] == ["hello", "idle"]

@@ -58,6 +58,9 @@ def test_a_released_database_gives_the_same_answers_and_takes_new_work(schema, s
     ]
     expected = [line for line in intended("stored_replies") if line.startswith(f"{schema} ")]
     assert_intended("stored_replies", found, expected)
+    named = "SELECT count(DISTINCT (skill_id, episode)) FROM experiences WHERE episode IS NOT NULL"
+    counted = sum(skill["reported"] for skill in reader.items("/v1/usage", since="2000-01-01"))
+    assert 0 < counted == server.sql(named)[0][0]
     assert reader.search("rotate the logs", namespace="first")[0]["name"] == "rotate-logs"
 
     fill(start_server(with_worker=True), "second")

@@ -4,6 +4,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from sqlalchemy import select
+
 from app.access import Caller, find_namespace
 from app.access.credentials import authenticate, new_secret
 from app.access.namespaces import NewNamespace, create_namespace
@@ -12,12 +14,13 @@ from app.access.tokens import NewToken, create_token
 from app.cli.demo.examples import EXAMPLE_AUTHOR
 from app.cli.demo.simulation import model_of, simulate_failed_job, simulate_trial
 from app.cli.demo.story import ExampleSkill, Runs, read_story
+from app.cli.demo.usage import simulate_usage
 from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
 from app.errors import Conflict
 from app.evidence.experience.report import Report, report_experience
 from app.evidence.utility.jobs import refresh_utility
-from app.infra.db.tables import Role
+from app.infra.db.tables import Role, Skill, VersionKey
 from app.infra.registry import Registry
 from app.learning.curation.jobs import run_curation
 from app.learning.curation.manage import NewCuration, start_curation
@@ -48,10 +51,11 @@ def load_fleet(registry: Registry) -> None:
     agents = {n: _hire(registry, admin, f"example-agent-{n}", "agent") for n in _AGENTS}
     story = read_story()
 
-    _record_runs(registry, agents, story.runs)
     add_tasks(registry, agents[1], NewTasks(namespace=EXAMPLE_NAMESPACE, tasks=story.tasks))
     for skill in story.served:
         _serve(registry, agents, reviewer, skill)
+    simulate_usage(registry, agents, _served_versions(registry, namespace_id))
+    _record_runs(registry, agents, story.runs)
     for skill in story.pending:
         _publish(registry, agents, skill)
     create_feed(registry, reviewer, NewFeed(namespace=EXAMPLE_NAMESPACE))
@@ -98,6 +102,13 @@ def _serve(
                 model=model_of(agent),
             )
             report_experience(registry, agents[agent], path, report)
+
+
+def _served_versions(registry: Registry, namespace_id: int) -> list[VersionKey]:
+    served = select(Skill.namespace_id, Skill.id, Skill.served_version).order_by(Skill.id)
+    with registry.db.read() as session:
+        rows = session.execute(served.filter_by(namespace_id=namespace_id))
+        return [VersionKey(space, skill, number) for space, skill, number in rows if number]
 
 
 def _record_runs(registry: Registry, agents: dict[int, Caller], kinds: list[Runs]) -> None:

@@ -142,7 +142,8 @@ SCOPE = f"""
 """
 
 
-# Each version's SKILL.md, and whether it has lessons. Most have none, which saves a statement.
+# Each version's SKILL.md, whether it has lessons, its digest, and the number and size of its files.
+# Most have no lessons, which saves a statement.
 HINT_TEXTS = """
     SELECT v.namespace_id, v.skill_id, v.number, (
         SELECT content FROM blobs

@@ -1,7 +1,17 @@
 """The web console. A page parses, calls the same use cases as the API, and renders a template."""
 
 from app.web.console import assets
-from app.web.console.pages import admin, episodes, health, review, search, sign_in, skills, versions
+from app.web.console.pages import (
+    admin,
+    episodes,
+    health,
+    review,
+    search,
+    sign_in,
+    skills,
+    usage,
+    versions,
+)
 
 ROUTERS = [
     assets.router,
@@ -11,6 +21,7 @@ ROUTERS = [
     skills.router,
     versions.router,
     health.router,
+    usage.router,
     search.router,
     episodes.router,
     admin.router,

@@ -3,8 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from app.evidence.trials.views import LiftAtTime
+from app.evidence.usage.views import DayOfUsage
+
+_MAX_INTERVALS = 5
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,17 @@ def lift_chart(history: Sequence[LiftAtTime]) -> LiftChart | None:
 def lift_position(lift: float) -> str:
     """The lift's position, as a percentage of an axis from -1 to 1."""
     return f"{50 + 50 * min(max(lift, -1), 1):.1f}%"
+
+
+@dataclass(frozen=True)
+class UsageChart:
+    days: Sequence[DayOfUsage]
+    # The counts at which lines are drawn. The last is the top of the box.
+    ticks: range
+
+
+def usage_chart(days: Sequence[DayOfUsage]) -> UsageChart:
+    peak = max(1, *(max(day.offered, day.used) for day in days))
+    round_steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    step = next(step for step in round_steps if step * _MAX_INTERVALS >= peak)
+    return UsageChart(days, range(0, peak + step, step))

@@ -32,6 +32,8 @@ _environment = Environment(
 _environment.filters |= {
     "ago": wording.ago,
     "counted": wording.count,
+    "dollars": wording.dollars,
+    "duration": wording.duration,
     "json": partial(json.dumps, ensure_ascii=False),
     "lift_position": charts.lift_position,
     "markdown": render_markdown,
@@ -40,8 +42,10 @@ _environment.filters |= {
     "points": wording.points,
     "score": wording.score,
     "segment": partial(quote, safe=""),
+    "signs": wording.signs,
     "thousands": "{:,}".format,
     "timestamp": wording.timestamp,
+    "token_parts": wording.token_parts,
     "words": wording.words,
 }
 _environment.globals |= {

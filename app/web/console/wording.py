@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from app.episodes.views import Signs, TokenCounts
+
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
 _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
@@ -42,3 +44,28 @@ def points(lift: float | None) -> str:
 
 def words(code: str) -> str:
     return code.replace("_", " ").capitalize()
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return MISSING
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60:,} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{seconds:.3g} s"
+
+
+def token_parts(tokens: TokenCounts) -> str:
+    parts = tokens.model_dump(exclude={"total"}, exclude_none=True)
+    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in parts.items())
+
+
+def signs(given: Signs) -> list[str]:
+    """Such as "tests passed" and "committed"."""
+    return [name if value is True else f"{name} {value}" for name, value in given if value]

@@ -1,8 +1,8 @@
 """`/mcp`: the REST API's authentication and limits, in front of the MCP SDK's transport."""
 
 import json
-from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
@@ -15,13 +15,14 @@ from mcp.server.transport_security import TransportSecuritySettings
 from mcp_types import INVALID_REQUEST
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Forbidden, TooLarge, UnsupportedMediaType
+from app.errors import Forbidden, Invalid, TooLarge, UnsupportedMediaType
 from app.infra.registry import Registry
 from app.settings import Settings
 from app.web.http.authenticated_route import AuthenticatedRoute
 from app.web.http.bodies import BodyLimit, media_type, parse_json
 from app.web.http.error_replies import Problem
 from app.web.mcp.errors import describe_error
+from app.web.mcp.profiles import DEFAULT_PROFILE, PROFILES, Profile
 from app.web.mcp.server import build_server
 
 # Both paths are served, since a redirect would lose a proxy's prefix and some clients follow none.
@@ -38,28 +39,25 @@ class Endpoint:
 
     def __init__(self, registry: Registry) -> None:
         self._settings = registry.settings
-        self._transport = StreamableHTTPSessionManager(
-            build_server(registry),
-            stateless=True,
-            json_response=True,
-            # The SDK's check of Host is not needed, since a DNS-rebinding page still sends a
-            # foreign Origin, which `_serve` refuses.
-            security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-            # The route has already applied the real limit. This one is higher, since `_message`
-            # writes the JSON again, which can lengthen it.
-            max_request_body_size=8 * registry.settings.max_request_bytes,
-        )
+        self._transports = {name: _transport(registry, each) for name, each in PROFILES.items()}
         self.router = APIRouter(route_class=_Route, include_in_schema=False)
         for path in PATHS:
             self.router.add_api_route(path, self._serve, methods=["POST", "GET", "DELETE"])
 
-    def running(self) -> AbstractAsyncContextManager[None]:
-        return self._transport.run()
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for transport in self._transports.values():
+                await stack.enter_async_context(transport.run())
+            yield
 
     async def _serve(self, request: Request) -> Response:
         self._refuse_foreign_origin(request)
+        transport = self._transports.get(request.query_params.get("profile", DEFAULT_PROFILE))
+        if transport is None:
+            raise Invalid("invalid_request", f"`profile` must be one of: {', '.join(PROFILES)}.")
         body = await self._message(request) if request.method == "POST" else b""
-        return _Handover(self._transport.handle_request, body)
+        return _Handover(transport.handle_request, body)
 
     def _refuse_foreign_origin(self, request: Request) -> None:
         origin = request.headers.get("origin")
@@ -79,6 +77,20 @@ class Endpoint:
         message = parse_json(await request.body(), self._settings, _SEND_LESS)
         text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _transport(registry: Registry, profile: Profile) -> StreamableHTTPSessionManager:
+    return StreamableHTTPSessionManager(
+        build_server(registry, profile),
+        stateless=True,
+        json_response=True,
+        # The SDK's check of Host is not needed, since a DNS-rebinding page still sends a foreign
+        # Origin, which `_serve` refuses.
+        security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        # The route has already applied the real limit. This one is higher, since `_message` writes
+        # the JSON again, which can lengthen it.
+        max_request_body_size=8 * registry.settings.max_request_bytes,
+    )
 
 
 class _Route(AuthenticatedRoute):

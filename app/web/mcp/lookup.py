@@ -15,17 +15,14 @@ from app.skills.lookup import SkillPath
 from app.web.mcp.tool import Arguments
 from app.wire import Reference, VersionNumber
 
-Episode = Annotated[
-    EpisodeId | None, Field(description="The id that you made up for this task, if any.")
-]
-Offset = Annotated[int, Field(ge=0, description="Where to go on, as the last page said.")]
+Offset = Annotated[int, Field(ge=0)]
 
 
 class SkillArguments(Arguments):
-    namespace: Reference | None = Field(None, description="As search_skills gave it.")
-    name: Reference = Field(description="The skill's name.")
-    version: VersionNumber | None = Field(None, description="As search_skills gave it.")
-    episode: Episode = None
+    namespace: Reference | None = None
+    name: Reference
+    version: VersionNumber | None = None
+    episode: EpisodeId | None = None
 
     def skill(self, registry: Registry, caller: Caller) -> SkillPath:
         prefix, _, name = self.name.rpartition("/")

@@ -6,7 +6,7 @@ result or a recalled call unchanged, so those are accepted too.
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, WithJsonSchema
 
 from app.episodes.steps import Action, as_text
 from app.text import CleanText, clean_if_text
@@ -24,7 +24,7 @@ Done = Annotated[Action, BeforeValidator(_given), WithJsonSchema({"type": "strin
 
 
 class ReportedStep(RequestBody):
-    observation: Seen | None = Field(None, description="What you saw before it.")
-    action: Done = Field(description="The command or call, as you made it.")
+    observation: Seen | None = None
+    action: Done
     result: Seen | None = None
     subtask: CleanText | None = None

@@ -16,6 +16,9 @@ from app.infra.registry import Registry
 from app.web.http.error_replies import invalid_request
 from app.wire import RequestBody
 
+_READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = types.ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+
 
 class Arguments(RequestBody):
     @model_validator(mode="before")
@@ -51,13 +54,8 @@ class Tool(Generic[Given]):
             name=self.name,
             title=self.title,
             description=self.description,
-            input_schema=plain_schema(self.arguments),
-            annotations=types.ToolAnnotations(
-                read_only_hint=self.role == "reader",
-                destructive_hint=False,
-                idempotent_hint=True,
-                open_world_hint=False,
-            ),
+            input_schema=_outline(plain_schema(self.arguments)),
+            annotations=_READS if self.role == "reader" else _ADDS,
         )
 
     def call(
@@ -73,3 +71,21 @@ class Tool(Generic[Given]):
             key = RequestKey(caller.request_key.key, given.fingerprint())
             caller = replace(caller, request_key=key)
         return self.run(registry, caller, given)
+
+
+def _outline(schema: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+    """Some agents send every schema with each request to their model, so a schema stays short.
+
+    It keeps names, types, choices, defaults and the descriptions of the arguments themselves.
+    Limits are left to the error that a call gets if it passes one.
+    """
+    kept = {"type", "enum", "default", "required"} | ({"description"} if depth == 1 else set())
+    outline = {key: value for key, value in schema.items() if key in kept}
+    if "items" in schema:
+        outline["items"] = _outline(schema["items"], depth + 1)
+    if "properties" in schema:
+        parts = schema["properties"].items()
+        outline["properties"] = {name: _outline(part, depth + 1) for name, part in parts}
+    elif schema.get("additionalProperties"):
+        outline["additionalProperties"] = True
+    return outline

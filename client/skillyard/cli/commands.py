@@ -36,6 +36,7 @@ COMMANDS = {
     "inductions": "induction:inductions",
     "sources": "induction:sources",
     "evidence": "evidence:evidence",
+    "usage": "usage:usage",
     "transfer": "evidence:transfer",
     "audit": "audit:audit",
     "doctor": "doctor:doctor",

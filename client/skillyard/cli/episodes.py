@@ -15,7 +15,7 @@ from skillyard.cli.shared import (
     namespace_option,
     text_or_stdin,
 )
-from skillyard.models import EpisodeState, ToolCall
+from skillyard.models import Episode, EpisodeState, ToolCall
 
 Id = Annotated[str, typer.Argument(metavar="ID", envvar="SKILLYARD_EPISODE")]
 Home = Annotated[str | None, namespace_option("The episode's; otherwise `default`.")]
@@ -73,17 +73,24 @@ def list_episodes(
         bool | None, typer.Option("--success/--failure", help="Only those that ended so.")
     ] = None,
     model: str | None = None,
+    agent: Annotated[str | None, typer.Option(help="Such as claude-code.")] = None,
+    project: str | None = None,
     limit: Limit = 50,
     as_json: Json = False,
 ) -> None:
     """List episodes, newest first. Agents see their own, and reviewers all."""
     with connect() as client:
-        found = client.list_episodes(namespace=namespace, success=success, model=model)
+        found = client.list_episodes(
+            namespace=namespace, success=success, model=model, agent=agent, project=project
+        )
         episodes = list(islice(found, limit))
     if as_json:
         print_json(episodes)
         return
-    rows = ((e.namespace, e.id, e.created_at, e.owner, _outcome(e), e.task) for e in episodes)
+    rows = (
+        (e.namespace, e.id, e.started_at or e.created_at, e.owner, _outcome(e), e.task)
+        for e in episodes
+    )
     print_table(("namespace", "id", "started", "owner", "outcome", "task"), rows, "No episodes.")
 
 
@@ -99,9 +106,13 @@ def show(id: Id, namespace: Home = None, as_json: Json = False) -> None:
         {
             "Task": episode.task,
             "Owner": episode.owner,
+            "Agent": episode.agent,
             "Model": episode.model,
-            "Started": episode.created_at,
+            "Project": episode.project,
+            "Started": episode.started_at or episode.created_at,
             "Outcome": _outcome(episode),
+            **_totals(episode),
+            **_skills(episode),
         }
     )
     for number, step in enumerate(episode.steps, 1):
@@ -124,4 +135,29 @@ def delete(
 
 
 def _outcome(episode: EpisodeState) -> str:
-    return "open" if episode.success is None else "success" if episode.success else "failure"
+    if episode.success is None:
+        return "open" if episode.expects_outcome else "none"
+    return "success" if episode.success else "failure"
+
+
+def _totals(episode: EpisodeState) -> dict[str, object]:
+    signs = [name if v is True else f"{name} {v}" for name, v in episode.signs or () if v]
+    tokens = episode.tokens.model_dump(exclude_none=True) if episode.tokens else {}
+    cost, seconds = episode.cost_usd, episode.duration_seconds
+    return {
+        "Signs": signs or None,
+        "Tokens": [f"{n:,} {name.replace('_', ' ')}" for name, n in tokens.items()] or None,
+        "Cost": None if cost is None else f"${cost:,.4f}",
+        "Duration": None if seconds is None else f"{seconds:,.1f} s",
+        "Tool calls": episode.tool_calls,
+    }
+
+
+def _skills(episode: Episode) -> dict[str, object]:
+    return {
+        contact.capitalize(): [
+            f"{skill.namespace}/{skill.name}" for skill in episode.skills if getattr(skill, contact)
+        ]
+        or None
+        for contact in ("offered", "withheld", "used", "reported")
+    }

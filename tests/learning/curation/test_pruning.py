@@ -53,6 +53,23 @@ def test_a_failing_skill_is_proposed_again_only_on_new_evidence_and_loses_nothin
     assert causes(reviewer) == {}
 
 
+def test_use_without_reports_shows_which_skills_are_unused(server, reviewer, agent, monkeypatch):
+    monkeypatch.setattr(pruning, "MIN_NAMESPACE_REPORTS", 2)
+    reviewer.serve("installed", "Refund a customer's order.", "Press Refund.")
+    reviewer.serve("offered", "Collimate a Newtonian telescope mirror.", "Turn the screws.")
+    reviewer.serve("idle", "Bake sourdough bread.", "Feed the starter.")
+    server.sql("UPDATE versions SET decided_at = now() - interval '100 days'")
+    agent.search("collimate a telescope mirror", episode="s0")
+    for id in ("s1", "s2"):
+        counts = {"agent": "codex", "skills_used": ["installed"]}
+        ok(agent.put(f"/v1/episodes/default/{id}", json=counts))
+
+    server.configure(episode_retention_days=30)
+    assert causes(reviewer) == {}
+    server.configure(episode_retention_days=0)
+    assert causes(reviewer) == {"idle": "unused"}
+
+
 def test_unused_and_off_topic_skills_are_proposed(server, reviewer, agent, monkeypatch):
     used = reviewer.serve("refund", "Refund a customer's order.", "Open the order. Press Refund.")
     reviewer.serve("cancel", "Cancel a customer's order.", "Find it, then choose Cancel.")

@@ -60,6 +60,32 @@ def test_tools_are_described_plainly_and_listed_by_role(agent, reader, connect):
         assert reading.error(name).startswith("role_required")
 
 
+@pytest.mark.parametrize(("path", "limit"), [("/mcp", 6500), ("/mcp?profile=hooks", 3400)])
+def test_the_list_of_tools_stays_small(agent, connect, path, limit):
+    tools = connect(agent, path=path).tools().values()
+    sent_to_a_model = [[tool.name, tool.description, tool.input_schema] for tool in tools]
+    assert len(json.dumps(sent_to_a_model, separators=(",", ":"))) < limit
+
+
+def test_with_hooks_use_is_counted_and_nothing_asks_for_an_outcome(reviewer, agent, connect):
+    name = reviewer.serve(**SKILL)["name"]
+    model = connect(agent, path="/mcp?profile=hooks")
+    said = [
+        model.client.instructions,
+        model.tools(),
+        model.call("search_skills", task=SKILL["description"], episode="s1"),
+        model.call("get_skill", name=name, episode="s1"),
+        model.call(
+            "report_experience", name=name, episode="s1", outcome="unknown", effect="unused"
+        ),
+    ]
+    assert "finish_episode" not in str(said)
+    episode = agent.read("/v1/episodes/default/s1")
+    assert not episode["expects_outcome"]
+    assert [(s["offered"], s["used"], s["reported"]) for s in episode["skills"]] == [(True,) * 3]
+    assert "hooks" in agent.post("/mcp?profile=hook", json={}).json()["detail"]
+
+
 def test_search_gives_what_rest_gives(reviewer, reader, connect):
     reviewer.serve(**SKILL)
     reviewer.serve("merge-pdfs", "Merge PDF files into one.", "Use qpdf.")

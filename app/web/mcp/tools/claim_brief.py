@@ -1,5 +1,3 @@
-from pydantic import Field
-
 from app.access import Caller
 from app.infra.db.paging import MAX_PAGE_SIZE
 from app.infra.registry import Registry
@@ -16,7 +14,7 @@ _MAX_READ = 20
 
 class ClaimBrief(Arguments):
     namespace: Reference | None = None
-    name: Reference | None = Field(None, description="Leave it out for the one in most need.")
+    name: Reference | None = None
 
 
 def claim_brief(registry: Registry, caller: Caller, given: ClaimBrief) -> str:
@@ -56,8 +54,7 @@ def _neediest(registry: Registry, caller: Caller, namespace: str | None) -> Skil
 TOOL = Tool(
     "claim_brief",
     "Claim a skill to repair",
-    "Only when asked to improve the library: take on a skill that agents have had trouble with, "
-    "and read what goes wrong, how often, with examples.",
+    "Only if asked to improve the library: take on a failing skill, and read why.",
     ClaimBrief,
     claim_brief,
     role="agent",

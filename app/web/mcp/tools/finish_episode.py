@@ -1,7 +1,5 @@
 from typing import Any
 
-from pydantic import Field
-
 from app.access import Caller
 from app.episodes.ownership import EpisodeId
 from app.episodes.parts import start_of_last_steps
@@ -16,14 +14,12 @@ from app.wire import ModelName, Reference
 
 
 class FinishEpisode(Arguments):
-    episode: EpisodeId = Field(description="The id that you gave search_skills.")
-    task: CleanText = Field(description="What you set out to do.")
-    success: bool = Field(description="Whether the task was achieved. It cannot be changed.")
-    steps: list[ReportedStep] | None = Field(
-        None, description="What you did, for others to learn from."
-    )
-    namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")
-    model: ModelName | None = Field(None, description="Your model's name.")
+    episode: EpisodeId
+    task: CleanText
+    success: bool
+    steps: list[ReportedStep] | None = None
+    namespace: Reference | None = None
+    model: ModelName | None = None
 
 
 def finish_episode(registry: Registry, caller: Caller, given: FinishEpisode) -> dict[str, Any]:
@@ -45,9 +41,7 @@ def finish_episode(registry: Registry, caller: Caller, given: FinishEpisode) -> 
 TOOL = Tool(
     "finish_episode",
     "Finish an episode",
-    "Record how a task ended. Call it once for each episode id, also if you failed or found no "
-    "skill: the registry compares outcomes to learn which skills help, and counts an episode that "
-    "is never finished as a failure.",
+    "Record a task's outcome, once, even with no skill. Silence counts as failure.",
     FinishEpisode,
     finish_episode,
     role="agent",

@@ -16,14 +16,12 @@ from app.wire import Reference
 
 
 class GetContext(Arguments):
-    episode: EpisodeId = Field(description="Your id for this task, or one handed over to you.")
-    task: CleanText | None = Field(
-        None, description="Needed the first time: it starts the episode."
-    )
-    observation: Seen | None = Field(None, description="What you see now.")
-    subtask: CleanText | None = Field(None, description="The part that you are at.")
+    episode: EpisodeId
+    task: CleanText | None = Field(None, description="Needed the first time.")
+    observation: Seen | None = None
+    subtask: CleanText | None = None
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=100, le=1_000_000)
-    namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")
+    namespace: Reference | None = None
 
 
 def get_context(registry: Registry, caller: Caller, given: GetContext) -> str:
@@ -41,9 +39,7 @@ def get_context(registry: Registry, caller: Caller, given: GetContext) -> str:
 TOOL = Tool(
     "get_context",
     "Get context",
-    "Get what matters for your next step, within a token budget: your saved notes and steps, "
-    "workflows and rules that fit, and what others did in a state like yours. Call it when you "
-    "start or resume a task of many steps. End the episode with finish_episode.",
+    "Start or resume a long task: get your notes, and workflows and rules that fit.",
     GetContext,
     get_context,
     role="agent",

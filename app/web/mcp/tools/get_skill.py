@@ -17,7 +17,7 @@ _OUR_WARNINGS = ("callee_", "merged", "retired")
 
 
 class GetSkill(SkillArguments):
-    task: CleanText | None = Field(None, description="Your task, to choose the lessons that fit.")
+    task: CleanText | None = Field(None, description="Chooses the lessons.")
     offset: Offset = 0
 
 
@@ -53,9 +53,7 @@ def _document(skill: SkillView) -> str:
 TOOL = Tool(
     "get_skill",
     "Read a skill",
-    "Read a skill: its instructions, the list of its files, and lessons from agents that used it. "
-    "Pass the namespace, name and version that search_skills gave, and your episode id. A long "
-    "skill comes in pages.",
+    "Read a skill that search gave: its instructions, files and lessons.",
     GetSkill,
     get_skill,
 )

@@ -1,8 +1,6 @@
 import hashlib
 import json
 
-from pydantic import Field
-
 from app.access import Caller
 from app.episodes.skills import record_versions
 from app.infra.registry import Registry
@@ -15,7 +13,7 @@ from app.web.mcp.untrusted_text import heading, page
 
 
 class GetFile(SkillArguments):
-    path: CleanText = Field(description="As get_skill lists it.")
+    path: CleanText
     offset: Offset = 0
 
 
@@ -43,8 +41,7 @@ def get_skill_file(registry: Registry, caller: Caller, given: GetFile) -> str:
 TOOL = Tool(
     "get_skill_file",
     "Read a skill's file",
-    "Read one of a skill's files, such as a script or a reference, when the skill points you to "
-    "it. A long file comes in pages, and a binary one is only described.",
+    "Read a file that get_skill lists.",
     GetFile,
     get_skill_file,
 )

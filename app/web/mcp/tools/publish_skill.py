@@ -17,25 +17,23 @@ _MAX_LISTED = 10
 
 
 class PublishSkill(Arguments):
-    name: str | None = Field(None, description="Such as retry-after-429.")
-    description: str = Field(description="What it does and when to use it. Search reads this most.")
-    body: str = Field(description="Markdown: the steps, the pitfalls, and how to check the result.")
-    namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")
+    name: str | None = None
+    description: str = Field(description="What it does and when to use it.")
+    body: str
+    namespace: Reference | None = None
     kind: Kind = "text"
     granularity: Granularity | None = None
-    files: list[SubmittedFile] = Field([], description="Scripts and references, beside SKILL.md.")
+    files: list[SubmittedFile] = Field([])
     steps: list[dict[str, Any]] | None = Field(
-        None,
-        description="For a workflow: each is {action}, whose strings may hold {variable}, or a "
-        "call {skill, version, arguments}.",
+        None, description="A workflow's {action} or {skill, version, arguments}."
     )
-    variables: list[Variable] | None = Field(None, description="By default all that `steps` use.")
+    variables: list[Variable] | None = None
     # Unlike over REST, it defaults to 0, which means a new skill. So neither a late retry nor a
     # clash of names can replace newer work.
     base_version: int = Field(
-        0, ge=0, le=MAX_INT32, description="To revise a skill, the version that you started from."
+        0, ge=0, le=MAX_INT32, description="To revise: the version read. Resend all, files too."
     )
-    model: ModelName | None = Field(None, description="Your model's name.")
+    model: ModelName | None = None
 
 
 def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> dict[str, Any]:
@@ -78,10 +76,7 @@ def _advice(published: Published) -> str:
 TOOL = Tool(
     "publish_skill",
     "Publish a skill",
-    "Share something that you worked out, and that search_skills did not have. Write one general "
-    "note for each sub-task, not the story of your task: put placeholders for names, paths and "
-    "values, and include no secrets. To revise a skill, send all of it again, files too, with its "
-    "name and `base_version`. It may have to wait for a reviewer.",
+    "Share a reusable procedure for one sub-task, with placeholders for values and no secrets.",
     PublishSkill,
     publish_skill,
     role="agent",

@@ -22,11 +22,11 @@ _SHOWN = {"action", "element", "result", "succeeded", "failed", "target_visible"
 
 
 class Recall(Arguments):
-    observation: Seen = Field(description="What you see now: a page, text or a tool's result.")
-    goal: CleanText = Field(description="Your task.")
-    previous_action: Done | None = Field(None, description="What you did last.")
-    episode: EpisodeId | None = Field(None, description="Your episode's id, if you have one.")
-    namespace: Reference | None = Field(None, description="By default, all that you may read.")
+    observation: Seen
+    goal: CleanText
+    previous_action: Done | None = None
+    episode: EpisodeId | None = None
+    namespace: Reference | None = None
     limit: int = Field(5, ge=1, le=MAX_LIMIT)
 
 
@@ -47,9 +47,7 @@ def _brief(recalled: RecalledAction) -> dict[str, Any]:
 TOOL = Tool(
     "recall_actions",
     "Recall actions",
-    "See what other agents did in a state like yours, what happened next, and how their runs "
-    "ended. Call it when you are unsure of your next step in an interface or with a tool. Results "
-    "are best first; none means that the state is unfamiliar.",
+    "Unsure of your next step? See what others did in a like state, and how it ended.",
     Recall,
     recall_actions,
 )

@@ -14,16 +14,18 @@ from app.wire import ModelName
 
 
 class ReportExperience(SkillArguments):
-    outcome: Outcome = Field(description="How the task ended.")
-    effect: Effect | None = Field(None, description="What the skill did for it.")
+    outcome: Outcome
+    effect: Effect | None = None
     note: CleanText | None = Field(
-        None, description="One general lesson for the next agent. No secrets or private data."
+        None, description="A lesson that the skill lacks. No private data."
     )
-    task: CleanText | None = Field(None, description="The task, in a sentence.")
-    model: ModelName | None = Field(None, description="Your model's name.")
+    task: CleanText | None = None
+    model: ModelName | None = None
 
 
-def report(registry: Registry, caller: Caller, given: ReportExperience) -> dict[str, Any]:
+def report(
+    registry: Registry, caller: Caller, given: ReportExperience, *, finishes: bool = True
+) -> dict[str, Any]:
     path = given.skill(registry, caller)
     if given.episode is None and caller.request_key is None:
         # MCP has no idempotency key. Without an episode id either, a retry can be recognised only
@@ -33,7 +35,7 @@ def report(registry: Registry, caller: Caller, given: ReportExperience) -> dict[
     fields = given.model_dump(exclude={"namespace", "name"})
     entry = report_experience(registry, caller, path, Report(**fields))
     steps = ["The note waits for a reviewer."] if entry.status == "pending" else []
-    if given.episode:
+    if given.episode and finishes:
         steps.append("Call finish_episode once you have reported on each skill that you read.")
     reply = entry.model_dump(include={"namespace", "name", "version", "id", "outcome"})
     return reply | {"next": " ".join(steps) or None}
@@ -42,9 +44,7 @@ def report(registry: Registry, caller: Caller, given: ReportExperience) -> dict[
 TOOL = Tool(
     "report_experience",
     "Report on a skill",
-    "After a task, say how it went with one skill. Call it for each skill that you read, also if "
-    "the task failed or the skill was no use. Add a note only if you learned something that the "
-    "skill does not say. The same report, sent again, counts once.",
+    "After a task, report on each skill that you read, even if it failed.",
     ReportExperience,
     report,
     role="agent",

@@ -1,7 +1,5 @@
 from typing import Any
 
-from pydantic import Field
-
 from app.access import Caller
 from app.infra.registry import Registry
 from app.learning.curation.refinement.methods import Revision, submit_revision
@@ -12,7 +10,7 @@ from app.wire import Reference
 
 class ReviseSkill(Revision, Arguments):
     namespace: Reference | None = None
-    name: Reference = Field(description="The skill's name.")
+    name: Reference
 
 
 def revise_skill(registry: Registry, caller: Caller, given: ReviseSkill) -> dict[str, Any]:
@@ -26,8 +24,7 @@ def revise_skill(registry: Registry, caller: Caller, given: ReviseSkill) -> dict
 TOOL = Tool(
     "revise_skill",
     "Propose a repair",
-    "Answer a brief from claim_brief. Send only what changes, such as the whole new `body`, and "
-    "your `reasons`. It waits for a reviewer.",
+    "Answer claim_brief. Send only the fields that change, each whole.",
     ReviseSkill,
     revise_skill,
     role="agent",

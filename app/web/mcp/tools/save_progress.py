@@ -18,13 +18,11 @@ from app.wire import MAX_INT32, Reference
 
 
 class SaveProgress(Arguments):
-    episode: EpisodeId = Field(description="The id that you gave get_context.")
-    steps: list[ReportedStep] = Field([], description="Those since you last saved.")
+    episode: EpisodeId
+    steps: list[ReportedStep] = Field([])
     steps_before: int = Field(0, ge=0, le=MAX_INT32, description="How many are saved already.")
-    scratchpad: CleanText | None = Field(
-        None, description="Findings and what is left to do. It replaces your earlier notes."
-    )
-    namespace: Reference | None = Field(None, description="Leave it out, unless told which to use.")
+    scratchpad: CleanText | None = Field(None, description="Replaces earlier notes.")
+    namespace: Reference | None = None
 
 
 def save_progress(registry: Registry, caller: Caller, given: SaveProgress) -> dict[str, Any]:
@@ -44,8 +42,7 @@ def save_progress(registry: Registry, caller: Caller, given: SaveProgress) -> di
 TOOL = Tool(
     "save_progress",
     "Save progress",
-    "Save steps and notes of a running episode, so that you or another agent can resume it with "
-    "get_context.",
+    "Save new steps and notes, to resume with get_context.",
     SaveProgress,
     save_progress,
     role="agent",

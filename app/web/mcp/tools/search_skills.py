@@ -17,27 +17,25 @@ _NOTHING = "No skill fits. Do the task without one."
 
 
 class Search(Arguments):
-    task: CleanText = Field(description="The task, in a sentence or more. Or a skill's name.")
-    episode: EpisodeId | None = Field(
-        None, description="A new, random id for this task. If you give one, call finish_episode."
-    )
-    subtasks: list[CleanText] = Field(
-        [], max_length=MAX_SUBTASKS, description="Steps of a long task. Each gets its own skills."
-    )
-    namespace: Reference | None = Field(None, description="By default, all that you may read.")
+    task: CleanText
+    episode: EpisodeId | None = None
+    subtasks: list[CleanText] = Field([], max_length=MAX_SUBTASKS)
+    namespace: Reference | None = None
     kind: Kind | None = None
     limit: int = Field(5, ge=1, le=MAX_LIMIT)
-    min_confidence: float = Field(
-        DEFAULT_MIN_CONFIDENCE, ge=0, le=1, description="0 also gives skills that hardly fit."
-    )
+    min_confidence: float = Field(DEFAULT_MIN_CONFIDENCE, ge=0, le=1)
     max_tokens: Annotated[int, Field(ge=1, le=1_000_000)] | None = Field(
-        None, description="Also give the skills' text, as `prompt`, within this budget."
+        None, description="Also give their text."
     )
 
 
-def search_skills(registry: Registry, caller: Caller, given: Search) -> dict[str, Any]:
+def search_skills(
+    registry: Registry, caller: Caller, given: Search, *, finishes: bool = True
+) -> dict[str, Any]:
     options = given.model_dump(exclude={"task"})
-    reply = search(registry, caller, SearchRequest(q=given.task, **options))
+    reply = search(
+        registry, caller, SearchRequest(q=given.task, expects_outcome=finishes, **options)
+    )
     # A sub-task's own list can hold more than the merged one.
     results: dict[tuple[str, str], dict[str, Any]] = {}
     for result in reply.results:
@@ -72,9 +70,7 @@ def _brief(result: SearchResult) -> dict[str, Any]:
 TOOL = Tool(
     "search_skills",
     "Search skills",
-    "Find skills for a task: procedures that worked for others. Call it before you start any task "
-    "that is not trivial. Results are best first; none means that nothing fits. `evidence`, where "
-    "present, is what trials showed. Then read those that fit with get_skill.",
+    "Find skills (procedures that worked for others) before a task. Best first; none may fit.",
     Search,
     search_skills,
 )
