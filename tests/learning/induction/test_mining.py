@@ -239,3 +239,9 @@ def test_a_value_that_three_unrelated_tasks_share_stays():
     assert "express" not in repr(induce(moving("the lamp", *each) for each in people))
     people.append(("user_303", "Cy Roy", "ash"))
     assert "express" in repr(induce(moving("the lamp", *each) for each in people))
+
+
+def test_a_sites_address_does_not_relate_its_tasks():
+    menu = ui("click", "link", "My Orders", result="Now at http://shop.example:7770/orders")
+    runs = [run | {"steps": [menu, *run["steps"]]} for run in map(look_up, PRODUCTS[:2])]
+    assert "My Orders" in procedure(induce(runs)[0])

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from app.episodes.recall_index.entries import TakenStep
+from app.episodes.recall_index.states import leaves
 from app.episodes.relatedness import Subject, read_subject
 from app.episodes.steps import Step
 from app.learning.induction.mining.cleaning import error_of, is_talk, useful_positions
@@ -36,6 +37,7 @@ _SUBJECT_TEXT = 4000
 _TITLE = re.compile(r"^(?:Title: *|RootWebArea ['\"])([^\n'\"]{1,200})", re.MULTILINE)
 _TITLE_PARTS = re.compile(r" [·/|\u2013\u2014-] ")
 _HOST = re.compile(r"https?://([^/\s'\"]+)")
+_HOST_OR_FRAGMENT = re.compile(r"""https?://[^/\s'"]+|#\w+=[^\s'"]*""")
 
 
 class Origin(NamedTuple):
@@ -112,7 +114,7 @@ def read_run(id: int, task: str, success: bool | None, steps: Sequence[Step]) ->
         elif name and (error := error_of(step)):
             errors[name] = error[:MAX_VALUE]
     opening = (steps[0].observation or "") if steps else ""
-    subject = read_subject(task[:_MAX_TASK], [_taken(step) for step in steps[:_SUBJECT_STEPS]])
+    subject = read_subject(task[:_MAX_TASK], [*map(_without_sites, steps[:_SUBJECT_STEPS])])
     return Run(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves, subject)
 
 
@@ -131,9 +133,14 @@ def is_command(argument: str) -> bool:
     return argument in (TEXT, "command", "cmd")
 
 
-def _taken(step: Step) -> TakenStep:
+def _without_sites(step: Step) -> TakenStep:
+    """A port has digits as an id does, and would relate all of a site's episodes to each other."""
     action = step.action if isinstance(step.action, str) else step.action.model_dump()
-    seen, result = (text and text[:_SUBJECT_TEXT] for text in (step.observation, step.result))
+    said = " ".join(value for _, value in leaves(action))
+    action, seen, result = (
+        _HOST_OR_FRAGMENT.sub("", (text or "")[:_SUBJECT_TEXT])
+        for text in (said, step.observation, step.result)
+    )
     return TakenStep(action, seen, result=result)
 
 

@@ -41,7 +41,7 @@ class Task:
 
 def are_unrelated(tasks: Iterable[Task], needed: int = UNRELATED_FOR_WORDING) -> bool:
     """Whether `needed` of the tasks are unrelated, so that what they share belongs to none."""
-    return has_unrelated((task.marks for task in tasks), needed)
+    return _has_unrelated((task.marks for task in tasks), needed)
 
 
 def find_tasks(runs: Sequence[Run]) -> list[Task]:
@@ -65,6 +65,11 @@ def find_tasks(runs: Sequence[Run]) -> list[Task]:
     return tasks
 
 
+def _has_unrelated(marks: Iterable[Marks], needed: int) -> bool:
+    # The choice is greedy, and a task with few marks rules out few others.
+    return has_unrelated(sorted(marks, key=len), needed)
+
+
 def _key(run: Run) -> str:
     return " ".join(words(run.task))
 
@@ -75,7 +80,7 @@ def _private_words(runs: Sequence[Run], marks: Sequence[Marks]) -> set[str]:
     for run, own in zip(runs, marks, strict=True):
         for word in set(words(run.task)):
             holders[word].append(own)
-    return {word for word in holders if not has_unrelated(holders[word], UNRELATED_FOR_WORDING)}
+    return {word for word in holders if not _has_unrelated(holders[word], UNRELATED_FOR_WORDING)}
 
 
 def _analyse(texts: list[str], reused: list[bool], private: set[str]) -> list[Task]:
