@@ -13,8 +13,9 @@ from app.evidence.utility.sample import count_sampled, load_sample
 from app.evidence.utility.vectors import embed_descriptions
 from app.infra.db.tables import EmbeddingModel, Utility, UtilityVerdict, Version
 from app.infra.registry import Registry
+from app.skill_format import Package
 from app.skills.lookup import SkillPath, find_content, find_skill, versions_of, visible_to
-from app.skills.publish import Published
+from app.skills.publish import Published, publish
 from app.skills.search_index.models import Model, active_model
 from app.skills.views import VersionRef
 from app.wire import VersionNumber
@@ -53,8 +54,24 @@ def get_utility(
     return UtilityView(**named, task_count=count_sampled(registry, skill.namespace_id))
 
 
-def with_utility(registry: Registry, published: Published) -> Published:
-    """Fill in a publish reply. What cannot be scored now is left to the job that it queued."""
+def publish_and_score(
+    registry: Registry,
+    caller: Caller,
+    namespace_name: str | None,
+    package: Package,
+    base_version: int | None,
+    author_model: str | None,
+) -> Published:
+    """An author's publish, whose reply includes the version's utility.
+
+    `app.skills` is a lower layer than scoring, so `publish` itself only queues a job for that.
+    """
+    published = publish(registry, caller, namespace_name, package, base_version, author_model)
+    return _with_utility(registry, published)
+
+
+def _with_utility(registry: Registry, published: Published) -> Published:
+    """A version that cannot be scored now is left to the job that its publish queued."""
     names = {"namespace": published.namespace, "name": published.name, "number": published.version}
     with registry.db.driver() as connection:
         row = connection.execute(PUBLISHED_SCORES, names).fetchone()

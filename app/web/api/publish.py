@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from app.access import Caller
 from app.errors import Invalid, UnsupportedMediaType
-from app.evidence.utility.version_scores import with_utility
+from app.evidence.utility.version_scores import publish_and_score
 from app.infra.registry import Registry
 from app.settings import MIB, Settings
 from app.skill_format import Limits, Package, from_archive, from_markdown
-from app.skills.publish import Published, publish, require_publisher
+from app.skills.publish import Published, require_publisher
 from app.skills.submission import BaseVersion, Submission
 from app.web.http.authenticated_route import AuthenticatedRoute, CurrentCaller, CurrentRegistry
 from app.web.http.bodies import BodyLimit, media_type, parse_json
@@ -96,11 +96,11 @@ def publish_skill(
 ) -> Published:
     """Publish a version, from JSON fields, a SKILL.md or an archived skill folder."""
     package, options = read_package(registry, caller, request, body, query)
-    published = publish(
+    published = publish_and_score(
         registry, caller, options.namespace, package, options.base_version, options.model
     )
     response.status_code = 201 if published.created else 200
-    return with_utility(registry, published)
+    return published
 
 
 def read_package(

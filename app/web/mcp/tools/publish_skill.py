@@ -3,11 +3,11 @@ from typing import Any
 from pydantic import Field
 
 from app.access import Caller
-from app.evidence.utility.version_scores import with_utility
+from app.evidence.utility.version_scores import publish_and_score
 from app.infra.registry import Registry
 from app.skill_format import Granularity, Kind, Limits
 from app.skill_format.workflows import Variable, build_workflow
-from app.skills.publish import Published, publish, require_publisher
+from app.skills.publish import Published, require_publisher
 from app.skills.submission import Submission, SubmittedFile
 from app.web.mcp.lookup import place_to_publish
 from app.web.mcp.tool import Arguments, Tool
@@ -43,8 +43,9 @@ def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> di
     if given.steps:
         fields |= dict(build_workflow(given.steps, given.variables))
     package = Submission(**fields).to_package(Limits.from_settings(registry.settings))
-    published = publish(registry, caller, namespace, package, given.base_version, given.model)
-    published = with_utility(registry, published)
+    published = publish_and_score(
+        registry, caller, namespace, package, given.base_version, given.model
+    )
     findings = [
         f"{finding.file}:{finding.line}: {finding.message}"
         for finding in sorted(published.findings, key=lambda finding: not finding.blocking)
