@@ -10,36 +10,51 @@ def steps(*actions):
     return [{"action": action, "result": f"Did {action}."} for action in actions]
 
 
-def test_each_part_has_its_own_rule_and_another_principal_resumes(server, agent, reviewer):
-    def memory(user=agent):
-        return user.read(f"{RUN}/working-memory")
+def memory(user):
+    return user.read(f"{RUN}/working-memory")
 
-    def say(role, content, **fields):
-        messages = [{"role": role, "content": content}]
-        return agent.post(f"{RUN}/history", json={"messages": messages, **fields})
 
-    def stream(*actions, user=agent, **fields):
-        return user.post(f"{RUN}/steps", json={"steps": steps(*actions), **fields})
+def say(user, role, content, **fields):
+    messages = [{"role": role, "content": content}]
+    return user.post(f"{RUN}/history", json={"messages": messages, **fields})
 
-    problem(stream("a"), 404, "episode_not_found")
+
+def stream(user, *actions, **fields):
+    return user.post(f"{RUN}/steps", json={"steps": steps(*actions), **fields})
+
+
+def test_steps_are_appended_once_and_in_order(agent):
+    problem(stream(agent, "a"), 404, "episode_not_found")
     ok(agent.put(RUN, json={"task": TASK}))
-    ok(say("user", TASK))
-    assert ok(stream("a", "b", start=0))["step_count"] == 2
+    ok(say(agent, "user", TASK))
+    assert ok(stream(agent, "a", "b", start=0))["step_count"] == 2
     # A repeat, and one that overlaps, add only what is new.
-    assert ok(stream("a", "b", start=0))["step_count"] == 2
-    assert ok(stream("b", "c", start=1))["step_count"] == 3
-    assert problem(stream("x", start=1), 409, "position_taken")["stored"] == 3
-    problem(stream("x", start=4), 409, "position_skipped")
+    assert ok(stream(agent, "a", "b", start=0))["step_count"] == 2
+    assert ok(stream(agent, "b", "c", start=1))["step_count"] == 3
+    assert problem(stream(agent, "x", start=1), 409, "position_taken")["stored"] == 3
+    problem(stream(agent, "x", start=4), 409, "position_skipped")
     for _ in range(2):
         keyed = {"json": {"steps": steps("d")}, "headers": {"Idempotency-Key": "once"}}
         assert ok(agent.post(f"{RUN}/steps", **keyed))["step_count"] == 4
-    ok(say("assistant", "Which lamp?"))
-    assert [step["action"] for step in memory()["trajectory"]] == ["a", "b", "c", "d"]
+    ok(say(agent, "assistant", "Which lamp?"))
+    assert [step["action"] for step in memory(agent)["trajectory"]] == ["a", "b", "c", "d"]
 
+
+def begin(agent):
+    ok(agent.put(RUN, json={"task": TASK}))
+    ok(say(agent, "user", TASK))
+    ok(stream(agent, "a", "b", "c", "d"))
+    ok(say(agent, "assistant", "Which lamp?"))
+
+
+def test_writes_are_safe_to_repeat_and_keep_no_secret(server, agent):
+    begin(agent)
     for _ in range(2):
-        assert ok(say("user", f"The red one. My token is {KEY}", start=2))["message_count"] == 3
+        assert (
+            ok(say(agent, "user", f"The red one. My token is {KEY}", start=2))["message_count"] == 3
+        )
     login = {"name": "login", "arguments": {"password": "hunter-2000"}}
-    ok(stream(login))
+    ok(stream(agent, login))
     pad = f"{RUN}/scratchpad"
     assert ok(agent.put(pad, json={"text": "First thoughts"})) == {"revision": 1}
     for _ in range(2):
@@ -50,10 +65,18 @@ def test_each_part_has_its_own_rule_and_another_principal_resumes(server, agent,
     for gone in (KEY, "hunter-2000", "First thoughts"):
         assert server.tables_holding(gone) == []
 
+
+def test_another_principal_resumes_after_a_handover(server, agent, reviewer):
+    begin(agent)
+    ok(say(agent, "user", "The red one."))
+    ok(stream(agent, {"name": "login", "arguments": {}}))
+    pad = f"{RUN}/scratchpad"
+    ok(agent.put(pad, json={"text": "W12 is the order"}))
+
     heir = server.user("agent", "heir")
     problem(heir.get(f"{RUN}/working-memory"), 404)
     for outsider in (heir, reviewer):
-        problem(stream("x", user=outsider), 403, "episode_not_yours")
+        problem(stream(outsider, "x"), 403, "episode_not_yours")
     ok(agent.post(f"{RUN}/handover", json={"to": "heir"}))
     problem(agent.put(pad, json={"text": "Mine"}), 403, "episode_not_yours")
     resumed = memory(heir)
@@ -63,11 +86,11 @@ def test_each_part_has_its_own_rule_and_another_principal_resumes(server, agent,
     assert resumed["scratchpad"]["text"].startswith("W12 ")
     assert [step["action"]["name"] for step in resumed["trajectory"]] == ["login"]
 
-    ok(stream("e", user=heir, start=5))
+    ok(stream(heir, "e", start=5))
     ok(heir.put(RUN, json={"success": True}))
     assert len(heir.read(RUN)["steps"]) == 6
-    ok(stream("e", user=heir, start=5))
-    problem(stream("f", user=heir), 409, "episode_finished")
+    ok(stream(heir, "e", start=5))
+    problem(stream(heir, "f"), 409, "episode_finished")
     ok(heir.delete(RUN))
     assert server.tables_holding("Which lamp?") == server.tables_holding("W12") == []
 
