@@ -5,12 +5,12 @@ from starlette.concurrency import run_in_threadpool
 
 from app.retrieval.search import SearchReply, SearchRequest, search
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
+from app.web.http.one_thread_route import OneThreadRoute
 
 router = authenticated_router("search")
 
 
-# For a sync route, FastAPI validates the reply in a second thread. These two are async to avoid
-# that.
+# For a sync route, FastAPI validates the reply in a second thread. This one is async to avoid that.
 @router.get("/search")
 async def search_skills(
     registry: CurrentRegistry, caller: CurrentCaller, request: Annotated[SearchRequest, Query()]
@@ -19,9 +19,13 @@ async def search_skills(
     return await run_in_threadpool(search, registry, caller, request)
 
 
-@router.post("/search")
-async def search_skills_by_post(
+def search_skills_by_post(
     registry: CurrentRegistry, caller: CurrentCaller, request: SearchRequest
 ) -> SearchReply:
     """The same search, for a task that is too long for a URL."""
-    return await run_in_threadpool(search, registry, caller, request)
+    return search(registry, caller, request)
+
+
+router.add_api_route(
+    "/search", search_skills_by_post, methods=["POST"], route_class_override=OneThreadRoute
+)

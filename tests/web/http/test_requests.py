@@ -134,3 +134,23 @@ def test_readiness_says_when_a_remote_model_is_down(start_server, embedders):
         assert admin.read("/readyz")["status"] == "ok"
         endpoint.go_down()
         assert admin.read("/readyz")["status"] == "degraded"
+
+
+def test_a_search_that_follows_a_good_one_is_checked_in_the_same_way(server):
+    issued = server.admin.post("/v1/tokens", json={"name": "hook", "role": "reader"}).json()
+    headers = {"Authorization": f"Bearer {issued['token']}"}
+
+    def search(body):
+        reply = server.admin.post("/v1/search", json=body, headers=headers)
+        return reply.status_code, reply.headers["content-type"], reply.json()
+
+    for body in ({"q": "logs"}, {"q": "logs", "limit": 0}, {"query": "x"}, {"q": " "}, ["logs"]):
+        search({})
+        after_a_failure = search(body)
+        search({"q": "logs"})
+        assert search(body) == after_a_failure
+
+    search({"q": "logs"})
+    server.admin.delete(f"/v1/tokens/{issued['id']}")
+    status, _, problem = search({"limit": 0})
+    assert (status, problem["code"]) == (401, "token_revoked")
