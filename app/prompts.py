@@ -7,6 +7,8 @@ import unicodedata
 
 from app.text import clean_text
 
+MAX_CHARACTERS_PER_TOKEN = 4
+
 # These match text that a model could take for one of our tags, or for a chat template's token, also
 # when it is spelled with look-alike letters.
 _LOOKALIKE = "\u00c0-\u2e7f\uff21-\uff5a\U0001d400-\U0001d7ff"
@@ -20,6 +22,7 @@ _SHAPES = bytes.maketrans(
     (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
     b"A" * 26 + b"a" * 26 + b"0" * 10,
 )
+_ASCII = bytes(range(128))
 _LONG_WORD = re.compile(rb"[Aa0]{16,}")
 # Each of these pieces of a shape counts as one token. So does any character that is left over,
 # apart from a space.
@@ -37,7 +40,7 @@ def estimate_tokens(text: str) -> int:
     shape = _LONG_WORD.sub(_spell_out_if_dense, plain.translate(_SHAPES))
     for piece in _PIECES:
         shape = shape.replace(piece, b".")
-    tokens = max(len(shape) - shape.count(b" "), math.ceil(len(plain) / 4))
+    tokens = max(len(shape) - shape.count(b" "), math.ceil(len(plain) / MAX_CHARACTERS_PER_TOKEN))
     return tokens + math.ceil((len(text.encode()) - len(plain)) * 0.7)
 
 
@@ -47,23 +50,47 @@ def _spell_out_if_dense(word: re.Match[bytes]) -> bytes:
 
 
 def cut_to(text: str, tokens: int, mark: str) -> str:
-    low, high = 0, min(len(text), 4 * tokens)
+    """The start of the text and then the mark, within this many tokens."""
+    *lines, last = text[: MAX_CHARACTERS_PER_TOKEN * tokens].split("\n")
+    count, left = _fitting_lines(lines, tokens - estimate_tokens(mark))
+    kept = "\n".join(lines[:count])
+    more = min(len([*lines, last][count]), MAX_CHARACTERS_PER_TOKEN * left)
+    if len(kept) > more:
+        return kept.rstrip() + mark
+    end = len(kept) + 1 + more
+    while end > 0 and (size := estimate_tokens(text[:end] + mark)) > tokens:
+        end = min(end * tokens // size, end - 1)
+    return cut_at(text, end, mark)
+
+
+def cut_at(text: str, end: int, mark: str) -> str:
+    """Half of a command could do harm, so this cuts at a line's end if that keeps half the text."""
+    end = max(end, 0)
+    line_end = text.rfind("\n", end // 2, end + 1)
+    return text[: line_end if line_end > 0 else end].rstrip() + mark
+
+
+def _fitting_lines(lines: list[str], tokens: int) -> tuple[int, int]:
+    """How many of the first lines fit, and how many tokens they leave.
+
+    No token spans two lines, so the binary search never measures the accepted lines again.
+    """
+    low, high = 0, len(lines)
     while low < high:
         middle = (low + high + 1) // 2
-        if estimate_tokens(text[:middle] + mark) <= tokens:
-            low = middle
+        size = estimate_tokens("\n".join(lines[low:middle]) + "\n")
+        if size <= tokens:
+            low, tokens = middle, tokens - size
         else:
             high = middle - 1
-    # Half of a command could do harm, so cut at a line's end if that keeps at least half the text.
-    line_end = text.rfind("\n", low // 2, low + 1)
-    return text[: line_end if line_end > 0 else low].rstrip() + mark
+    return low, tokens
 
 
 def defuse(text: str) -> str:
     """Escapes stored text so that it cannot open or close a `skill…` or `memory…` tag."""
     text = clean_text(text)
     if not text.isascii():
-        for char in set(text):
+        for char in set(text.encode().translate(None, _ASCII).decode()):
             if unicodedata.category(char) == "Cf":
                 text = text.replace(char, "")
     return _FRAME_LIKE.sub("&lt;", text).strip()

@@ -13,6 +13,9 @@ _CUT_MARK = "\n[…]\n"
 
 def clean_text(text: str) -> str:
     """Drop what Postgres cannot store and what a terminal would act on."""
+    # Most texts have nothing to drop, and this test is several times faster than the patterns.
+    if text.replace("\n", "").isprintable():
+        return text
     text = _CONTROL.sub("", _TERMINAL_ESCAPE.sub("", text))
     return _LONE_SURROGATE.sub("\ufffd", text)
 

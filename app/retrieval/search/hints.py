@@ -12,7 +12,7 @@ from app.retrieval.search.queries import HINT_TEXTS
 from app.retrieval.search.results import Found
 from app.retrieval.search.views import Package
 from app.skill_format import SKILL_MD, read_body
-from app.skills.search_index.packing import binary_cursor, pack_array
+from app.skills.search_index.packing import binary_cursor, pack_keys
 
 PROMPT_LESSONS = 3
 
@@ -22,22 +22,24 @@ def load_hints(
 ) -> list[Hint]:
     if not found:
         return []
-    keys = zip(*(item.key for item in found), strict=True)
-    values = [*map(pack_array, keys, ("int4", "int8", "int4")), SKILL_MD]
+    with registry.db.driver() as connection:
+        values = [*pack_keys([item.key for item in found]), SKILL_MD]
+        rows = binary_cursor(connection).execute(HINT_TEXTS, values, prepare=True).fetchall()
+    stored = {VersionKey(*row[:3]): row[3:] for row in rows}
     hints = []
-    with registry.db.read() as session:
-        rows = binary_cursor(session).execute(HINT_TEXTS, values)
-        stored = {VersionKey(*row[:3]): row[3:] for row in rows.fetchall()}
-        for item in found:
-            if item.key not in stored:  # It was purged a moment ago.
-                continue
-            skill_md, has_lessons, digest, (files, size) = stored[item.key]
-            lessons = (
-                lessons_for(session, caller, item.key, task, PROMPT_LESSONS) if has_lessons else []
-            )
-            result = item.result
-            warnings = "".join(f"Warning: {warning.message}\n" for warning in result.warnings)
-            text = f"{warnings}{result.description}\n\n{read_body(skill_md)}"
-            notes, package = as_lines(lessons), Package(digest=digest, files=files, size=size)
-            hints.append(Hint(result.namespace, result.name, result.version, text, notes, package))
+    for item in found:
+        if item.key not in stored:  # It was purged a moment ago.
+            continue
+        skill_md, has_lessons, digest, (files, size) = stored[item.key]
+        result = item.result
+        warnings = "".join(f"Warning: {warning.message}\n" for warning in result.warnings)
+        text = f"{warnings}{result.description}\n\n{read_body(skill_md)}"
+        notes = _notes(registry, caller, item.key, task) if has_lessons else []
+        package = Package(digest=digest, files=files, size=size)
+        hints.append(Hint(result.namespace, result.name, result.version, text, notes, package))
     return hints
+
+
+def _notes(registry: Registry, caller: Caller, key: VersionKey, task: Meaning | None) -> list[str]:
+    with registry.db.read() as session:
+        return as_lines(lessons_for(session, caller, key, task, PROMPT_LESSONS))

@@ -9,7 +9,7 @@ from app.infra.registry import Registry
 from app.retrieval.search.queries import COUNT_SERVED
 from app.retrieval.search.results import Found
 from app.retrieval.search.scope import Scope
-from app.skills.search_index.packing import binary_cursor, pack_array
+from app.skills.search_index.packing import binary_cursor, pack_keys
 from app.wire import Message
 
 
@@ -41,7 +41,6 @@ def _are_served(registry: Registry, ranked: Ranked) -> bool:
     keys = {item.key for found in ranked.lists for item in found}
     if not keys:
         return True
-    columns = map(pack_array, zip(*keys, strict=True), ("int4", "int8", "int4"))
     with registry.db.driver() as connection:
-        ((served,),) = binary_cursor(connection).execute(COUNT_SERVED, list(columns))
+        ((served,),) = binary_cursor(connection).execute(COUNT_SERVED, pack_keys(keys))
     return bool(served == len(keys))

@@ -1,6 +1,7 @@
 """Arrays in Postgres's binary formats. As text, they would cost more than the search itself."""
 
 import struct
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,12 @@ def pack_array(values: ArrayLike, element: str = "int4") -> Packed:
     items = np.empty(len(given), dtype=[("size", ">i4"), ("value", dtype)])
     items["size"], items["value"] = np.dtype(dtype).itemsize, given
     return Packed(struct.pack(">5i", 1, 0, oid, len(items), 1) + items.tobytes())
+
+
+def pack_keys(keys: Collection[tuple[int, int, int]]) -> list[Packed]:
+    """Versions' keys as three arrays: of namespace ids, of skill ids and of numbers."""
+    columns = np.array(list(keys), np.int64).reshape(-1, 3).T
+    return list(map(pack_array, columns, ("int4", "int8", "int4")))
 
 
 def pack_vector(vector: Vectors) -> Packed:
