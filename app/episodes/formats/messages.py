@@ -16,7 +16,8 @@ RESPOND = "respond"
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
 _TEXT_FIELDS = ("text", "refusal", "thinking")
 _MEDIA = {"image", "audio", "document", "file", "screenshot"}
-# A block has one of these, or a field named after its type. A row of a file listing has neither.
+# A media block has one of these fields, or a field named after its type. A tool's own data, such
+# as {"type": "file", "name": ...}, has neither, and so is kept as text.
 _PAYLOADS = {"source", "data", "url", "image_url", "file_data", "file_id", "file_url"}
 _NO_ROLE = "`role` must be system, developer, user, assistant or tool."
 
@@ -24,7 +25,7 @@ Json = dict[str, Any]
 
 
 class Bookmark(BaseModel):
-    """What the reader knows after a part of a transcript, so that a cut may fall anywhere."""
+    """The reader's state at the end of a part, so that a transcript can be cut at any message."""
 
     messages_read: int = 0
     # What the agent has been told, and has thought, since it last acted.
@@ -32,6 +33,7 @@ class Bookmark(BaseModel):
     thought: str | None = None
     # By call id, the positions of the steps that wait for a result.
     unanswered: dict[str, list[int]] = {}
+    # The call ids that earlier turns left unanswered.
     overdue: list[str] = []
     # The position of the step that the user's next words answer.
     spoke: int | None = None
@@ -77,7 +79,7 @@ class _Reader:
     def bookmark(self, messages_read: int) -> Bookmark:
         return Bookmark(
             messages_read=messages_read,
-            # Even an empty result ends the agent's turn, so it is not the same as none.
+            # Even an empty result ends the agent's turn, so "" and None must stay distinct.
             seen=(_joined(self._seen) or "") if self._seen else None,
             thought=_joined(self._thoughts),
             unanswered={key: list(waiting) for key, waiting in self._unanswered.items()},
@@ -218,7 +220,7 @@ def _text(content: object) -> str:
 
 
 def _block_text(block: object) -> str | None:
-    """None for a tool's own data, which may have a `type` or a `text` too."""
+    """The text of a content block. None for a tool's own data, even if it has a `text` field."""
     if not isinstance(block, dict):
         return None
     kind = str(block.get("type"))

@@ -1,6 +1,6 @@
-"""What an unfinished import has done, so that the next run need not send it again.
+"""What an unfinished import has done, so that the next attempt need not send it again.
 
-It only saves time: a lost or damaged journal leads to the same result.
+The journal only saves time. A lost or damaged one leads to the same result, so errors are ignored.
 """
 
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 @dataclass
 class Outcome:
     key: str
-    """Identifies the item: where it comes from, and all that is sent for it."""
+    """A hash of the item's source and content, so that an edited item is sent again."""
     source: str
     namespace: str
     name: str
@@ -43,7 +43,7 @@ class Journal:
         return self._earlier.get(key)
 
     def record(self, outcome: Outcome) -> None:
-        # The newline comes first, to end a line that a kill cut short.
+        # A killed import can leave half a line, so each entry starts with a newline.
         if self._file:
             with suppress(OSError):
                 self._file.write(b"\n" + json.dumps(vars(outcome)).encode())

@@ -1,5 +1,7 @@
 """What the registry's answer to one item means for the report."""
 
+from http import HTTPStatus
+
 from skillyard._importing.journal import Outcome
 from skillyard._sources.items import Item, Refusal
 from skillyard.errors import Conflict, InvalidInput, NotFound, SkillyardError
@@ -26,16 +28,16 @@ def outcome_of(key: str, item: Item, published: Published) -> Outcome:
 
 
 def refusal_of(source: str, namespace: str | None, error: SkillyardError | OSError) -> Refusal:
-    """Raises `error` again if it is not about this item, since all others would meet it too."""
+    """An error that every item would meet, such as a bad token, is raised to stop the import."""
     if isinstance(error, OSError):
         return Refusal(source, "unreadable_file", str(error))
-    own_namespace = isinstance(error, NotFound) and namespace is not None
+    names_missing_namespace = isinstance(error, NotFound) and namespace is not None
     not_ours = error.code == "episode_not_yours"
     if (
         isinstance(error, InvalidInput | Conflict)
-        or own_namespace
+        or names_missing_namespace
         or not_ours
-        or error.status == 500
+        or error.status == HTTPStatus.INTERNAL_SERVER_ERROR
     ):
         return Refusal(source, error.code, error.detail)
     raise error

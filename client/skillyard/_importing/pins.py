@@ -1,4 +1,8 @@
-"""Pointing a workflow's calls at the numbers that its callees got in this registry."""
+"""Renumbering the calls of an imported workflow.
+
+A workflow calls other skills by version number. An export holds one version of each skill, so a
+skill that was version 7 there can be version 1 here, and the call has to follow.
+"""
 
 import io
 import json
@@ -14,10 +18,13 @@ _WORKFLOW_JSON = "workflow.json"
 
 
 def repinned(upload: Upload, imported: Mapping[str, int]) -> Upload:
-    """Only calls to a later number than was imported change. The registry has read the steps."""
+    """Lowers each call that names a later version than the one in `imported`.
+
+    The registry has already parsed this upload, so its steps are known to be well formed.
+    """
     if upload.media_type == JSON:
         return replace(upload, content=_repin(upload.content, imported))
-    if upload.folder is None:  # The user's own archive goes as it is.
+    if upload.folder is None:  # An archive that the user packed is never rewritten.
         return upload
     packed, changed = io.BytesIO(), False
     with zipfile.ZipFile(io.BytesIO(upload.content)) as old, zipfile.ZipFile(packed, "w") as new:

@@ -31,6 +31,7 @@ from skillyard.errors import Conflict, SkillyardError
 from skillyard.models import Published
 
 _APPROVAL_BATCH = 100
+# No skill reaches this version, so as a base it is always stale.
 _NEVER_A_VERSION = 2**31 - 1
 
 Name = tuple[str, str]
@@ -51,20 +52,20 @@ class Import:
         self._client = client
         self._sources = sources
         self._options = options
-        self._turns: dict[Name, asyncio.Lock] = {}
+        self._name_locks: dict[Name, asyncio.Lock] = {}
         self._superseded: set[int] = set()
         self._unapproved: list[Outcome] = []
         self._early_callers: dict[int, Item] = {}
         self._first_with_id: dict[Name, tuple[str, bytes]] = {}
 
     async def run(self) -> None:
-        """If this raises, the report still says how far it got."""
+        """The report is filled in as items are sent, so it is valid after an exception too."""
         started = time.monotonic()
         self._survey()
         self._journal = await self._open_journal()
         finished = False
         try:
-            if self._turns:
+            if self._name_locks:
                 await self._find_superseded()
             await self._for_each(self._import)
             await self._import_early_callers()
@@ -82,14 +83,17 @@ class Import:
             if isinstance(item, Item):
                 names[_name_of(item)] += 1
             self._report.episodes += isinstance(item, EpisodeRow)
-        self._turns = {name: asyncio.Lock() for name, count in names.items() if count > 1}
+        self._name_locks = {name: asyncio.Lock() for name, count in names.items() if count > 1}
 
     async def _open_journal(self) -> Journal:
-        # When its namespaces were made tells a registry from an earlier one at the same URL.
-        born = min([space.created_at async for space in self._client.list_namespaces()], default=0)
+        # A new registry at the same URL must not inherit the journal, so the journal's name
+        # includes the time at which the oldest namespace was made.
+        founded = min(
+            [space.created_at async for space in self._client.list_namespaces()], default=0
+        )
         paths = [(label, str(path.resolve())) for label, path in self._sources.paths]
         given = [label if label == "stdin" else path for label, path in paths]
-        identity = (self._client.url, str(born), self._sources.namespace, given)
+        identity = (self._client.url, str(founded), self._sources.namespace, given)
         return Journal(state_file("imports", *identity))
 
     async def _for_each(self, handle: Callable[[int, Entry], Awaitable[None]]) -> None:
@@ -106,16 +110,20 @@ class Import:
             raise failures.exceptions[0] from None
 
     async def _find_superseded(self) -> None:
-        """By the names that the registry gives, since items of like names may be two skills."""
+        """Finds the items that come before the one which is already their skill's newest version.
+
+        Items with one likely name may be two skills, so the registry's own names group them.
+        """
         differing: defaultdict[Name, list[int]] = defaultdict(list)
         newest: dict[Name, int] = {}
 
         async def probe(position: int, item: Entry) -> None:
-            if not isinstance(item, Item) or _name_of(item) not in self._turns:
+            if not isinstance(item, Item) or _name_of(item) not in self._name_locks:
                 return
             namespace, _ = _name_of(item)
             try:
-                # With a stale base this stores nothing, and succeeds only for the newest content.
+                # A publish with a stale base stores nothing. It succeeds only if its content
+                # equals the newest version, and so serves as a question.
                 name = namespace, (await self._send(item, item.load(), _NEVER_A_VERSION)).name
                 newest[name] = max(position, newest.get(name, 0))
             except Conflict as stale:
@@ -135,10 +143,10 @@ class Import:
             await self._record(position, item)
         elif position in self._superseded:
             self._report.superseded += 1
-        elif turn := self._turns.get(_name_of(item)):
-            # Locks are granted in the order asked. Approving at once leaves no earlier version
-            # pending for a later run to pass over.
-            async with turn:
+        elif lock := self._name_locks.get(_name_of(item)):
+            # The lock is granted in the order asked, so versions keep the input's order. Each is
+            # approved at once, since a repeated import skips it and would leave it pending.
+            async with lock:
                 await self._approve(await self._publish(position, item))
         else:
             waiting = await self._publish(position, item)
@@ -164,7 +172,10 @@ class Import:
         self._report.episodes_known += not recorded.created
 
     async def _import_early_callers(self) -> None:
-        """In rounds, since they may call each other, until a round gets none in."""
+        """Sends again the workflows that came before a skill which they call.
+
+        They may call each other, so this repeats until a round imports none.
+        """
         left = None
         while self._early_callers and len(self._early_callers) != left:
             callers, self._early_callers = self._early_callers, {}
@@ -221,7 +232,7 @@ class Import:
         try:
             await self._client.review_many(batch, "approve")
         except Conflict as conflict:
-            # One was decided meanwhile, and a batch is all or nothing: find it by halving.
+            # A batch fails whole if someone has decided one of its versions. Halving finds it.
             if len(batch) > 1:
                 await self._approve(batch[: len(batch) // 2])
                 await self._approve(batch[len(batch) // 2 :])

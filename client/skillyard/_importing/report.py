@@ -15,20 +15,20 @@ class Report:
     created: int = 0
     unchanged: int = 0
     resumed: int = 0
-    """Sent by an earlier run that did not finish."""
+    """Items that an earlier, interrupted import had sent."""
     superseded: int = 0
-    """Not sent, since the registry already has a later item of the same name."""
+    """Items that were not sent, since the registry has a later item of the same name."""
     episodes: int = 0
     """How many of the `total` are episodes."""
     episodes_created: int = 0
     episodes_known: int = 0
-    """The registry had their ids, and now has what the file says of them."""
+    """Episodes whose ids the registry already had, apart from those in `episodes_updated`."""
     episodes_updated: int = 0
-    """Their logs had grown."""
+    """Episodes of coding sessions whose logs had grown."""
     seconds: float = 0.0
     outcomes: list[Outcome] = field(default_factory=list)
     refusals: dict[int, Refusal] = field(default_factory=dict)
-    """By position in the input."""
+    """The key is the item's position in the input, so that refusals are listed in that order."""
     warnings: list[str] = field(default_factory=list)
 
     @property

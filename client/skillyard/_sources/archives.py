@@ -22,18 +22,24 @@ _UNREADABLE = (
 
 
 def skill_md_in(archive: Path, size: int) -> bytes:
-    """The start of its SKILL.md. Empty for a bad archive, which the registry will explain."""
+    """The first `size` bytes of the SKILL.md, or none if the archive cannot be read.
+
+    A bad archive is sent all the same, because the registry explains what is wrong with it.
+    """
     with suppress(*_UNREADABLE):
         if not tarfile.is_tarfile(archive):
-            with zipfile.ZipFile(archive) as zipped, zipped.open(_main(zipped.namelist())) as file:
+            with (
+                zipfile.ZipFile(archive) as zipped,
+                zipped.open(_top_skill_md(zipped.namelist())) as file,
+            ):
                 return file.read(size)
         with tarfile.open(archive) as tar:
-            if stream := tar.extractfile(_main(tar.getnames())):
+            if stream := tar.extractfile(_top_skill_md(tar.getnames())):
                 return stream.read(size)
     return b""
 
 
-def _main(paths: Iterable[str]) -> str:
-    # A Windows path takes either kind of slash.
+def _top_skill_md(paths: Iterable[str]) -> str:
+    # Archives made on Windows may use backslashes, and PureWindowsPath splits on both kinds.
     found = (path for path in paths if PureWindowsPath(path).name.lower() == SKILL_MD.lower())
     return min(found, key=lambda path: len(PureWindowsPath(path).parts))

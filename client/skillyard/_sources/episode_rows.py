@@ -38,5 +38,5 @@ def episode_row(
     content = as_json(identifying | {field: row.get(field) for field in _DETAILS})
     # A missing id is made from the content, so that importing a file again adds nothing.
     id = id or hashlib.sha256(as_json(identifying)).hexdigest()[:32]
-    # Benchmarks name their episodes like owner/repo, and an id is one part of a URL.
+    # Data sets often use ids like owner/repo. An id is one part of a URL, so it has no slash.
     return EpisodeRow(source, id.replace("/", ":"), namespace, content)

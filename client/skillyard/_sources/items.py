@@ -16,9 +16,9 @@ _WORD = re.compile(r"[^\W_]+")
 @dataclass(frozen=True)
 class Item:
     source: str
-    """Where it comes from, for people: a path, or a file and line."""
+    """The path, or the file and line, that messages name for this item."""
     likely_name: str
-    """The registry settles names. This only has to be equal for items that become one skill."""
+    """A guess at the name that the registry will give. Items with one guess are sent in order."""
     load: Callable[[], Upload]
     name: str | None = None
     namespace: str | None = None
@@ -33,6 +33,7 @@ class Refusal:
 
 
 def fold(name: str) -> str:
+    """Spellings that the registry takes for one name give the same result."""
     return "-".join(_WORD.findall(unicodedata.normalize("NFKC", name).lower().replace("'", "")))
 
 

@@ -20,7 +20,7 @@ from skillyard._sources.rows import read_rows
 from skillyard.errors import InvalidInput
 
 _ROW_SUFFIXES = (".jsonl", ".jsonl.xz", ".jsonl.gz", ".xz", ".gz")
-# Skills in these came with a dependency, and are not the user's own.
+# Skills in these folders came with a dependency, and are not the user's own.
 _DEPENDENCIES = {"node_modules", ".venv", "site-packages"}
 _FRONTMATTER_BYTES = 64 * 1024
 
@@ -30,7 +30,7 @@ Entry = Item | EpisodeRow | Refusal
 @dataclass(frozen=True)
 class Sources:
     paths: Sequence[tuple[str, Path]]
-    """Each as the user knows it, and where it can be read."""
+    """Pairs of a label for messages and the path to read, which is a copy for a pipe."""
     namespace: str | None
 
     def __iter__(self) -> Iterator[Entry]:
@@ -57,7 +57,7 @@ def open_sources(arguments: Sequence[str], namespace: str | None) -> Iterator[So
             path = None if argument == "-" else _locate(Path(argument))
             label = "stdin" if path is None else str(path)
             if path is None or not (path.is_dir() or path.is_file()):
-                # A pipe can be read only once.
+                # A pipe can be read only once, and an import reads twice, so it is copied.
                 stream = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
                 path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "rows")
                 with path.open("wb") as copy:
@@ -117,7 +117,7 @@ def _likely_name(path: Path, skill_md: Path) -> str:
         with skill_md.open("rb") as stream:
             start = stream.read(_FRONTMATTER_BYTES)
         if is_archive(start):
-            # An archive's own name never names its skill.
+            # The registry ignores an archive's file name, so the guess must too.
             return name_in(skill_md_in(skill_md, _FRONTMATTER_BYTES))
         name = name_in(start)
     return name or fold(fallback_name(path) or "")

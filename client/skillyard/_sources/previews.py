@@ -1,4 +1,4 @@
-"""What an import would find, reduced to what scoring needs: descriptions and SKILL.md files."""
+"""Reading skills for a preview of their utility, which needs only descriptions and SKILL.md."""
 
 import base64
 import io

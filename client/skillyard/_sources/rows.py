@@ -1,28 +1,19 @@
 """Skills and episodes from JSON Lines, read one line at a time."""
 
-import bz2
-import gzip
 import io
 import json
-import lzma
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from skillyard._calls import as_json
+from skillyard._compression import open_decompressed
 from skillyard._files import encoding_of, read_text
 from skillyard._local.uploads import JSON, Upload, markdown_upload
 from skillyard._sources.episode_rows import EpisodeRow, episode_row, is_episode
 from skillyard._sources.items import Item, Refusal, fold, name_in
 from skillyard.errors import InvalidInput
 
-_DECOMPRESSORS: dict[bytes, Any] = {
-    b"\xfd7zXZ": lzma.open,
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-}
 _FIELDS = ("name", "description", "body", "kind", "granularity", "files", "variables", "steps")
 _MAX_LINE = 128 * 1024 * 1024
 
@@ -49,27 +40,17 @@ def read_rows(path: Path, label: str) -> Iterator[Item | EpisodeRow | Refusal]:
 
 
 def read_lines(path: Path, label: str) -> Iterator[str]:
-    """Whatever its compression and encoding."""
-    with ExitStack() as stack:
-        stream: Any = stack.enter_context(path.open("rb"))
-        try:
-            for magic, decompress in _DECOMPRESSORS.items():
-                if stream.peek(8).startswith(magic):
-                    stream = stack.enter_context(decompress(stream))
-                    break
-            encoding = encoding_of(stream.peek(4))
-            # UTF-16 and UTF-32 must be decoded to find their line ends. In any other file, rows
-            # may come from different systems, so each row's bytes are decoded by themselves.
-            is_wide = encoding.startswith(("utf-16", "utf-32"))
-            text = io.TextIOWrapper(stream, encoding if is_wide else "latin-1", "surrogateescape")
-            while line := text.readline(_MAX_LINE):
-                if len(line) == _MAX_LINE:
-                    raise EOFError(f"a line is over {_MAX_LINE >> 20} MiB")
-                yield line if is_wide else read_text(line.encode("latin-1"))
-        except (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
-            raise InvalidInput(
-                "unreadable_file", f"{label} is damaged or cut short ({error}). Copy it again."
-            ) from error
+    """The lines of a file, which may be compressed and in any encoding."""
+    with open_decompressed(path, label) as stream:
+        encoding = encoding_of(stream.peek(4))
+        # UTF-16 and UTF-32 must be decoded to find their line ends. In any other file, rows
+        # may come from different systems, so each row's bytes are decoded by themselves.
+        is_wide = encoding.startswith(("utf-16", "utf-32"))
+        text = io.TextIOWrapper(stream, encoding if is_wide else "latin-1", "surrogateescape")
+        while line := text.readline(_MAX_LINE):
+            if len(line) == _MAX_LINE:
+                raise EOFError(f"a line is over {_MAX_LINE >> 20} MiB")
+            yield line if is_wide else read_text(line.encode("latin-1"))
 
 
 def _parse(line: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from skillyard._sources.paths import open_sources
 from skillyard._sources.rows import read_lines
 from skillyard.errors import InvalidInput
 
-# In order of preference.
+# The names that a column or a field of tasks may have, in order of preference.
 _FIELDS = ("task", "tasks", "query", "intent", "instruction", "prompt", "goal", "text")
 _BINARY = re.compile(r"[\x01-\x06]")
 _SUFFIX = re.compile(r"\.(\w+)(?:\.(?:xz|gz|bz2))?$")
@@ -19,7 +19,7 @@ _LOOKS_LIKE_JSON = re.compile(r"""\s*(\{\s*"|\[\s*[{"\]])""")
 
 
 def read_tasks(arguments: Sequence[str]) -> list[str]:
-    """`-` is standard input."""
+    """The tasks in all of the files. The argument `-` means standard input."""
     tasks = []
     with open_sources(arguments, None) as sources:
         for label, path in sources.paths:
@@ -32,7 +32,7 @@ def read_tasks(arguments: Sequence[str]) -> list[str]:
 def _read(label: str, path: Path) -> list[str]:
     if path.is_dir():
         raise _refuse(f"{label} is a folder. Name a file with one task on each line.")
-    # Fixed-width exports pad with NUL, and DOS ends a file with Ctrl-Z.
+    # Fixed-width exports pad with NUL, and DOS ends a file with Ctrl-Z, so both are dropped.
     lines = [
         line.lstrip("\ufeff").translate({0: None, 0x1A: None}) for line in read_lines(path, label)
     ]
@@ -48,7 +48,7 @@ def _read(label: str, path: Path) -> list[str]:
 
 
 def _from_json(label: str, text: str) -> list[str]:
-    """Any number of values in a row, so JSON Lines and one indented document read alike."""
+    """Reads one JSON value after another, which covers JSON Lines and an indented document."""
     decoder, blank = json.JSONDecoder(strict=False), re.compile(r"\s*")
     tasks: list[str] = []
     end = 0
@@ -94,7 +94,7 @@ def _read_column(label: str, lines: list[str], start: int, delimiter: str) -> li
         header = next(rows)
         at = _task_column([name.strip("'") for name in header]) or 0
         if len(header) == 1:
-            # People who write a single column seldom quote its commas.
+            # People who write a single column seldom quote its commas, so cells are rejoined.
             return [
                 delimiter.join(row) for row in csv.reader(lines[start + 1 :], delimiter=delimiter)
             ]

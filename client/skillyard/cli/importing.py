@@ -23,7 +23,7 @@ from skillyard.cli.shared import (
 if TYPE_CHECKING:
     from skillyard._importing.report import Report
 
-# Enough to sit out a restart of the server.
+# With their growing delays, this many retries outlast a restart of the server.
 _RETRIES = 7
 _MAX_FLAGGED_SHOWN = 10
 _SENT_OF_LOGS = (
@@ -51,7 +51,7 @@ def import_skills(
     as_json: Json = False,
 ) -> None:
     """Publish many skills, or record many episodes. If it is interrupted, run it again."""
-    # Imported here, so that the other commands start sooner.
+    # These modules are slow to load, and the other commands do not need them.
     import asyncio
 
     from skillyard._importing.coding_sessions import import_logs
