@@ -17,6 +17,8 @@ OMITTED = "…"
 _BASH = Language(tree_sitter_bash.language())
 _MAX_WORD = 300
 _MAX_COMMAND = 4000
+# A syntax tree takes hundreds of times the memory of its source.
+_MAX_PARSED = 100_000
 # A flag, name, path, URL, variable or test pattern.
 _PLAIN = re.compile(r"[\w@%+=:,./~^$*?|&#!(){}\[\]\\-]*")
 _PATH_WITH_SPACES = re.compile(r"[~.]?/\w[\w./ -]*")
@@ -80,10 +82,11 @@ class Command:
 
 def read_command(source: str) -> Command:
     encoded = source.encode(errors="replace")
-    root = Parser(_BASH).parse(encoded).root_node
-    if root.has_error:
-        first = source.split(maxsplit=1)[0]
-        return Command(f"{first if re.fullmatch(r'[a-z0-9./_-]{1,40}', first) else ''} {OMITTED}")
+    root = Parser(_BASH).parse(encoded[:_MAX_PARSED]).root_node
+    if root.has_error or len(encoded) > _MAX_PARSED:
+        # Without a parse, nothing after the program's name is known to be safe.
+        program = re.match(r"\s*([a-z0-9./_-]{1,40} )?", source)
+        return Command(f"{(program and program[1]) or ''}{OMITTED}")
     reader = _Reader(root)
     text = reader.rewritten(encoded).strip()
     if len(text) > _MAX_COMMAND:

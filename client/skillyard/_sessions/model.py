@@ -62,6 +62,7 @@ class Signs:
 @dataclass
 class CodingSession:
     agent: str
+    # The agent's own id for the session, which is also the id of its episode.
     id: str
     cwd: str | None = None
     project: str | None = None
@@ -78,10 +79,6 @@ class CodingSession:
     paths_used: set[str] = field(default_factory=set)
     # Each as `file:line`.
     damaged_lines: list[str] = field(default_factory=list)
-
-    @property
-    def episode_id(self) -> str:
-        return self.id
 
     @property
     def tool_calls(self) -> int:

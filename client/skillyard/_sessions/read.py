@@ -8,7 +8,6 @@ from skillyard._sessions.formats.claude_log import ClaudeLogReader
 from skillyard._sessions.formats.claude_stream import ClaudeStreamReader
 from skillyard._sessions.formats.codex_log import CodexLogReader
 from skillyard._sessions.formats.codex_stream import CodexStreamReader
-from skillyard._sessions.ids import CLAUDE_CODE, CODEX
 from skillyard._sessions.lookup import Form, Log, LogFinder, log_starting_with, recognise
 from skillyard._sessions.model import CodingSession
 from skillyard._sessions.recorder import Recorder
@@ -61,7 +60,7 @@ def _read_parts(log: Log) -> list[tuple[Log, Recorder]]:
             copied_ids.add(named.forked_from_id)
         if part.id not in parts:
             is_claude = part.form in (Form.CLAUDE_LOG, Form.CLAUDE_STREAM)
-            recorder = Recorder(CLAUDE_CODE if is_claude else CODEX, part.id)
+            recorder = Recorder("claude-code" if is_claude else "codex", part.id)
             parts[part.id] = part, recorder, _reader_for(part, recorder)
         _, recorder, reader = parts[part.id]
         _feed(reader, recorder, log, line, row)

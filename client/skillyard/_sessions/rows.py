@@ -56,9 +56,9 @@ def string(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def number(value: object) -> int:
+def number(value: Any) -> int:
     """A count of tokens. Agents write null for one that they do not know."""
-    return value if isinstance(value, int) and value > 0 else 0
+    return max(int(value or 0), 0)
 
 
 def texts_of(content: object) -> list[str]:

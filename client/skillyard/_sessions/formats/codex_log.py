@@ -12,6 +12,7 @@ from skillyard._sessions.results import OUTPUT_TAIL
 from skillyard._sessions.rows import Row, number, parse, string, texts_of, time_of
 
 _SHELL_TOOLS = {"exec_command", "shell", "shell_command", "container.exec", "local_shell"}
+_COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _REFUSED = re.compile(r"[\w ]{0,30}\b(failed|rejected|aborted|unsupported call)\b")
@@ -79,7 +80,7 @@ class CodexLogReader:
         totals, before = info["total_token_usage"], self._totals
         self._totals = totals
         if before and number(totals.get("input_tokens")) >= number(before.get("input_tokens")):
-            usage = {name: number(totals[name]) - number(before.get(name)) for name in totals}
+            usage = {key: number(totals.get(key)) - number(before.get(key)) for key in _COUNTS}
         elif before or self._history.is_fork:
             usage = info.get("last_token_usage") or totals
         else:
