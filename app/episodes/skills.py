@@ -13,6 +13,7 @@ from app.access import Caller, within_reach
 from app.episodes.draws import expect_no_outcome
 from app.episodes.ownership import claim, lock_run
 from app.episodes.skill_names import NamedSkills, find_used
+from app.episodes.skill_queries import ADD_TO_STORED_EPISODE
 from app.episodes.views import SkillInEpisode
 from app.errors import Forbidden
 from app.infra.db.tables import Episode, EpisodeSkill, Namespace, Skill, VersionKey
@@ -38,12 +39,26 @@ def record_skills(
     caller: Caller,
     episode_id: str,
     skills: Collection[VersionKey],
-    contact: Contact,
+    contact: Literal["offered", "used"],
     *,
     expects_outcome: bool = True,
 ) -> None:
     """For use cases that otherwise only read. A reader's token writes nothing."""
     if not skills or not caller.has_role("agent"):
+        return
+    namespaces, skill_ids, numbers = map(list, zip(*skills, strict=True))
+    values = {
+        "owner": caller.principal_id,
+        "key": episode_id,
+        "namespaces": namespaces,
+        "skills": skill_ids,
+        "numbers": numbers,
+        "used": contact == "used",
+        "expects_outcome": expects_outcome,
+    }
+    with registry.db.driver() as connection:
+        ((recorded,),) = connection.execute(ADD_TO_STORED_EPISODE, values)
+    if recorded == len(skills):
         return
     with registry.db.transaction() as session:
         run = lock_run(session, caller, episode_id)
@@ -58,7 +73,7 @@ def record_versions(
     episode_id: str,
     namespace: str,
     versions: dict[str, int],
-    contact: Contact,
+    contact: Literal["offered", "used"],
 ) -> None:
     """The same, for version numbers by the names of skills that the caller has just been given."""
     if not versions or not caller.has_role("agent"):

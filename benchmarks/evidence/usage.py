@@ -30,22 +30,24 @@ _ADD_EPISODES = """
 
 def report_search(server: Server, tasks: list[str]) -> None:
     agent, rows = server.connect(server.token("agent")), []
-    installed = [skill["name"] for skill in agent.get("/v1/skills?limit=100")["items"]]
+    installed = [skill["name"] for skill in agent.get("/v1/skills?limit=20")["items"]]
 
     def search(task: str, **fields: object) -> None:
         agent.post("/v1/search", {"q": task, "limit": 2, "max_chars": 9000, **fields})
 
-    def as_a_hook(task: str) -> None:
-        search(task, episode=str(uuid.uuid4()), expects_outcome=False, installed=installed)
+    def later_prompt(task: str, episode: str = "long") -> None:
+        search(task, episode=episode, expects_outcome=False, installed=installed)
+
+    def first_prompt(task: str) -> None:
+        later_prompt(task, str(uuid.uuid4()))
 
     for trials in (False, True):
         server.connect().request("PATCH", "/v1/namespaces/default", {"trials": trials})
-        times = latencies_ms({"plain": search, "hook": as_a_hook}, tasks)
-        plain, hook = times["plain"]["median"], times["hook"]["median"]
-        rows.append(
-            ["on" if trials else "off", f"{plain:.1f} ms", f"{hook:.1f} ms ({hook / plain:.2f})"]
-        )
-    print_table(["Trials", "No episode", "A new episode, 100 installed (ratio)"], rows)
+        times = latencies_ms({"plain": search, "first": first_prompt, "later": later_prompt}, tasks)
+        medians = [each["median"] for each in times.values()]
+        cells = [f"{ms:.1f} ms ({ms / medians[0]:.2f})" for ms in medians]
+        rows.append(["on" if trials else "off", *cells])
+    print_table(["Trials", "No episode", "A hook's first prompt (ratio)", "A later one"], rows)
 
 
 def report_usage(server: Server, sizes: list[int]) -> None:

@@ -1,5 +1,7 @@
 """Who uses what."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from app.episodes.deletion import expire_episodes
@@ -109,3 +111,10 @@ def test_use_goes_with_its_episode_also_from_other_namespaces(server):
     server.sql("UPDATE episodes SET created_at = now() - interval '2 days'")
     expire_episodes(server.registry)
     assert counts(agent) == {"deploy": (0, 0, 0)}
+
+
+def test_searches_that_race_for_a_new_episode_count_it_once(agent):
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(lambda n: agent.search(TASK, episode=f"s{n // 6}"), range(18)))
+    agent.read(SKILL, episode="s0")
+    assert counts(agent) == {"deploy": (3, 1, 1)}
