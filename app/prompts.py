@@ -23,6 +23,7 @@ _SHAPES = bytes.maketrans(
     b"A" * 26 + b"a" * 26 + b"0" * 10,
 )
 _ASCII = bytes(range(128))
+_TOKENS_PER_NON_ASCII_BYTE = 0.7
 _LONG_WORD = re.compile(rb"[Aa0]{16,}")
 # Each of these pieces of a shape counts as one token. So does any character that is left over,
 # apart from a space.
@@ -41,7 +42,7 @@ def estimate_tokens(text: str) -> int:
     for piece in _PIECES:
         shape = shape.replace(piece, b".")
     tokens = max(len(shape) - shape.count(b" "), math.ceil(len(plain) / MAX_CHARACTERS_PER_TOKEN))
-    return tokens + math.ceil((len(text.encode()) - len(plain)) * 0.7)
+    return tokens + math.ceil((len(text.encode()) - len(plain)) * _TOKENS_PER_NON_ASCII_BYTE)
 
 
 def _spell_out_if_dense(word: re.Match[bytes]) -> bytes:

@@ -7,19 +7,13 @@ from sqlalchemy import delete, func
 
 from app.access import audit
 from app.access.caller import Caller
-from app.access.credentials import CALLER_COLUMNS, authenticate, hash_secret, recognise
+from app.access.credentials import authenticate, find_caller, hash_secret
+from app.access.queries import CALLER_BY_CONSOLE_SESSION
 from app.errors import Unauthenticated
 from app.infra.db.tables import ConsoleSession
 from app.infra.registry import Registry
 
 SESSION_LIFETIME = timedelta(days=7)
-
-_FIND_SESSION = f"""
-    SELECT {CALLER_COLUMNS}
-    FROM console_sessions s JOIN tokens t ON t.id = s.token_id
-    JOIN principals p ON p.id = t.principal_id
-    WHERE s.secret_hash = %s AND s.expires_at > now()
-"""
 
 
 def open_session(registry: Registry, token: str) -> tuple[Caller, str]:
@@ -40,7 +34,7 @@ def open_session(registry: Registry, token: str) -> tuple[Caller, str]:
 
 
 def resume_session(registry: Registry, secret: str) -> Caller:
-    caller = recognise(registry, _FIND_SESSION, secret)
+    caller = find_caller(registry, CALLER_BY_CONSOLE_SESSION, secret)
     if caller is None:
         raise Unauthenticated("session_ended", "Your session has ended. Sign in again.")
     return caller

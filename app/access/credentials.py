@@ -13,20 +13,12 @@ from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.caller import Caller
+from app.access.queries import CALLER_BY_TOKEN
 from app.access.rate_limits import count_request
 from app.errors import NotFound, Unauthenticated
 from app.infra.db.tables import Principal, Role, Token
 from app.infra.registry import Registry
 from app.text import clean_text
-
-CALLER_COLUMNS = """
-    t.id, p.id, p.name, t.role, t.namespace_ids, t.revoked_at IS NOT NULL, t.expires_at <= now()
-"""
-_FIND_TOKEN = f"""
-    SELECT {CALLER_COLUMNS}
-    FROM tokens t JOIN principals p ON p.id = t.principal_id
-    WHERE t.secret_hash = %s
-"""
 
 
 def new_secret() -> str:
@@ -44,7 +36,7 @@ def hash_secret(secret: str) -> bytes:
 
 
 def authenticate(registry: Registry, secret: str) -> Caller:
-    caller = recognise(registry, _FIND_TOKEN, secret)
+    caller = find_caller(registry, CALLER_BY_TOKEN, secret)
     if caller is None:
         raise Unauthenticated(
             "invalid_token", "This registry does not know this token. Check it, or ask an admin."
@@ -52,7 +44,7 @@ def authenticate(registry: Registry, secret: str) -> Caller:
     return caller
 
 
-def recognise(registry: Registry, query: str, secret: str) -> Caller | None:
+def find_caller(registry: Registry, query: str, secret: str) -> Caller | None:
     """Runs one of the two queries that find a caller by a secret's hash, and counts the request.
 
     Nothing is cached, so a revocation takes effect at once on every replica.

@@ -10,6 +10,7 @@ from sqlalchemy import delete, func
 from sqlalchemy.orm import Session
 
 from app.access.caller import Caller, RequestKey
+from app.access.queries import CLAIM_IDEMPOTENCY_KEY, STORE_REPLY
 from app.errors import Invalid, SkillyardError
 from app.infra.db.database import driver_connection
 from app.infra.db.tables import IdempotencyKey
@@ -17,12 +18,6 @@ from app.infra.registry import Registry
 
 KEY_LIFETIME = timedelta(days=2)
 
-# Plain SQL, because every write runs these.
-_CLAIM = """
-    INSERT INTO idempotency_keys (principal_id, key, fingerprint) VALUES (%s, %s, %s)
-    ON CONFLICT DO NOTHING
-"""
-_REMEMBER = "UPDATE idempotency_keys SET reply = %s WHERE principal_id = %s AND key = %s"
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -95,7 +90,7 @@ def _claim(session: Session, caller: Caller, request: RequestKey) -> bytes | Non
     If the first use is still running, the insert waits until it commits.
     """
     values = [caller.principal_id, request.key, request.fingerprint]
-    if driver_connection(session).execute(_CLAIM, values).rowcount:
+    if driver_connection(session).execute(CLAIM_IDEMPOTENCY_KEY, values).rowcount:
         return None
     earlier = session.get_one(IdempotencyKey, (caller.principal_id, request.key))
     if earlier.fingerprint != request.fingerprint:
@@ -107,4 +102,4 @@ def _claim(session: Session, caller: Caller, request: RequestKey) -> bytes | Non
 
 
 def _remember(session: Session, caller: Caller, request: RequestKey, reply: bytes) -> None:
-    driver_connection(session).execute(_REMEMBER, [reply, caller.principal_id, request.key])
+    driver_connection(session).execute(STORE_REPLY, [reply, caller.principal_id, request.key])

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from sqlalchemy import exists, select, text
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from app.access.caller import Caller
@@ -25,7 +25,7 @@ def ensure_first_admin(registry: Registry) -> None:
     """Stores the configured admin token. If there is none, and never was an admin, makes one."""
     configured = registry.settings.admin_token
     with registry.db.transaction() as session:
-        session.execute(text("SELECT pg_advisory_xact_lock(hashtext('skillyard.first_admin'))"))
+        session.execute(select(func.pg_advisory_xact_lock(func.hashtext("skillyard.first_admin"))))
         if configured:
             secret = configured.get_secret_value()
             # A revoked token keeps its row, so a restart does not make it valid again.

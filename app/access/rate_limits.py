@@ -10,7 +10,7 @@ from app.infra.registry import Registry
 
 def count_request(registry: Registry, connection: DriverConnection, key: UUID) -> None:
     limit = registry.settings.max_requests_per_minute
-    if limit and (wait := math.ceil(registry.permits.take(connection, key, limit))):
+    if limit and (wait := math.ceil(registry.rate_limiter.take(connection, key, limit))):
         raise TooManyRequests(
             "rate_limited",
             f"This is over the limit of {limit:,} requests a minute "

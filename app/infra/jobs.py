@@ -3,17 +3,27 @@
 import json
 
 import procrastinate
-from sqlalchemy import text
+from sqlalchemy import bindparam, column, exists, func, select, table, update
 from sqlalchemy.orm import Session
 
 from app.infra.db.database import driver_connection
-from app.infra.job_types import DEDICATED_TESTS_QUEUE, PERIODIC_QUEUE, TESTS_QUEUE, Job
+from app.infra.job_tables import JOBS, count_jobs, has_status
+from app.infra.job_types import DEDICATED_TESTS_QUEUE, TESTS_QUEUE, Job
 
 # `worker --skill-tests` gives a connection this name, so that other processes can see that it runs.
 DEDICATED_WORKER = "skillyard-skill-tests"
 
 # This app's own connector is never opened, since a job is inserted on the caller's connection.
 _queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+
+_CONNECTIONS = table("pg_stat_activity", column("datname"), column("application_name")).c
+# Workers skip locked rows, so the job cannot start until the caller's change has committed.
+_WAITING_JOB = (
+    select(JOBS.c.id)
+    .where(has_status("todo"), JOBS.c.lock == bindparam("lock"), JOBS.c.scheduled_at > func.now())
+    .limit(1)
+    .with_for_update(read=True, key_share=True, skip_locked=True)
+)
 
 
 def enqueue(session: Session, job: Job, *, delay: int = 0, queue: str | None = None) -> None:
@@ -35,38 +45,25 @@ def enqueue(session: Session, job: Job, *, delay: int = 0, queue: str | None = N
 
 
 def tests_queue(session: Session) -> str:
-    """While a worker just for skills' tests is connected, the others leave them to it."""
-    query = text(
-        "SELECT 1 FROM pg_stat_activity"
-        " WHERE datname = current_database() AND application_name = :worker LIMIT 1"
+    """While a `worker --skill-tests` is connected, skills' tests go to a queue for it alone."""
+    is_connected = exists().where(
+        _CONNECTIONS.datname == func.current_database(),
+        _CONNECTIONS.application_name == DEDICATED_WORKER,
     )
-    is_there = session.scalar(query, {"worker": DEDICATED_WORKER})
-    return DEDICATED_TESTS_QUEUE if is_there else TESTS_QUEUE
+    return DEDICATED_TESTS_QUEUE if session.scalar(select(is_connected)) else TESTS_QUEUE
 
 
 def reclaim_tests(session: Session) -> None:
     """If the worker for skills' tests has gone, moves its waiting jobs to the shared queue."""
     if tests_queue(session) == TESTS_QUEUE:
-        query = text(
-            "UPDATE procrastinate_jobs SET queue_name = :shared"
-            " WHERE status = 'todo' AND queue_name = :dedicated"
-        )
-        session.execute(query, {"shared": TESTS_QUEUE, "dedicated": DEDICATED_TESTS_QUEUE})
+        left = update(JOBS).where(has_status("todo"), JOBS.c.queue_name == DEDICATED_TESTS_QUEUE)
+        session.execute(left.values(queue_name=TESTS_QUEUE))
 
 
 def count_pending(session: Session) -> int:
-    query = text(
-        "SELECT count(*) FROM procrastinate_jobs"
-        " WHERE status IN ('todo', 'doing') AND queue_name <> :periodic"
-    )
-    return int(session.execute(query, {"periodic": PERIODIC_QUEUE}).scalar_one())
+    return session.scalars(select(count_jobs("todo", "doing"))).one()
 
 
 def _join_waiting_job(session: Session, lock: str) -> bool:
-    # Workers skip locked rows, so the job cannot start before our change is visible to it.
-    query = text(
-        "SELECT id FROM procrastinate_jobs"
-        " WHERE status = 'todo' AND lock = :lock AND scheduled_at > now()"
-        " LIMIT 1 FOR KEY SHARE SKIP LOCKED"
-    )
-    return session.scalar(query, {"lock": lock}) is not None
+    """Whether an equal job is still waiting, and can do this one's work too."""
+    return session.scalar(_WAITING_JOB, {"lock": lock}) is not None

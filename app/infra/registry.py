@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.infra.db.database import Database
-from app.infra.db.rate_limiter import Permits
+from app.infra.db.rate_limiter import RateLimiter
 from app.infra.db.replica import Replica
 from app.infra.providers.chat import Chat
 from app.infra.providers.embedders import Embedders
@@ -16,7 +16,7 @@ class Registry:
     settings: Settings
     db: Database
     embedders: Embedders
-    permits: Permits = field(default_factory=Permits, kw_only=True)
+    rate_limiter: RateLimiter = field(default_factory=RateLimiter, kw_only=True)
     replica: Replica | None = field(default=None, kw_only=True)
 
     @cached_property

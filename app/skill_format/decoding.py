@@ -45,7 +45,7 @@ def text_for_review(data: bytes) -> str:
 
 
 def looks_binary(text: str) -> bool:
-    """Whether over 4% of its start is control characters. Any text may have two."""
+    """Whether its start has more control characters than two, plus one in every 25."""
     sample = text[:_SAMPLE_CHARACTERS]
     return len(_CONTROL_CHARACTER.findall(sample)) > 2 + len(sample) // 25
 

@@ -9,8 +9,8 @@ from app.skill_format.workflows import step_line
 from app.text import quoted
 
 # Only this many characters are read, since a skill that copies one episode shows that early.
-_READ = 2000
-_SHOWN = 5
+_CHARACTERS_READ = 2000
+_MAX_LISTED = 5
 _MIN_IN_DESCRIPTION = 2
 _MIN_IN_ALL = 3
 _MIN_PERSONAL = 4
@@ -19,7 +19,9 @@ _MAX_WORDS_PER_VALUE = 25
 # lists what the skill can do, and is not searched for a sequence of errands.
 _MAX_ERRAND = 400
 _MAX_STAGES = 12
-_RUN_STEPS = 6
+_MIN_COPIED_STEPS = 6
+# How many errands make a whole task, with no, one, or more words such as "then" among them.
+_MIN_ERRANDS = (5, 4, 3)
 
 _CODE_BLOCK = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
 _MARKUP = re.compile(r"<[a-z][^<>]*>|!\[[^][]*\]\([^()]*\)")
@@ -49,17 +51,19 @@ def generality_notices(package: Package) -> list[Notice]:
 
 
 def _whole_task(package: Package, has_values: bool) -> Notice | None:
-    procedure = _PROCEDURE.search(package.body[:_READ])
+    opening = package.body[:_CHARACTERS_READ]
+    procedure = _PROCEDURE.search(opening)
     stages = [stage.strip() for stage in _ARROW.split(procedure[1])] if procedure else []
     errands = _errands(package.description)
     is_request = len(package.description) <= _MAX_ERRAND and _REQUEST.match(package.description)
     # A manual has many steps too. They suggest a copied episode only together with one user's
     # request, or with one episode's values.
-    is_a_run = (has_values or is_request) and len(_ITEM.findall(package.body[:_READ])) >= _RUN_STEPS
-    if not (package.granularity == "task" or errands or is_a_run or len(stages) > _MAX_STAGES):
+    is_a_copy = (has_values or is_request) and len(_ITEM.findall(opening)) >= _MIN_COPIED_STEPS
+    if not (package.granularity == "task" or errands or is_a_copy or len(stages) > _MAX_STAGES):
         return None
     parts = errands or stages
-    listed = ", ".join(quoted(part, 50) for part in parts[:_SHOWN]) + ", …" * (len(parts) > _SHOWN)
+    more = ", …" if len(parts) > _MAX_LISTED else ""
+    listed = ", ".join(quoted(part, 50) for part in parts[:_MAX_LISTED]) + more
     return Notice(
         "whole_task",
         "It covers a whole task, and whole tasks seldom recur. Split it into one skill for each "
@@ -75,15 +79,16 @@ def _errands(description: str) -> list[str]:
     description = _TRIGGERS.split(description)[0] or description
     clauses = (clause.strip(" .,") for clause in _CLAUSE_END.split(description))
     errands = [clause for clause in clauses if _ERRAND.match(clause)]
-    links = min(len(_SEQUENCE.findall(description)), 2)
-    return errands if len(errands) >= (5, 4, 3)[links] else []
+    sequence_words = min(len(_SEQUENCE.findall(description)), 2)
+    return errands if len(errands) >= _MIN_ERRANDS[sequence_words] else []
 
 
 def _instance_values(package: Package) -> Notice | None:
     # Ordinary skills have example values in their code blocks, so those are left out.
-    body = _MARKUP.sub("", _CODE_BLOCK.sub("", package.body[: 2 * _READ]))[:_READ]
+    prose = _CODE_BLOCK.sub("", package.body[: 2 * _CHARACTERS_READ])
+    body = _MARKUP.sub("", prose)[:_CHARACTERS_READ]
     steps = "\n".join(map(step_line, package.workflow.steps[:50])) if package.workflow else ""
-    text = "\n".join([package.description, body, steps[:_READ]])
+    text = "\n".join([package.description, body, steps[:_CHARACTERS_READ]])
     found = instances_in(text)
     if len(found) < _MIN_IN_DESCRIPTION:
         return None
@@ -99,7 +104,9 @@ def _instance_values(package: Package) -> Notice | None:
         and len(instances_in(package.description[:_MAX_ERRAND])) < _MIN_IN_DESCRIPTION
     ):
         return None
-    changes = ", ".join(f"{quoted(one.value, 40)} by {{{one.variable}}}" for one in found[:_SHOWN])
+    changes = ", ".join(
+        f"{quoted(one.value, 40)} by {{{one.variable}}}" for one in found[:_MAX_LISTED]
+    )
     return Notice(
         "instance_values",
         f"It holds {len(found)} values from one run, which will be wrong in the next. Use "

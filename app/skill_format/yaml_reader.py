@@ -65,7 +65,7 @@ class Reader:
 
     def entries(self, text: str, first_line: int) -> list[Entry]:
         try:
-            return _Pass(self, text, first_line).entries()
+            return _EventReader(self, text, first_line).entries()
         except yaml.YAMLError as error:
             # libyaml reads ahead, so it can reach its own nesting limit before we have counted to
             # ours.
@@ -86,7 +86,7 @@ def _column(event: Any) -> int:
     return int(event.start_mark.column)
 
 
-class _Pass:
+class _EventReader:
     def __init__(self, reader: Reader, text: str, first_line: int) -> None:
         self.reader = reader
         self.text = text

@@ -12,7 +12,7 @@ from app.web import api, console
 from app.web.api.spec import build_spec
 from app.web.http.error_replies import install_problem_handlers
 from app.web.http.metrics import Metrics
-from app.web.http.middleware import FrontDoor
+from app.web.http.middleware import RequestMiddleware
 from app.web.http.prefix import PathPrefix, path_prefix
 from app.web.mcp.endpoint import Endpoint
 from app.worker.runner import run_worker
@@ -42,7 +42,9 @@ def create_app(registry: Registry, *, with_worker: bool = True) -> FastAPI:
     app.state.registry = registry
     app.state.metrics = Metrics(registry)
     install_problem_handlers(app)
-    app.add_middleware(FrontDoor, app.state.metrics, registry.settings.max_requests_in_flight)
+    app.add_middleware(
+        RequestMiddleware, app.state.metrics, registry.settings.max_requests_in_flight
+    )
     for router in (*api.ROUTERS, mcp.router, *console.ROUTERS):
         # `include_router` would build every route again, and add a level to each look-up.
         app.router.routes.extend(router.routes)

@@ -4,8 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import BigInteger, String, cast, column, func, select, table, text
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy import BigInteger, String, cast, func, literal, select
 from sqlalchemy.orm import Session
 
 from app.access import audit
@@ -14,19 +13,9 @@ from app.access.idempotency import write
 from app.errors import NotFound
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace
+from app.infra.job_tables import EVENTS, JOBS, has_status, retry_now
 from app.infra.registry import Registry
 from app.wire import Reply
-
-_JOBS = table(
-    "procrastinate_jobs",
-    column("id", BigInteger),
-    column("task_name"),
-    column("args", JSONB),
-    column("status"),
-    column("attempts"),
-).c
-_EVENTS = table("procrastinate_events", column("job_id"), column("at")).c
-_FAILED = _JOBS.status == text("'failed'")
 
 
 class FailedJob(Reply):
@@ -40,21 +29,21 @@ class FailedJob(Reply):
 
 def list_failed_jobs(registry: Registry, caller: Caller, page: PageRequest) -> Page[FailedJob]:
     caller.require("admin")
-    last_event = select(func.max(_EVENTS.at)).where(_EVENTS.job_id == _JOBS.id)
+    last_event = select(func.max(EVENTS.c.at)).where(EVENTS.c.job_id == JOBS.c.id)
     namespace = select(Namespace.name).where(
-        cast(Namespace.id, String) == _JOBS.args["namespace_id"].astext
+        cast(Namespace.id, String) == JOBS.c.args["namespace_id"].astext
     )
     failed = select(
-        _JOBS.id,
-        _JOBS.task_name.label("task"),
+        JOBS.c.id,
+        JOBS.c.task_name.label("task"),
         namespace.scalar_subquery().label("namespace"),
-        _JOBS.args.label("arguments"),
-        _JOBS.attempts,
+        JOBS.c.args.label("arguments"),
+        JOBS.c.attempts,
         last_event.scalar_subquery().label("failed_at"),
-    ).where(_FAILED)
+    ).where(has_status("failed"))
     with registry.db.read() as session:
         return paginate(
-            session, failed, page, by=[_JOBS.id], descending=True, render=FailedJob.model_validate
+            session, failed, page, by=[JOBS.c.id], descending=True, render=FailedJob.model_validate
         )
 
 
@@ -62,12 +51,11 @@ def list_failed_jobs(registry: Registry, caller: Caller, page: PageRequest) -> P
 def retry_job(session: Session, caller: Caller, job_id: int) -> None:
     caller.require("admin")
     task = session.scalar(
-        select(_JOBS.task_name).where(_JOBS.id == job_id, _FAILED).with_for_update()
+        select(JOBS.c.task_name).where(JOBS.c.id == job_id, has_status("failed")).with_for_update()
     )
     if task is None:
         raise NotFound(
             "job_not_found", f"No failed job has the id {job_id}. It may have been retried already."
         )
-    retry = text("SELECT procrastinate_retry_job_v2(:id, now(), NULL, NULL, NULL)")
-    session.execute(retry, {"id": job_id})
+    session.execute(select(retry_now(literal(job_id, BigInteger))))
     audit.record(session, caller.principal_id, "job.retry", job=job_id, task=task)

@@ -1,42 +1,53 @@
-"""Keeping the queue in order. Not a job itself, since it must run when all jobs are stuck."""
+"""Requeueing the jobs of dead workers, and dropping repeats of periodic jobs.
+
+This is not a job itself, since it must also run when every job is stuck.
+"""
 
 import asyncio
 from contextlib import suppress
 
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
 from app.infra.db.database import DATABASE_ERRORS, Database
+from app.infra.job_tables import JOBS, WORKER_IS_ALIVE, WORKERS, has_status, retry_now
 from app.infra.job_types import PERIODIC_QUEUE
 
 EVERY_SECONDS = 10
 
-# A killed worker's jobs would otherwise stay "doing" for ever.
-_REQUEUE_ORPHANS = """
-    SELECT procrastinate_retry_job_v2(id, now(), NULL, NULL, NULL) FROM (
-        SELECT id FROM procrastinate_jobs j WHERE status = 'doing' AND NOT EXISTS (
-            SELECT FROM procrastinate_workers w
-            WHERE w.id = j.worker_id AND last_heartbeat > now() - interval '30 s')
-        FOR UPDATE SKIP LOCKED) orphans
-"""
-# Of each periodic job, one waiting run does the work of all, and one failure tells of all.
-_DROP_REPEATS = f"""
-    DELETE FROM procrastinate_jobs WHERE id IN (
-        SELECT id FROM procrastinate_jobs j
-        WHERE queue_name = '{PERIODIC_QUEUE}' AND status IN ('todo', 'failed') AND EXISTS (
-            SELECT FROM procrastinate_jobs later
-            WHERE (later.queue_name, later.task_name, later.status)
-                = (j.queue_name, j.task_name, j.status) AND later.id > j.id)
-        FOR UPDATE SKIP LOCKED)
-"""
 
-
-async def tend_queue(db: Database) -> None:
-    """Until cancelled."""
+async def keep_queue_clean(db: Database) -> None:
+    """Runs until it is cancelled."""
     while True:
-        with suppress(*DATABASE_ERRORS):  # The lanes report an outage.
-            await asyncio.to_thread(_tend, db)
+        with suppress(*DATABASE_ERRORS):  # `work_on_queues` already logs an outage.
+            await asyncio.to_thread(_clean, db)
         await asyncio.sleep(EVERY_SECONDS)
 
 
-def _tend(db: Database) -> None:
-    with db.driver() as connection:
-        connection.execute(_REQUEUE_ORPHANS)
-        connection.execute(_DROP_REPEATS)
+def _clean(db: Database) -> None:
+    for step in (_requeue_orphans, _drop_periodic_repeats):
+        with db.transaction() as session:
+            step(session)
+
+
+def _requeue_orphans(session: Session) -> None:
+    """A killed worker cannot end its jobs, so they would count as running for ever."""
+    has_worker = exists().where(WORKERS.c.id == JOBS.c.worker_id, WORKER_IS_ALIVE)
+    orphans = select(JOBS.c.id).where(has_status("doing"), ~has_worker)
+    locked = orphans.with_for_update(skip_locked=True).subquery()
+    session.execute(select(retry_now(locked.c.id)))
+
+
+def _drop_periodic_repeats(session: Session) -> None:
+    """Waiting copies of a periodic job are alike, as are its failures. The newest of each stays."""
+    job, later = JOBS.alias("job"), JOBS.alias("later")
+    is_repeated = exists().where(
+        later.c.queue_name == job.c.queue_name,
+        later.c.task_name == job.c.task_name,
+        later.c.status == job.c.status,
+        later.c.id > job.c.id,
+    )
+    repeats = select(job.c.id).where(
+        job.c.queue_name == PERIODIC_QUEUE, has_status("todo", "failed", jobs=job), is_repeated
+    )
+    session.execute(delete(JOBS).where(JOBS.c.id.in_(repeats.with_for_update(skip_locked=True))))

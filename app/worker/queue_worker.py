@@ -16,7 +16,7 @@ _POOL_TIMEOUT_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
-async def run_lane(
+async def work_on_queues(
     db: Database, declare: Callable[[procrastinate.App], None], queues: list[str], concurrency: int
 ) -> None:
     """Runs jobs until it is cancelled. `declare` registers their handlers."""

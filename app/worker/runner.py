@@ -26,8 +26,8 @@ from app.infra.registry import Registry
 from app.skills.test_runs.versions import rerun_not_run
 from app.worker.handlers import JOBS, PERIODIC, TEST_JOBS
 from app.worker.presence import show_presence
-from app.worker.queue_cleanup import tend_queue
-from app.worker.queue_worker import run_lane
+from app.worker.queue_cleanup import keep_queue_clean
+from app.worker.queue_worker import work_on_queues
 
 CONCURRENCY = 2
 # A failed job is retried after 2, 4, 8... seconds, for about half an hour in all.
@@ -45,10 +45,10 @@ async def run_worker(registry: Registry) -> None:
     """Runs every kind of job, until it is cancelled."""
     db, queues = registry.db, [DEFAULT_QUEUE, URGENT_QUEUE, PERIODIC_QUEUE]
     async with asyncio.TaskGroup() as work:
-        work.create_task(run_lane(db, partial(_declare_all, registry), queues, CONCURRENCY))
-        work.create_task(run_lane(db, partial(_declare_jobs, registry), [URGENT_QUEUE], 1))
+        work.create_task(work_on_queues(db, partial(_declare_all, registry), queues, CONCURRENCY))
+        work.create_task(work_on_queues(db, partial(_declare_jobs, registry), [URGENT_QUEUE], 1))
         work.create_task(_run_tests(registry, [TESTS_QUEUE]))
-        work.create_task(tend_queue(db))
+        work.create_task(keep_queue_clean(db))
 
 
 async def run_tests_worker(registry: Registry) -> None:
@@ -63,7 +63,7 @@ async def run_tests_worker(registry: Registry) -> None:
 async def _run_tests(registry: Registry, queues: list[str]) -> None:
     stop, concurrency = Event(), registry.settings.sandbox_concurrency
     work = asyncio.create_task(
-        run_lane(registry.db, partial(_declare_tests, registry, stop), queues, concurrency)
+        work_on_queues(registry.db, partial(_declare_tests, registry, stop), queues, concurrency)
     )
     try:
         await asyncio.shield(work)

@@ -22,9 +22,8 @@ def load_examples(registry: Registry) -> None:
     """Skips a skill whose name is in use, so that a restart overwrites nobody's changes."""
     caller = act_as(registry, EXAMPLE_AUTHOR)
     limits = Limits.from_settings(registry.settings)
-    for skill_md in sorted(
-        shipped_folder(in_wheel="_examples", in_checkout="examples/skills").glob("*/SKILL.md")
-    ):
+    examples = shipped_folder(in_wheel="_examples", in_checkout="examples/skills")
+    for skill_md in sorted(examples.glob("*/SKILL.md")):
         package = from_archive(build_archive(_read_folder(skill_md.parent)), limits)
         path = SkillPath(DEFAULT_NAMESPACE, package.name)
         try:

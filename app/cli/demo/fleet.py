@@ -13,7 +13,7 @@ from app.access.operator import act_as
 from app.access.tokens import NewToken, create_token
 from app.cli.demo.examples import EXAMPLE_AUTHOR
 from app.cli.demo.simulation import model_of, simulate_failed_job, simulate_trial
-from app.cli.demo.story import ExampleSkill, Runs, read_story
+from app.cli.demo.story import EpisodeTemplate, ExampleSkill, read_story
 from app.cli.demo.usage import simulate_usage
 from app.episodes.record import EpisodeReport, record_episode
 from app.episodes.views import EpisodePath
@@ -47,15 +47,15 @@ def load_fleet(registry: Registry) -> None:
         return
     with registry.db.read() as session:
         namespace_id = find_namespace(session, admin, EXAMPLE_NAMESPACE).id
-    reviewer = _hire(registry, admin, "example-reviewer", "reviewer")
-    agents = {n: _hire(registry, admin, f"example-agent-{n}", "agent") for n in _AGENTS}
+    reviewer = _new_caller(registry, admin, "example-reviewer", "reviewer")
+    agents = {n: _new_caller(registry, admin, f"example-agent-{n}", "agent") for n in _AGENTS}
     story = read_story()
 
     add_tasks(registry, agents[1], NewTasks(namespace=EXAMPLE_NAMESPACE, tasks=story.tasks))
     for skill in story.served:
         _serve(registry, agents, reviewer, skill)
     simulate_usage(registry, agents, _served_versions(registry, namespace_id))
-    _record_runs(registry, agents, story.runs)
+    _record_episodes(registry, agents, story.episodes)
     for skill in story.pending:
         _publish(registry, agents, skill)
     create_feed(registry, reviewer, NewFeed(namespace=EXAMPLE_NAMESPACE))
@@ -70,7 +70,7 @@ def load_fleet(registry: Registry) -> None:
     run_curation(registry, namespace_id=namespace_id, run_id=curation.id)
 
 
-def _hire(registry: Registry, admin: Caller, name: str, role: Role) -> Caller:
+def _new_caller(registry: Registry, admin: Caller, name: str, role: Role) -> Caller:
     """A caller with a new token. The secret is never shown, so nobody can use it later."""
     request = NewToken(name=name, role=role, namespaces=[EXAMPLE_NAMESPACE])
     return authenticate(registry, create_token(registry, admin, request).token)
@@ -111,7 +111,9 @@ def _served_versions(registry: Registry, namespace_id: int) -> list[VersionKey]:
         return [VersionKey(space, skill, number) for space, skill, number in rows if number]
 
 
-def _record_runs(registry: Registry, agents: dict[int, Caller], kinds: list[Runs]) -> None:
+def _record_episodes(
+    registry: Registry, agents: dict[int, Caller], kinds: list[EpisodeTemplate]
+) -> None:
     numbers = count(1)
     for kind in kinds:
         for item, number in zip(kind.items, numbers, strict=False):
@@ -119,9 +121,9 @@ def _record_runs(registry: Registry, agents: dict[int, Caller], kinds: list[Runs
             values = {"item": item, "order": f"W{4100 + 37 * number}"}
             values["email"] = f"customer{number}@example.com"
             gives_up = item == kind.items[-1]
-            run = {"task": kind.task, "steps": kind.steps[:1] if gives_up else kind.steps}
+            episode = {"task": kind.task, "steps": kind.steps[:1] if gives_up else kind.steps}
             report = EpisodeReport(
-                **_fill(run, values), success=not gives_up, model=model_of(agent)
+                **_fill(episode, values), success=not gives_up, model=model_of(agent)
             )
             path = EpisodePath(EXAMPLE_NAMESPACE, f"example-run-{number}")
             record_episode(registry, agents[agent], path, report)

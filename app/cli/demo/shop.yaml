@@ -183,7 +183,7 @@ pending:
     body: *address
 
 # Each kind of run is made once for each item. The steps' strings may hold {item}, {order}, {email}.
-runs:
+episodes:
   - task: "The {item} arrived damaged. Refund it for {email}."
     items: [teapot, desk lamp, mirror, vase, picture frame]
     steps:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import insert, text
+from sqlalchemy import func, insert, update
 
 from app.access import Caller
 from app.cli.demo.story import TrialPlan
@@ -13,6 +13,7 @@ from app.evidence.trials.lookup import ensure_trial
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN
 from app.infra import jobs
 from app.infra.db.tables import NO_SKILL, Draw
+from app.infra.job_tables import JOBS, status_literal
 from app.infra.job_types import SurveyLibrary
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
@@ -60,11 +61,8 @@ def simulate_trial(
 
 def simulate_failed_job(registry: Registry, namespace_id: int) -> None:
     """Queues a real job and marks it as failed, so that retrying it in the console succeeds."""
-    newest = (
-        "UPDATE procrastinate_jobs SET status = CAST(:status AS procrastinate_job_status),"
-        " attempts = 10 WHERE id = currval('procrastinate_jobs_id_seq')"
-    )
+    newest = update(JOBS).where(JOBS.c.id == func.currval("procrastinate_jobs_id_seq"))
     with registry.db.transaction() as session:
         jobs.enqueue(session, SurveyLibrary(namespace_id=namespace_id))
         for status in ("doing", "failed"):
-            session.execute(text(newest), {"status": status})
+            session.execute(newest.values(status=status_literal(status), attempts=10))

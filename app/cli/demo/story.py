@@ -29,7 +29,7 @@ class ExampleSkill(Submission):
     reports: list[Reports] = []  # noqa: RUF012
 
 
-class Runs(BaseModel):
+class EpisodeTemplate(BaseModel):
     task: str
     items: list[str]
     steps: list[dict[str, Any]]
@@ -38,7 +38,7 @@ class Runs(BaseModel):
 class Story(BaseModel):
     served: list[ExampleSkill]
     pending: list[ExampleSkill]
-    runs: list[Runs]
+    episodes: list[EpisodeTemplate]
     tasks: list[str]
 
 

@@ -31,7 +31,9 @@ class Health:
 def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
     """For reviewers. Without a name, it picks the first namespace that has utility scores."""
     with registry.db.read() as session:
-        namespace = find_namespace(session, caller, name or _first(session, caller), "reviewer")
+        namespace = find_namespace(
+            session, caller, name or _first_scored_namespace(session, caller), "reviewer"
+        )
         is_small = _is_small(session, namespace.id)
         survey = None if is_small else _stored(session, namespace.id)
     if is_small:
@@ -71,7 +73,7 @@ def _is_stale(survey: Survey | None) -> bool:
     return survey is None or survey.taken_at < datetime.now(UTC) - FRESH_FOR
 
 
-def _first(session: Session, caller: Caller) -> str | None:
+def _first_scored_namespace(session: Session, caller: Caller) -> str | None:
     return session.scalar(
         select(Namespace.name)
         .outerjoin(ScoredCorpus)

@@ -6,44 +6,27 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.evidence.memory_fit.variation import PastRun, PastStep, Variation, measure
+from app.evidence.memory_fit.queries import COUNT_SAMPLED, SAMPLE_STEPS, SAMPLED_EPISODES
+from app.evidence.memory_fit.variation import PastEpisode, PastStep, Variation, measure
 from app.infra.registry import Registry
 from app.wire import Reply
 
 MemoryKind = Literal["workflows", "rules", "recall"]
 
 MIN_EPISODES = 5
-SAMPLED_EPISODES = 60
 # If every measure is below this share of the steps, no kind of memory is recommended.
 _LEAST_VARIATION = 0.1
 # This is added to each measure, so that every kind of memory keeps some of the token budget.
 _FLOOR = 0.05
-_KEPT_SECONDS = 600
-_MOST_KEPT = 1000
+_CACHE_SECONDS = 600
+_MAX_CACHED = 1000
+_GROWTH_TO_MEASURE_AGAIN = 1.2
 
 _REASONS: dict[MemoryKind, str] = {
     "workflows": "repeat a known call with other arguments, copied from the task or a result",
     "rules": "prepare the next step, or have a result that depends on what came before",
     "recall": "pick something that a familiar interface shows and the task does not name",
 }
-_RECENT = """
-    SELECT id FROM (
-        SELECT id, success, step_count FROM episodes WHERE namespace_id = %(namespace)s
-        ORDER BY id DESC LIMIT 2000) newest
-    WHERE success IS NOT NULL AND step_count > 0
-"""
-_COUNT = f"SELECT count(*) FROM ({_RECENT} LIMIT {SAMPLED_EPISODES}) counted"
-_SAMPLE = f"""
-    SELECT e.id, left(e.task, 4000), left(coalesce(s.state, s.seen, ''), 6000), s.action,
-           left(coalesce(s.result, ''), 1000)
-    FROM ({_RECENT} ORDER BY hashint8(id) LIMIT {SAMPLED_EPISODES}) sample
-    JOIN episodes e ON (e.namespace_id, e.id) = (%(namespace)s, sample.id), LATERAL (
-        SELECT *, whole_observation(namespace_id, episode_id, observed_steps, observation) AS seen
-        FROM episode_steps WHERE (namespace_id, episode_id) = (e.namespace_id, e.id)
-        ORDER BY position LIMIT 30) s
-    WHERE octet_length(s.action::text) <= 20000
-    ORDER BY e.id, s.position
-"""
 
 
 class MemoryFit(Reply):
@@ -58,32 +41,32 @@ class MemoryFit(Reply):
 
 # This process's cache. For each database and namespace, it holds when the fit was measured, and the
 # fit.
-_kept: dict[tuple[str, int], tuple[float, MemoryFit]] = {}
+_cache: dict[tuple[str, int], tuple[float, MemoryFit]] = {}
 
 
 def measure_fit(registry: Registry, namespace_id: int) -> MemoryFit:
     with registry.db.driver() as connection:
-        rows = connection.execute(_SAMPLE, {"namespace": namespace_id}).fetchall()
-    runs = [
-        PastRun(task or "", [PastStep(*row[2:]) for row in steps])
+        rows = connection.execute(SAMPLE_STEPS, {"namespace": namespace_id}).fetchall()
+    episodes = [
+        PastEpisode(task or "", [PastStep(*row[2:]) for row in steps])
         for (_, task), steps in groupby(rows, key=lambda row: row[:2])
     ]
-    fit = judge(measure(runs), len(runs))
-    if len(_kept) >= _MOST_KEPT:
-        _kept.clear()
-    _kept[registry.db.conninfo, namespace_id] = time.monotonic(), fit
+    fit = judge(measure(episodes), len(episodes))
+    if len(_cache) >= _MAX_CACHED:
+        _cache.clear()
+    _cache[registry.db.conninfo, namespace_id] = time.monotonic(), fit
     return fit
 
 
 def recent_fit(registry: Registry, namespace_id: int) -> MemoryFit:
     """The cached fit, unless it is old or the namespace has many more episodes by now."""
-    measured_at, fit = _kept.get((registry.db.conninfo, namespace_id), (0, None))
-    if fit is None or time.monotonic() - measured_at > _KEPT_SECONDS:
+    measured_at, fit = _cache.get((registry.db.conninfo, namespace_id), (0, None))
+    if fit is None or time.monotonic() - measured_at > _CACHE_SECONDS:
         return measure_fit(registry, namespace_id)
     if fit.episodes < SAMPLED_EPISODES:
         with registry.db.driver() as connection:
-            ((count,),) = connection.execute(_COUNT, {"namespace": namespace_id})
-        if count > 1.2 * fit.episodes or count == SAMPLED_EPISODES:
+            ((count,),) = connection.execute(COUNT_SAMPLED, {"namespace": namespace_id})
+        if count > _GROWTH_TO_MEASURE_AGAIN * fit.episodes or count == SAMPLED_EPISODES:
             return measure_fit(registry, namespace_id)
     return fit
 

@@ -22,7 +22,7 @@ _FAMILIAR = 0.5
 _SAME_RESULT = 0.5
 # Verb A prepares verb B if at least this many episodes apply A and then B to the same thing, and
 # this share of the episodes that apply both do so in that order.
-_ORDER_RUNS = 3
+_ORDER_EPISODES = 3
 _ORDER_SHARE = 0.9
 
 
@@ -32,7 +32,7 @@ class PastStep(NamedTuple):
     result: str
 
 
-class PastRun(NamedTuple):
+class PastEpisode(NamedTuple):
     task: str
     steps: Sequence[PastStep]
 
@@ -45,7 +45,7 @@ class Variation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Step:
-    run: int
+    episode: int
     verb: str
     line: str
     # The words of each argument of the action.
@@ -63,30 +63,32 @@ class _Step:
         return frozenset().union(*self.values)
 
 
-def measure(runs: Sequence[PastRun]) -> Variation:
-    by_run = [list(_read(number, run)) for number, run in enumerate(runs)]
-    steps = [step for run in by_run for step in run]
+def measure(episodes: Sequence[PastEpisode]) -> Variation:
+    by_episode = [list(_read(number, episode)) for number, episode in enumerate(episodes)]
+    steps = [step for episode in by_episode for step in episode]
     if not steps:
         return Variation(0, 0, 0)
-    seen_in = Counter(line for run in by_run for line in {x for step in run for x in step.view})
+    seen_in = Counter(
+        line for episode in by_episode for line in {x for step in episode for x in step.view}
+    )
     picks = [_picks_from_view(step, seen_in) for step in steps]
     takes_values = _with_other_values(steps)
     arguments = sum(
         step.verb in takes_values and not picked and any(v <= step.told for v in step.values)
         for step, picked in zip(steps, picks, strict=True)
     )
-    causes = len(_with_other_results(steps) | _preparing(by_run))
+    causes = len(_with_other_results(steps) | _preparing(by_episode))
     return Variation(*(count / len(steps) for count in (arguments, causes, sum(picks))))
 
 
-def _read(number: int, run: PastRun) -> Iterator[_Step]:
-    told = task = _words(run.task)
-    for seen, action, result in run.steps:
+def _read(number: int, episode: PastEpisode) -> Iterator[_Step]:
+    told = task = _words(episode.task)
+    for seen, action, result in episode.steps:
         is_data = seen.lstrip().startswith(("{", "[{", '["'))
         in_view, outcome = _words(seen), _words(result)
         told |= in_view
         yield _Step(
-            run=number,
+            episode=number,
             verb=verb_of(action),
             line=str(action).casefold(),
             values=[words for value in _values(action) if (words := _words(value))],
@@ -122,11 +124,11 @@ def _picks_from_view(step: _Step, seen_in: Counter[int]) -> bool:
 
 def _with_other_values(steps: Sequence[_Step]) -> set[str]:
     """The verbs that several episodes use, and not always with the same values."""
-    runs, lines = defaultdict(set), defaultdict(set)
+    episodes, lines = defaultdict(set), defaultdict(set)
     for step in steps:
-        runs[step.verb].add(step.run)
+        episodes[step.verb].add(step.episode)
         lines[step.verb].add(step.line)
-    return {verb for verb in runs if len(runs[verb]) > 1 and len(lines[verb]) > 1}
+    return {verb for verb in episodes if len(episodes[verb]) > 1 and len(lines[verb]) > 1}
 
 
 def _with_other_results(steps: Sequence[_Step]) -> set[_Step]:
@@ -142,20 +144,20 @@ def _with_other_results(steps: Sequence[_Step]) -> set[_Step]:
     return found
 
 
-def _preparing(by_run: Sequence[Sequence[_Step]]) -> set[_Step]:
+def _preparing(by_episode: Sequence[Sequence[_Step]]) -> set[_Step]:
     """The steps that make the next one possible, as opening a door does for going through it."""
     pairs = [
         (first, second)
-        for run in by_run
-        for first, second in pairwise(run)
+        for episode in by_episode
+        for first, second in pairwise(episode)
         if first.verb != second.verb and first.words & second.words
     ]
-    runs = defaultdict(set)
+    episodes = defaultdict(set)
     for first, second in pairs:
-        runs[first.verb, second.verb].add(first.run)
+        episodes[first.verb, second.verb].add(first.episode)
     return {
         first
         for first, second in pairs
-        if (forward := len(runs[first.verb, second.verb])) >= _ORDER_RUNS
-        and forward >= _ORDER_SHARE * (forward + len(runs[second.verb, first.verb]))
+        if (forward := len(episodes[first.verb, second.verb])) >= _ORDER_EPISODES
+        and forward >= _ORDER_SHARE * (forward + len(episodes[second.verb, first.verb]))
     }

@@ -3,7 +3,7 @@
 from sqlalchemy import func, or_, select, tuple_, update
 from sqlalchemy.orm import Session
 
-from app.evidence.trials.lookup import contest, ensure_trial
+from app.evidence.trials.lookup import ensure_trial, versions_on_trial
 from app.infra import jobs
 from app.infra.db.tables import Draw, Namespace, Skill, Trial, Version
 from app.infra.job_types import JudgeTrial
@@ -13,7 +13,7 @@ from app.skills.trial_candidates import settle_candidate
 
 def sweep_trials(registry: Registry) -> None:
     with registry.db.transaction() as session:
-        for namespace_id, trial_id in _close_silent_draws(session) | _spent(session):
+        for namespace_id, trial_id in _close_silent_draws(session) | _trials_out_of_budget(session):
             jobs.enqueue(session, JudgeTrial(namespace_id=namespace_id, trial_id=trial_id), delay=1)
     tend_candidates(registry)
 
@@ -26,11 +26,13 @@ def tend_candidates(registry: Registry) -> None:
         ).all()
     for key in waiting:
         with registry.db.transaction() as session:
-            _tend(session, session.get_one(Skill, key, with_for_update={"key_share": True}))
+            _advance_candidate(
+                session, session.get_one(Skill, key, with_for_update={"key_share": True})
+            )
 
 
-def _tend(session: Session, skill: Skill) -> None:
-    pair = contest(skill)
+def _advance_candidate(session: Session, skill: Skill) -> None:
+    pair = versions_on_trial(skill)
     if pair is None or skill.candidate_version is None:
         return
     takes_over, comment = True, "Trials were turned off."
@@ -61,7 +63,7 @@ def _close_silent_draws(session: Session) -> set[tuple[int, int]]:
     return {(row.namespace_id, row.trial_id) for row in closed}
 
 
-def _spent(session: Session) -> set[tuple[int, int]]:
+def _trials_out_of_budget(session: Session) -> set[tuple[int, int]]:
     """Open trials that are out of time or draw no more. No report may come to end them."""
     budget = func.make_interval(0, 0, 0, Namespace.trial_max_days)
     overdue = session.execute(

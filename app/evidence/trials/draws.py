@@ -15,7 +15,7 @@ from app.episodes.draws import expect_no_outcome
 from app.episodes.ownership import claim, lock_run
 from app.episodes.skills import add_skills
 from app.errors import Conflict
-from app.evidence.trials.lookup import contest, ensure_trial
+from app.evidence.trials.lookup import ensure_trial, versions_on_trial
 from app.infra.db.tables import (
     NO_SKILL,
     Draw,
@@ -134,7 +134,7 @@ def _drawn_number(
     # An episode with no task was only created to hold draws in this namespace. Its outcome comes
     # from the episode with the same id in another namespace.
     reporting = run if episode.is_stub else [episode]
-    pair = contest(skill)
+    pair = versions_on_trial(skill)
     if pair is None or any(part.success is not None for part in reporting):
         return None
     trial = ensure_trial(session, skill, *pair)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from app.access import audit
-from app.evidence.trials.lookup import contest, load_draws
+from app.evidence.trials.lookup import load_draws, versions_on_trial
 from app.evidence.trials.policy import Judgement, Rules, judge
 from app.evidence.trials.ranking_boost import update_standing
 from app.evidence.trials.statistics import Draws
@@ -100,7 +100,10 @@ def _act(
 
 def _decides_rollout(skill: Skill, version: Version, trial: Trial) -> bool:
     """False if a reviewer's decision or a newer version has made this comparison obsolete."""
-    return version.rollout == "candidate" and contest(skill) == (trial.number, trial.baseline)
+    return version.rollout == "candidate" and versions_on_trial(skill) == (
+        trial.number,
+        trial.baseline,
+    )
 
 
 def _evidence(trial: Trial, judgement: Judgement, draws: Draws) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class LoadedDraws:
     times: list[datetime]
 
 
-def contest(skill: Skill) -> tuple[int, int] | None:
+def versions_on_trial(skill: Skill) -> tuple[int, int] | None:
     """The version and the baseline that new draws compare. None if nothing is served.
 
     While there is a candidate, it is compared with the served version, whose own trial against

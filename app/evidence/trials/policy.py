@@ -9,6 +9,7 @@ from app.infra.db.tables import TrialVerdict
 
 WITHHOLD_UNPROVEN = 0.5
 WITHHOLD_PROVEN = 0.1
+_MIN_REPORTED_SHARE = 0.5
 
 # The most that trials and reports can add to a search score. For scale, the best match by keywords
 # scores 1.
@@ -68,7 +69,7 @@ def judge(draws: Draws, rules: Rules, withhold: float) -> Judgement:
         action = "end" if over else "continue"
     # Silence counts as failure, so if most episodes are silent the arms look alike whatever the
     # skill does. "no_effect" therefore needs enough reported outcomes.
-    if verdict == "unknown" and over and full and draws.reported.mean() >= 0.5:
+    if verdict == "unknown" and over and full and draws.reported.mean() >= _MIN_REPORTED_SHARE:
         verdict = "no_effect"
 
     if spent or action not in ("continue", "alert"):

@@ -8,7 +8,7 @@ from app.access import Caller, within_reach
 from app.evidence.experience.lookup import find_subject, subject_version
 from app.evidence.experience.model_names import shown_model, shown_model_column
 from app.evidence.experience.tallies import COUNTS
-from app.evidence.trials.lookup import LoadedDraws, contest, load_draws
+from app.evidence.trials.lookup import LoadedDraws, load_draws, versions_on_trial
 from app.evidence.trials.policy import verdict_of
 from app.evidence.trials.statistics import Draws, estimate
 from app.evidence.trials.views import (
@@ -60,7 +60,7 @@ def get_evidence(
         trials = [_view(session, trial) for trial in own.all()]
 
         candidate = None
-        if skill.candidate_version is not None and (pair := contest(skill)):
+        if skill.candidate_version is not None and (pair := versions_on_trial(skill)):
             trial = session.scalar(of_skill.filter_by(number=pair[0], baseline=pair[1]))
             candidate = _view(session, trial or _not_begun(*pair))
         decided = [trial for trial in trials if trial.verdict != "unknown"]

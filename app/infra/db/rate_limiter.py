@@ -12,18 +12,12 @@ from uuid import UUID
 
 import psycopg
 
+from app.infra.db import queries
 from app.infra.db.database import DriverConnection
 
 _LEASES_A_MINUTE = 300
 _MAX_REMEMBERED = 10_000
 
-# The bucket is one timestamp: when it will be full again.
-_TAKE = """
-    INSERT INTO rate_buckets AS b VALUES (%(key)s, now() + %(cost)s * interval '1 s')
-    ON CONFLICT (key) DO UPDATE SET full_at = greatest(b.full_at, now()) + %(cost)s * interval '1 s'
-    WHERE greatest(b.full_at, now()) + %(cost)s * interval '1 s' <= now() + interval '60.001 s'
-    RETURNING 1
-"""
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +28,7 @@ class _Lease:
     refused_until: float = 0.0
 
 
-class Permits:
+class RateLimiter:
     """Safe to share between threads."""
 
     def __init__(self) -> None:
@@ -55,7 +49,10 @@ class Permits:
         size = max(per_minute // _LEASES_A_MINUTE, 1)
         cost = 60 * size / per_minute
         try:
-            granted = connection.execute(_TAKE, {"key": key, "cost": cost}).fetchone() is not None
+            granted = (
+                connection.execute(queries.TAKE_PERMITS, {"key": key, "cost": cost}).fetchone()
+                is not None
+            )
         except (psycopg.errors.DiskFull, psycopg.errors.ReadOnlySqlTransaction) as error:
             # The database cannot write but can still read, and serving reads matters more than the
             # limit.

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from psycopg import NotSupportedError, ProgrammingError, sql
+from psycopg import NotSupportedError, ProgrammingError
 
+from app.infra.db import queries
 from app.infra.db.database import DATABASE_ERRORS, Database
 from app.infra.db.watchdog import ask
 from app.settings import Settings
@@ -16,18 +17,6 @@ CATCH_UP_SECONDS = 0.005
 ANSWER_SECONDS = 0.25
 # This is the shortest connection timeout that libpq accepts.
 _SILENCE_SECONDS = 2
-
-_IDENTITY = "(SELECT system_identifier FROM pg_control_system()) || '/' || current_database()"
-# Only flushed log is sent to a replica, and a commit is flushed before it is answered, unless the
-# operator has turned that off.
-_POSITION = f"""
-    SELECT {_IDENTITY}, CASE current_setting('synchronous_commit')
-        WHEN 'off' THEN pg_current_wal_insert_lsn() ELSE pg_current_wal_flush_lsn() END::text
-"""
-_HAS_REPLAYED = sql.SQL(f"""
-    SELECT CASE WHEN pg_is_in_recovery() AND {_IDENTITY} = {{}}
-        THEN pg_last_wal_replay_lsn() >= {{}}::pg_lsn END
-""")
 
 
 log = logging.getLogger(__name__)
@@ -48,12 +37,12 @@ class Replica:
             return False
         try:
             with primary.driver() as connection:
-                ((identity, position),) = connection.execute(_POSITION)
+                ((identity, position),) = connection.execute(queries.PRIMARY_POSITION)
         # A hosted Postgres may not reveal its position in the log.
         except (NotSupportedError, ProgrammingError):
             self._passed_over("foreign")
             return False
-        question = _HAS_REPLAYED.format(identity, position).as_string()
+        question = queries.HAS_REPLAYED.format(identity, position).as_string()
         try:
             with self.db.driver() as connection:
                 deadline = time.monotonic() + CATCH_UP_SECONDS

@@ -7,6 +7,8 @@ from app.skill_format.checks.hits import Budget, Hit, matches_at
 from app.skill_format.checks.placeholders import is_placeholder, is_weak_password, looks_random
 
 RULE = "credential"
+# A shorter random value that is assigned to a secret's name is reported, but does not block.
+_MIN_BLOCKING_LENGTH = 20
 _B62, _B64 = "[A-Za-z0-9]", "[A-Za-z0-9_-]"
 # Each row has the token's description, its possible prefixes, and a pattern for the rest.
 _FORMATS = (
@@ -140,7 +142,7 @@ def _assignments(text: str, lower: str, budget: Budget) -> Iterator[Hit]:
         elif looks_random(value) and not is_placeholder(value):
             shouted = text[max(0, match.start() - 1) : match.start() + 3] == "_KEY"
             if shouted or not match[0].startswith("key") or _KEY_OWNER.search(owner):
-                yield _hit(span, "a secret value", blocking=len(value) >= 20)
+                yield _hit(span, "a secret value", blocking=len(value) >= _MIN_BLOCKING_LENGTH)
 
 
 def _is_password(value: str) -> bool:

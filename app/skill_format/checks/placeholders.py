@@ -4,6 +4,11 @@ import re
 from itertools import pairwise
 
 _SAMPLE = 200
+_MAX_COUNTING_SHARE = 0.55
+# A switch is a change between digits, lower case and upper case. A random value has at least this
+# many if its letters are in one case, and otherwise this many for each character.
+_MIN_SWITCHES_IN_ONE_CASE = 4
+_SWITCH_SHARE_WITH_DIGITS, _SWITCH_SHARE_OF_LETTERS = 0.22, 0.42
 _STAND_IN = re.compile(
     r"example|sample|placeholder|your|dummy|fake|redacted|changeme|change[_-]|replace|insert"
     r"|xxxx|\*\*\*|\.\.\.|…|[<>{}]|^[$%@]|[_-]here|here$|^(?:sk_)?test[_-]|^my[_-]"
@@ -30,7 +35,7 @@ def is_placeholder(value: str) -> bool:
         return True
     # A value that mostly counts up or repeats, such as abcdef123456 or 00000000, is a placeholder.
     steps = sum(ord(after) - ord(before) in (0, 1) for before, after in pairwise(lower))
-    return steps > 0.55 * len(value) or len(set(value)) < min(6, len(value) // 2)
+    return steps > _MAX_COUNTING_SHARE * len(value) or len(set(value)) < min(6, len(value) // 2)
 
 
 def looks_random(value: str, shortest: int = 16) -> bool:
@@ -41,8 +46,10 @@ def looks_random(value: str, shortest: int = 16) -> bool:
     kinds = [char.isdigit() + 2 * char.isupper() for char in value if char.isalnum()]
     switches = sum(before != after for before, after in pairwise(kinds))
     if value.isalnum() and (value.islower() or value.isupper()):
-        return switches >= 4
-    return switches >= len(value) * (0.22 if 1 in kinds else 0.42)
+        return switches >= _MIN_SWITCHES_IN_ONE_CASE
+    return switches >= len(value) * (
+        _SWITCH_SHARE_WITH_DIGITS if 1 in kinds else _SWITCH_SHARE_OF_LETTERS
+    )
 
 
 def is_weak_password(value: str) -> bool:

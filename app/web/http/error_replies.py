@@ -33,7 +33,7 @@ class Problem(BaseModel):
 
 
 def install_problem_handlers(app: FastAPI) -> None:
-    """Any other exception is answered by `FrontDoor`."""
+    """Any other exception is answered by `RequestMiddleware`."""
     for kind in (
         SkillyardError,
         RequestValidationError,

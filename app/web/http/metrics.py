@@ -6,29 +6,30 @@ import psycopg
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
-from sqlalchemy import exc
+from sqlalchemy import exc, func, select
 
 from app.infra.db.replica import Replica
-from app.infra.job_types import PERIODIC_QUEUE
+from app.infra.db.tables import Version
+from app.infra.db.tables.search_index import SearchPartition
+from app.infra.job_tables import WORKER_IS_ALIVE, count_jobs
 from app.infra.registry import Registry
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
-_JOBS = f"FROM procrastinate_jobs j WHERE queue_name <> '{PERIODIC_QUEUE}' AND status"
 _GAUGES = {
-    "jobs_pending": (
-        "Queued, delayed or running.",
-        f"SELECT count(*) {_JOBS} IN ('todo', 'doing')",
-    ),
-    "jobs_failed": ("Out of retries.", f"SELECT count(*) {_JOBS} = 'failed'"),
+    "jobs_pending": ("Queued, delayed or running.", count_jobs("todo", "doing")),
+    "jobs_failed": ("Out of retries.", count_jobs("failed")),
     "workers": (
         "Workers that gave a sign of life in the last half minute.",
-        "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - interval '30 s'",
+        select(func.count()).where(WORKER_IS_ALIVE).scalar_subquery(),
     ),
     "versions_pending": (
         "Versions that wait for review.",
-        "SELECT count(*) FROM versions WHERE status = 'pending'",
+        select(func.count()).where(Version.status == "pending").scalar_subquery(),
     ),
-    "skills_served": ("In all namespaces.", "SELECT coalesce(sum(skills), 0) FROM search_shelves"),
+    "skills_served": (
+        "In all namespaces.",
+        select(func.coalesce(func.sum(SearchPartition.skills), 0)).scalar_subquery(),
+    ),
 }
 
 
@@ -75,10 +76,10 @@ class _RegistryState(Collector):
         self._db = registry.db
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        statement = "SELECT " + ", ".join(f"({query})" for _, query in _GAUGES.values())
+        statement = select(*(query for _, query in _GAUGES.values()))
         try:
-            with self._db.driver() as connection:
-                values = connection.execute(statement).fetchone() or ()
+            with self._db.read() as session:
+                values = tuple(session.execute(statement).one())
         except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
             values = ()
         yield GaugeMetricFamily("skillyard_database_up", "Whether it answered.", bool(values))

@@ -22,7 +22,7 @@ _METHODS = {method.value for method in HTTPMethod}
 log = logging.getLogger("app.requests")
 
 
-class FrontDoor:
+class RequestMiddleware:
     """Plain ASGI, since Starlette's middleware class costs a task for each request."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics, max_in_flight: int) -> None:

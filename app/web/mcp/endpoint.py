@@ -57,7 +57,7 @@ class Endpoint:
         if transport is None:
             raise Invalid("invalid_request", f"`profile` must be one of: {', '.join(PROFILES)}.")
         body = await self._message(request) if request.method == "POST" else b""
-        return _Handover(transport.handle_request, body)
+        return _DelegatedResponse(transport.handle_request, body)
 
     def _refuse_foreign_origin(self, request: Request) -> None:
         origin = request.headers.get("origin")
@@ -122,7 +122,7 @@ def _too_large(error: TooLarge) -> Response:
     return JSONResponse(reply | problem.model_dump(), error.status)
 
 
-class _Handover(Response):
+class _DelegatedResponse(Response):
     """Lets another ASGI application answer a request whose body has been read."""
 
     def __init__(self, app: ASGIApp, request_body: bytes) -> None:

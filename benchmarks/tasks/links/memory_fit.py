@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from app.evidence.memory_fit.read import SAMPLED_EPISODES
+from app.evidence.memory_fit.queries import SAMPLED_EPISODES
 from benchmarks.support import data
 from benchmarks.support.harness import Server, print_table
 

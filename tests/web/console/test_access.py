@@ -84,6 +84,9 @@ def test_every_route_needs_a_session_and_every_form_its_token(server, admin):
     assert "set-cookie" not in stranger.headers
     assert stranger.headers["location"] == "/console/sign-in?back=%2Faudit"
 
+
+def test_every_page_has_the_security_headers(server):
+    visitor = sign_in(server)
     for page in (visitor.get("/console/skills"), visitor.get("/console/nothing")):
         policy = page.headers["content-security-policy"]
         assert "default-src 'none'" in policy

@@ -1,7 +1,10 @@
 import re
 from html import unescape
 
+import pytest
+
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
+from app.cli.demo.simulation import simulate_failed_job
 from app.evidence.health import read
 from app.web.console.numbered_lines import MAX_PATCH_LINES
 from tests.learning.curation.conftest import curate
@@ -55,6 +58,13 @@ def test_the_demo_fills_every_page_and_no_link_is_broken(server, admin):
     for link in one_of_each_kind.values():
         assert visitor.get(unescape(link), follow_redirects=True).status_code == 200, link
 
+
+def test_an_admin_retries_a_failed_job(server, admin):
+    ((namespace_id,),) = server.sql(
+        "SELECT id FROM namespaces WHERE name = %s", server.namespace("example-data")["name"]
+    )
+    simulate_failed_job(server.registry, namespace_id)
+    visitor = sign_in(server)
     (job,) = admin.items("/v1/jobs/failed")
     assert (job["task"], job["namespace"]) == ("survey_library", "example-data")
     problem(server.user("reviewer").get("/v1/jobs/failed"), 403)
@@ -159,10 +169,14 @@ def test_a_file_is_shown_however_it_was_saved(server, admin):
     assert "A binary file" in shown(visitor.get(f"{folder}/a.bin"))
 
 
-def test_administration_and_bad_input(server, admin):
+def test_an_empty_registry_says_so_on_every_page(server):
     visitor = sign_in(server)
     for path in ("/review", "/skills", "/health", "/episodes", "/feeds", "/jobs", "/search?q=a"):
         assert 'class="empty"' in visitor.get(f"/console{path}").text, path
+
+
+def test_an_admin_sets_up_a_namespace_with_a_token_and_a_feed(server, admin):
+    visitor = sign_in(server)
     submit(visitor, "/namespaces", name="team")
     submit(visitor, "/namespaces/team", review="auto", trials="on", unused_days="5")
     settings = admin.read("/v1/namespaces/team")
@@ -172,17 +186,30 @@ def test_administration_and_bad_input(server, admin):
     )
     bot = server.connect(re.search(r"sky_\S+", issued)[0])
     assert bot.read("/v1/whoami")["namespaces"] == ["team"]
-    bot.publish(namespace="team", files=[{"path": "a b/#é.html", "content": "<script>"}])
+    bot.publish(namespace="team")
     feed = re.search(r"http://\S+", shown(submit(visitor, "/feeds", namespace="team")))[0]
     assert bot.read(f"{feed}/.well-known/agent-skills/index.json")["skills"]
 
-    version = "/skills/team/hello/versions/1"
+
+@pytest.fixture
+def version(server, admin):
+    """The console's path of a served version with an awkward file."""
+    server.namespace("team", review="auto")
+    admin.publish(namespace="team", files=[{"path": "a b/#é.html", "content": "<script>"}])
+    return "/skills/team/hello/versions/1"
+
+
+def test_a_file_is_shown_and_downloaded_as_text_only(server, version):
+    visitor = sign_in(server)
     links = re.findall(r'href="([^"]*html)"', visitor.get(f"/console{version}").text)
     assert "&lt;script&gt;" in shown(visitor.get(links[0]))
     raw = visitor.get(links[0].replace("/files/", "/raw/"))
     assert (raw.text, raw.headers["content-type"]) == ("<script>", "application/octet-stream")
     assert raw.headers["content-disposition"].startswith("attachment")
 
+
+def test_bad_input_gets_an_error_page(server, version):
+    visitor = sign_in(server)
     for path in ("/skills?kind=x", "/review?cursor=x", "/review?order=x", f"{version}99999999999"):
         shown(visitor.get(f"/console{path}"), 422)
     for path in ("/skills/team/%00", "/episodes/team?id=%00", "/health?namespace=a%00"):
@@ -190,6 +217,9 @@ def test_administration_and_bad_input(server, admin):
     for path in ("/review", "/tokens", "/namespaces", f"{version}/decision", "/webhooks"):
         shown(submit(visitor, path, selected="x", name="\0 A", days="1e99"), 422)
 
+
+def test_a_purged_skill_keeps_its_pages(server, admin, version):
+    visitor = sign_in(server)
     ok(admin.post(f"/v1{version}/purge"))
     for tab in ("", "/evidence", "/experience", "/versions"):
         assert "Purged" in shown(visitor.get(f"/console/skills/team/hello{tab}"))

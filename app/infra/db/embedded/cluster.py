@@ -90,7 +90,7 @@ class Cluster:
 
     def _launch(self) -> None:
         programs = install_postgres(self._cache_dir)
-        with locks.hand_down(self._alive_lock) as alive:
+        with locks.hold_for_child(self._alive_lock) as alive:
             if not self.data.exists():
                 self._create(programs, alive)
             self._check_version()

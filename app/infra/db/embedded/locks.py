@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 @contextmanager
-def hand_down(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int]:
+def hold_for_child(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int]:
     """Takes the lock without ever unlocking it, so that a child with the descriptor keeps it."""
     descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
@@ -21,7 +21,7 @@ def hand_down(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int]:
 @contextmanager
 def hold(path: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
     """Keep the lock for the block and no longer, even if the process forks meanwhile."""
-    with hand_down(path, mode) as descriptor:
+    with hold_for_child(path, mode) as descriptor:
         try:
             yield
         finally:

@@ -39,9 +39,9 @@ DONE = {
 _DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
 # "Next" looks for the current version among this many. If it is further down, "next" goes to the
 # top of the queue.
-_FOLLOWED = 3 * PAGE_SIZE
+_NEXT_LOOKS_AT = 3 * PAGE_SIZE
 # A tab's label counts up to this many items, and then adds "+".
-_COUNTED = 9
+_MAX_TAB_COUNT = 9
 # After a decision on at most this many skills, the notice names the served version of each.
 _SKILLS_NAMED = 5
 
@@ -94,7 +94,9 @@ def skip_to_next(visit: CurrentVisit) -> Response:
 
 def next_in_queue(visit: Visit, after: str) -> str:
     """The page of the version that follows the one whose page is `after`, or else the queue."""
-    query = visit.parse(QueueQuery, namespace=visit.namespace, order="riskiest", limit=_FOLLOWED)
+    query = visit.parse(
+        QueueQuery, namespace=visit.namespace, order="riskiest", limit=_NEXT_LOOKS_AT
+    )
     paths = [version_path(item) for item in list_pending(visit.registry, visit.caller, query).items]
     rest = paths[paths.index(after) + 1 :] if after in paths else paths
     path = rest[0] if rest else "/review"
@@ -135,13 +137,13 @@ def review_note(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Respon
 
 @router.get("/review/alerts")
 def show_alerts(visit: CurrentVisit) -> Response:
-    query = visit.parse(AlertsQuery, limit=_COUNTED + 1)
+    query = visit.parse(AlertsQuery, limit=_MAX_TAB_COUNT + 1)
     return _tab(visit, "alerts", list_alerts(visit.registry, visit.caller, query))
 
 
 def _tab(visit: Visit, tab: str, page: Page[Any], **context: Any) -> Response:
     who = (visit.registry, visit.caller)
-    first: dict[str, Any] = {"namespace": visit.namespace, "limit": _COUNTED}
+    first: dict[str, Any] = {"namespace": visit.namespace, "limit": _MAX_TAB_COUNT}
     others: dict[str, Page[Any]] = {
         "proposals": list_proposals(*who, ProposalsQuery(**first)),
         "notes": list_pending_notes(*who, NotesQuery(**first)),

@@ -37,7 +37,7 @@ def show_skills(visit: CurrentVisit) -> Response:
 
 @router.get(SKILL)
 def show_skill(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    version = _leading(visit, skill)
+    version = _version_to_show(visit, skill)
     if not isinstance(version, VersionDetail):
         return show_versions(visit, skill)
     about = (visit.registry, visit.caller, skill)
@@ -53,7 +53,7 @@ def show_skill(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 @router.get(SKILL + "/evidence")
 def show_evidence(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    version = _leading(visit, skill)
+    version = _version_to_show(visit, skill)
     number = visit.parse(LinksQuery).version or version.version
     evidence = get_evidence(visit.registry, visit.caller, skill, number)
     return visit.page("skills/evidence.html", version=version, evidence=evidence)
@@ -61,7 +61,7 @@ def show_evidence(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 @router.get(SKILL + "/experience")
 def show_experience(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    version = _leading(visit, skill)
+    version = _version_to_show(visit, skill)
     about = (visit.registry, visit.caller, skill)
     problems = []
     if visit.caller.has_role("reviewer") and version.served:
@@ -79,7 +79,7 @@ def show_experience(visit: CurrentVisit, skill: SkillInPath) -> Response:
 @router.get(SKILL + "/versions")
 def show_versions(visit: CurrentVisit, skill: SkillInPath) -> Response:
     page = list_versions(visit.registry, visit.caller, skill, visit.paging(PageRequest))
-    return visit.page("skills/versions.html", version=_leading(visit, skill), page=page)
+    return visit.page("skills/versions.html", version=_version_to_show(visit, skill), page=page)
 
 
 @router.post(SKILL + "/pin")
@@ -117,7 +117,7 @@ def erase(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
     return visit.back("Erased the report.")
 
 
-def _leading(visit: Visit, skill: SkillPath) -> VersionSummary:
+def _version_to_show(visit: Visit, skill: SkillPath) -> VersionSummary:
     """The served version, or else the newest that the caller may know of, which may be purged."""
     about = (visit.registry, visit.caller, skill)
     with suppress(NotFound):

@@ -20,7 +20,7 @@ class ClaimBrief(Arguments):
 def claim_brief(registry: Registry, caller: Caller, given: ClaimBrief) -> str:
     if given.name is not None:
         path = SkillArguments(namespace=given.namespace, name=given.name).skill(registry, caller)
-    elif (neediest := _neediest(registry, caller, given.namespace)) is not None:
+    elif (neediest := _most_complained_about(registry, caller, given.namespace)) is not None:
         path = neediest
     else:
         return "No skill needs a revision just now."
@@ -40,7 +40,9 @@ def claim_brief(registry: Registry, caller: Caller, given: ClaimBrief) -> str:
     )
 
 
-def _neediest(registry: Registry, caller: Caller, namespace: str | None) -> SkillPath | None:
+def _most_complained_about(
+    registry: Registry, caller: Caller, namespace: str | None
+) -> SkillPath | None:
     query = briefs.BriefsQuery(namespace=namespace, limit=MAX_PAGE_SIZE)
     listed = briefs.list_briefs(registry, caller, query).items
     free = [brief for brief in listed if brief.claimed_by in (None, caller.name)]

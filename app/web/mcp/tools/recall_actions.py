@@ -33,13 +33,13 @@ class Recall(Arguments):
 def recall_actions(registry: Registry, caller: Caller, given: Recall) -> dict[str, Any]:
     reply = recall(registry, caller, RecallRequest(**given.model_dump()))
     return {
-        "results": [_brief(result) for result in reply.results],
-        "warnings": [_brief(warning) for warning in reply.warnings] or None,
+        "results": [_summary(result) for result in reply.results],
+        "warnings": [_summary(warning) for warning in reply.warnings] or None,
         "next": _FOUND if reply.results or reply.warnings else _NOTHING,
     }
 
 
-def _brief(recalled: RecalledAction) -> dict[str, Any]:
+def _summary(recalled: RecalledAction) -> dict[str, Any]:
     score = {"score": round(recalled.score, 2)}
     return recalled.model_dump(include=_SHOWN, exclude_none=True) | score
 

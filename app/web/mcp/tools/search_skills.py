@@ -39,11 +39,11 @@ def search_skills(
     # A sub-task's own list can hold more than the merged one.
     results: dict[tuple[str, str], dict[str, Any]] = {}
     for result in reply.results:
-        results[result.namespace, result.name] = _brief(result)
+        results[result.namespace, result.name] = _summary(result)
     for position, part in enumerate(reply.subtasks):
         for result in part.results:
-            brief = results.setdefault((result.namespace, result.name), _brief(result))
-            brief.setdefault("subtasks", []).append(position)
+            summary = results.setdefault((result.namespace, result.name), _summary(result))
+            summary.setdefault("subtasks", []).append(position)
     return {
         "results": list(results.values()),
         "prompt": reply.prompt or None,
@@ -52,8 +52,8 @@ def search_skills(
     }
 
 
-def _brief(result: SearchResult) -> dict[str, Any]:
-    brief = {
+def _summary(result: SearchResult) -> dict[str, Any]:
+    summary = {
         "namespace": result.namespace,
         "name": result.name,
         "version": result.version,
@@ -61,10 +61,10 @@ def _brief(result: SearchResult) -> dict[str, Any]:
         "confidence": round(result.confidence, 2),
     }
     if result.evidence != "unknown":
-        brief["evidence"] = result.evidence
+        summary["evidence"] = result.evidence
     if result.warnings:
-        brief["warnings"] = [warning.message for warning in result.warnings]
-    return brief
+        summary["warnings"] = [warning.message for warning in result.warnings]
+    return summary
 
 
 TOOL = Tool(

@@ -1,0 +1,24 @@
+"""Statements that run on the bare connection, on the path of a request."""
+
+from psycopg import sql
+
+# A bucket is stored as the time at which it will be full again. Taking permits moves that time
+# later, and is refused if it would be more than a minute away.
+TAKE_PERMITS = """
+    INSERT INTO rate_buckets AS b VALUES (%(key)s, now() + %(cost)s * interval '1 s')
+    ON CONFLICT (key) DO UPDATE SET full_at = greatest(b.full_at, now()) + %(cost)s * interval '1 s'
+    WHERE greatest(b.full_at, now()) + %(cost)s * interval '1 s' <= now() + interval '60.001 s'
+    RETURNING 1
+"""
+
+_IDENTITY = "(SELECT system_identifier FROM pg_control_system()) || '/' || current_database()"
+# Only flushed log is sent to a replica, and a commit is flushed before it is answered, unless the
+# operator has turned that off.
+PRIMARY_POSITION = f"""
+    SELECT {_IDENTITY}, CASE current_setting('synchronous_commit')
+        WHEN 'off' THEN pg_current_wal_insert_lsn() ELSE pg_current_wal_flush_lsn() END::text
+"""
+HAS_REPLAYED = sql.SQL(f"""
+    SELECT CASE WHEN pg_is_in_recovery() AND {_IDENTITY} = {{}}
+        THEN pg_last_wal_replay_lsn() >= {{}}::pg_lsn END
+""")
