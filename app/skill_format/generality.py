@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from app.skill_format.episode_values import Instance, instances_in
 from app.skill_format.model import Notice, Package
-from app.skill_format.run_values import Instance, instances_in
 from app.skill_format.workflows import step_line
 from app.text import quoted
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, within_reach
-from app.evidence.health.measuring import Survey, take_survey
+from app.evidence.health.survey import Survey, take_survey
 from app.evidence.utility.sample import read_texts
 from app.infra import jobs
 from app.infra.db.tables import Draw, Namespace, ScoredCorpus, Skill, StoredSurvey, Task

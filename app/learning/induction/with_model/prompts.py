@@ -13,7 +13,7 @@ from app.learning.induction.options import Method
 from app.learning.induction.with_model.notes import Note
 from app.learning.induction.with_model.stretches import Stretch
 from app.skill_format import redact_text
-from app.skill_format.run_values import Instance, instances_in
+from app.skill_format.episode_values import Instance, instances_in
 
 _ROLE = (
     "You read what an agent did, and write down what would help another agent with a different "
