@@ -5,14 +5,15 @@ import sys
 
 import pytest
 
+from app.cli import allocator
 from app.cli.allocator import ARENAS
 
-# malloc_stats prints a heading for each arena.
+# malloc_stats prints a heading for each arena. The module is run by its path, since importing its
+# package would load the whole server.
 PROGRAM = """
-import ctypes, threading
-from app.cli.allocator import share_arenas
+import ctypes, runpy, sys, threading
 
-share_arenas()
+runpy.run_path(sys.argv[1])["share_arenas"]()
 together = threading.Barrier(9)
 for _ in range(8):
     threading.Thread(target=lambda: (bytearray(50_000), together.wait())).start()
@@ -25,7 +26,7 @@ ctypes.CDLL(None).malloc_stats()
 def test_threads_share_arenas_unless_the_operator_says_otherwise():
     def arenas(**variables):
         others = {name: value for name, value in os.environ.items() if name != "MALLOC_ARENA_MAX"}
-        command = [sys.executable, "-c", PROGRAM]
+        command = [sys.executable, "-c", PROGRAM, allocator.__file__]
         run = subprocess.run(command, env=others | variables, capture_output=True, check=True)
         return run.stderr.count(b"Arena ")
 
