@@ -17,7 +17,7 @@ METHODS = """
     download get_archive get_file get_namespace get_original get_skill get_status list_audit_events
     list_maintainers list_namespaces list_pending list_skills list_tokens list_versions pin publish
     publish_archive publish_markdown publish_path pull purge remove_maintainer review review_many
-    revoke_token search unpin update_namespace url whoami
+    revoke_token search unpin update_namespace url whoami list_usage
     add_tasks delete_task delete_tasks get_utility get_utility_report list_tasks preview_utility
     delete_episode episode get_episode hand_over_episode list_episodes record_episode recall
     get_memory hide_lesson list_experiences list_pending_notes report review_experience
