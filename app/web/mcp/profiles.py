@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from app.infra.db.tables import Role
 from app.web.mcp.tool import Tool
 from app.web.mcp.tools import (
     TOOLS,
@@ -41,6 +42,7 @@ something reusable. Pass `episode` only if your context gives a Skillyard episod
 class Profile:
     instructions: str
     tools: Sequence[Tool[Any]]
+    highest_role: Role = "admin"
 
 
 DEFAULT_PROFILE = "full"
@@ -56,5 +58,7 @@ PROFILES = {
             replace(report_experience.TOOL, run=partial(report_experience.report, finishes=False)),
             publish_skill.TOOL,
         ],
+        # Hooks often use a person's own login, and the model must not act as a reviewer.
+        highest_role="agent",
     ),
 }

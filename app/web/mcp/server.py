@@ -1,6 +1,7 @@
 """The MCP server: how a call reaches its tool."""
 
 import json
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -26,7 +27,7 @@ def build_server(registry: Registry, profile: Profile) -> Server[Any]:
     async def list_tools(
         context: Context, _: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        caller = _caller(context)
+        caller = _caller(context, profile)
         return types.ListToolsResult(
             tools=[tool.listing for tool in profile.tools if caller.has_role(tool.role)]
         )
@@ -38,7 +39,7 @@ def build_server(registry: Registry, profile: Profile) -> Server[Any]:
             message = f"There is no tool {params.name[:100]!r}. Use one of: {', '.join(tools)}."
             raise MCPError(types.INVALID_PARAMS, message)
         return await run_in_threadpool(
-            _run, tools[params.name], registry, _caller(context), params.arguments or {}
+            _run, tools[params.name], registry, _caller(context, profile), params.arguments or {}
         )
 
     return Server(
@@ -55,8 +56,10 @@ def build_server(registry: Registry, profile: Profile) -> Server[Any]:
     )
 
 
-def _caller(context: Context) -> Caller:
-    return cast(Caller, cast(Request, context.request).state.caller)
+def _caller(context: Context, profile: Profile) -> Caller:
+    caller = cast(Caller, cast(Request, context.request).state.caller)
+    highest = profile.highest_role
+    return replace(caller, role=highest) if caller.has_role(highest) else caller
 
 
 def _run(
