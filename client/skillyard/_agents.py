@@ -1,93 +1,43 @@
-"""The agents that we know: where each looks for skills, and how it is told of an MCP server."""
+"""Where each agent that we know keeps its files. Hooks import this, so it stays light."""
 
-import json
 import os
-import shlex
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
-SERVER_NAME = "skillyard"
+CLAUDE_CODE, CODEX, CURSOR = "claude-code", "codex", "cursor"
+AGENTS = {CLAUDE_CODE: "Claude Code", CODEX: "Codex", CURSOR: "Cursor"}
+"""Each agent's title, by its name on the command line."""
+
+_SKILLS_UNDER = {CLAUDE_CODE: ".claude", CODEX: ".agents", CURSOR: ".cursor"}
 
 
-@dataclass(frozen=True)
-class Connection:
-    url: str
-    token_variable: str
-    """Configuration names the variable, and never holds the token."""
-    project: bool
+def claude_home() -> Path:
+    return expand_home(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
-@dataclass(frozen=True)
-class Setup:
-    file: str
-    config: str
-    """What to merge into `file`."""
-    command: str | None = None
-    """The agent's own command for doing that."""
+def codex_home() -> Path:
+    return expand_home(os.environ.get("CODEX_HOME") or "~/.codex")
 
 
-@dataclass(frozen=True)
-class Agent:
-    title: str
-    folder: str
-    """The agent's folder, in the home or in a project. It reads skills from `skills` inside."""
-    setup: Callable[[Connection], Setup]
-    folder_variable: str | None = None
+def skills_folder(agent: str, *, project: bool) -> Path:
+    """The folder that `sync` fills. A project's is relative to the project."""
+    if project:
+        return Path(_SKILLS_UNDER[agent], "skills")
+    home = claude_home() if agent == CLAUDE_CODE else expand_home(f"~/{_SKILLS_UNDER[agent]}")
+    return home / "skills"
 
-    def skills_folder(self, *, project: bool) -> Path:
-        if project:
-            return Path(self.folder, "skills")
-        moved = self.folder_variable and os.environ.get(self.folder_variable)
-        return expand_home(moved or f"~/{self.folder}") / "skills"
+
+def skills_folders(agent: str, cwd: Path) -> list[Path]:
+    """All from which the agent loads skills when it works in `cwd`. Some may not exist."""
+    folders = [skills_folder(agent, project=False)]
+    if agent == CODEX:
+        folders.append(codex_home() / "skills")
+    for folder in (cwd, *cwd.parents):
+        folders.append(folder / skills_folder(agent, project=True))
+        if os.path.lexists(folder / ".git"):
+            break
+    return list(dict.fromkeys(folders))
 
 
 def expand_home(path: str) -> Path:
     # `Path.expanduser` raises for an unknown user. This function leaves the path as it is.
     return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
-def _claude_code(to: Connection) -> Setup:
-    bearer = f"Bearer ${{{to.token_variable}}}"
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or "~"
-    scope = "project" if to.project else "user"
-    command = ["claude", "mcp", "add", "--transport", "http", "--scope", scope, SERVER_NAME, to.url]
-    return Setup(
-        ".mcp.json" if to.project else f"{home}/.claude.json",
-        _mcp_json(type="http", url=to.url, headers={"Authorization": bearer}),
-        shlex.join([*command, "--header", f"Authorization: {bearer}"]),
-    )
-
-
-def _codex(to: Connection) -> Setup:
-    # JSON's quoting is valid in TOML too, so `json.dumps` can quote the URL.
-    config = (
-        f"[mcp_servers.{SERVER_NAME}]\nurl = {json.dumps(to.url, ensure_ascii=False)}\n"
-        f'bearer_token_env_var = "{to.token_variable}"'
-    )
-    if to.project:
-        return Setup(".codex/config.toml", config)
-    command = ["codex", "mcp", "add", SERVER_NAME, "--url", to.url]
-    return Setup(
-        f"{os.environ.get('CODEX_HOME') or '~/.codex'}/config.toml",
-        config,
-        shlex.join([*command, "--bearer-token-env-var", to.token_variable]),
-    )
-
-
-def _cursor(to: Connection) -> Setup:
-    return Setup(
-        ".cursor/mcp.json" if to.project else "~/.cursor/mcp.json",
-        _mcp_json(url=to.url, headers={"Authorization": f"Bearer ${{env:{to.token_variable}}}"}),
-    )
-
-
-def _mcp_json(**server: object) -> str:
-    return json.dumps({"mcpServers": {SERVER_NAME: server}}, indent=2)
-
-
-AGENTS = {
-    "claude-code": Agent("Claude Code", ".claude", _claude_code, "CLAUDE_CONFIG_DIR"),
-    "codex": Agent("Codex", ".agents", _codex),
-    "cursor": Agent("Cursor", ".cursor", _cursor),
-}

@@ -1,4 +1,4 @@
-"""A skill's files: their digest, and packing and unpacking them."""
+"""A skill's files, and packing and unpacking them."""
 
 import hashlib
 import io
@@ -8,10 +8,11 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from skillyard._digest import Manifest, digest_of, manifest_entry
 from skillyard.errors import IntegrityError
 
 SKILL_MD = "SKILL.md"
@@ -19,9 +20,6 @@ _UNIX = 3
 # These encodings give other meanings to ASCII bytes, so plain text could be mistaken for them.
 _REDEFINE_ASCII = ("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004")
 _UNSAFE_PART = re.compile(r"[\x00-\x1f\\:]|[. ]\Z|\A\Z|\A(?:\.git|git~\d)\Z", re.IGNORECASE)
-
-Manifest = Mapping[str, str]
-"""Maps each path to the file's SHA-256, followed by `x` if it is executable or else `-`."""
 
 
 @dataclass(frozen=True)
@@ -31,21 +29,11 @@ class File:
     executable: bool = False
 
 
-def manifest_entry(sha256: str, executable: bool) -> str:
-    return f"{sha256} {'x' if executable else '-'}"
-
-
 def manifest_of(files: Iterable[File]) -> Manifest:
     return {
         file.path: manifest_entry(hashlib.sha256(file.content).hexdigest(), file.executable)
         for file in files
     }
-
-
-def digest_of(manifest: Manifest) -> str:
-    # The digest orders paths by their UTF-8 bytes, and sorting the strings gives the same order.
-    lines = "".join(f"{manifest[path]} {path}\n" for path in sorted(manifest))
-    return "sha256:" + hashlib.sha256(lines.encode(errors="surrogatepass")).hexdigest()
 
 
 def pack(files: Sequence[File]) -> bytes:

@@ -1,4 +1,4 @@
-"""Sending a run that is too long for one request."""
+"""Sending an episode that is too long for one request."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -12,15 +12,15 @@ from skillyard.models import EpisodeState, RecordedEpisode
 
 T = TypeVar("T")
 
-# What a registry takes by default. If it takes less, a refused request is cut in halves.
+# These fit a registry's default limits. If its limits are lower, a refused part is cut in half.
 MAX_WHOLE_BYTES = 16 * 1024 * 1024
 PART_BYTES = 4 * 1024 * 1024
-# The last is from a proxy.
+# `http_413` is the code of a proxy's refusal, and the others are the registry's.
 _ONE_REQUEST_TOO_LARGE = ("request_too_large", "too_many_values", "http_413")
 
 
 def put_episode(path: str, content: bytes) -> Flow[RecordedEpisode]:
-    """Whole if it fits, since one request takes effect entirely or not at all."""
+    """One request takes effect entirely or not at all, so the episode is sent whole if it fits."""
     if len(content) <= MAX_WHOLE_BYTES:
         try:
             reply = yield Call("PUT", path, content=content, slow=len(content) > PART_BYTES)
@@ -39,7 +39,7 @@ def put_episode(path: str, content: bytes) -> Flow[RecordedEpisode]:
         raise (yield from _keep_outcome(path, fields, success, error)) from None
     if success is None:
         return recorded
-    # Last, so that nothing learns from a finished run that is only half there.
+    # The registry learns from an episode once it has an outcome, so that goes after the steps.
     ended = yield from send(RecordedEpisode, "PUT", path, success=success)
     return ended.model_copy(update={"created": recorded.created})
 
@@ -98,7 +98,8 @@ def _put_parts(path: str, fields: dict[str, Any]) -> Flow[RecordedEpisode]:
 
 
 def _refuse_another_outcome(path: str, success: object) -> Flow[None]:
-    """Have the registry refuse it now, before the parts replace another attempt's steps."""
+    """An id with another outcome belongs to another attempt. Send the outcome first in that case,
+    so that the registry refuses it before any part replaces that attempt's steps."""
     if success is None:
         return
     with suppress(NotFound):
@@ -110,7 +111,7 @@ def _refuse_another_outcome(path: str, success: object) -> Flow[None]:
 def _keep_outcome(
     path: str, fields: dict[str, Any], success: object, error: InvalidInput
 ) -> Flow[SkillyardError]:
-    """Record the outcome of a run that is too large even in parts, and say so in its error."""
+    """Record the outcome of an episode that is too large even in parts, and say so in its error."""
     outcome = {"model": fields.get("model"), "success": success}
     try:
         yield from send(RecordedEpisode, "PUT", path, task=_task_of(fields), **outcome)
@@ -123,6 +124,6 @@ def _keep_outcome(
 
 
 def _task_of(fields: dict[str, Any]) -> object:
-    """A task may be what no request has room for. The registry keeps only its start."""
+    """The task itself may be too large to send. The registry keeps only its start, so cut it."""
     task = fields.get("task")
     return task[: PART_BYTES // 16] if isinstance(task, str) else task

@@ -9,7 +9,8 @@ import pytest
 
 import skillyard
 from skillyard import Client, File
-from skillyard._files import digest_of, manifest_of, pack
+from skillyard._digest import digest_of
+from skillyard._files import manifest_of, pack
 from skillyard._local import install
 from tests.client.support import edited, read_tree, skill_md, write_tree
 from tests.support.server import ADMIN_TOKEN

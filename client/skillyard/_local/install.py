@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from skillyard._files import SKILL_MD, File, Manifest, check_paths, manifest_entry
+from skillyard._digest import Manifest, manifest_entry
+from skillyard._files import SKILL_MD, File, check_paths
 from skillyard._local.folders import from_disk, is_litter, to_disk
 from skillyard._local.memory import is_memory_file
 from skillyard.errors import LocalChanges

@@ -5,10 +5,9 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from urllib.parse import urlsplit
 
-from skillyard._local.storage import config_dir, write_private
+from skillyard._local.storage import logins_path, write_private
 from skillyard.errors import InvalidInput
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -24,10 +23,6 @@ class Logins:
 
     def save(self) -> None:
         write_private(logins_path(), json.dumps(asdict(self), indent=2) + "\n")
-
-
-def logins_path() -> Path:
-    return config_dir() / "credentials.json"
 
 
 def load_logins() -> Logins:

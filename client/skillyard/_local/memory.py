@@ -3,11 +3,16 @@
 It is known by its first line as well as its name, so a skill's own file is never taken for it.
 """
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 
 from skillyard._text import visible
-from skillyard.models import Lesson, Version
+
+TYPE_CHECKING = False  # Hooks import this module, and `typing` and the models are slow to load.
+if TYPE_CHECKING:
+    from skillyard.models import Lesson, Version
 
 # The second name is used when the skill has a LESSONS.md of its own.
 _NAMES = ("LESSONS.md", "LESSONS.skillyard.md")
@@ -52,8 +57,8 @@ def refresh_memory(folder: Path, version: Version, *, wanted: bool) -> Path | No
     return target
 
 
-def has_memory(folder: Path) -> bool:
-    return any(is_memory_file(folder / name) for name in _NAMES)
+def find_memory(folder: Path) -> Path | None:
+    return next(filter(is_memory_file, (folder / name for name in _NAMES)), None)
 
 
 def describe(lesson: Lesson) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from skillyard._files import Manifest
+from skillyard._digest import Manifest
 from skillyard._local.storage import state_file, write_private
 from skillyard.errors import LocalChanges
 

@@ -2,7 +2,8 @@ import os
 from pathlib import Path
 
 from skillyard._calls import Call, Flow, on_disk, operation, version_path
-from skillyard._files import File, check_paths, digest_of, unpack
+from skillyard._digest import digest_of
+from skillyard._files import File, check_paths, unpack
 from skillyard._local.install import anchored, install, snapshot, sweep
 from skillyard._local.memory import refresh_memory
 from skillyard._local.receipts import Receipt, local_changes, read_receipt, write_receipt

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillyard._files import digest_of
+from skillyard._digest import digest_of
 from skillyard._local.install import install, sweep, uninstall
-from skillyard._local.memory import has_memory, refresh_memory
+from skillyard._local.memory import find_memory, refresh_memory
 from skillyard._local.receipts import Receipt, write_receipt
 from skillyard._operations.pulling import download
 from skillyard._syncing.ledger import Ledger
@@ -79,7 +79,7 @@ def _carry_out(client: "Client", path: Path, step: Step, *, memory: bool) -> Non
     if step.action == "removed":
         uninstall(path, holding=step.found, tag=_STAGING_TAG)
     elif step.action in ("installed", "updated") or (
-        step.action == "unchanged" and (memory or has_memory(path))
+        step.action == "unchanged" and (memory or find_memory(path))
     ):
         version = get_usable(client, step.skill.ref, even_if_merged=True)
         check_digest(version, step.skill)

@@ -29,3 +29,14 @@ class Ledger:
         # Without a ledger, a sync only leaves more folders alone. So a read-only home is no error.
         with suppress(OSError):
             write_private(self._path, _ENTRIES.dump_json(list(dict.fromkeys(entries))).decode())
+
+    def note_locked(self, locked: bool) -> None:
+        with suppress(OSError):
+            if locked:
+                write_private(self._path.with_suffix(".locked"), "")
+            else:
+                self._path.with_suffix(".locked").unlink()
+
+    def keeps_to_lock(self) -> bool:
+        """Whether the last sync here was `--locked`, or there has been none."""
+        return self._path.with_suffix(".locked").exists() or not self._path.exists()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from skillyard._files import Manifest, digest_of
+from skillyard._digest import Manifest, digest_of
 from skillyard._local.install import snapshot
 from skillyard._local.receipts import read_receipt
 from skillyard._syncing.lock import Locked, identity

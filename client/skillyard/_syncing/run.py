@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from skillyard._syncing.apply import alone_in, apply
 from skillyard._syncing.ledger import Ledger
 from skillyard._syncing.lock import EVERY, LOCK_NAME, Lock, Locked, identity
 from skillyard._syncing.plan import Step, plan
+from skillyard._syncing.set_aside import set_aside_withdrawn
 from skillyard._syncing.wanted import as_locked, served_now
 from skillyard.errors import Conflict, InvalidInput
 
@@ -18,14 +20,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Options:
-    add: Sequence[SkillRef]
-    drop: Sequence[SkillRef]
-    memory: bool | None
+    add: Sequence[SkillRef] = ()
+    drop: Sequence[SkillRef] = ()
+    memory: bool | None = None
     """None keeps the lock's choice."""
-    locked: bool
-    force: bool
-    dry_run: bool
-    switch_registry: bool
+    locked: bool = False
+    force: bool = False
+    dry_run: bool = False
+    switch_registry: bool = False
+    set_aside_withdrawn: bool = False
+    """Move a withdrawn skill out of the folder if it has local edits, instead of keeping it."""
 
 
 @dataclass(frozen=True)
@@ -49,15 +53,26 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
         lock = _revised(saved or Lock(registry=client.url), client.url, options)
         wanted = as_locked(client, lock) if options.locked else served_now(client, lock, new=new)
         dropped = {entry.name for entry in ours if not _follows(lock, entry)} - wanted.withdrawn
-        steps = plan(folder, wanted.skills, ours, force=options.force, dropped=dropped)
+        planned = partial(plan, folder, wanted.skills, ours, force=options.force, dropped=dropped)
+        steps = planned()
+        if options.set_aside_withdrawn and set_aside_withdrawn(client, folder, steps, wanted, ours):
+            steps = planned()
         if not options.dry_run:
             lock.save(folder)
+            ledger.note_locked(options.locked)
             steps = apply(client, folder, steps, ledger, memory=lock.memory)
             if not options.locked:
                 entries = (step.locks for step in steps if step.locks)
                 lock.skills = sorted(entries, key=lambda entry: entry.name)
                 lock.save(folder)
     return Outcome(steps, wanted.warnings)
+
+
+def refresh(client: "Client", folder: Path) -> Outcome:
+    """A sync that nobody watches. A committed lock is the team's choice of versions, so it moves
+    to newer ones only in a folder whose last sync on this machine did."""
+    locked = Ledger(folder, "sync").keeps_to_lock()
+    return sync(client, folder, Options(locked=locked, set_aside_withdrawn=True))
 
 
 def export(client: "Client", folder: Path, namespace: str, *, force: bool) -> Outcome:

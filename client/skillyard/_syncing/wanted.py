@@ -97,6 +97,10 @@ def get_usable(client: "Client", ref: SkillRef, *, even_if_merged: bool = False)
     return version
 
 
+def is_withdrawn(client: "Client", ref: SkillRef) -> bool:
+    return _unless_withdrawn(client, ref, Wanted(), even_if_merged=True) is None
+
+
 def check_digest(version: Version, expected: Locked) -> None:
     if version.digest != expected.digest:
         raise IntegrityError(

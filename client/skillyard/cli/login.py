@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from skillyard._files import read_text
-from skillyard._local.login import load_logins, logins_path, resolve_url
+from skillyard._local.login import load_logins, resolve_url
+from skillyard._local.storage import logins_path
 from skillyard.cli.output import print_fields, print_json, say, warn
 from skillyard.cli.shared import Json, connect
 from skillyard.errors import InvalidInput

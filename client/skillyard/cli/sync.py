@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from skillyard._agents import AGENTS, expand_home
+from skillyard._agents import AGENTS, expand_home, skills_folder
 from skillyard._local.install import anchored
 from skillyard._refs import DEFAULT_NAMESPACE, SkillRef
 from skillyard._syncing import run
@@ -77,7 +77,7 @@ def export(
 
 def _folder(target: str, project: bool) -> Path:
     if target in AGENTS:
-        return AGENTS[target].skills_folder(project=project)
+        return skills_folder(target, project=project)
     if project:
         raise typer.BadParameter(f"--project goes with an agent: {', '.join(AGENTS)}.")
     folder = expand_home(target)

@@ -1,0 +1,1 @@
+"""`skillyard connect`: writing, removing and checking an agent's configuration."""

@@ -1,0 +1,32 @@
+"""Moving a withdrawn skill out of an agent's reach when the user has changed its folder."""
+
+import os
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+
+from skillyard._clients import Client
+from skillyard._local.storage import set_aside_folder
+from skillyard._syncing.lock import Locked
+from skillyard._syncing.plan import Step
+from skillyard._syncing.wanted import Wanted, is_withdrawn
+
+
+def set_aside_withdrawn(
+    client: Client, folder: Path, steps: Iterable[Step], wanted: Wanted, ours: Iterable[Locked]
+) -> bool:
+    """Returns whether any folder moved. Another version may be served by now, so this asks about
+    the version that the folder holds."""
+    edited = {step.skill.name for step in steps if step.action == "kept" and step.locks}
+    withdrawn = {
+        entry.name
+        for entry in set(ours)
+        if entry.name in edited
+        and (entry.name not in wanted.skills or is_withdrawn(client, entry.ref))
+    }
+    aside = set_aside_folder(folder)
+    for name in withdrawn:
+        aside.mkdir(exist_ok=True)
+        places = (aside / (f"{name}-{number}" if number > 1 else name) for number in count(1))
+        (folder / name).rename(next(place for place in places if not os.path.lexists(place)))
+    return bool(withdrawn)
