@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from sqlalchemy import any_, exists, func
+
 from app.access import Caller
 from app.episodes.ownership import claim, lock_run
 from app.episodes.skill_names import NamedSkills, ever_served
 from app.errors import Forbidden
-from app.infra.db.tables import Namespace
+from app.infra.db.tables import Episode, Namespace, Skill
 from app.infra.registry import Registry
 
 
@@ -22,8 +24,14 @@ def declare_installed(
     if not installed or not caller.has_role("agent"):
         return
     names, by_namespace = NamedSkills(installed), defaultdict(set)
+    is_known = exists().where(
+        Episode.namespace_id == Skill.namespace_id,
+        Episode.key == episode_id,
+        func.coalesce(Skill.merged_into_id, Skill.id) == any_(Episode.installed_skill_ids),
+    )
     with registry.db.read() as session:
-        for skill in session.execute(ever_served(session, caller, names).where(Namespace.trials)):
+        new = ever_served(session, caller, names).where(Namespace.trials, ~is_known)
+        for skill in session.execute(new):
             if names.has(skill.namespace, skill.name):
                 by_namespace[skill.namespace_id].add(skill.skill_id)
     if not by_namespace:

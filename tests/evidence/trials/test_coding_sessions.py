@@ -51,6 +51,7 @@ def test_an_installed_skill_is_never_drawn_even_in_later_calls(fleet):
     for n, name in enumerate(["deploy", "default/deploy", "team-plugin:deploy"] * 2):
         assert agent.search("good morning", episode=f"s{n}", installed=[name, "other\0"]) == []
         assert fleet.version_for(agent, f"s{n}") == 1
+    fleet.version_for(agent, "s0", installed=["deploy"])
     assert fleet.server.sql("SELECT count(*) FROM draws") == [(0,)]
 
     fleet.version_for(agent, "elsewhere", installed=["another-namespace/deploy"])
