@@ -6,9 +6,9 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from app.cli.maintenance.rebuild_recall import index_run_again, list_runs
+from app.cli.maintenance.rebuild_recall import index_episode_again, list_episodes_with_steps
 from app.cli.maintenance.rebuild_search import analyse_again, list_versions
-from app.cli.maintenance.repair import mend
+from app.cli.maintenance.repair import repair_indexes
 from app.cli.startup import open_registry
 from app.errors import SetupError, Unavailable
 from app.infra.registry import Registry
@@ -38,12 +38,14 @@ def reindex(
 
 def _run(registry: Registry, rebuild: bool) -> tuple[Model, int]:
     if rebuild:
-        mend(registry.db)
+        repair_indexes(registry.db)
         with _progress() as progress:
             for key in progress.track(list_versions(registry), description="Reading"):
                 analyse_again(registry, key)
-            for run in progress.track(list_runs(registry), description="Reading episodes"):
-                index_run_again(registry, run)
+            for episode in progress.track(
+                list_episodes_with_steps(registry), description="Reading episodes"
+            ):
+                index_episode_again(registry, episode)
     model = choose_target(registry, afresh=rebuild)
     with _progress() as progress:
         embedded = _embed_missing(registry, model, progress)

@@ -17,17 +17,19 @@ MAX_CALLEES = 100
 
 
 @dataclass(frozen=True)
-class Links:
-    # Every version that it reaches, and those among them that it calls itself.
+class ResolvedCalls:
+    # Every version that the workflow reaches, and those among them that it calls directly.
     callees: dict[Target, Callee] = field(default_factory=dict)
     direct: frozenset[Target] = frozenset()
     expanded: Workflow | None = None
 
 
-def link(registry: Registry, caller: Caller, namespace: Namespace, package: Package) -> Links:
+def resolve_calls(
+    registry: Registry, caller: Caller, namespace: Namespace, package: Package
+) -> ResolvedCalls:
     workflow = package.workflow
     if workflow is None or not workflow.calls:
-        return Links(expanded=workflow)
+        return ResolvedCalls(expanded=workflow)
     for call in workflow.calls:
         if call.skill.rpartition("/")[0] not in ("", namespace.name):
             raise Invalid(
@@ -54,37 +56,37 @@ def link(registry: Registry, caller: Caller, namespace: Namespace, package: Pack
     for call in workflow.calls:
         if call.target in bodies:
             check_arguments(call, bodies[call.target])
-    return Links(callees, direct, expand(workflow, bodies))
+    return ResolvedCalls(callees, direct, expand(workflow, bodies))
 
 
-def findings_in_steps(links: Links, known: list[Finding]) -> list[Finding]:
-    """What shows only once JSON's quoting is undone and arguments meet the steps that use them."""
-    if links.expanded is None:
+def findings_in_steps(calls: ResolvedCalls, known: list[Finding]) -> list[Finding]:
+    """The findings that appear only in the expanded steps, with each call's arguments put in."""
+    if calls.expanded is None:
         return []
-    text = "\n".join(map(step_line, links.expanded.steps))
+    text = "\n".join(map(step_line, calls.expanded.steps))
     rules = {(finding.rule, finding.blocking) for finding in known if finding.file == WORKFLOW_JSON}
     fresh = {
         (finding.rule, finding.blocking): finding
         for finding in scan_text(text, file=WORKFLOW_JSON)
         if (finding.rule, finding.blocking) not in rules
     }
-    # No excerpt: it could quote a callee, whose purge would then be incomplete.
+    # An excerpt could quote a callee and so outlive that callee's purge. It is left out.
     return [
         replace(finding, line=1, excerpt="", message=f"In its expanded steps: {finding.message}")
         for finding in fresh.values()
     ]
 
 
-def store_links(session: Session, key: VersionKey, links: Links) -> None:
+def store_calls(session: Session, key: VersionKey, calls: ResolvedCalls) -> None:
     rows = []
-    for (name, number), callee in links.callees.items():
+    for (name, number), callee in calls.callees.items():
         if call_state(callee.skill, callee.version) == "withdrawn":
             raise Invalid(
                 "callee_withdrawn",
                 f"It would call {name} version {number}, which was withdrawn. Call another "
                 "version, or write out the steps.",
             )
-        direct = (name, number) in links.direct
+        direct = (name, number) in calls.direct
         called = {"callee_id": callee.skill.id, "callee_number": number, "direct": direct}
         rows.append(key._asdict() | called)
     if rows:

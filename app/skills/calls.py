@@ -64,7 +64,7 @@ def load_workflow(session: Session, version: Version) -> Workflow | None:
 
 
 def call_state(skill: Skill, version: Version) -> CallState:
-    """A merge leaves calls alone: it says that the skill is redundant, not that it is bad."""
+    """A merged skill is redundant but not harmful, so calls to it stay available."""
     if skill.retired_at is not None and skill.merged_into_id is None:
         return "withdrawn"
     if version.status == "approved":
@@ -72,7 +72,7 @@ def call_state(skill: Skill, version: Version) -> CallState:
     return "pending" if version.status == "pending" else "withdrawn"
 
 
-def flagged_versions(session: Session, namespace_id: int) -> set[VersionKey]:
+def broken_workflows(session: Session, namespace_id: int) -> set[VersionKey]:
     flagged = _UNAVAILABLE.with_only_columns(*_CALLER_KEY)
     rows = session.execute(flagged.where(WorkflowCall.namespace_id == namespace_id))
     return {VersionKey(*row) for row in rows}
@@ -81,7 +81,7 @@ def flagged_versions(session: Session, namespace_id: int) -> set[VersionKey]:
 def call_warnings(
     session: Session, keys: Collection[VersionKey]
 ) -> dict[VersionKey, list[Message]]:
-    """The flags of those workflows that reach a version which is not available."""
+    """The warnings of those workflows that call, directly or not, an unavailable version."""
     if not keys:
         return {}
     rows = session.execute(

@@ -1,4 +1,4 @@
-"""What a decision leaves behind: its record, and word to those who wait for it."""
+"""Recording a decision in the review history and the audit log, and announcing what waits."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from app.skills import webhooks
 
 
 def announce_pending(session: Session, skill: Skill, version: Version) -> None:
-    """Not while its tests are to come, which may yet let it in."""
+    """A version whose tests are queued may yet be approved by them, so it is not announced."""
     if version.status == "pending" and version.tests_state != "queued":
         holds = [hold["code"] for hold in version.holds]
         webhooks.announce(session, "version.pending", skill, version.number, holds=holds)

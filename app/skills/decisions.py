@@ -68,7 +68,8 @@ def _change_status(
             current_status=version.status,
         )
     if version.origin and _lets_in(version, decision):
-        refresh_served(session, [skill])  # An earlier decision of this batch may have moved it.
+        # An earlier decision of this batch may have changed the served version.
+        refresh_served(session, [skill])
         require_current_base(session, skill, version)
     before = version.status
     version.status = _LEADS_TO[decision]
@@ -79,7 +80,7 @@ def _change_status(
             session, "version.quarantined", skill, version.number, automatic=automatic
         )
     elif decision == "restore" and version.status_before_quarantine:
-        # Back to where it was, so that quarantine and restore is no way around review.
+        # The version gets its earlier status back, so that a restore cannot approve a pending one.
         version.status, version.status_before_quarantine = version.status_before_quarantine, None
     version.decided_at = datetime.now(UTC)
     version.unreviewed &= not answers_queue

@@ -60,6 +60,6 @@ def get_archive(registry: Registry, caller: Caller, path: SkillPath, number: int
 
 def load_whole(session: Session, skill: Skill, version: Version) -> list[File]:
     files = load_files(session, version.key)
-    if not files:  # Purged since the version's row was read.
+    if not files:  # The version was purged after its row was read.
         raise version_purged(skill, version)
     return files

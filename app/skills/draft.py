@@ -12,7 +12,7 @@ from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, File, Finding, Notice, Package, scan
 from app.skill_format.generality import generality_notices
 from app.skills import search_index
-from app.skills.call_checks import Links, findings_in_steps, link
+from app.skills.call_checks import ResolvedCalls, findings_in_steps, resolve_calls
 from app.skills.origins import Origin
 from app.skills.similar import find_similar
 from app.wire import Message
@@ -30,11 +30,11 @@ class Draft:
     findings: list[Finding]
     features: search_index.Features
     similar: list[dict[str, Any]]
-    links: Links
+    calls: ResolvedCalls
 
     @cached_property
     def advice(self) -> list[Notice]:
-        """For an author. What the registry derived has nobody to take it."""
+        """Advice is for an author, so a version that the registry derived gets none."""
         return [] if self.origin else generality_notices(self.package)
 
     @property
@@ -51,12 +51,12 @@ def prepare(
     author_model: str | None,
     origin: Origin | None = None,
 ) -> Draft:
-    links = link(registry, caller, namespace, package)
+    calls = resolve_calls(registry, caller, namespace, package)
     findings = check(package)
-    findings += findings_in_steps(links, findings)
+    findings += findings_in_steps(calls, findings)
     features = search_index.analyse(registry, searchable_text(package))
     similar = find_similar(registry, caller, namespace.id, package.name, features)
-    return Draft(namespace, package, author_model, origin, findings, features, similar, links)
+    return Draft(namespace, package, author_model, origin, findings, features, similar, calls)
 
 
 def check(package: Package) -> list[Finding]:

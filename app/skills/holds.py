@@ -1,4 +1,4 @@
-"""Asking the gate again. What is served and refused changes while a version waits."""
+"""Working out a version's holds. What is served can change while it waits, so none is cached."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -39,8 +39,9 @@ def _if_refusal(status: ScalarSelect[Status]) -> ColumnElement[Status | None]:
     return case({refusal: refusal for refusal in _REFUSALS}, value=status)
 
 
-# These two are SQL, so that the queue's order and each decision rest on one definition.
-# A version that no reviewer has seen whole vouches for nothing, although it is served.
+# WIDENS and REFUSAL are SQL, so that the queue's order and each decision share one definition.
+# A version widens unless the served one has all of its permissions. A served version that itself
+# awaits review does not count.
 WIDENS = and_(
     func.jsonb_array_length(Version.unasked) > 0,
     ~exists()
@@ -48,7 +49,8 @@ WIDENS = and_(
         _OF_SAME_SKILL,
         OF_SKILL,
         _Other.number == Skill.served_version,
-        # An older version is served only once this one is gone, so it cannot lean on it.
+        # A version below the served one is served only once that is withdrawn, so it cannot rely
+        # on the served one's permissions.
         (_Other.number < Version.number) | Version.unreviewed,
         ~_Other.unreviewed,
         ~_Other.unasked.contains([UNREAD]),
@@ -56,7 +58,8 @@ WIDENS = and_(
     )
     .correlate(Version),
 )
-# The status of a refused version that was decided last, comes just before it, or has its content.
+# The status of a refused version that makes this one suspect: the skill's last decided version,
+# the version just before this one, or a version with the same content.
 REFUSAL: ColumnElement[Status | None] = case(
     (
         exists().where(_OF_SAME_SKILL, _Other.status.in_(_REFUSALS)).correlate(Version),
@@ -102,7 +105,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
                 blocking_findings=sum(finding["blocking"] for finding in version.findings),
                 tests=version.tests_state,
                 widens_unasked=widens,
-                # A role belongs to the token that published, so this is judged only then.
+                # Trust depends on the role of the token that published, so it is not judged again.
                 author_is_trusted=NOT_MAINTAINER.code not in on_record,
                 refusal=refusal,
                 is_proposal=bool(origin and origin.is_proposal),
@@ -116,7 +119,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
 
 
 def holds_to_show(session: Session, versions: Sequence[Version]) -> dict[VersionKey, list[Message]]:
-    """Why each version waits now, or, if it has been decided, why it had to."""
+    """The current holds of each waiting version, and the recorded holds of each decided one."""
     now = judge(session, [version for version in versions if version.awaits_review])
     for version in versions:
         if version.origin and version.status == "pending":
@@ -133,5 +136,5 @@ def holds_to_show(session: Session, versions: Sequence[Version]) -> dict[Version
 
 
 def held_for(version: Version) -> set[str]:
-    """The codes on record: those from its publish and its tests, or else from its approval."""
+    """The codes of the stored holds, which are written at publish, after tests and at approval."""
     return {hold["code"] for hold in version.holds}

@@ -62,14 +62,14 @@ def lock_skills(session: Session, namespace_id: int, ids: list[int]) -> dict[int
 
 
 def follow_merge(session: Session, skill: Skill, number: int | None = None) -> Skill:
-    """A merged skill's name stands for the skill that stayed. Its numbers stay its own."""
+    """A merged skill's name leads to the skill that stayed, unless a version number is given."""
     if skill.merged_into_id is None or number is not None:
         return skill
     return session.get_one(Skill, (skill.namespace_id, skill.merged_into_id))
 
 
 def find_version(session: Session, caller: Caller, skill: Skill, number: int | None) -> Version:
-    """The version with this number, or the served one. It may be a tombstone."""
+    """The version with this number, or the served one. It may have been purged."""
     number = skill.served_version if number is None else number
     if number is None:
         cause = "the pinned one was withdrawn" if skill.pinned_version else "none is approved"
@@ -88,7 +88,7 @@ def find_version(session: Session, caller: Caller, skill: Skill, number: int | N
 
 
 def find_content(session: Session, caller: Caller, skill: Skill, number: int | None) -> Version:
-    """Like `find_version`, for a caller who wants what is in it."""
+    """Like `find_version`, but a purged version is an error."""
     version = find_version(session, caller, skill, number)
     if version.status == "purged":
         raise version_purged(skill, version)

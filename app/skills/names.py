@@ -42,7 +42,7 @@ def claim_skill(session: Session, caller: Caller, namespace_id: int, package: Pa
 
 
 def name_warnings(skill: Skill, package: Package) -> list[Message]:
-    """An exact slug always reaches its skill, but not silently if that may be an accident."""
+    """Warns if the package's name equals a slug that was first made from a different name."""
     ways_to_name_it = (package.source_name, package.title or "", package.full_description)
     is_exact_slug = package.source_name == package.name
     if not is_exact_slug or skill.source_name_hash in map(_hash, ways_to_name_it):
@@ -59,7 +59,8 @@ def name_warnings(skill: Skill, package: Package) -> list[Message]:
 def _was_named(session: Session, skill: Skill, source_name: str) -> bool:
     if skill.source_name_hash == _hash(source_name):
         return True
-    # An exported skill arrives under its slug, and only its text tells what that was made from.
+    # An exported skill is imported under its slug, so only its title or description still has the
+    # name that the slug was made from.
     first = session.get(Version, (skill.namespace_id, skill.id, 1))
     return first is not None and source_name in (first.title, first.description)
 

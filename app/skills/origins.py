@@ -36,7 +36,7 @@ class Origin(Reply):
 
     @property
     def is_proposal(self) -> bool:
-        """Such a version waits for a reviewer even under `auto`."""
+        """A proposed change waits for a reviewer even under `auto`."""
         return self.method != "induction"
 
 

@@ -24,7 +24,7 @@ _REMEDY = "Revise the served version, or publish the files that you want as a ne
 
 
 def base_hold(session: Session, skill: Skill, version: Version) -> Message | None:
-    """Why not even a reviewer may approve this version now."""
+    """The hold of a revision whose base is not current. Not even a reviewer can override it."""
     if (origin := origin_of(version)) is None:
         return None
     if cause := why_outdated(session, skill, version):
@@ -54,7 +54,7 @@ def refuse_outdated(session: Session, skill: Skill, new: Version) -> None:
 
 
 def is_proposed_anew(session: Session, skill: Skill, twin: Version, origin: Origin | None) -> bool:
-    """Whether content that equals `twin` needs a version of its own, since `twin` is a dead end."""
+    """Whether content equal to `twin` needs a new version, as `twin` can never be approved."""
     if twin.status == "pending":
         return why_outdated(session, skill, twin) is not None
     # A merge that was undone and then made again gives the same revision as before.
@@ -67,25 +67,28 @@ def why_outdated(session: Session, skill: Skill, version: Version) -> str | None
         return None
     if skill.retired_at is not None and version.status == "pending":
         return f"{skill.name} is retired"
-    if cause := _source_change(session, skill, version, origin):
+    if cause := _why_source_changed(session, skill, version, origin):
         return cause
     for base in bases_of(session, version):
         if base.number == current_version(skill):
             return None
-        if _is_passed_over(base, version, origin):
+        if _may_ignore_base(base, version, origin):
             continue
         if base.status == "approved":
-            return _replacement(session, skill, version, base)
+            return _why_replaced(session, skill, version, base)
         if base.status != "pending":
             return f"it is built on version {base.number}, which is {base.status}"
-        # A base that still waits would come in with this version, and so would its source.
-        if (inner := origin_of(base)) and (cause := _source_change(session, skill, base, inner)):
+        # Approving this version would also serve its pending base's text, so the base's source
+        # has to be current too.
+        if (inner := origin_of(base)) and (
+            cause := _why_source_changed(session, skill, base, inner)
+        ):
             return cause
-    return _replacement(session, skill, version, None)
+    return _why_replaced(session, skill, version, None)
 
 
 def bases_of(session: Session, version: Version) -> Iterator[Version]:
-    """The version that this one revises, the one which that revises, and so on."""
+    """The version's base, then that base's base, and so on."""
     while (origin := origin_of(version)) and origin.base_version:
         version = session.get_one(Version, version.key._replace(number=origin.base_version))
         yield version
@@ -97,7 +100,7 @@ def current_version(skill: Skill) -> int | None:
 
 
 def version_to_merge(session: Session, retired: Skill) -> int | None:
-    """A merged skill serves nothing, so this is the version that it would serve."""
+    """The version that a merged skill would serve if it were not retired."""
     # A pin outlasts a withdrawal, so the pinned version may not be an approved one.
     newest = retired.pinned_version or retired.newest_version
     return session.scalar(
@@ -112,25 +115,26 @@ def version_to_merge(session: Session, retired: Skill) -> int | None:
     )
 
 
-def _is_passed_over(base: Version, version: Version, origin: Origin) -> bool:
-    """Whether the fate of this base says nothing against the version."""
+def _may_ignore_base(base: Version, version: Version, origin: Origin) -> bool:
+    """Whether the version stays current although this base was refused or withdrawn."""
     if origin.method == "induction":
-        # Each induced version is written afresh, and reviewers turn down the superseded ones.
+        # An induced version is written from episodes, so it holds no text of a refused base.
         return base.status == "rejected" or (base.status, base.rollout) == ("approved", "set_aside")
     # Whoever revises a version that is yanked already does so to repair it.
     is_repair = origin.method in ("agent", "model") and base.status == "yanked"
     return is_repair and base.decided_at is not None and base.decided_at < version.created_at
 
 
-def _replacement(
+def _why_replaced(
     session: Session, skill: Skill, version: Version, base: Version | None
 ) -> str | None:
-    """The cause, if the current version has work that this one lacks."""
+    """Why the version is outdated, if the current version has changes that it lacks."""
     if (number := current_version(skill)) is None:
         return None
     current = session.get_one(Version, version.key._replace(number=number))
     if version.status != "pending":
-        # It was approved before, so restoring it does harm only if that displaces a later version.
+        # The version was approved before, so restoring it harms only if that displaces a version
+        # that came after its base.
         if base is None or not base.number < number < version.number:
             return None
     elif version in bases_of(session, current):
@@ -141,8 +145,13 @@ def _replacement(
     return f"version {number} has been approved since it was proposed" if is_later else None
 
 
-def _source_change(session: Session, skill: Skill, version: Version, origin: Origin) -> str | None:
-    """A source may be in a namespace that the reviewer cannot read, so the cause says little."""
+def _why_source_changed(
+    session: Session, skill: Skill, version: Version, origin: Origin
+) -> str | None:
+    """Why the skill that was merged or promoted is no longer current, if it is not.
+
+    That skill may be in a namespace that the reviewer cannot read, so its status is not named.
+    """
     if (lineage := origin.source) is None:
         return None
     named = f"{lineage.namespace}/{lineage.name}"
@@ -152,11 +161,11 @@ def _source_change(session: Session, skill: Skill, version: Version, origin: Ori
     if version.status == "pending":
         merged = origin.method == "merge"
         number = version_to_merge(session, source) if merged else source.served_version
-        holds = number == lineage.version
+        is_current = number == lineage.version
     else:
         taken = session.get_one(Version, (source.namespace_id, source.id, lineage.version))
-        holds = taken.status == "approved"
-    return None if holds else f"version {lineage.version} of {named} is no longer current"
+        is_current = taken.status == "approved"
+    return None if is_current else f"version {lineage.version} of {named} is no longer current"
 
 
 def _source_skill(session: Session, lineage: Lineage) -> Skill:
@@ -168,9 +177,9 @@ def _source_skill(session: Session, lineage: Lineage) -> Skill:
 
 
 def _bypassed_version(session: Session, skill: Skill, version: Version) -> int | None:
-    """An author's waiting version that this one lacks.
+    """An author's earlier, pending version whose changes this revision lacks.
 
-    The highest approved number is served, so approving that one afterwards would have no effect.
+    The highest approved number is served, so approving the earlier one later would have no effect.
     """
     if version.status != "pending":
         return None

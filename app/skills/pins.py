@@ -1,6 +1,6 @@
 """Rolling back: a pinned version stays served whatever is approved after it.
 
-If it is withdrawn, the pin stays, and only an older version may stand in for it.
+If the pinned version is withdrawn, the pin stays, and only an older version may be served instead.
 """
 
 from pydantic import Field

@@ -13,7 +13,7 @@ from app.infra.registry import Registry
 from app.skill_format import Limits, Package, disambiguated
 from app.skill_format.permissions import has_hooks_or_servers
 from app.skills import search_index
-from app.skills.call_checks import store_links
+from app.skills.call_checks import store_calls
 from app.skills.decision_records import announce_pending
 from app.skills.decisions import apply_decision
 from app.skills.draft import Draft, prepare
@@ -27,7 +27,7 @@ from app.skills.outdated import base_hold, is_proposed_anew, refuse_outdated
 from app.skills.serving import refresh_served
 from app.skills.similar import advice_for
 from app.skills.storage import original_sha256, store_files
-from app.skills.testing import run_tests_later
+from app.skills.tests_state import run_tests_later
 from app.skills.utility_scores import score_new_version_later
 from app.skills.views import FindingView, Scored, SimilarSkill, TestsView, VersionRef
 from app.wire import Message
@@ -72,7 +72,8 @@ def publish(
         renamed = disambiguated(package, Limits.from_settings(registry.settings))
         draft = prepare(registry, caller, namespace, renamed, author_model, origin)
         published = _store(registry, caller, draft, base_version)
-    # These quote the content, so they stay out of the reply that is kept for retries.
+    # A purge cannot reach the reply that `_store` keeps for retries. Warnings and findings quote
+    # the content, so they are added only now.
     published.warnings = draft.warnings + published.warnings
     published.findings = [FindingView.model_validate(finding) for finding in draft.findings]
     return published
@@ -157,7 +158,7 @@ def _add_version(
     session.flush()
     refuse_outdated(session, skill, version)
     store_files(session, version.key, package)
-    store_links(session, version.key, draft.links)
+    store_calls(session, version.key, draft.calls)
     search_index.store(session, version.key, draft.features)
     score_new_version_later(session, skill.namespace_id)
     if package.has_tests:

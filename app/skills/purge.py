@@ -17,10 +17,10 @@ from app.skills.descendants import built_from
 from app.skills.lookup import versions_of
 from app.skills.serving import refresh_served
 from app.skills.storage import delete_files
-from app.skills.testing import forget_test_result
+from app.skills.tests_state import forget_test_result
 from app.skills.utility_scores import forget_scores
 
-# An approved version is a reviewer's choice, and may be the very one that took the secret out.
+# An approved revision may be the one that removed the secret, so a purge reaches only the others.
 _UNAPPROVED = ("pending", "rejected")
 _NEVER_APPROVED = func.coalesce(Version.status_before_quarantine, Version.status).in_(_UNAPPROVED)
 _METHOD = Version.origin["method"].as_string()
@@ -54,7 +54,8 @@ def lock_with_revisions(
 ) -> list[tuple[Skill, Version]]:
     """These versions, and the unapproved ones that were built from them, in any namespace."""
     skills: dict[int, Skill] = {}
-    # A revision can come or be approved until its skill is locked, so they are found once more.
+    # A revision can be published or approved until its skill is locked, so the search is repeated
+    # until every skill that it finds is locked.
     while True:
         found = _with_revisions(session, versions)
         unlocked = {(v.namespace_id, v.skill_id) for v in found if v.skill_id not in skills}

@@ -37,7 +37,7 @@ def retire_skill(
     skill.retired_at = datetime.now(UTC)
     if into is not None:
         skill.merged_into_id = into.id
-        # So that an old name always resolves in one step.
+        # Skills merged into this one earlier are repointed, so an old name resolves in one step.
         earlier = session.scalars(
             update(Skill)
             .filter_by(namespace_id=skill.namespace_id, merged_into_id=skill.id)

@@ -92,7 +92,7 @@ def _decide(
             changed.add(skill)
         elif version.awaits_review:
             if skill in changed or version.origin:
-                # An earlier decision of this batch may have moved what it was judged against.
+                # An earlier decision of this batch may have changed the served version.
                 refresh_served(session, [skill])
                 holds |= judge(session, [version])
             is_outdated = version.status == "pending" and base_hold(session, skill, version)
@@ -100,7 +100,7 @@ def _decide(
                 is_outdated or any(h.code in RISKY_HOLDS for h in holds[version.key])
             ):
                 continue
-            if not is_outdated:  # If it is, the decision is refused for that.
+            if not is_outdated:  # `apply_decision` refuses an outdated one.
                 _override_holds(verdict, version, holds[version.key])
         apply_decision(
             session,
@@ -108,7 +108,7 @@ def _decide(
             version,
             verdict.decision,
             reviewer_id=caller.principal_id,
-            # Comments are never purged, and one about a leak may well quote it.
+            # Comments are never purged, and a comment about a leaked secret may quote the secret.
             comment=verdict.comment and redact_text(verdict.comment),
         )
     refresh_served(session, list(dict.fromkeys(skills)))
@@ -119,7 +119,7 @@ def _decide(
 
 
 def _override_holds(verdict: VersionVerdict, version: Version, holds: list[Message]) -> None:
-    """Records the holds that the approval overrides, unless one would surprise the reviewer."""
+    """Records the holds that an approval overrides. Refuses if the reviewer missed a risky one."""
     seen = held_for(version) if verdict.overrides is None else set(verdict.overrides)
     if unseen := [hold for hold in holds if hold.code in RISKY_HOLDS - seen]:
         raise Conflict(

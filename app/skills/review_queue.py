@@ -20,7 +20,7 @@ from app.skills.views import FindingView, SimilarSkill, VersionSummary, summary_
 from app.wire import Message, Reference
 
 _KEY = (Version.namespace_id, Version.skill_id, Version.number)
-# Spelled out, since a prepared statement's parameter cannot match the partial index.
+# A prepared statement's parameter cannot match a partial index, so the status is a literal.
 _AWAITS_REVIEW = (Version.status == text("'pending'")) | (
     Version.unreviewed & (Version.status == "approved")
 )
@@ -45,7 +45,7 @@ def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[
     if query.order == "riskiest":
         order.insert(0, -RISK_SCORE)
     with registry.db.read() as session:
-        # Keys first, so that only one page is joined to the other tables.
+        # The keys are paged first, so that only one page is joined to the other tables.
         pending = select(*_KEY).where(_pending(session, caller, query.namespace))
         keys = paginate(session, pending, query, by=order, render=lambda row: VersionKey(*row[:3]))
         rows = session.execute(

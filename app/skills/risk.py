@@ -27,7 +27,7 @@ def _held_for(code: str) -> ColumnElement[bool]:
     return Version.holds.contains([{"code": code}])
 
 
-# Each sign outweighs all of those below it together.
+# The weights are powers of two, so each sign outweighs all of those below it together.
 _SIGNS = (
     (2 * _HIGH, Version.findings.contains([{"blocking": True}])),
     (_HIGH, WIDENS | (Version.unreviewed & _held_for("base_quarantined"))),

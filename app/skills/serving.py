@@ -37,8 +37,8 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
             skill.last_served_version = served or skill.last_served_version
             changes.append(search_index.Served(skill.namespace_id, skill.id, served))
         if served and not skill.pinned_version and approved[skill.id][served] == "candidate":
-            # Nothing else is left, so it is the incumbent from now on. One that was set aside only
-            # stands in, until the version that beat it is back.
+            # A served candidate has no rival left, so its trial ends. A version that was set
+            # aside keeps that mark, so the version that beat it takes over if it is restored.
             session.get_one(Version, (skill.namespace_id, skill.id, served)).rollout = None
     if changes:
         session.flush()

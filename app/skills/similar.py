@@ -17,7 +17,7 @@ from app.skills.lookup import SkillPath, find_skill
 from app.skills.maintainers import require_maintainer
 from app.skills.views import SimilarSkill
 
-# A column for any query over versions.
+# The names dismissed for a version's skill, as a column for any query over versions.
 DISMISSED_NAMES = (
     select(func.array_agg(DismissedSimilar.other_name))
     .where(

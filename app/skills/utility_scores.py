@@ -1,10 +1,9 @@
-"""Where versions meet their utility scores, which `app.evidence.utility` computes."""
+"""Joining, queueing and deleting versions' utility scores. `app.evidence.utility` computes them."""
 
-from sqlalchemy import and_, delete
+from sqlalchemy import and_, delete, func, select
 from sqlalchemy.orm import Session
 
-from app.infra.db.database import driver_connection
-from app.infra.db.tables import DescriptionVector, Utility, Version, VersionKey
+from app.infra.db.tables import DescriptionVector, Task, Utility, Version, VersionKey
 from app.infra.job_types import RefreshUtility
 from app.infra.jobs import enqueue
 
@@ -14,7 +13,8 @@ SCORES_OF_VERSION = and_(
     Utility.number == Version.number,
 )
 
-_PUBLISHING_LOCK = "hashtext('skillyard.utility'), %s"
+
+_PUBLISHING_LOCK = func.hashtext("skillyard.utility")
 
 
 def refresh_scores_later(session: Session, namespace_id: int, delay: int = 1) -> None:
@@ -22,17 +22,20 @@ def refresh_scores_later(session: Session, namespace_id: int, delay: int = 1) ->
 
 
 def score_new_version_later(session: Session, namespace_id: int) -> None:
-    """A namespace without tasks needs no job. Its first refresh will `wait_for_publishes`."""
-    connection = driver_connection(session)
-    connection.execute(f"SELECT pg_advisory_xact_lock_shared({_PUBLISHING_LOCK})", [namespace_id])
-    any_task = "SELECT 1 FROM tasks WHERE namespace_id = %s ORDER BY key LIMIT 1"
-    if connection.execute(any_task, [namespace_id]).fetchone():
+    """A namespace without tasks has nothing to score against, so no job is queued for it.
+
+    Its first task may arrive during this publish. The refresh that follows calls
+    `wait_for_publishes`, and so sees this version.
+    """
+    session.execute(select(func.pg_advisory_xact_lock_shared(_PUBLISHING_LOCK, namespace_id)))
+    # The order keeps the look-up on the primary key, even when statistics are stale.
+    any_task = select(Task.key).filter_by(namespace_id=namespace_id).order_by(Task.key).limit(1)
+    if session.scalar(any_task) is not None:
         refresh_scores_later(session, namespace_id)
 
 
 def wait_for_publishes(session: Session, namespace_id: int) -> None:
-    lock = f"SELECT pg_advisory_xact_lock({_PUBLISHING_LOCK})"
-    driver_connection(session).execute(lock, [namespace_id])
+    session.execute(select(func.pg_advisory_xact_lock(_PUBLISHING_LOCK, namespace_id)))
 
 
 def forget_scores(session: Session, key: VersionKey) -> None:

@@ -57,7 +57,8 @@ class VersionRef(Reply):
 
 
 class VersionState(VersionRef):
-    # What writes answer. Replies are kept for retries, so it holds nothing that a purge must erase.
+    # This is the reply to writes. A purge cannot reach replies that are kept for retries, so it
+    # holds none of the skill's text.
     status: Status
     served: bool = Field(description="Whether this is the version that search and pull give.")
     pinned: bool

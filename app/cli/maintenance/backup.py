@@ -7,7 +7,7 @@ from typing import IO
 
 from psycopg import sql
 
-from app.cli.maintenance import catalog
+from app.cli.maintenance import catalog_queries
 from app.cli.maintenance.manifest import FORMAT, MANIFEST, Manifest, Table
 from app.errors import SetupError
 from app.infra.db.database import Database, DriverConnection, driver_connection
@@ -15,7 +15,7 @@ from app.infra.db.migrate import MIGRATION_LOCK, connect, require_registry
 from app.infra.job_types import PERIODIC_QUEUE
 
 _BUFFER_BYTES = 1 << 20
-# A job that is running now will be running nowhere after a restore.
+# No worker will hold a running job after a restore, so such a job is saved as waiting.
 _JOB_VALUES = {
     "status": sql.SQL("CASE status WHEN 'doing' THEN 'todo' ELSE status END"),
     "worker_id": sql.SQL("NULL"),
@@ -23,7 +23,7 @@ _JOB_VALUES = {
 
 
 def write_backup(db: Database, target: IO[bytes]) -> Manifest:
-    """It does not migrate, so it can be run before an upgrade."""
+    """A backup does not migrate the database, so it can be taken before an upgrade."""
     with connect(db) as connection, connection.begin():
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         # A migration or a restore that committed meanwhile would not be in our snapshot.
@@ -33,7 +33,7 @@ def write_backup(db: Database, target: IO[bytes]) -> Manifest:
             raise SetupError("The database is being migrated or restored. Try again afterwards.")
         revision = require_registry(connection)
         driver = driver_connection(connection)
-        # Whatever the server's defaults, any other must read dates and floats back exactly.
+        # These formats let any Postgres read dates and floats back exactly, whatever its settings.
         driver.execute("SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3")
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             manifest = Manifest(
@@ -42,17 +42,17 @@ def write_backup(db: Database, target: IO[bytes]) -> Manifest:
                 revision=revision,
                 tables=[
                     _copy_out(driver, archive, Table(name=name, columns=columns, rows=0))
-                    for name, columns in catalog.lasting_tables(driver).items()
+                    for name, columns in catalog_queries.backed_up_tables(driver).items()
                 ],
-                sequences=catalog.sequences(driver),
-                vector_indexes=list(catalog.vector_indexes(driver).values()),
+                sequences=catalog_queries.sequences(driver),
+                vector_indexes=list(catalog_queries.vector_indexes(driver).values()),
             )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
 
 
 def _copy_out(connection: DriverConnection, archive: zipfile.ZipFile, table: Table) -> Table:
-    is_jobs = table.name == catalog.JOBS
+    is_jobs = table.name == catalog_queries.JOBS
     values = [_JOB_VALUES.get(name) if is_jobs else None for name in table.columns]
     statement = sql.SQL("COPY (SELECT {} FROM {} WHERE {}) TO STDOUT").format(
         sql.SQL(", ").join(

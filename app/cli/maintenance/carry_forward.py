@@ -1,6 +1,6 @@
 """Revoking and withdrawing again, in a registry that was just restored.
 
-It calls the use cases that reviewers do, so that search, memory and the audit log stay in step.
+This calls the reviewers' own use cases, so that search, memory and the audit log stay in step.
 """
 
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def carry_forward(registry: Registry, known: Withdrawals) -> list[str]:
     return [
         *_revoke_tokens(registry, caller, known.tokens),
         *_revoke_feeds(registry, caller, known.feeds),
-        # Before withdrawals, since only an approved version can be pinned.
+        # Only an approved version can be pinned, so pins come before withdrawals.
         *_pin(registry, caller, known.pins),
         *_withdraw_versions(registry, caller, known.versions),
         *_hide_reports(registry, caller, known.hidden_reports),
@@ -57,7 +57,7 @@ def _revoke_tokens(registry: Registry, caller: Caller, rows: Rows) -> Iterator[s
                 token = _add_admin_token(session, row)
             if token is None or token.revoked_at:
                 continue
-            # At its first time, so that a feed which ended with it stays ended.
+            # The original time is kept, so that a feed which ended with the token stays ended.
             token.revoked_at = row.revoked_at
             detail: dict[str, Any] = {"token_id": str(token.id), "name": row.name}
             audit.record(session, caller.principal_id, "token.revoke", **detail)
@@ -65,7 +65,7 @@ def _revoke_tokens(registry: Registry, caller: Caller, rows: Rows) -> Iterator[s
 
 
 def _add_admin_token(session: Session, row: Known) -> Token:
-    """It may be SKILLYARD_ADMIN_TOKEN, which the next start would register if it were unknown."""
+    """A start registers SKILLYARD_ADMIN_TOKEN if it is unknown, so a revoked one must be stored."""
     principal = ensure_principal(session, row.name)
     token = Token(
         principal=principal, secret_hash=row.secret_hash, role="admin", created_at=row.created_at

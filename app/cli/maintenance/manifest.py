@@ -28,7 +28,7 @@ class Manifest(BaseModel):
     revision: str
     tables: list[Table]
     sequences: dict[str, int]
-    # Those that the server makes as it runs, and no migration does.
+    # The server creates these indexes as it runs, so no migration would bring them back.
     vector_indexes: list[str]
 
     def rows_of(self, name: str) -> int:

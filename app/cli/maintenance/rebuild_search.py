@@ -20,15 +20,15 @@ def list_versions(registry: Registry) -> list[VersionKey]:
 
 
 def analyse_again(registry: Registry, key: VersionKey) -> None:
-    """In one transaction, so a served version is never missing from search.
+    """This is one transaction, so a served version is never missing from search.
 
-    It changes the index by increments, so `upkeep.mend` has to repair any damage first.
+    It only adds to and subtracts from the index, so `repair_indexes` has to run first.
     """
     with registry.db.transaction() as session:
         skill = session.get_one(Skill, key[:2], with_for_update={"key_share": True})
         version = session.get_one(Version, key)
         files = load_files(session, key)
-        if digest_of(files) != version.digest:  # Purged, or damaged.
+        if digest_of(files) != version.digest:  # The version is purged or damaged.
             return
         skill_md = next(file for file in files if file.path == SKILL_MD)
         text = search_index.SkillText(

@@ -9,7 +9,7 @@ from psycopg import sql
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from app.cli.maintenance import catalog
+from app.cli.maintenance import catalog_queries
 from app.cli.maintenance.carry_forward import carry_forward
 from app.cli.maintenance.manifest import FORMAT, MANIFEST, Manifest, Table
 from app.cli.maintenance.withdrawals import read_withdrawals
@@ -21,7 +21,7 @@ from app.infra.registry import Registry
 from app.settings import load_settings
 
 _CHUNK_BYTES = 1 << 20
-# A registry that has none of these has only been started, and loses nothing but admins' tokens.
+# A registry without any of these rows is unused, so a restore over it needs no `--replace`.
 _CONTENT = (
     *("versions", "episodes", "tasks", "feeds", "webhooks"),
     *("namespaces WHERE name <> 'default'", "tokens WHERE role <> 'admin'"),
@@ -59,7 +59,7 @@ def _registry_in(connection: Connection) -> Registry:
 
 
 def _open_whole(source: IO[bytes]) -> tuple[zipfile.ZipFile, Manifest]:
-    """Read to the end first, so that a damaged file never keeps a running server waiting."""
+    """Checks the whole file before any lock is taken, so a damaged one never blocks a server."""
     try:
         archive = zipfile.ZipFile(source)
         manifest = Manifest.model_validate_json(archive.read(MANIFEST))
@@ -100,7 +100,7 @@ def _prepare(connection: Connection, manifest: Manifest, replace: bool) -> None:
 
 def _lock_tables(connection: DriverConnection, manifest: Manifest) -> sql.Composed:
     """From here on running servers wait, so nothing is revoked between reading and loading."""
-    names = catalog.lasting_tables(connection)
+    names = catalog_queries.backed_up_tables(connection)
     if missing := names.keys() ^ {table.name for table in manifest.tables}:
         raise SetupError(
             f"The backup and the database differ in their tables ({', '.join(sorted(missing))}). "
@@ -115,11 +115,12 @@ def _load(
     connection: DriverConnection, archive: zipfile.ZipFile, manifest: Manifest, tables: sql.Composed
 ) -> None:
     connection.execute(sql.SQL("TRUNCATE {} CASCADE").format(tables))
-    # Checking and indexing all rows at once is far faster, and leaves the tables' order free.
-    foreign_keys = catalog.foreign_keys(connection)
+    # Constraints and vector indexes are added back after loading. That is far faster, and lets the
+    # tables load in any order.
+    foreign_keys = catalog_queries.foreign_keys(connection)
     for table_name, name, _ in foreign_keys:
         connection.execute(_altering(table_name, "DROP CONSTRAINT", name))
-    for name in catalog.vector_indexes(connection):
+    for name in catalog_queries.vector_indexes(connection):
         connection.execute(sql.SQL("DROP INDEX {}").format(sql.Identifier(name)))
 
     for table in manifest.tables:
@@ -130,8 +131,8 @@ def _load(
         connection.execute(_altering(table_name, "ADD CONSTRAINT", name, definition))
     for statement in manifest.vector_indexes:
         connection.execute(statement.encode())
-    # Never back: a rollback would not undo that.
-    now = catalog.sequences(connection)
+    # A rollback does not undo `setval`, so a sequence is only ever moved forward.
+    now = catalog_queries.sequences(connection)
     for name, value in manifest.sequences.items():
         connection.execute("SELECT setval(%s, %s)", [name, max(value, now.get(name, 0))])
 

@@ -1,4 +1,4 @@
-"""One moment of a live registry, so that writes meanwhile raise no false alarm."""
+"""A read-only snapshot of a live registry, so that concurrent writes do not look like damage."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

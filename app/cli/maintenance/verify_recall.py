@@ -1,6 +1,7 @@
 """Whether recall's index is whole.
 
-Entries are not worked out again and compared, since those of an earlier release may differ.
+An earlier release may have made other entries from the same steps, so entries are checked only
+against their own keys and digests.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ import numpy as np
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from app.cli.maintenance import verify_queries
 from app.cli.maintenance.snapshot import snapshot
 from app.episodes.recall_index.entries import Entry, entries_of
 from app.episodes.recall_index.indexing import taken
@@ -17,40 +19,35 @@ from app.infra.db.tables import Episode, EpisodeStep, RecallEntry
 from app.skills.search_index.packing import Cursor, binary_cursor
 
 # A namespace's id and an episode's, or None for keys that belong to no entry.
-_Run = tuple[int, int | None]
-
-_WRONG_KEYS = """
-    SELECT DISTINCT namespace_id, episode_id FROM recall_keys k FULL JOIN (
-        SELECT namespace_id, unnest(keys) AS key, id AS entry_id, episode_id FROM recall_entries
-    ) e USING (namespace_id, key, entry_id)
-    WHERE k.key IS NULL OR e.key IS NULL
-"""
-_ENTRIES = "SELECT namespace_id, episode_id, identity, sketch, digest FROM recall_entries"
-_NAMES = """
-    SELECT coalesce('episode ' || n.name || '/' || e.key, 'namespace ' || n.name)
-    FROM unnest(%s::int4[], %s::int8[]) bad (namespace_id, id)
-    LEFT JOIN episodes e USING (namespace_id, id) JOIN namespaces n ON n.id = namespace_id
-    ORDER BY 1
-"""
+_EpisodeKey = tuple[int, int | None]
 
 
 def faults(db: Database) -> list[str]:
     with snapshot(db) as session:
         cursor = binary_cursor(session)
-        runs = {*cursor.execute(_WRONG_KEYS), *_altered(cursor), *_left_out(session)}
-        cursor.execute(_NAMES, [[run[0] for run in runs], [run[1] for run in runs]])
+        episodes = {
+            *cursor.execute(verify_queries.WRONG_RECALL_KEYS),
+            *_altered(cursor),
+            *_left_out(session),
+        }
+        cursor.execute(
+            verify_queries.EPISODE_NAMES,
+            [[key[0] for key in episodes], [key[1] for key in episodes]],
+        )
         return [name for (name,) in cursor]
 
 
-def _altered(cursor: Cursor) -> Iterator[_Run]:
+def _altered(cursor: Cursor) -> Iterator[_EpisodeKey]:
     no_keys = np.empty(0, np.int32)
-    for namespace_id, episode_id, identity, sketch, digest in cursor.stream(_ENTRIES):
+    for namespace_id, episode_id, identity, sketch, digest in cursor.stream(
+        verify_queries.RECALL_ENTRIES
+    ):
         if Entry(0, identity, no_keys, sketch).digest != digest:
             yield namespace_id, episode_id
 
 
-def _left_out(session: Session) -> Iterator[_Run]:
-    """Runs with no entry, though a step calls for one. A blank or repeated step does not."""
+def _left_out(session: Session) -> Iterator[_EpisodeKey]:
+    """The episodes that have no entry, although one of their steps should have one."""
     indexed = exists().where(
         RecallEntry.namespace_id == Episode.namespace_id, RecallEntry.episode_id == Episode.id
     )

@@ -13,7 +13,7 @@ from app.access.operator import act_as
 from app.errors import Conflict, SkillyardError
 from app.infra.db.tables import CurationRun, Namespace, Principal, RunState, Skill
 from app.infra.registry import Registry
-from app.learning.curation.manage import queue_run
+from app.learning.curation.manage import queue_curation
 from app.learning.curation.merging.find import suggest_merges
 from app.learning.curation.merging.revise import propose_additions
 from app.learning.curation.outdated import withdraw_outdated
@@ -32,7 +32,7 @@ def curate_daily(registry: Registry) -> None:
     curator = act_as(registry, CURATOR)
     with registry.db.transaction() as session:
         for namespace_id in session.scalars(select(Namespace.id).where(Namespace.curation)).all():
-            queue_run(session, curator, namespace_id, "curate")
+            queue_curation(session, curator, namespace_id, "curate")
 
 
 def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
@@ -54,7 +54,7 @@ def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
     except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
         raise  # The job is retried.
     except Exception:
-        # Every retry would end the same way, and leave the run queued for ever.
+        # A retry would fail in the same way, so the failure is recorded and the job ends.
         log.exception("A curation run failed.")
         state, result = "failed", {"detail": "The server failed. Its log has the cause."}
     with registry.db.transaction() as session:
@@ -80,8 +80,8 @@ def _curate(registry: Registry, namespace: Namespace) -> dict[str, Any]:
         with suppress(SkillyardError):
             path = SkillPath(namespace.name, name)
             revisions += bool(
-                refine(registry, curator, path, "description", unasked=True)
-                or refine(registry, curator, path, "fold", unasked=True)
+                refine(registry, curator, path, "description", automatic=True)
+                or refine(registry, curator, path, "fold", automatic=True)
             )
     return {"proposals": proposals, "revisions": revisions}
 

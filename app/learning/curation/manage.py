@@ -47,14 +47,14 @@ class RunView(Reply):
 @write
 def start_curation(session: Session, caller: Caller, request: NewCuration) -> RunView:
     namespace = find_namespace(session, caller, request.namespace, "reviewer")
-    return _view(namespace.name, queue_run(session, caller, namespace.id, "curate"))
+    return _view(namespace.name, queue_curation(session, caller, namespace.id, "curate"))
 
 
 @write
 def start_refinement(
     session: Session, caller: Caller, path: SkillPath, request: NewRefinement
 ) -> RunView:
-    """Asking again while it waits gives the same run: one can hold a worker for minutes."""
+    """A refinement can occupy a worker for minutes, so asking again returns the one that waits."""
     skill = find_skill(session, caller, path, "agent", lock=True)
     require_maintainer(session, caller, skill)
     waiting = select(CurationRun).filter_by(
@@ -64,7 +64,7 @@ def start_refinement(
         method=request.method,
         state="queued",
     )
-    run = session.scalar(waiting) or queue_run(
+    run = session.scalar(waiting) or queue_curation(
         session, caller, skill.namespace_id, request.method, skill.id
     )
     return _view(path.namespace, run)
@@ -84,7 +84,7 @@ def get_run(registry: Registry, caller: Caller, run_id: int) -> RunView:
     return _view(*row)
 
 
-def queue_run(
+def queue_curation(
     session: Session,
     caller: Caller,
     namespace_id: int,

@@ -9,7 +9,7 @@ from app.errors import Conflict
 from app.evidence.trials.read import get_evidence
 from app.infra.db.tables import Skill, Standing, Version
 from app.infra.registry import Registry
-from app.learning.curation.refinement.base_version import Subject, load_subject
+from app.learning.curation.refinement.base_version import Base, load_base
 from app.learning.curation.refinement.fold_lessons import without_lessons
 from app.skill_format import Limits, Package
 from app.skill_format.revising import revised
@@ -36,57 +36,57 @@ def promote_to(
         # Letting content out is a reviewer's decision.
         find_skill(session, caller, path, "reviewer")
         target = find_namespace(session, caller, request.to, "agent")
-    subject = load_subject(registry, caller, path)
-    if target.id == subject.skill.namespace_id:
+    base = load_base(registry, caller, path)
+    if target.id == base.skill.namespace_id:
         raise Conflict("invalid_promotion", f"{path} is already there. Name another namespace.")
-    proof = _proof(registry, caller, subject)
+    proof = _proof(registry, caller, base)
     if request.name is None:
-        _refuse_strangers_name(registry, target.id, path)
+        _refuse_taken_name(registry, target.id, path)
 
-    # Folded lessons are this namespace's notes, word for word.
-    body = without_lessons(subject.body)
+    # Folded lessons quote this namespace's notes, so they do not leave it.
+    body = without_lessons(base.body)
     limits = Limits.from_settings(registry.settings)
-    package = revised(subject.files, limits, name=request.name or path.name, body=body)
-    _refuse_other_callees(registry, caller, subject, target.id, package)
-    reasons = [f"Trials in {path.namespace} showed that version {subject.version.number} helps."]
-    if body != subject.body:
+    package = revised(base.files, limits, name=request.name or path.name, body=body)
+    _refuse_other_callees(registry, caller, base, target.id, package)
+    reasons = [f"Trials in {path.namespace} showed that version {base.version.number} helps."]
+    if body != base.body:
         reasons.append("The lessons that were folded into it there are left out.")
     source = Lineage(
         namespace=path.namespace,
         name=path.name,
-        version=subject.version.number,
-        digest=subject.version.digest,
+        version=base.version.number,
+        digest=base.version.digest,
         proof=proof,
     )
     origin = Origin(method="promotion", reasons=reasons, source=source)
     return publish(registry, caller, target.name, package, origin=origin)
 
 
-def _proof(registry: Registry, caller: Caller, subject: Subject) -> Proof | None:
-    """None for a version that is proven by having beaten a proven one."""
+def _proof(registry: Registry, caller: Caller, base: Base) -> Proof | None:
+    """The figures of the trial against no skill. None if it only beat another proven version."""
     with registry.db.read() as session:
-        standing = session.get(Standing, subject.version.key)
-    served = subject.skill.served_version == subject.version.number
+        standing = session.get(Standing, base.version.key)
+    served = base.skill.served_version == base.version.number
     if not served or standing is None or standing.verdict != "helps":
         raise Conflict(
             "not_proven",
-            f"No trial has shown that the served version of {subject.path} helps. Turn trials on "
+            f"No trial has shown that the served version of {base.path} helps. Turn trials on "
             "and wait for a verdict, or publish a copy yourself.",
         )
-    trials = get_evidence(registry, caller, subject.path, subject.version.number).trials
+    trials = get_evidence(registry, caller, base.path, base.version.number).trials
     proofs = (Proof.model_validate(t) for t in trials if not t.baseline and t.verdict == "helps")
     return next(proofs, None)
 
 
 def _refuse_other_callees(
-    registry: Registry, caller: Caller, subject: Subject, target_id: int, package: Package
+    registry: Registry, caller: Caller, base: Base, target_id: int, package: Package
 ) -> None:
-    """A call goes by name and number, which there may be something that was never tried."""
+    """A call names a skill and a number, which may be other content in the target namespace."""
     targets = {call.target for call in package.workflow.calls} if package.workflow else set()
     if not targets:
         return
     with registry.db.read() as session:
-        here = find_callees(session, caller, subject.skill.namespace_id, targets)
+        here = find_callees(session, caller, base.skill.namespace_id, targets)
         there = find_callees(session, caller, target_id, targets)
     for (name, number), callee in there.items():
         source = (callee.version.origin or {}).get("source") or {}
@@ -98,7 +98,7 @@ def _refuse_other_callees(
             )
 
 
-def _refuse_strangers_name(registry: Registry, target_id: int, path: SkillPath) -> None:
+def _refuse_taken_name(registry: Registry, target_id: int, path: SkillPath) -> None:
     namesake = (
         select(Version.origin["source"])
         .join(Skill, OF_SKILL)

@@ -26,7 +26,8 @@ MIN_REPORTS = 10
 MAX_SUCCESS_RATE = 0.25
 # With fewer reports, or uses, in the whole namespace, silence about one skill means nothing.
 MIN_NAMESPACE_REPORTS = 50
-# Of skills written for a set of tasks, 80% were off-topic against 20 of them, and 13% against 198.
+# A small corpus makes good skills look off-topic: of skills written for a set of tasks, 80% did
+# against 20 of those tasks, and 13% against 198.
 MIN_OFF_TOPIC_TASKS = 200
 
 

@@ -1,4 +1,4 @@
-"""Storing what a curation run suggests, without repeating what a reviewer turned down."""
+"""Storing what a curation round suggests, without repeating what a reviewer turned down."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -25,11 +25,12 @@ class Suggestion:
 
 
 def has_new_evidence(weight: int, weight_when_refused: int) -> bool:
+    """What was refused is proposed again only once the evidence for it has doubled."""
     return weight >= 2 * max(weight_when_refused, 1)
 
 
 def lock_proposals(session: Session, namespace_id: int) -> None:
-    """Before any skill. Without it, a round could overwrite a decision taken meanwhile."""
+    """Keeps a round from overwriting a concurrent decision. Take it before any skill's lock."""
     session.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"proposals {namespace_id}"))))
 
 
@@ -48,7 +49,7 @@ def store_suggestions(
         if proposal.status == "open":
             still_open[proposal.basis] = proposal
         else:
-            # An accepted one that applies again was undone, which is a refusal too.
+            # If an accepted proposal is suggested again, someone undid it, which is a refusal too.
             refused[proposal.basis] = max(refused[proposal.basis], proposal.weight)
 
     added, covered = 0, set()

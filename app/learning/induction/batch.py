@@ -1,4 +1,4 @@
-"""What a method of induction is given: a namespace's episodes, and what they have yielded."""
+"""What a method of induction is given: a namespace's episodes, and the skills induced earlier."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,15 +12,15 @@ from app.episodes.steps import Step
 from app.episodes.storage import STEP_FIELDS
 from app.infra.db.database import Database
 from app.infra.db.tables import Episode, EpisodeStep
-from app.learning.induction.earlier_skills import Shelved
+from app.learning.induction.earlier_skills import EarlierSkill
 from app.learning.induction.options import InductionOptions
 
-# Bounds the memory of a job. Past it, the oldest episodes are left out.
+# This bounds a job's memory. In a namespace with more steps, the oldest episodes are left out.
 MAX_STEPS = 250_000
 _STEPS_PER_QUERY = 200
 
 
-class Heading(NamedTuple):
+class EpisodeSummary(NamedTuple):
     id: int
     task: str
     success: bool | None
@@ -32,12 +32,12 @@ class Batch:
     namespace_id: int
     options: InductionOptions
     # Oldest first.
-    episodes: list[Heading]
-    shelf: list[Shelved]
+    episodes: list[EpisodeSummary]
+    earlier_skills: list[EarlierSkill]
     induction_id: int
 
-    def read(self, db: Database) -> Iterator[tuple[Heading, list[Step]]]:
-        """A few episodes at a time. No connection is held in between."""
+    def read(self, db: Database) -> Iterator[tuple[EpisodeSummary, list[Step]]]:
+        """Reads a few episodes at a time, and holds no connection in between."""
         for chunk in self._chunks():
             with db.read() as session:
                 rows = session.execute(
@@ -51,8 +51,8 @@ class Batch:
             for episode_id, steps in groupby(rows, lambda row: row.episode_id):
                 yield chunk[episode_id], [Step.model_validate(step) for step in steps]
 
-    def _chunks(self) -> Iterator[dict[int, Heading]]:
-        chunk: dict[int, Heading] = {}
+    def _chunks(self) -> Iterator[dict[int, EpisodeSummary]]:
+        chunk: dict[int, EpisodeSummary] = {}
         steps = 0
         for episode in self.episodes:
             chunk[episode.id] = episode
@@ -63,7 +63,7 @@ class Batch:
             yield chunk
 
 
-def list_episodes(session: Session, namespace_id: int) -> list[Heading]:
+def list_episodes(session: Session, namespace_id: int) -> list[EpisodeSummary]:
     newest_first = (
         select(
             Episode.id,
@@ -78,4 +78,4 @@ def list_episodes(session: Session, namespace_id: int) -> list[Heading]:
         .subquery()
     )
     rows = select(newest_first).where(newest_first.c.so_far <= MAX_STEPS).order_by("id")
-    return [Heading(*row[:4]) for row in session.execute(rows)]
+    return [EpisodeSummary(*row[:4]) for row in session.execute(rows)]

@@ -1,4 +1,4 @@
-"""What every method of induction hands to `publishing.publish_drafts`."""
+"""What every method of induction hands to the `Publisher`."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ class Pin(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class SkillDraft:
-    # The same for the same skill in every induction, however it is worded. A `fingerprint`.
+    # A `fingerprint` that identifies the skill across inductions, however its wording changes.
     key: str
     # A new skill takes the first of these slugs that is free.
     names: Sequence[str]
@@ -36,7 +36,7 @@ class SkillDraft:
     sources: Sequence[Source] = ()
     # How many different tasks are behind it.
     support: int = 1
-    # Fingerprints of its parts. With a new key, it revises an orphan that shares most of them.
+    # Fingerprints of its parts. If its key is new, these may still match it to an earlier skill.
     traits: frozenset[str] = frozenset()
     # The keys of the drafts that it calls.
     calls: frozenset[str] = frozenset()
@@ -52,7 +52,7 @@ class SkillDraft:
         }
 
     def substance(self, pins: Mapping[str, Pin]) -> str:
-        """While this stays the same, only much more support is worth a new version."""
+        """A fingerprint of what the skill says. A change in it always makes a new version."""
         return fingerprint(self.fields(pins))
 
 

@@ -12,20 +12,20 @@ from app.learning.induction.drafts import SkillDraft
 from app.skill_format import Kind
 from app.skills.lookup import OF_SKILL
 
-# The share of traits at which a changed draft is still the same skill.
-MIN_KINSHIP = 0.5
+# A draft with a new key still revises an earlier skill if they share this much of their traits.
+MIN_SHARED_TRAITS = 0.5
 
 # Induction changes only what is `open`. People have edited or refused the others.
 Standing = Literal["open", "edited", "declined", "withdrawn"]
 
 
 @dataclass(frozen=True)
-class Shelved:
+class EarlierSkill:
     name: str
     key: str
     traits: frozenset[str]
     standing: Standing = "open"
-    # The rest describes its last induced version, and is empty while there is none.
+    # The remaining fields describe the last induced version, and are empty if there is none yet.
     kind: Kind | None = None
     number: int | None = None
     substance: str | None = None
@@ -33,7 +33,9 @@ class Shelved:
     newest_version: int = 0
 
 
-def load_shelf(session: Session, namespace_id: int, method: str, inducer_id: int) -> list[Shelved]:
+def load_earlier_skills(
+    session: Session, namespace_id: int, method: str, inducer_id: int
+) -> list[EarlierSkill]:
     of_name = and_(Skill.namespace_id == InducedSkill.namespace_id, Skill.name == InducedSkill.name)
     # Someone else's revision that was turned down says nothing against the skill.
     newest_that_counts = (
@@ -50,7 +52,7 @@ def load_shelf(session: Session, namespace_id: int, method: str, inducer_id: int
         .order_by(InducedSkill.name)
     )
     return [
-        Shelved(
+        EarlierSkill(
             induced.name,
             induced.key,
             frozenset(induced.traits),
@@ -65,24 +67,26 @@ def load_shelf(session: Session, namespace_id: int, method: str, inducer_id: int
     ]
 
 
-def find_places(drafts: Sequence[SkillDraft], shelf: Sequence[Shelved]) -> dict[str, Shelved]:
+def match_drafts(
+    drafts: Sequence[SkillDraft], earlier_skills: Sequence[EarlierSkill]
+) -> dict[str, EarlierSkill]:
     """The skill that each draft revises, by the draft's key. A new one has none."""
-    orphans = {skill.key: skill for skill in shelf}
-    places = {draft.key: orphans.pop(draft.key) for draft in drafts if draft.key in orphans}
+    unmatched = {skill.key: skill for skill in earlier_skills}
+    matches = {draft.key: unmatched.pop(draft.key) for draft in drafts if draft.key in unmatched}
     pairs = sorted(
-        (-_kinship(draft.traits, orphan.traits), rank, orphan.key)
+        (-_shared_traits(draft.traits, other.traits), rank, other.key)
         for rank, draft in enumerate(drafts)
-        if draft.key not in places
-        for orphan in orphans.values()
-        if orphan.kind == draft.kind and not draft.traits.isdisjoint(orphan.traits)
+        if draft.key not in matches
+        for other in unmatched.values()
+        if other.kind == draft.kind and not draft.traits.isdisjoint(other.traits)
     )
     for distance, rank, key in pairs:
-        if -distance >= MIN_KINSHIP and key in orphans and drafts[rank].key not in places:
-            places[drafts[rank].key] = orphans.pop(key)
-    return places
+        if -distance >= MIN_SHARED_TRAITS and key in unmatched and drafts[rank].key not in matches:
+            matches[drafts[rank].key] = unmatched.pop(key)
+    return matches
 
 
-def _kinship(ours: frozenset[str], theirs: frozenset[str]) -> float:
+def _shared_traits(ours: frozenset[str], theirs: frozenset[str]) -> float:
     return len(ours & theirs) / len(ours | theirs)
 
 

@@ -18,13 +18,13 @@ from app.infra.job_types import RunInduction
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch, list_episodes
 from app.learning.induction.drafts import SkillDraft
-from app.learning.induction.earlier_skills import load_shelf
+from app.learning.induction.earlier_skills import load_earlier_skills
 from app.learning.induction.miner import mine
 from app.learning.induction.options import InductionOptions, Method
 from app.learning.induction.publishing import Publisher
-from app.learning.induction.with_model import TurnOver, forget_notes, induce_with_model
+from app.learning.induction.with_model import TimeSliceOver, forget_notes, induce_with_model
 
-# The author of all that is induced, whoever asked for it.
+# This principal is the author of every induced version, whoever asked for the induction.
 INDUCER = "skillyard-inducer"
 
 # A method turns episodes into drafts. A `SkillyardError` fails the induction with its detail.
@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 
 
 def run_induction(registry: Registry, *, namespace_id: int) -> None:
-    """The namespace's oldest unfinished one. Each was queued with a job, so all get their turn."""
+    """Runs the namespace's oldest unfinished induction. Each was queued with a job of its own."""
     unfinished = (
         select(Induction)
         .filter_by(namespace_id=namespace_id, finished_at=None)
@@ -58,7 +58,7 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
     state: InductionState = "failed"
     try:
         state, result = "done", _induce(registry, induction)
-    except TurnOver:
+    except TimeSliceOver:
         with registry.db.transaction() as session:
             jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
         return
@@ -73,7 +73,7 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
     with registry.db.transaction() as session:
         induction = session.get_one(Induction, (namespace_id, induction.id))
         induction.state, induction.result, induction.finished_at = state, result, datetime.now(UTC)
-        # Should a job ever have run out of retries, no induction is left a turn behind for good.
+        # An earlier job may have run out of retries, which would leave one induction without a job.
         if session.scalar(unfinished):
             jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
 
@@ -84,9 +84,15 @@ def _induce(registry: Registry, induction: Induction) -> dict[str, Any]:
     inducer = replace(act_as(registry, INDUCER), role="agent", namespace_ids=(namespace_id,))
     with registry.db.read() as session:
         namespace = session.get_one(Namespace, namespace_id).name
-        shelf = load_shelf(session, namespace_id, options.method, inducer.principal_id)
+        earlier_skills = load_earlier_skills(
+            session, namespace_id, options.method, inducer.principal_id
+        )
         batch = Batch(
-            namespace_id, options, list_episodes(session, namespace_id), shelf, induction.id
+            namespace_id,
+            options,
+            list_episodes(session, namespace_id),
+            earlier_skills,
+            induction.id,
         )
     if not batch.episodes:
         return {"detail": _NO_EPISODES}
@@ -98,7 +104,7 @@ def _induce(registry: Registry, induction: Induction) -> dict[str, Any]:
         forget_notes(registry, batch)
         nothing = _NOTHING_NOTED
     return {
-        "detail": None if drafts or shelf else nothing,
+        "detail": None if drafts or earlier_skills else nothing,
         "episodes": len(batch.episodes),
         "unchanged": publisher.tally["unchanged"],
         "skipped": publisher.tally["skipped"],

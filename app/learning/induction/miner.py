@@ -12,10 +12,10 @@ from app.infra.db.database import Database
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
 from app.learning.induction.drafts import SkillDraft
+from app.learning.induction.mining.moves import read_episode
 from app.learning.induction.mining.pipeline import Precedent, induce_library
-from app.learning.induction.mining.runs import read_run
 
-# Fewer take less time than starting a process does.
+# Mining this many steps takes about as long as starting a process does.
 MAX_STEPS_IN_PROCESS = 500
 
 
@@ -23,7 +23,7 @@ def mine(registry: Registry, batch: Batch) -> list[SkillDraft]:
     if sum(episode.step_count for episode in batch.episodes) <= MAX_STEPS_IN_PROCESS:
         return _mine(registry.db, batch)
     child = subprocess.run(
-        # -P: a folder named `app` in the working directory is not ours.
+        # -P keeps a folder named `app` in the working directory from being imported.
         [sys.executable, "-P", "-m", __name__],
         input=pickle.dumps((registry.db.conninfo, batch)),
         stdout=subprocess.PIPE,
@@ -35,13 +35,17 @@ def mine(registry: Registry, batch: Batch) -> list[SkillDraft]:
 
 def _mine(db: Database, batch: Batch) -> list[SkillDraft]:
     runs = [
-        read_run(episode.id, episode.task, episode.success, steps)
+        read_episode(episode.id, episode.task, episode.success, steps)
         for episode, steps in batch.read(db)
     ]
     precedent = Precedent(
-        kept=frozenset(skill.key for skill in batch.shelf),
-        uncallable=frozenset(skill.key for skill in batch.shelf if skill.standing != "open"),
-        withdrawn=frozenset(skill.key for skill in batch.shelf if skill.standing == "withdrawn"),
+        kept=frozenset(skill.key for skill in batch.earlier_skills),
+        uncallable=frozenset(
+            skill.key for skill in batch.earlier_skills if skill.standing != "open"
+        ),
+        withdrawn=frozenset(
+            skill.key for skill in batch.earlier_skills if skill.standing == "withdrawn"
+        ),
     )
     return induce_library(runs, batch.options.max_workflows, precedent)
 

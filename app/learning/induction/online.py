@@ -12,8 +12,8 @@ from app.infra.registry import Registry
 from app.learning.induction.manage import queue_induction
 from app.learning.induction.options import InductionOptions
 
-# After an induction, rest so many times as long as it took, so that it cannot hog the server.
-REST = 4
+# The next induction waits this many times as long as the last one took, to leave the server time.
+REST_FACTOR = 4
 MAX_REST_SECONDS = 600
 
 
@@ -30,20 +30,20 @@ def induce_online(registry: Registry, *, namespace_id: int) -> None:
         if last and (wait := _seconds_to_wait(last)) > 0:
             jobs.enqueue(session, InduceOnline(namespace_id=namespace_id), delay=wait)
             return
-        # A limit that someone has set holds for what follows.
+        # The last induction's options are reused, so that a limit which someone set stays in force.
         options = InductionOptions.model_validate(last.options if last else {})
-        _forget_idle_runs(session, namespace_id)
+        _forget_idle_inductions(session, namespace_id)
         queue_induction(session, namespace_id, options, principal_id=None)
 
 
 def _seconds_to_wait(last: Induction) -> int:
     if last.started_at is None or last.finished_at is None:
         return 2
-    rest = min(REST * (last.finished_at - last.started_at).total_seconds(), MAX_REST_SECONDS)
+    rest = min(REST_FACTOR * (last.finished_at - last.started_at).total_seconds(), MAX_REST_SECONDS)
     return int(rest - (datetime.now(UTC) - last.finished_at).total_seconds())
 
 
-def _forget_idle_runs(session: Session, namespace_id: int) -> None:
+def _forget_idle_inductions(session: Session, namespace_id: int) -> None:
     made_something = exists().where(
         InducedVersion.namespace_id == namespace_id, InducedVersion.induction_id == Induction.id
     )

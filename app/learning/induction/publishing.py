@@ -23,14 +23,14 @@ from app.infra.db.tables import (
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
 from app.learning.induction.drafts import Pin, SkillDraft, Source
-from app.learning.induction.earlier_skills import Shelved, find_places
+from app.learning.induction.earlier_skills import EarlierSkill, match_drafts
 from app.skill_format import Limits
 from app.skills.origins import Origin
 from app.skills.publish import publish
 from app.skills.submission import Submission
 
-# With this much more support, a skill's wording and counts are worth a reviewer's time again.
-GROWTH = 1.5
+# A skill whose steps are unchanged is published again only if its support grew by this factor.
+SUPPORT_GROWTH = 1.5
 MAX_SOURCES = 100
 
 
@@ -46,66 +46,72 @@ class Publisher:
     _pins: dict[str, Pin] = field(default_factory=dict)
 
     def publish_drafts(self, drafts: Sequence[SkillDraft]) -> None:
-        """In order, so a workflow comes after those that it calls."""
-        places = find_places(drafts, self.batch.shelf)
+        """The drafts must be ordered so that a workflow comes after those that it calls."""
+        matches = match_drafts(drafts, self.batch.earlier_skills)
         room = self.batch.options.max_workflows - sum(
             skill.kind == "workflow" and skill.standing in ("open", "edited")
-            for skill in self.batch.shelf
+            for skill in self.batch.earlier_skills
         )
         for draft in drafts:
-            place = places.get(draft.key)
-            takes_room = draft.kind == "workflow" and not (place and place.kind)
+            earlier = matches.get(draft.key)
+            takes_room = draft.kind == "workflow" and not (earlier and earlier.kind)
             if (takes_room and room <= 0) or not draft.calls <= self._pins.keys():
                 self.tally["skipped"] += 1
                 continue
             room -= takes_room
             try:
-                self.tally[self._settle(draft, place or self._reserve(draft))] += 1
+                self.tally[self._publish_draft(draft, earlier or self._reserve_name(draft))] += 1
             except (Conflict, Invalid, TooLarge):
                 # Someone changed the skill or a callee just now, or the draft is over a limit.
                 self.tally["skipped"] += 1
 
-    def _settle(self, draft: SkillDraft, place: Shelved) -> str:
-        if place.standing != "open":
+    def _publish_draft(self, draft: SkillDraft, earlier: EarlierSkill) -> str:
+        if earlier.standing != "open":
             return "skipped"
         substance = draft.substance(self._pins)
-        if place.number and substance == place.substance and draft.support < GROWTH * place.support:
+        if (
+            earlier.number
+            and substance == earlier.substance
+            and draft.support < SUPPORT_GROWTH * earlier.support
+        ):
             with self.registry.db.transaction() as session:
-                _link(session, self._key(session, place.name, place.number), draft.sources)
-            self._pins[draft.key] = Pin(place.name, place.number)
+                _store_sources(
+                    session, self._key(session, earlier.name, earlier.number), draft.sources
+                )
+            self._pins[draft.key] = Pin(earlier.name, earlier.number)
             return "unchanged"
 
         episodes = len({source.episode_id for source in draft.sources})
         origin = Origin(
             method="induction",
             reasons=[f"Induced from {episodes} episode(s) of {draft.support} task(s)."],
-            base_version=place.number,
+            base_version=earlier.number,
             weight=episodes,
         )
-        submission = Submission(name=place.name, **draft.fields(self._pins))
+        submission = Submission(name=earlier.name, **draft.fields(self._pins))
         package = submission.to_package(Limits.from_settings(self.registry.settings))
         published = publish(
             self.registry,
             self.inducer,
             self.namespace,
             package,
-            place.newest_version,
+            earlier.newest_version,
             draft.author_model,
             origin,
         )
         with self.registry.db.transaction() as session:
-            version = self._key(session, place.name, published.version)
-            induced = session.get_one(InducedSkill, (version.namespace_id, place.name))
+            version = self._key(session, earlier.name, published.version)
+            induced = session.get_one(InducedSkill, (version.namespace_id, earlier.name))
             induced.key, induced.traits = draft.key, sorted(draft.traits)
             induced.number, induced.substance = version.number, substance
             induced.support = draft.support
             made = version._asdict() | {"induction_id": self.induction.id}
             session.execute(insert(InducedVersion).on_conflict_do_nothing(), made)
-            _link(session, version, draft.sources)
-        self._pins[draft.key] = Pin(place.name, published.version)
-        return "unchanged" if published.version == place.number else "published"
+            _store_sources(session, version, draft.sources)
+        self._pins[draft.key] = Pin(earlier.name, published.version)
+        return "unchanged" if published.version == earlier.number else "published"
 
-    def _reserve(self, draft: SkillDraft) -> Shelved:
+    def _reserve_name(self, draft: SkillDraft) -> EarlierSkill:
         namespace_id = self.batch.namespace_id
         numbered = (f"{draft.names[0][:58].rstrip('-')}-{number}" for number in count(2))
         with self.registry.db.transaction() as session:
@@ -123,7 +129,7 @@ class Publisher:
                     traits=sorted(draft.traits),
                 )
             )
-        return Shelved(name, draft.key, draft.traits)
+        return EarlierSkill(name, draft.key, draft.traits)
 
     def _key(self, session: Session, name: str, number: int) -> VersionKey:
         skill_id = select(Skill.id).filter_by(namespace_id=self.batch.namespace_id, name=name)
@@ -138,7 +144,7 @@ def _is_free(session: Session, namespace_id: int, name: str) -> bool:
     return session.scalar(union_all(*holders)) is None
 
 
-def _link(session: Session, version: VersionKey, sources: Sequence[Source]) -> None:
+def _store_sources(session: Session, version: VersionKey, sources: Sequence[Source]) -> None:
     if not sources:
         return
     spans = values(*(column(name, BigInteger) for name in Source._fields), name="spans").data(

@@ -22,7 +22,7 @@ class SourceView(Reply):
 def list_sources(
     registry: Registry, caller: Caller, path: SkillPath, number: int, page: PageRequest
 ) -> Page[SourceView]:
-    """Empty for a version that was not induced. A deleted episode takes its link with it."""
+    """Empty for a version that was not induced. A deleted episode is no longer listed."""
     with registry.db.read() as session:
         skill = find_skill(session, caller, path, "reviewer")
         version = find_version(session, caller, skill, number)

@@ -10,7 +10,7 @@ from app.errors import NotFound
 from app.infra.db.tables import Feed, Namespace, Token
 from app.text import clean_text
 
-# Secret scanners, ours included, know a leaked key by it.
+# Secret scanners, including Skillyard's own, recognise a leaked key by this prefix.
 PREFIX = "skyfeed_"
 
 _TOKEN, _SUCCESSOR = aliased(Token), aliased(Token)
@@ -37,8 +37,9 @@ _IS_SUCCEEDED = (
     )
     .correlate_except(_SUCCESSOR)
 )
-# A feed belongs to a principal, so that a rotation keeps it. It ends for good with the first token
-# that had no successor by its end: a later token of that name may be someone else's.
+# A feed belongs to a principal, so it survives the rotation of a token. If the principal is ever
+# left without a token, the feed ends for good, since a later token of that name may be someone
+# else's.
 IS_ACTIVE = and_(
     Feed.revoked_at.is_(None),
     exists().where(_keeps_feed(_TOKEN), _TOKEN.revoked_at.is_(None), _end_of(_TOKEN) > func.now()),

@@ -59,8 +59,8 @@ class _Created(KeptSecret):
 def create_feed(registry: Registry, caller: Caller, request: NewFeed) -> CreatedFeed:
     created = _create(registry, caller, request)
     key = created.reveal(caller, derive_key, f"feed {created.view.id}")
-    # Three segments, so that no proxy's prefix makes it two: the `skills` CLI takes a path of two
-    # for owner/repo, and would ask GitHub about the key.
+    # The `skills` CLI takes a path of two segments for owner/repo, and would send the key to
+    # GitHub. This path has three, and a proxy's prefix can only add more.
     base = (registry.settings.public_url or "").rstrip("/")
     return CreatedFeed(**dict(created.view), url=f"{base}/feeds/{created.view.namespace}/{key}")
 

@@ -13,29 +13,15 @@ from app.infra.db.database import driver_connection
 from app.infra.db.tables import ArchiveDigest, Feed, Skill, Version, VersionKey
 from app.infra.registry import Registry
 from app.skill_format import build_archive
-from app.skills.calls import call_warnings, flagged_versions
+from app.skills.calls import broken_workflows, call_warnings
 from app.skills.downloads import Download, load_whole
+from app.skills.feeds import queries
 from app.skills.feeds.digests import compute_digests, hash_archive, store_digests
 from app.skills.feeds.keys import find_active
 from app.skills.lookup import IS_SERVED
 from app.text import clean_text
 
 SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-
-# Subqueries, so that each look-up stays on its index when statistics are stale.
-_SERVED = """
-    SELECT s.id, s.served_version, s.name, (
-        SELECT description FROM versions
-        WHERE (namespace_id, skill_id, number) = (s.namespace_id, s.id, s.served_version)
-    ), (
-        SELECT sha256 FROM archive_digests
-        WHERE (namespace_id, skill_id, number) = (s.namespace_id, s.id, s.served_version)
-    )
-    FROM skills s
-    WHERE s.namespace_id = %(namespace)s AND s.served_version IS NOT NULL
-      AND (%(names)s::text[] IS NULL OR s.name = ANY(%(names)s::text[]))
-    ORDER BY s.name
-"""
 
 
 @dataclass(frozen=True)
@@ -72,8 +58,8 @@ def get_archive(registry: Registry, path: FeedPath, name: str, number: int) -> D
         files = load_whole(session, skill, version)
         listed = session.get(ArchiveDigest, version.key)
     archive = build_archive(files)
-    # Installers silently drop an archive that differs from the index. Should a new Python ever
-    # write zips differently, the next index is right again.
+    # Installers silently drop an archive that differs from the index. A new Python may write zips
+    # differently, so a stored digest that differs is corrected for the next index.
     if listed is not None and listed.sha256 != (actual := hash_archive(archive)):
         with registry.db.driver() as connection:
             store_digests(connection, {version.key: actual})
@@ -81,7 +67,7 @@ def get_archive(registry: Registry, path: FeedPath, name: str, number: int) -> D
 
 
 def digest_feed(registry: Registry, namespace_id: int, feed_id: str) -> None:
-    """Hash a new feed's archives ahead of its first reader, who waits ten seconds at most."""
+    """Installers give up after ten seconds, so a new feed's archives are hashed in advance."""
     with registry.db.read() as session:
         feed = session.get_one(Feed, (namespace_id, UUID(feed_id)))
     _entries(registry, feed)
@@ -95,11 +81,13 @@ def _admit(registry: Registry, session: Session, path: FeedPath) -> Feed:
 
 def _entries(registry: Registry, feed: Feed) -> list[dict[str, str]]:
     with registry.db.driver() as connection:
-        rows = connection.execute(_SERVED, {"namespace": feed.namespace_id, "names": feed.skills})
+        rows = connection.execute(
+            queries.SERVED, {"namespace": feed.namespace_id, "names": feed.skills}
+        )
         served = {VersionKey(feed.namespace_id, *row[:2]): row[2:] for row in rows.fetchall()}
     # An installer would show no warning, so a workflow that cannot be followed is left out.
     with registry.db.read() as session:
-        for key in flagged_versions(session, feed.namespace_id):
+        for key in broken_workflows(session, feed.namespace_id):
             served.pop(key, None)
     fresh = compute_digests(registry, [key for key, (*_, known) in served.items() if not known])
     return [

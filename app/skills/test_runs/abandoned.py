@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sqlalchemy import text
+from sqlalchemy import Enum, column, exists, select, table
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Session
 
 from app.skills.test_runs.running import TestRun
@@ -15,13 +16,18 @@ ABANDONED = TestRun(
     [],
 )
 
-_ABANDONED_JOBS = text("""
-    SELECT DISTINCT args FROM procrastinate_jobs failed
-    WHERE task_name = :task AND status = 'failed' AND NOT EXISTS (
-        SELECT FROM procrastinate_jobs WHERE lock = failed.lock AND status IN ('todo', 'doing'))
-""")
+_JOBS = table(
+    "procrastinate_jobs",
+    column("task_name"),
+    column("args", JSONB),
+    column("status", Enum("todo", "doing", "failed", name="procrastinate_job_status")),
+    column("lock"),
+)
 
 
 def abandoned_jobs(session: Session, task: str) -> list[dict[str, Any]]:
-    """The arguments of each failed job that no other is going to make up for."""
-    return list(session.scalars(_ABANDONED_JOBS, {"task": task}))
+    """The arguments of each failed job for which no equal job is queued or running."""
+    failed, other = _JOBS.c, _JOBS.alias().c
+    is_repeated = exists().where(other.lock == failed.lock, other.status.in_(["todo", "doing"]))
+    query = select(failed.args).where(failed.task_name == task, failed.status == "failed")
+    return list(session.scalars(query.where(~is_repeated).distinct()))

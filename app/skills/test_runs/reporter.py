@@ -1,6 +1,7 @@
 """Runs pytest inside the sandbox, and reports what it did as lines of JSON.
 
-An exit code cannot tell passing from leaving early. This file is passed to the sandbox as text.
+A test can exit early with code 0, so the exit code proves nothing. This file is passed to the
+sandbox as text.
 """
 
 import json
@@ -20,7 +21,7 @@ class Reporter:
         self._failures = self._passed = self._finished = 0
 
     def send(self, **event: object) -> None:
-        if os.getpid() == self._pid:  # A test's fork may run on into pytest.
+        if os.getpid() == self._pid:  # A process that a test forks must not report too.
             os.write(self._descriptor, json.dumps(event).encode() + b"\n")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -48,7 +49,7 @@ class Reporter:
 def main() -> int:
     reporter = Reporter(int(os.environ.pop("SANDBOX_REPORT_FD")))
     reporter.send(started=True)
-    # Only now, so that none of the skill's files is mistaken for a part of pytest.
+    # The skill's folders join the path after pytest is imported, so that they cannot shadow it.
     sys.path[:0] = [os.path.realpath(folder) for folder in (".", "scripts")]
     return pytest.main([*OPTIONS, "tests"], plugins=[reporter])
 

@@ -1,4 +1,4 @@
-"""Reading what a version's tests came to."""
+"""Reading the result of a version's tests."""
 
 from datetime import datetime
 

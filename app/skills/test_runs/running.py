@@ -34,7 +34,7 @@ _REPORTER = Path(__file__).with_name("reporter.py").read_text()
 
 @dataclass(frozen=True)
 class TestRun:
-    __test__: ClassVar[bool] = False  # Or pytest would collect it wherever it is imported.
+    __test__: ClassVar[bool] = False  # The name would make pytest collect this class.
 
     state: Literal["passed", "failed", "not_run"]
     log: str
@@ -91,7 +91,9 @@ def require_sandbox(settings: Settings) -> None:
 
 @cache
 def _compile_pytest() -> None:
-    """Some installers leave compiling to the first import, which a sandbox could never keep."""
+    """Some installers leave compiling to the first import. The sandbox cannot write bytecode, so
+    pytest is imported once outside it.
+    """
     spec = find_spec("pytest")
     if spec and spec.cached and not Path(spec.cached).exists():
         subprocess.run([sys.executable, "-I", "-c", "import pytest"], capture_output=True)
@@ -131,7 +133,7 @@ def _past_limit(limit: Limit, limits: SandboxLimits) -> str:
 def _log(outcome: Outcome) -> str:
     text = outcome.output.decode(errors="replace")
     if outcome.exceeded == "output":
-        text = text[: text.rfind("\n") + 1]  # Half a secret would not be recognised.
+        text = text[: text.rfind("\n") + 1]  # Redaction would miss a secret that is cut off.
     text = _presentable(text)
     if len(text) <= MAX_LOG_CHARACTERS:
         return text

@@ -43,7 +43,7 @@ def start_run(
     findings = [FindingView.model_validate(finding) for finding in check(package)]
     archive = build_archive(package.files) if package.has_tests else None
     started = _store(registry, caller, namespace.id, archive)
-    # These quote the content, so they stay out of the reply that is kept for retries.
+    # Findings quote the content, so they stay out of the reply that `_store` keeps for retries.
     started.findings = findings
     return started
 

@@ -17,7 +17,7 @@ from app.skills.storage import load_files
 from app.skills.test_runs.abandoned import ABANDONED, abandoned_jobs
 from app.skills.test_runs.results import TestsReport
 from app.skills.test_runs.running import TestRun, run_tests
-from app.skills.testing import run_tests_later, set_tests_state
+from app.skills.tests_state import run_tests_later, set_tests_state
 
 
 def run_version_tests(
@@ -41,7 +41,7 @@ def end_abandoned_tests(registry: Registry) -> None:
     for arguments in abandoned:
         with registry.db.transaction() as session:
             skill, version = _locked(session, VersionKey(**arguments))
-            # Asked again under the lock, since a reviewer may have queued another job.
+            # A reviewer may have queued another job meanwhile, so this is checked under the lock.
             is_queued = version.tests_state == "queued"
             if is_queued and arguments in abandoned_jobs(session, "test_version"):
                 _finish(session, skill, version, ABANDONED)
@@ -77,7 +77,7 @@ def rerun_not_run(registry: Registry) -> None:
 
 
 def _is_wanted(session: Session, version: Version) -> bool:
-    """An abandoned run still is, since an admin can give its job another attempt."""
+    """Whether to run the tests. An admin can retry an abandoned job, so that one counts too."""
     result = session.get(SkillTestResult, version.key)
     was_abandoned = result is not None and result.reason == ABANDONED.reason
     return version.tests_state == "queued" or was_abandoned

@@ -22,7 +22,7 @@ TIMEOUT_SECONDS = 5
 FIRST_WAIT_SECONDS = 5
 MAX_WAIT_SECONDS = 3600
 GIVE_UP_AFTER = timedelta(days=3)
-# Then it goes to the back of the queue, so that a slow receiver holds up no other job.
+# After this long a job queues its successor and ends, so that a slow receiver delays no other job.
 _TURN_SECONDS = 5
 _BATCH = 200
 
@@ -52,10 +52,10 @@ def deliver_webhook(registry: Registry, *, webhook_id: str) -> None:
 
 
 def _send(http: httpx.Client, webhook: Webhook, message: WebhookMessage) -> str | None:
-    """Why it failed, if it did. No redirect is followed, and the reply's body is never read."""
+    """Returns the cause of a failure. It follows no redirect, and never reads the reply's body."""
     payload = {"type": message.event, "timestamp": message.created_at.isoformat()}
     body = json.dumps(payload | {"data": message.data})
-    # With its time, since after a restore the numbers of lost messages are given out again.
+    # A restore can give out a message's number again, so the id includes the time as well.
     message_id = f"msg_{webhook.id.hex}_{message.id}_{int(message.created_at.timestamp())}"
     now = int(time.time())
     key = base64.b64decode(webhook.secret.removeprefix(SECRET_PREFIX))

@@ -65,7 +65,7 @@ def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> Cre
 
 @write
 def delete_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
-    """With the messages that still wait."""
+    """Its undelivered messages are deleted too."""
     caller.require("admin")
     id_ = parse_id(webhook_id)
     webhook = session.get(Webhook, id_) if id_ else None

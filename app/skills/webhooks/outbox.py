@@ -1,25 +1,23 @@
-"""Queueing a message in the transaction of the change that it tells of."""
+"""Queueing a message in the transaction of the change that it reports."""
 
 from typing import Any
 
+from sqlalchemy import any_, func, select
 from sqlalchemy.orm import Session
 
 from app.infra import jobs
-from app.infra.db.database import driver_connection
-from app.infra.db.tables import Namespace, Skill, WebhookEvent, WebhookMessage
+from app.infra.db.tables import Namespace, Skill, Webhook, WebhookEvent, WebhookMessage
 from app.infra.job_types import DeliverWebhook
-
-# The lock keeps a webhook from being deleted before its message is stored.
-_LISTENERS = """
-    SELECT id FROM webhooks
-    WHERE %s = ANY(events) AND coalesce(only_namespace_id = %s, true) FOR KEY SHARE
-"""
 
 
 def announce(session: Session, event: WebhookEvent, skill: Skill, number: int, **more: Any) -> None:
-    """Never put a skill's text in `more`: a purge could not call it back."""
-    listeners = driver_connection(session).execute(_LISTENERS, [event, skill.namespace_id])
-    for (webhook_id,) in listeners.fetchall():
+    """A purge cannot reach a message that was sent, so never put a skill's text in `more`."""
+    listeners = select(Webhook.id).where(
+        any_(Webhook.events) == event,
+        func.coalesce(Webhook.only_namespace_id == skill.namespace_id, True),
+    )
+    # The lock keeps a webhook from being deleted before its message is stored.
+    for webhook_id in session.scalars(listeners.with_for_update(read=True, key_share=True)).all():
         namespace = session.get_one(Namespace, skill.namespace_id).name
         data = {"namespace": namespace, "name": skill.name, "version": number, **more}
         session.add(WebhookMessage(webhook_id=webhook_id, event=event, data=data))

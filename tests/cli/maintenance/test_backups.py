@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from app.cli.maintenance import catalog
+from app.cli.maintenance import catalog_queries
 from app.cli.maintenance.backup import write_backup
 from app.cli.maintenance.restore import restore_backup
 from app.cli.maintenance.verify import verify
@@ -40,9 +40,13 @@ def skill(admin):
 def contents(db):
     with db.driver() as connection:
         rows = "SELECT t::text FROM {} t ORDER BY 1"
-        tables = catalog.lasting_tables(connection)
+        tables = catalog_queries.backed_up_tables(connection)
         found = {table: connection.execute(rows.format(table)).fetchall() for table in tables}
-        return found, catalog.vector_indexes(connection), sorted(catalog.foreign_keys(connection))
+        return (
+            found,
+            catalog_queries.vector_indexes(connection),
+            sorted(catalog_queries.foreign_keys(connection)),
+        )
 
 
 def faults(db):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from app.episodes.steps import Step
 from app.learning.induction.drafts import Pin
+from app.learning.induction.mining.moves import read_episode
 from app.learning.induction.mining.pipeline import Precedent, induce_library
-from app.learning.induction.mining.runs import read_run
 from app.skill_format.names import is_valid_name
 from app.skill_format.workflows import build_workflow, expand
 from tests.learning.induction.runs import PRODUCTS, brew, buy, call, cancel, look_up, search, ui
@@ -16,7 +16,7 @@ from tests.learning.induction.runs import PRODUCTS, brew, buy, call, cancel, loo
 
 def induce(runs, kind="workflow", precedent=None):
     read = [
-        read_run(id, run["task"], run.get("success", True), [Step(**s) for s in run["steps"]])
+        read_episode(id, run["task"], run.get("success", True), [Step(**s) for s in run["steps"]])
         for id, run in enumerate(runs)
     ]
     return [draft for draft in induce_library(read, 200, precedent) if draft.kind == kind]

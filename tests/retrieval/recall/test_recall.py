@@ -2,7 +2,7 @@ import json
 
 from sqlalchemy import select
 
-from app.cli.maintenance.rebuild_recall import index_run_again, list_runs
+from app.cli.maintenance.rebuild_recall import index_episode_again, list_episodes_with_steps
 from app.episodes.deletion import expire_episodes
 from app.episodes.steps import Step
 from app.episodes.storage import store_steps
@@ -72,8 +72,8 @@ def test_what_is_deleted_replaced_or_expired_leaves_at_once(server, agent):
 
     before = recall(agent, KITCHEN)
     server.sql("DELETE FROM recall_keys")
-    for run in list_runs(server.registry):
-        index_run_again(server.registry, run)
+    for run in list_episodes_with_steps(server.registry):
+        index_episode_again(server.registry, run)
     assert recall(agent, KITCHEN) == before
 
     server.configure(episode_retention_days=1)
@@ -199,8 +199,8 @@ def test_a_run_that_flails_does_not_hide_older_runs(server, agent):
 
     listed = "SELECT key, position FROM recall_keys JOIN recall_entries ON id = entry_id"
     before = sorted(server.sql(listed))
-    for run in list_runs(server.registry):
-        index_run_again(server.registry, run)
+    for run in list_episodes_with_steps(server.registry):
+        index_episode_again(server.registry, run)
     assert sorted(server.sql(listed)) == before
 
 

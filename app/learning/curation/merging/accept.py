@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.infra.db.tables import Skill
-from app.learning.curation.manage import queue_run
+from app.learning.curation.manage import queue_curation
 from app.learning.curation.merging.withdraw import rebuild_merges
 from app.skills.lookup import SkillPath, find_skill, lock_skills
 from app.skills.retirement import Retirement, retire_skill
@@ -22,7 +22,7 @@ def merge_skills(session: Session, caller: Caller, skill: Skill, into: Skill) ->
     was_served = skill.served_version is not None
     retire_skill(session, caller, skill, into)
     if was_served:
-        queue_run(session, caller, into.namespace_id, "merge", into.id, source_id=skill.id)
+        queue_curation(session, caller, into.namespace_id, "merge", into.id, source_id=skill.id)
     # What earlier merges were to add to `skill` is not in it yet, so it goes to `into` directly.
     rebuild_merges(session, caller, skill)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from app.learning.curation.merging.files import Placement, place_files
 from app.learning.curation.merging.passages import new_paragraphs, resembling_sentences
-from app.learning.curation.refinement.base_version import Change, Subject
+from app.learning.curation.refinement.base_version import Base, Change
 from app.learning.curation.refinement.fold_lessons import lessons_in, with_lessons, without_lessons
 from app.skill_format import SKILL_MD, File, Limits
 from app.skill_format.fields import metadata_of
@@ -20,11 +20,11 @@ from app.skills.origins import Lineage
 from app.text import quoted
 
 _MAX_LISTED = 5
-# The description is carried by itself, and the old name goes on resolving.
+# These keys are not compared: the description is handled apart, and the old name still resolves.
 _NAMING_KEYS = {"name", "description", f"metadata.{TITLE_KEY}"}
 
 
-def combine(kept: Subject, merged: Subject, limits: Limits) -> Change | None:
+def combine(kept: Base, merged: Base, limits: Limits) -> Change | None:
     name = merged.path.name
     placement = place_files(_bundled(kept), _bundled(merged, without=_steps_file(merged)), name)
     files = [file for file in placement.placed if file not in kept.files]
@@ -34,7 +34,7 @@ def combine(kept: Subject, merged: Subject, limits: Limits) -> Change | None:
 
     text = placement.with_new_paths(without_lessons(merged.body))
     paragraphs = new_paragraphs(without_lessons(kept.body), text, placement.is_named_in)
-    # Lessons stay in their own section, since a promotion would let them out of any other.
+    # A promotion strips only the lessons' section, so lessons must not move to another one.
     lessons = new_paragraphs(lessons_in(kept.body), lessons_in(merged.body))
     section = [
         *_introduction(kept, merged, placement.folder, files),
@@ -57,8 +57,8 @@ def combine(kept: Subject, merged: Subject, limits: Limits) -> Change | None:
     )
 
 
-def refer_to(kept: Subject, merged: Subject, fault: str) -> Change:
-    """For two skills that do not fit into one, so that a reviewer still hears of it."""
+def refer_to(kept: Base, merged: Base, fault: str) -> Change:
+    """A revision that only points to the merged skill, for when the two do not fit into one."""
     name, number = merged.path.name, merged.version.number
     return Change(
         reasons=[
@@ -70,9 +70,7 @@ def refer_to(kept: Subject, merged: Subject, fault: str) -> Change:
     )
 
 
-def _introduction(
-    kept: Subject, merged: Subject, folder: str, files: Sequence[File]
-) -> Iterator[str]:
+def _introduction(kept: Base, merged: Base, folder: str, files: Sequence[File]) -> Iterator[str]:
     ours, theirs = (
         each.version.full_description or each.version.description for each in (kept, merged)
     )
@@ -85,7 +83,7 @@ def _introduction(
 
 
 def _to_settle(
-    kept: Subject, placement: Placement, keys: list[str], has_steps: bool, added: list[str]
+    kept: Base, placement: Placement, keys: list[str], has_steps: bool, added: list[str]
 ) -> Iterator[str]:
     if alike := resembling_sentences(kept.body, "\n".join(added)):
         sentences = _some([quoted(sentence, 120) for sentence in alike])
@@ -106,11 +104,11 @@ def _to_settle(
         yield f"the old paths are still written in {_some(paths)}."
 
 
-def _bundled(skill: Subject, without: File | None = None) -> list[File]:
+def _bundled(skill: Base, without: File | None = None) -> list[File]:
     return [file for file in skill.files if file.path != SKILL_MD and file != without]
 
 
-def _settings(skill: Subject, limits: Limits) -> dict[str, str]:
+def _settings(skill: Base, limits: Limits) -> dict[str, str]:
     content = next(file.content for file in skill.files if file.path == SKILL_MD)
     document = read_document(content, limits.nesting)
     values = {entry.key: entry.value for entry in document.entries if entry.key != "metadata"}
@@ -118,12 +116,12 @@ def _settings(skill: Subject, limits: Limits) -> dict[str, str]:
     return {key: as_json(value) for key, value in values.items() if key not in _NAMING_KEYS}
 
 
-def _steps_file(skill: Subject) -> File | None:
+def _steps_file(skill: Base) -> File | None:
     found = (file for file in skill.files if file.path == WORKFLOW_JSON)
     return next(found, None) if skill.version.kind == "workflow" else None
 
 
-def _steps(skill: Subject) -> list[str]:
+def _steps(skill: Base) -> list[str]:
     if (file := _steps_file(skill)) is None:
         return []
     workflow = read_workflow(file.content)
@@ -132,7 +130,7 @@ def _steps(skill: Subject) -> list[str]:
 
 
 def _listed(lead_in: str, lines: Sequence[str]) -> list[str]:
-    """As an indented block, which no text inside it can close."""
+    """The lines as an indented block. Unlike a fenced one, no text inside can end it."""
     block = "\n".join(f"    {part}" for line in lines for part in line.splitlines())
     return [lead_in, block] if lines else []
 
@@ -142,7 +140,7 @@ def _some(items: Sequence[str]) -> str:
     return ", ".join(items[:_MAX_LISTED]) + more
 
 
-def _lineage(merged: Subject) -> Lineage:
+def _lineage(merged: Base) -> Lineage:
     return Lineage(
         namespace=merged.path.namespace,
         name=merged.path.name,

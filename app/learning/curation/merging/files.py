@@ -1,7 +1,7 @@
 """Where a merged skill's files go in the folder of the skill that stays. Pure.
 
-Nothing tells for sure which files a script needs, so all of them come along. They find each other
-by relative paths, so if one has to move out of the way, they all move together.
+There is no sure way to tell which files a script needs, so all are kept. They refer to each other
+by relative paths, so if one path collides, all of them move to a subfolder together.
 """
 
 import re
@@ -22,7 +22,7 @@ _END = r"(?![\w-]|\.\w)"
 
 @dataclass(frozen=True)
 class Placement:
-    # At their old paths.
+    # The merged skill's files, at their old paths.
     files: Sequence[File]
     # The folder that they move to, with its slash. Empty if they keep their paths.
     folder: str = ""

@@ -9,6 +9,7 @@ from sqlalchemy import func, select, tuple_
 from app.infra.db.tables import ReportTally, SearchDocument, Skill, Standing
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
+from app.learning.curation.merging import queries
 from app.learning.curation.merging.overlap import (
     MIN_LIKENESS,
     PhraseCounts,
@@ -24,16 +25,8 @@ from app.skills.search_index.packing import binary_cursor, unpack_ids, unpack_ve
 from app.skills.search_index.words import Ids
 
 _BATCH = 500
-_SERVED = """
-    SELECT e.skill_id, e.number, e.name, e.description, e.kind, d.phrases, v.embedding
-    FROM (SELECT * FROM search_entries WHERE namespace_id = %(namespace)s AND skill_id > %(after)s
-          ORDER BY skill_id LIMIT %(batch)s) e
-    JOIN search_documents d USING (namespace_id, skill_id, number)
-    LEFT JOIN search_vectors v
-        ON (v.namespace_id, v.skill_id, v.number, v.model_id)
-            = (e.namespace_id, e.skill_id, e.number, %(model)s)
-    ORDER BY e.skill_id
-"""
+# A description in a script that the embedder is trusted less on is compared by its text alone.
+_MIN_TRUST = 0.9
 
 
 @dataclass
@@ -64,7 +57,7 @@ def suggest_merges(registry: Registry, namespace_id: int) -> list[Suggestion]:
     found = []
     for one, other, shared in _shared_text(registry, namespace_id, library, sorted(pairs)):
         likeness = (float(vectors[one] @ vectors[other]) - unrelated) / (1 - unrelated)
-        # A workflow's steps or a rule's counts are more than its words.
+        # A workflow has steps and a rule has counts, so equal words do not make two kinds equal.
         if overlaps(shared, likeness) and library.kinds[one] == library.kinds[other]:
             stays, goes = sorted((one, other), key=lambda at: records.get(library.keys[at][0], ()))
             found.append((shared, _suggestion(library, stays, goes, shared, likeness)))
@@ -77,13 +70,17 @@ def _load(registry: Registry, namespace_id: int, model: Model) -> _Library:
     values = {"namespace": namespace_id, "model": model.id, "batch": _BATCH, "after": 0}
     while True:
         with registry.db.driver() as connection:
-            rows = binary_cursor(connection).execute(_SERVED, values, prepare=False).fetchall()
+            rows = (
+                binary_cursor(connection)
+                .execute(queries.SERVED_BATCH, values, prepare=False)
+                .fetchall()
+            )
         if not rows:
             return library
         for skill_id, number, name, description, kind, packed, embedding in rows:
             phrases = unpack_ids(packed)
             foreign = 1 - len(description.encode("ascii", "ignore")) / max(len(description), 1)
-            readable = embedding and calibration and calibration.trust(foreign) >= 0.9
+            readable = embedding and calibration and calibration.trust(foreign) >= _MIN_TRUST
             library.keys.append((skill_id, number))
             library.names.append(name)
             library.kinds.append(kind)
@@ -109,7 +106,7 @@ def _shared_text(
             phrases = {(skill_id, number): unpack_ids(packed) for skill_id, number, packed in rows}
         for one, other in batch:
             ours, theirs = phrases.get(library.keys[one]), phrases.get(library.keys[other])
-            if ours is not None and theirs is not None:  # Else purged meanwhile.
+            if ours is not None and theirs is not None:  # One may have been purged meanwhile.
                 yield one, other, library.counts.shared_text(ours, theirs)
 
 

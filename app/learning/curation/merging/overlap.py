@@ -1,4 +1,4 @@
-"""Which of many skills say the same thing. Pure, and far from comparing every pair's text."""
+"""Which of many skills say the same thing, found without comparing every pair's text. Pure."""
 
 from collections.abc import Iterator, Sequence
 
@@ -55,7 +55,7 @@ def overlaps(shared_text: float, likeness: float) -> bool:
 
 
 def sketch(phrases: Ids) -> Ids:
-    """Ids are hashes, so the lowest are a sample that two similar texts draw alike."""
+    """A bottom-k sketch. Ids are hashes, so similar texts share most of their lowest ones."""
     return np.sort(phrases)[:_SKETCH_SIZE].copy()
 
 

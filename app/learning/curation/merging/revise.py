@@ -10,10 +10,10 @@ from app.infra.db.tables import Skill, Version
 from app.infra.registry import Registry
 from app.learning.curation.merging.combine import combine, refer_to
 from app.learning.curation.refinement.base_version import (
+    Base,
     Change,
-    Subject,
     apply_change,
-    load_subject,
+    load_base,
     propose,
 )
 from app.skill_format import Limits
@@ -22,7 +22,7 @@ from app.skills.origins import origin_of
 from app.skills.outdated import current_version, version_to_merge, why_outdated
 from app.skills.publish import Published
 
-# Each retry follows another change to one of the two skills.
+# An attempt fails only if one of the two skills changes meanwhile, so this is rarely reached.
 _MAX_ATTEMPTS = 50
 
 
@@ -41,7 +41,7 @@ def propose_additions(
 def _propose(
     registry: Registry, caller: Caller, path: SkillPath, source_path: SkillPath
 ) -> Published | None:
-    """On top of an earlier merge's revision, which approving this one would otherwise undo."""
+    """Builds on an earlier merge's pending revision, which this one would otherwise undo."""
     with registry.db.read() as session:
         skill, source = (find_skill(session, caller, each) for each in (path, source_path))
         taken = version_to_merge(session, source)
@@ -57,8 +57,8 @@ def _propose(
         )
         merges = session.scalars(waiting.order_by(Version.number.desc())).all()
         earlier = next((each for each in merges if not why_outdated(session, skill, each)), None)
-    kept = load_subject(registry, caller, path, earlier.number if earlier else current)
-    merged = load_subject(registry, caller, source_path, taken)
+    kept = load_base(registry, caller, path, earlier.number if earlier else current)
+    merged = load_base(registry, caller, source_path, taken)
     if (change := _change(registry, kept, merged)) is None:
         return None
     if earlier and (origin := origin_of(earlier)):
@@ -66,7 +66,7 @@ def _propose(
     return propose(registry, caller, kept, "merge", change, newest=skill.newest_version)
 
 
-def _change(registry: Registry, kept: Subject, merged: Subject) -> Change | None:
+def _change(registry: Registry, kept: Base, merged: Base) -> Change | None:
     try:
         if change := combine(kept, merged, Limits.from_settings(registry.settings)):
             apply_change(registry, kept, change)

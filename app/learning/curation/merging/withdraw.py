@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.infra.db.tables import Skill, Version
-from app.learning.curation.manage import queue_run
+from app.learning.curation.manage import queue_curation
 from app.skills.decisions import apply_decision
 from app.skills.lookup import SkillPath, find_skill, lock_skills, versions_of
 from app.skills.origins import origin_of
@@ -36,7 +36,7 @@ def reinstate(session: Session, caller: Caller, path: SkillPath) -> Retirement:
 
 
 def rebuild_merges(session: Session, caller: Caller, skill: Skill) -> None:
-    """Rejects the locked skill's outdated merge revisions, and has each made again if it is due."""
+    """Rejects the locked skill's outdated merge revisions, and queues those whose merge stands."""
     for version in _merges(session, skill):
         if version.status == "pending" and reject_if_outdated(session, skill, version):
             _propose_again(session, caller, version)
@@ -50,7 +50,7 @@ def reject_if_outdated(session: Session, skill: Skill, version: Version) -> bool
 
 
 def _yank_revisions(session: Session, caller: Caller, survivor: Skill, undone: Skill) -> None:
-    """The approved revision of this merge goes, with those of later merges that include it."""
+    """Yanks the undone merge's approved revision, and those of later merges that include it."""
     for version in _merges(session, survivor):
         if version.status != "approved":
             continue
@@ -83,7 +83,7 @@ def _propose_again(session: Session, caller: Caller, revision: Version) -> None:
         select(Skill).filter_by(namespace_id=revision.namespace_id, name=_source_name(revision))
     ).one()
     if source.merged_into_id is not None:
-        queue_run(
+        queue_curation(
             session,
             caller,
             source.namespace_id,

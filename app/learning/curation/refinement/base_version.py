@@ -17,7 +17,7 @@ from app.skills.publish import Published, publish
 
 
 @dataclass(frozen=True)
-class Subject:
+class Base:
     path: SkillPath
     skill: Skill
     version: Version
@@ -30,7 +30,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Change:
-    """What is None or empty stays as it is."""
+    """A field that is None or empty leaves that part of the skill as it is."""
 
     reasons: list[str]
     description: str | None = None
@@ -43,22 +43,22 @@ class Change:
     author_model: str | None = None
 
 
-def load_subject(
+def load_base(
     registry: Registry, caller: Caller, path: SkillPath, number: int | None = None
-) -> Subject:
+) -> Base:
     """By default the version served last, or else the newest that the caller may read."""
     with registry.db.read() as session:
         skill = find_skill(session, caller, path)
         number = subject_version(session, caller, skill, number)
         version = find_content(session, caller, skill, number)
-        return Subject(path, skill, version, load_whole(session, skill, version))
+        return Base(path, skill, version, load_whole(session, skill, version))
 
 
-def apply_change(registry: Registry, subject: Subject, change: Change) -> Package:
+def apply_change(registry: Registry, base: Base, change: Change) -> Package:
     return revised(
-        subject.files,
+        base.files,
         Limits.from_settings(registry.settings),
-        name=subject.skill.name,
+        name=base.skill.name,
         description=change.description,
         body=change.body,
         put=change.put,
@@ -69,24 +69,24 @@ def apply_change(registry: Registry, subject: Subject, change: Change) -> Packag
 def propose(
     registry: Registry,
     caller: Caller,
-    subject: Subject,
+    base: Base,
     method: Method,
     change: Change,
     *,
     newest: int | None = None,
 ) -> Published:
     """Publish the changed skill for review. With `newest`, only if no later version has come."""
-    package = apply_change(registry, subject, change)
-    if package.digest == subject.version.digest:
+    package = apply_change(registry, base, change)
+    if package.digest == base.version.digest:
         raise Conflict(
-            "nothing_changed", f"This revision equals version {subject.version.number}. Change it."
+            "nothing_changed", f"This revision equals version {base.version.number}. Change it."
         )
     origin = Origin(
         method=method,
         reasons=change.reasons,
-        base_version=subject.version.number,
+        base_version=base.version.number,
         source=change.source,
         weight=change.weight,
     )
-    namespace = subject.path.namespace
+    namespace = base.path.namespace
     return publish(registry, caller, namespace, package, newest, change.author_model, origin)

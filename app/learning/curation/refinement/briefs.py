@@ -122,13 +122,13 @@ def get_brief(registry: Registry, caller: Caller, path: SkillPath) -> Brief:
         )
 
 
-def revision_under_way(session: Session, skill: Skill, subject: Version) -> int | None:
+def revision_under_way(session: Session, skill: Skill, base: Version) -> int | None:
     newer = select(func.max(Version.number)).where(versions_of(skill), _under_way())
-    return session.scalar(newer.where(Version.number > subject.number))
+    return session.scalar(newer.where(Version.number > base.number))
 
 
 def _under_way() -> ColumnElement[bool]:
-    # One whose tests failed is no reason to wait.
+    # A revision whose tests failed is unlikely to be approved, so it does not block a new one.
     waits = and_(
         Version.status == "pending", Version.origin.is_not(None), Version.tests_state != "failed"
     )

@@ -67,7 +67,7 @@ def current_claim(session: Session, skill: Skill) -> Row[*tuple[Any, ...]] | Non
 
 
 def require_unclaimed(session: Session, caller: Caller, skill: Skill) -> None:
-    """By anyone but the caller."""
+    """Refuses if anyone but the caller has claimed the brief."""
     claim = current_claim(session, skill)
     if claim is not None and claim.id != caller.principal_id:
         raise Conflict(

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from app.infra.db.tables import Effect, Experience, VersionKey
 from app.infra.registry import Registry
-from app.learning.curation.refinement.base_version import Change, Subject
+from app.learning.curation.refinement.base_version import Base, Change
 from app.learning.curation.refinement.problems import shown_reports
 from app.skills.search_index import embed_texts
 
 MIN_WRONG_TASKS = 3
 MIN_REPORTERS = 2
-# In cosine: how much better a description must tell the right tasks from the wrong ones.
+# A new description must widen the gap in cosine between right and wrong tasks by this much.
 MIN_GAIN = 0.02
 _MAX_TASKS = 30
 _MAX_SENTENCES = 8
@@ -23,22 +23,22 @@ _MAX_LENGTH = 1024
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])")
 
 
-def better_description(registry: Registry, subject: Subject) -> Change | None:
-    """Drops a sentence that draws the wrong tasks, or adds one from the skill's own text.
+def better_description(registry: Registry, base: Base) -> Change | None:
+    """Drops a sentence that attracts the wrong tasks, or adds one from the skill's own text.
 
     It never adds "not for ...": search would match the wrong tasks' words all the more.
     """
     with registry.db.read() as session:
-        wrong, reporters = _tasks(session, subject.version.key, "unused")
-        right, _ = _tasks(session, subject.version.key, "helped")
+        wrong, reporters = _tasks(session, base.version.key, "unused")
+        right, _ = _tasks(session, base.version.key, "helped")
     if len(wrong) < max(MIN_WRONG_TASKS, len(right) / 2) or reporters < MIN_REPORTERS:
         return None
     # With no report of where it helped, its own text says best what it is for.
-    own = _prose(subject.body)
+    own = _prose(base.body)
     right = right or own
     if not right:
         return None
-    options = [subject.version.description, *_rewordings(subject.version.description, own)]
+    options = [base.version.description, *_rewordings(base.version.description, own)]
     _, vectors = embed_texts(registry, [*options, *right, *wrong])
     described, for_right, for_wrong = np.split(vectors, [len(options), len(options) + len(right)])
     margins = described @ (for_right.mean(axis=0) - for_wrong.mean(axis=0))
@@ -47,7 +47,7 @@ def better_description(registry: Registry, subject: Subject) -> Change | None:
         return None
     return Change(
         reasons=[
-            # No task is quoted: hiding its report could not call it back from here.
+            # Hiding a report cannot reach these reasons, so they quote no task.
             f"{reporters} agents found it for {len(wrong)} tasks in which it was of no use. "
             "Its brief has examples.",
             "The new description is nearer to what it is for than to those tasks by "

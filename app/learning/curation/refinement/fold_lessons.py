@@ -60,6 +60,6 @@ def without_lessons(body: str) -> str:
 
 
 def _statements(text: str) -> set[str]:
-    """Whole ones, because "do not run it" holds the words of "run it"."""
+    """Whole sentences are compared, since "do not run it" contains the words of "run it"."""
     parts = _STATEMENT_END.split(text.casefold())
     return {" ".join(re.findall(r"\w+", part)) for part in parts} - {""}

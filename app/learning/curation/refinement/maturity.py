@@ -1,4 +1,4 @@
-"""When refinement stops by itself."""
+"""Whether a skill has matured, so that rounds stop refining it."""
 
 from sqlalchemy.orm import Session
 

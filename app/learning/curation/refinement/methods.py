@@ -10,7 +10,7 @@ from app.access.idempotency import checks_then_writes
 from app.errors import Conflict
 from app.infra.db.tables import Version
 from app.infra.registry import Registry
-from app.learning.curation.refinement.base_version import Change, Subject, load_subject, propose
+from app.learning.curation.refinement.base_version import Base, Change, load_base, propose
 from app.learning.curation.refinement.briefs import get_brief
 from app.learning.curation.refinement.claims import end_own_claim, require_unclaimed
 from app.learning.curation.refinement.description import better_description
@@ -53,13 +53,13 @@ def submit_revision(
     """An agent's own answer to a brief. It ends the agent's claim."""
     with registry.db.read() as session:
         require_unclaimed(session, caller, find_skill(session, caller, path, "agent"))
-    subject = load_subject(registry, caller, path)
-    if revision.base_version != subject.version.number:
+    base = load_base(registry, caller, path)
+    if revision.base_version != base.version.number:
         raise Conflict(
             "stale_base_version",
             f"This revises version {revision.base_version}, but the brief is now about version "
-            f"{subject.version.number}. Read it again.",
-            newest_version=subject.version.number,
+            f"{base.version.number}. Read it again.",
+            newest_version=base.version.number,
         )
     change = Change(
         reasons=[redact_text(reason) for reason in revision.reasons],
@@ -69,8 +69,8 @@ def submit_revision(
         remove=revision.remove,
         author_model=revision.model,
     )
-    published = propose(registry, caller, subject, "agent", change)
-    end_own_claim(registry, caller, subject.skill)
+    published = propose(registry, caller, base, "agent", change)
+    end_own_claim(registry, caller, base.skill)
     return published
 
 
@@ -80,9 +80,13 @@ def refine(
     path: SkillPath,
     method: Literal["fold", "model", "description"],
     *,
-    unasked: bool = False,
+    automatic: bool = False,
 ) -> Published | None:
-    """None if there is nothing to change. Work that nobody asked for knows when to stop."""
+    """None if there is nothing to change.
+
+    An `automatic` refinement also leaves alone a skill that is mature or claimed, and a change that
+    was refused before.
+    """
     brief = get_brief(registry, caller, path)
     if brief.revision is not None:
         raise Conflict(
@@ -90,21 +94,21 @@ def refine(
             f"Version {brief.revision} of {path.name} already revises it. Decide on that first.",
         )
     problems = [problem for problem in brief.problems if not problem.disputed]
-    if not problems or (unasked and (brief.mature or brief.claimed_by)):
+    if not problems or (automatic and (brief.mature or brief.claimed_by)):
         return None
-    subject = load_subject(registry, caller, path)
-    if unasked and _author_has_moved_on(registry, subject):
+    base = load_base(registry, caller, path)
+    if automatic and _author_has_moved_on(registry, base):
         return None
     if method == "fold":
-        change = fold(subject.body, problems)
+        change = fold(base.body, problems)
     elif method == "description":
-        change = better_description(registry, subject)
+        change = better_description(registry, base)
     else:
-        change = patch_with_model(registry, subject, problems)
-    if change is None or (unasked and _was_turned_down(registry, subject, method, change)):
+        change = patch_with_model(registry, base, problems)
+    if change is None or (automatic and _was_turned_down(registry, base, method, change)):
         return None
-    published = propose(registry, caller, subject, method, change)
-    if not (published.created or unasked):
+    published = propose(registry, caller, base, method, change)
+    if not (published.created or automatic):
         raise Conflict(
             "nothing_changed",
             f"This would repeat version {published.version}, which is {published.status}. Wait for "
@@ -113,11 +117,11 @@ def refine(
     return published if published.created else None
 
 
-def _author_has_moved_on(registry: Registry, subject: Subject) -> bool:
-    """A revision of the subject would get a higher number than the pending work, and undo it."""
+def _author_has_moved_on(registry: Registry, base: Base) -> bool:
+    """Whether an author's version is pending, which a revision would be served in place of."""
     pending = exists().where(
-        versions_of(subject.skill),
-        Version.number > subject.version.number,
+        versions_of(base.skill),
+        Version.number > base.version.number,
         Version.status == "pending",
         Version.origin.is_(None),
     )
@@ -125,12 +129,12 @@ def _author_has_moved_on(registry: Registry, subject: Subject) -> bool:
         return bool(session.scalar(select(pending)))
 
 
-def _was_turned_down(registry: Registry, subject: Subject, method: str, change: Change) -> bool:
+def _was_turned_down(registry: Registry, base: Base, method: str, change: Change) -> bool:
     # None of these is under way, so each was rejected, withdrawn or lost its trial. One with
     # another base may only have been outdated, which says nothing against its change.
     later = select(Version.origin).where(
-        versions_of(subject.skill),
-        Version.origin["base_version"].as_integer() == subject.version.number,
+        versions_of(base.skill),
+        Version.origin["base_version"].as_integer() == base.version.number,
     )
     with registry.db.read() as session:
         origins = [Origin.model_validate(origin) for origin in session.scalars(later)]

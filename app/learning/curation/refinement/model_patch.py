@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from app.errors import Conflict, Invalid
 from app.infra.providers.chat import BadReply
 from app.infra.registry import Registry
-from app.learning.curation.refinement.base_version import Change, Subject, apply_change
+from app.learning.curation.refinement.base_version import Base, Change, apply_change
 from app.learning.curation.refinement.problems import BriefProblem, as_text
 from app.skill_format import SKILL_MD, File, redact_text
 from app.skills.test_runs import run_tests
 from app.text import cut_middle
 
 ATTEMPTS = 3
-# The easy way to pass tests is to change them, or what collects them.
+# A model could pass the tests by changing how they are collected, so it may not edit these files.
 _TEST_SETTINGS = {"conftest.py", "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"}
 _MIN_SHOWN_BYTES = 200
 
@@ -38,10 +38,8 @@ class Patch(BaseModel):
     edits: list[Edit] = Field(min_length=1, max_length=20)
 
 
-def patch_with_model(
-    registry: Registry, subject: Subject, problems: Sequence[BriefProblem]
-) -> Change:
-    """Each attempt starts from the subject, and is told why the one before was refused."""
+def patch_with_model(registry: Registry, base: Base, problems: Sequence[BriefProblem]) -> Change:
+    """Each attempt starts from the base, and is told why the one before was refused."""
     if (chat := registry.chat) is None:
         raise Conflict(
             "no_chat_model",
@@ -50,11 +48,11 @@ def patch_with_model(
         )
     wrong, feedback = as_text(problems), ""
     for attempt in range(1, ATTEMPTS + 1):
-        material = _material(wrong, feedback, subject.files, chat.room(Patch, _INSTRUCTIONS))
+        material = _material(wrong, feedback, base.files, chat.room(Patch, _INSTRUCTIONS))
         patch = chat.ask(Patch, _INSTRUCTIONS, material)
         try:
-            edited = _edited(subject.files, patch.edits)
-            package = apply_change(registry, subject, Change([], put=edited))
+            edited = _edited(base.files, patch.edits)
+            package = apply_change(registry, base, Change([], put=edited))
         except Invalid as error:
             fault, details = "Its edits could not be applied.", [error.detail]
         else:

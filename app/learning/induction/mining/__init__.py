@@ -1,1 +1,1 @@
-"""Induction without a model, as pure functions. `library.induce_library` runs the stages."""
+"""Induction without a model, as pure functions. `pipeline.induce_library` runs the stages."""

@@ -9,13 +9,14 @@ from app.learning.induction.mining.ui_roles import gesture_of
 
 MIN_TASKS = 2
 MAX_STEPS = 8
-# Two runs can share a long stretch by chance, detours and all.
+# Two episodes can share a long stretch by chance, so only more tasks justify one longer than this.
 MAX_STEPS_ON_LEAST_EVIDENCE = 4
 # A stretch that another extends in nearly all of its tasks is only a fragment of that one.
 FRAGMENT_SHARE = 0.9
 # A pair that so many tasks share is a building block, even if it is a fragment too.
 BUILDING_BLOCK_TASKS = 4
-# Two moves belong together if one comes with the other this often. Elsewhere, a sub-task ends.
+# Two moves belong together if they are neighbours in this share of the rarer one's uses.
+# Otherwise a sub-task ends between them.
 MIN_BOND = 0.2
 
 Pattern = tuple[Shape, ...]
@@ -24,7 +25,7 @@ Place = tuple[int, int]
 
 
 def find_candidates(traces: Sequence[Trace]) -> Iterator[tuple[Pattern, list[Place]]]:
-    """Level by level: a stretch can only be shared if it is without its last step."""
+    """Grows stretches a step at a time, since a shared stretch always has a shared prefix."""
     level: dict[Pattern, list[Place]] = {
         (): [(index, start) for index, t in enumerate(traces) for start in range(len(t.acts))]
     }
@@ -65,7 +66,7 @@ def _find_borders(traces: Sequence[Trace]) -> set[tuple[Shape, Shape]]:
     return {
         (first, second)
         for (first, second), count in pairs.items()
-        if count < MIN_BOND * min(uses[first], uses[second]) and 2 * sharing[first, second] < count
+        if count < MIN_BOND * min(uses[first], uses[second]) and sharing[first, second] < count / 2
     }
 
 
@@ -83,7 +84,7 @@ def _extend(
 
 
 def _support(traces: Sequence[Trace], places: list[Place]) -> int:
-    return len({traces[i].task for i, _ in places if traces[i].run.success is not False})
+    return len({traces[i].task for i, _ in places if traces[i].episode.success is not False})
 
 
 def _could_be_subtask(
@@ -96,13 +97,14 @@ def _could_be_subtask(
     went_on = sum(start + len(pattern) < len(traces[index].acts) for index, start in places)
     if len(pattern) > MAX_STEPS_ON_LEAST_EVIDENCE and support == MIN_TASKS and went_on:
         return False
-    # It neither starts by sending off a form, nor leaves one that the runs went on to send,
-    # unless it is no more than two fields that go together.
-    breaks_off = gestures[-1] in ("enter", "search") and 2 * went_on > len(places)
+    # A sub-task does not start by submitting a form, or end halfway through one. A pair of fields
+    # that are filled in together is the exception.
+    breaks_off = gestures[-1] in ("enter", "search") and went_on > len(places) / 2
     return gestures[0] != "confirm" and (not breaks_off or gestures == ["enter", "enter"])
 
 
 def _teaches(pattern: Pattern) -> bool:
-    links = list(pairwise(pattern))
-    goes_in_circles = len(set(links)) < len(links)
-    return not goes_in_circles and 2 * sum(not s.is_literal for s in pattern) <= len(pattern)
+    """A pattern teaches nothing if it loops, or if most of its labels are variables."""
+    pairs = list(pairwise(pattern))
+    goes_in_circles = len(set(pairs)) < len(pairs)
+    return not goes_in_circles and sum(not s.is_literal for s in pattern) <= len(pattern) / 2

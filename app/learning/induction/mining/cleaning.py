@@ -1,4 +1,4 @@
-"""Stage 1: drop what a run would have done just as well without."""
+"""Stage 1: drop the steps that did not help: talk, failed tries and dead ends."""
 
 import re
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ def useful_positions(steps: Sequence[Step]) -> list[int]:
 
 def _had_no_effect(step: Step, following: Step | None) -> bool:
     error = error_of(step)
-    # After a timeout nobody knows, and the action has often gone through.
+    # An action that timed out has often taken effect all the same, so it is kept.
     if error is None or _TIMEOUT.search(error[:200]):
         return False
     after = following and _view(following)

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from typing import Any
 
 from app.learning.induction.mining.candidates import Pattern
+from app.learning.induction.mining.moves import TEXT
 from app.learning.induction.mining.plans import Constant, Found, Plan, PlannedStep, Variable
-from app.learning.induction.mining.runs import TEXT
 from app.learning.induction.mining.shapes import HOLE, Slot
 from app.skill_format.workflows import escape
 
@@ -35,7 +35,7 @@ def compose(plan: Plan, callable_plans: Mapping[Pattern, Plan]) -> Composition:
     """Longest calls first. A callee is always shorter than its caller, so there are no cycles."""
     size = len(plan.steps)
     parts = [Part(index, index + 1) for index in range(size)]
-    composition = Composition(parts, _wire(plan, parts) or {})
+    composition = Composition(parts, _variable_sources(plan, parts) or {})
     for length in range(size - 1, 1, -1):
         for start in range(size - length + 1):
             end = start + length
@@ -48,7 +48,7 @@ def compose(plan: Plan, callable_plans: Mapping[Pattern, Plan]) -> Composition:
             if (arguments := _bind(callee, plan.steps[start:end], start)) is None:
                 continue
             parts = sorted([*others, Part(start, end, callee, arguments)], key=lambda p: p.start)
-            if (variables := _wire(plan, parts)) is not None:
+            if (variables := _variable_sources(plan, parts)) is not None:
                 composition = Composition(parts, variables)
     return composition
 
@@ -91,7 +91,7 @@ def _bind(callee: Plan, steps: list[PlannedStep], start: int) -> dict[str, Value
     return {
         variable.name: value
         for variable, value in bound.items()
-        # What both find within these steps, the callee finds for itself.
+        # A value that arises within these steps needs no argument, since the callee finds it too.
         if not (variable.found and _is_found_from(value, start))
     }
 
@@ -100,8 +100,11 @@ def _is_found_from(value: Value, start: int) -> bool:
     return isinstance(value, Variable) and bool(value.found) and value.found[0].step >= start
 
 
-def _wire(plan: Plan, parts: list[Part]) -> dict[Variable, Found | None] | None:
-    """None if a value would have to come from the middle of a call, where nothing can reach."""
+def _variable_sources(plan: Plan, parts: list[Part]) -> dict[Variable, Found | None] | None:
+    """Where each variable comes from. None if one would have to come from inside a call.
+
+    A workflow can refer only to the result of a call's last step.
+    """
     ends = {part.end - 1: number for number, part in enumerate(parts)}
     variables: dict[Variable, Found | None] = {}
     for part in parts:

@@ -1,4 +1,4 @@
-"""How runs fared with an action and without it."""
+"""How episodes fared with an action and without it."""
 
 import math
 from typing import NamedTuple
@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 class Counts(NamedTuple):
     won_with: int
-    runs_with: int
+    episodes_with: int
     won_without: int
-    runs_without: int
+    episodes_without: int
 
     @property
     def helps(self) -> bool:
-        return self.won_with * self.runs_without > self.won_without * self.runs_with
+        return self.won_with * self.episodes_without > self.won_without * self.episodes_with
 
     @property
     def exceptions(self) -> float:
@@ -24,15 +24,17 @@ class Counts(NamedTuple):
     def chance(self) -> float:
         """Fisher's exact test, one-sided."""
         won = self.won_with + self.won_without
-        most = min(won, self.runs_with)
+        most = min(won, self.episodes_with)
         as_extreme = range(self.won_with, most + 1) if self.helps else range(self.won_with + 1)
-        total = _log_choose(self.runs_with + self.runs_without, won)
+        total = _log_choose(self.episodes_with + self.episodes_without, won)
         return sum(
             math.exp(
-                _log_choose(self.runs_with, k) + _log_choose(self.runs_without, won - k) - total
+                _log_choose(self.episodes_with, k)
+                + _log_choose(self.episodes_without, won - k)
+                - total
             )
             for k in as_extreme
-            if won - k <= self.runs_without
+            if won - k <= self.episodes_without
         )
 
 

@@ -1,4 +1,4 @@
-"""From runs to drafts: the stages in order."""
+"""From episodes to drafts: the stages in order."""
 
 import math
 from collections import Counter
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from app.learning.induction.drafts import SkillDraft
 from app.learning.induction.mining.candidates import Pattern
 from app.learning.induction.mining.composing import compose
+from app.learning.induction.mining.moves import Episode
 from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
 from app.learning.induction.mining.routines import find_routines, pattern_key
 from app.learning.induction.mining.rules import find_rules
-from app.learning.induction.mining.runs import Run
 from app.learning.induction.mining.shapes import Shape, Trace
 from app.learning.induction.mining.tasks import find_tasks
 from app.learning.induction.mining.titles import find_titles
@@ -37,11 +37,11 @@ class Precedent:
 
 
 def induce_library(
-    runs: Sequence[Run], max_workflows: int, precedent: Precedent | None = None
+    episodes: Sequence[Episode], max_workflows: int, precedent: Precedent | None = None
 ) -> list[SkillDraft]:
     """Workflows, the most useful first but each after those that it calls; then rules."""
-    tasks = find_tasks(runs)
-    traces, topics = trace_runs(runs, tasks), Topics(tasks)
+    tasks = find_tasks(episodes)
+    traces, topics = trace_runs(episodes, tasks), Topics(tasks)
     precedent = precedent or Precedent()
     workflows = _workflows(traces, topics, max_workflows, precedent)
     return [*workflows, *find_rules(traces, topics, precedent.kept)]

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from app.episodes.relatedness import UNRELATED_TASKS
+from app.learning.induction.mining.moves import Origin, first_leaf, text_of
 from app.learning.induction.mining.routines import Occurrence, Routine
-from app.learning.induction.mining.runs import Origin, first_leaf, text_of
 from app.learning.induction.mining.shapes import Act, Shape, Slot, Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.ui_roles import Gesture, gesture_of
@@ -19,7 +19,7 @@ from app.skill_format import REDACTED
 USUALLY = 0.8
 _HALF = 1 / 2
 _OFTEN = 1 / 3
-# Occurrences beyond these tell nothing new about a routine's values.
+# A routine's values are judged from this many occurrences, since more would add nothing.
 SAMPLE = 60
 # A text with a digit that is longer than this is taken for an identifier, and not for a count.
 _MAX_CONSTANT_NUMBER_LENGTH = 3
@@ -44,9 +44,9 @@ class Variable:
     slot: Slot
     # One for each sampled occurrence, or None where that has no such argument.
     values: list[Any]
-    # Empty if it is not found within the routine. The first is for its first use.
+    # For each use, the earlier step whose result supplies the value. Empty if no step does.
     found: list[Found] = field(default_factory=list)
-    # Otherwise: the task states it, or else the agent has to work it out.
+    # Whether the task states the value. If neither it nor a step does, the agent must work it out.
     in_task: bool = False
     name: str = ""
 
@@ -63,7 +63,7 @@ class PlannedStep:
     # The names of its arguments, in the agent's order.
     arguments: list[str]
     values: dict[Slot, Constant | Variable]
-    # Runs often did it several times over.
+    # Whether episodes often took this step several times in a row.
     repeats: bool
 
 
@@ -101,7 +101,7 @@ def plan_routine(routine: Routine) -> Plan:
 
 
 def commonest(items: Iterable[Item | None], share: float = 0.5) -> Item | None:
-    """The item that makes up more than this share, or all, of them."""
+    """The commonest item, if it makes up more than `share` of the items, or all of them."""
     counts = Counter(items)
     total = counts.total()
     del counts[None]
@@ -162,7 +162,7 @@ def _is_supplied(text: str, acts: dict[Task, Act], slot: Slot) -> bool:
 
 
 def _quotes_given_value(text: str, trace: Trace) -> bool:
-    """Whether a longer text holds a value that the run took from its task, such as a name."""
+    """Whether a longer text holds a value that the episode took from its task, such as a name."""
     if " " not in text:
         return False
     given = (
@@ -196,7 +196,7 @@ def _is_same(variable: Variable, slot: Slot, values: list[Any]) -> bool:
         for ours, theirs in zip(values, variable.values, strict=True)
         if ours is not None and ours == theirs and type(ours) is type(theirs)
     ]
-    # All secrets look alike, so only their argument's name tells whether two are one.
+    # All redacted secrets are equal, so only their argument's name tells whether two are one.
     if REDACTED in equal and (slot != variable.slot or slot.hole is not None):
         return False
     # Two arguments that are always 0 have nothing to do with each other.

@@ -1,4 +1,4 @@
-"""Stage 6: choose, among the candidates, a small library that explains most of the runs."""
+"""Stage 6: choose, among the candidates, a small library that explains most of the episodes."""
 
 import heapq
 from collections import Counter
@@ -9,11 +9,12 @@ from app.learning.induction.drafts import fingerprint
 from app.learning.induction.mining.candidates import MIN_TASKS, Pattern, Place, find_candidates
 from app.learning.induction.mining.shapes import Act, Trace
 
-# A failed run was often right for most of its way, but cannot vouch for a routine on its own.
+# Most steps of a failed episode are often right, so it adds this weight to a routine. Only
+# episodes that did not fail can make one a candidate.
 FAILED_WEIGHT = 0.3
-# What a step gains from lying in a widely shared routine, against lying in a long one.
+# A routine is valued for its length and for its breadth across kinds of task. This weighs breadth.
 BREADTH_WEIGHT = 2.0
-# A routine is worth its place if it adds this much of what it would be worth on its own.
+# A routine is chosen only if, given those chosen before, it keeps this share of its own value.
 MIN_NOVELTY = 0.16
 
 
@@ -26,7 +27,7 @@ class Occurrence:
 @dataclass(frozen=True)
 class Routine:
     pattern: Pattern
-    # In runs that did not fail.
+    # In episodes that did not fail.
     occurrences: list[Occurrence]
     # In those that did. They still show which tasks call for it.
     attempts: Sequence[Occurrence] = ()
@@ -71,8 +72,8 @@ def _routine(traces: Sequence[Trace], chosen: _Candidate) -> Routine:
     ]
     return Routine(
         chosen.pattern,
-        [occurrence for occurrence in found if occurrence.trace.run.success is not False],
-        [occurrence for occurrence in found if occurrence.trace.run.success is False],
+        [occurrence for occurrence in found if occurrence.trace.episode.success is not False],
+        [occurrence for occurrence in found if occurrence.trace.episode.success is False],
     )
 
 
@@ -116,11 +117,11 @@ def _choose(traces: Sequence[Trace], candidates: list[_Candidate], limit: int) -
 
 
 def _weights(traces: Sequence[Trace]) -> list[float]:
-    """Repeats of a task add nothing, and its siblings less than a task of another kind."""
-    runs = Counter(trace.task for trace in traces)
-    siblings = Counter(task.family for task in runs)
+    """A task's episodes share one weight, which shrinks with the number of tasks in its family."""
+    episodes = Counter(trace.task for trace in traces)
+    siblings = Counter(task.family for task in episodes)
     return [
-        (FAILED_WEIGHT if trace.run.success is False else 1)
-        / (runs[trace.task] * siblings[trace.task.family] ** 0.5)
+        (FAILED_WEIGHT if trace.episode.success is False else 1)
+        / (episodes[trace.task] * siblings[trace.task.family] ** 0.5)
         for trace in traces
     ]

@@ -15,7 +15,8 @@ from app.learning.induction.mining.variable_names import name_variables
 from app.learning.induction.mining.wording import Phrase, phrase_of, spoken
 from app.learning.induction.mining.words import content_words, listing, slug
 
-# How likely chance may be to give such counts: for one action, and for any of those tried.
+# The highest p-values at which a rule is written: for its own action, and for any of the actions
+# that were tested. Below the third, the rule is worded as firm.
 MAX_CHANCE = 0.05
 MAX_CHANCE_OF_ANY = 0.5
 FIRM_CHANCE_OF_ANY = 0.01
@@ -54,10 +55,10 @@ def find_rules(
     """A rule `kept` from before is revised to say so if the counts no longer support it."""
     families = defaultdict(list)
     for trace in traces:
-        if trace.run.success is not None:
+        if trace.episode.success is not None:
             families[trace.task.family].append(trace)
     for family in families.values():
-        if len({trace.run.success for trace in family}) == 2:
+        if len({trace.episode.success for trace in family}) == 2:
             yield from _rules_of(family, topics, kept)
 
 
@@ -72,7 +73,7 @@ def _rules_of(family: list[Trace], topics: Topics, kept: frozenset[str]) -> Iter
         holds = counts.exceptions <= MAX_EXCEPTIONS and chance <= min(
             MAX_CHANCE, MAX_CHANCE_OF_ANY / len(contrasts)
         )
-        # A family's first task stays the first as more arrive.
+        # A family's first task does not change as episodes arrive, so it makes a stable key.
         keys = [fingerprint([family[0].task.text, shape]) for shape in contrast.actions]
         key = next((key for key in keys if key in kept), keys[0])
         if key not in written and (key in kept or (holds and room > 0)):
@@ -84,7 +85,7 @@ def _rules_of(family: list[Trace], topics: Topics, kept: frozenset[str]) -> Iter
 
 
 def _contrasts(family: list[Trace]) -> Iterator[_Contrast]:
-    """A command counts by its verb, and also in full where it names nothing of one task's."""
+    """A command is tested by its template, and also in full if it holds no value of its task."""
     uses: defaultdict[tuple[Shape, str], dict[int, Occurrence]] = defaultdict(dict)
     for index, trace in enumerate(family):
         for act in trace.acts:
@@ -97,9 +98,9 @@ def _contrasts(family: list[Trace]) -> Iterator[_Contrast]:
     for (shape, _), found in uses.items():
         if 1 < len(found) < len(family) - 1:
             groups[frozenset(found)].setdefault(shape, list(found.values()))
-    won = sum(bool(trace.run.success) for trace in family)
+    won = sum(bool(trace.episode.success) for trace in family)
     for doers, actions in groups.items():
-        won_with = sum(bool(family[index].run.success) for index in doers)
+        won_with = sum(bool(family[index].episode.success) for index in doers)
         counts = Counts(won_with, len(doers), won - won_with, len(family) - len(doers))
         yield _Contrast(counts, actions)
 
@@ -122,14 +123,14 @@ def _write(
         description=f"{claim} in {scope}.",
         body=(
             f"Rule: {claim} in {scope}.\n\n"
-            f"- With it, {counts.won_with} of {counts.runs_with} runs succeeded.\n"
-            f"- Without it, {counts.won_without} of {counts.runs_without} did.\n"
+            f"- With it, {counts.won_with} of {counts.episodes_with} runs succeeded.\n"
+            f"- Without it, {counts.won_without} of {counts.episodes_without} did.\n"
             "- This was observed, not tried: something else may explain both step and outcome.\n"
         ),
         kind="rule",
         granularity=None,
         claim=claim,
-        sources=[Source(trace.run.id) for trace in reversed(family)],
+        sources=[Source(trace.episode.id) for trace in reversed(family)],
         support=len(family),
         traits=frozenset(fingerprint([shape, counts.helps]) for shape in actions),
     )

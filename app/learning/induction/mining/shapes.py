@@ -1,13 +1,13 @@
-"""What `tracing` makes of a run: acts, each a shape and the values in its slots."""
+"""What `tracing` makes of an episode: acts, each a shape and the values in its slots."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from app.learning.induction.mining.runs import Move, Run, is_command
+from app.learning.induction.mining.moves import Episode, Move, is_command
 from app.learning.induction.mining.tasks import Task
 from app.learning.induction.mining.words import word_set
 
-# Stands for a value in a template. Stored text has no control characters.
+# This stands for a value in a template. Stored text has no control characters, so none can clash.
 HOLE = "\x01"
 # Arguments that say what kind of thing is done, or to what kind of thing.
 KINDS = word_set("role action method operation")
@@ -20,12 +20,12 @@ class Shape(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        """Like "click something": it teaches nothing without its neighbours."""
+        """Whether a whole label is a value, as in "click {x}", which teaches nothing by itself."""
         return any(template == HOLE for _, template in self.fixed)
 
     @property
     def is_literal(self) -> bool:
-        """A command always is, since it keeps its verb."""
+        """Whether its label has no hole. A command has no label, so it always counts as literal."""
         return HOLE not in (self.label or "")
 
     @property
@@ -60,6 +60,6 @@ class Act:
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    run: Run
+    episode: Episode
     task: Task
     acts: list[Act]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import compress, pairwise
 
 from app.episodes.relatedness import Marks, has_unrelated, marks_of
-from app.learning.induction.mining.runs import Run
+from app.learning.induction.mining.moves import Episode
 from app.learning.induction.mining.words import STOP_WORDS, words
 
 SIBLINGS = 4
@@ -15,7 +15,8 @@ SIBLINGS = 4
 # A value that is passed to a tool needs `UNRELATED_TASKS`.
 UNRELATED_FOR_WORDING = 2
 MIN_LIKENESS = 0.6
-# So many runs of one text, from different starts, are different tasks: the levels of a game.
+# If one text is met with this many different openings, as the levels of a game are, each opening
+# counts as a task of its own.
 _MANY_OPENINGS = 10
 # These two bound the work for each task, whatever the number of tasks.
 _COMPARED_WORDS = 60
@@ -44,22 +45,24 @@ def are_unrelated(tasks: Iterable[Task], needed: int = UNRELATED_FOR_WORDING) ->
     return _has_unrelated((task.marks for task in tasks), needed)
 
 
-def find_tasks(runs: Sequence[Run]) -> list[Task]:
-    """The task of each run. Runs of the same task share the object."""
-    marks = marks_of([run.subject for run in runs])
-    texts = {_key(run): run.task for run in runs}
+def find_tasks(episodes: Sequence[Episode]) -> list[Task]:
+    """The task of each episode. Episodes of the same task share the object."""
+    marks = marks_of([episode.subject for episode in episodes])
+    texts = {_key(episode): episode.task for episode in episodes}
     openings = defaultdict(set)
-    for run in runs:
-        openings[_key(run)].add(run.opening)
+    for episode in episodes:
+        openings[_key(episode)].add(episode.opening)
     reused = [len(openings[key]) >= _MANY_OPENINGS for key in texts]
-    found = _analyse(list(texts.values()), reused, _private_words(runs, marks))
+    found = _analyse(list(texts.values()), reused, _private_words(episodes, marks))
     analysed = dict(zip(texts, found, strict=True))
     levels: dict[tuple[str, int], Task] = {}
     tasks = []
-    for run, own in zip(runs, marks, strict=True):
-        task = analysed[key := _key(run)]
+    for episode, own in zip(episodes, marks, strict=True):
+        task = analysed[key := _key(episode)]
         if len(openings[key]) >= _MANY_OPENINGS:
-            task = levels.setdefault((key, run.opening), Task(task.text, task.family, task.values))
+            task = levels.setdefault(
+                (key, episode.opening), Task(task.text, task.family, task.values)
+            )
         task.marks |= own
         tasks.append(task)
     return tasks
@@ -70,15 +73,15 @@ def _has_unrelated(marks: Iterable[Marks], needed: int) -> bool:
     return has_unrelated(sorted(marks, key=len), needed)
 
 
-def _key(run: Run) -> str:
-    return " ".join(words(run.task))
+def _key(episode: Episode) -> str:
+    return " ".join(words(episode.task))
 
 
-def _private_words(runs: Sequence[Run], marks: Sequence[Marks]) -> set[str]:
+def _private_words(episodes: Sequence[Episode], marks: Sequence[Marks]) -> set[str]:
     """The words that only related tasks use, such as the street in one customer's two requests."""
     holders = defaultdict(list)
-    for run, own in zip(runs, marks, strict=True):
-        for word in set(words(run.task)):
+    for episode, own in zip(episodes, marks, strict=True):
+        for word in set(words(episode.task)):
             holders[word].append(own)
     return {word for word in holders if not _has_unrelated(holders[word], UNRELATED_FOR_WORDING)}
 

@@ -15,10 +15,12 @@ from app.learning.induction.mining.words import (
     words,
 )
 
-# Buttons that lead to the work, and are not the work.
+# A button with one of these verbs only opens a form, so it does not name the routine's goal.
 _OPENERS = word_set("edit view select choose use")
 _PLAIN_PICKS = ("link", "menu item", "option", "dropdown", "button", "checkbox", "url")
 _PLAIN_ENTRIES = ("search term", "option", "value")
+# The last call is named in the title, unless it is this much less rare than the second rarest.
+_MIN_LAST_RARITY = 0.7
 
 
 class _Goal(NamedTuple):
@@ -29,7 +31,7 @@ class _Goal(NamedTuple):
 
 def find_titles(phrases: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
     calls = [phrase for phrase in phrases if phrase.gesture == "call"]
-    if 2 * len(calls) > len(phrases):
+    if len(calls) > len(phrases) / 2:
         yield from _call_titles(calls, rarity)
         return
     goal = _action(phrases) or _search(phrases) or _entry(phrases) or _destination(phrases)
@@ -50,11 +52,14 @@ def find_titles(phrases: list[Phrase], rarity: Mapping[Shape, float]) -> Iterato
 
 
 def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
-    """The two steps that say most, of which the later is usually the point of it all."""
+    """Titles made of two calls: usually the last, which is the goal, and the rarest other one."""
     names = [gist(phrase) for phrase in calls]
     ranked = sorted(range(len(calls)), key=lambda index: -rarity[calls[index].shape])
     last = len(calls) - 1
-    if len(calls) > 2 and rarity[calls[last].shape] < 0.7 * rarity[calls[ranked[1]].shape]:
+    if (
+        len(calls) > 2
+        and rarity[calls[last].shape] < _MIN_LAST_RARITY * rarity[calls[ranked[1]].shape]
+    ):
         last = max(ranked[:2])
     partners = [index for index in ranked if names[index] != names[last]]
     titles = [_joined(names[min(i, last)], names[max(i, last)]) for i in partners] or [names[last]]

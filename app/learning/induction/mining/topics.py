@@ -12,11 +12,12 @@ from app.learning.induction.mining.words import content_words, sentence_case, wo
 GAP = "…"
 MAX_CHARACTERS = 150
 MAX_GAP_SHARE = 0.25
-# Of two examples that share this much, one is enough.
-_ALIKE = 0.6
-# A brief task opens with its goal.
-_BRIEF = 450
-_LEAD = 1.5
+# An example is dropped if it shares this much of its words with one that was chosen before.
+_MAX_SHARED_WORDS = 0.6
+# A task up to this many characters opens with its goal, so its first sentence is always eligible.
+_SHORT_TASK_CHARACTERS = 450
+# A task's first sentence scores this many times higher.
+_FIRST_SENTENCE_BOOST = 1.5
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\s*\n\s*")
 _QUOTED = re.compile(r"""["“][^"”\n]*["”]|(?<!\w)'[^'\n]*'(?!\w)""")
@@ -51,21 +52,27 @@ class Topics:
         for task, (wording, hidden) in tasks.items():
             sentences = _SENTENCE_END.split(wording.strip())
             scored = [
-                (_relevance(text, weights, about) * (1 if position else _LEAD), position, text)
+                (
+                    _relevance(text, weights, about) * (1 if position else _FIRST_SENTENCE_BOOST),
+                    position,
+                    text,
+                )
                 for position, sentence in enumerate(sentences)
                 if (text := _masked(sentence, task.values | hidden, about))
             ]
             # A long task has sentences on other things, which must not stand in for the right one.
             if len(sentences) > 2 and len(sizes) > 2:
-                is_brief = len(wording) <= _BRIEF
-                scored = [s for s in scored if about & set(words(s[2])) or (is_brief and not s[1])]
+                is_short = len(wording) <= _SHORT_TASK_CHARACTERS
+                scored = [s for s in scored if about & set(words(s[2])) or (is_short and not s[1])]
             if scored:
                 score, _, text = max(scored)
                 ranked.append((-score * math.sqrt(sizes[task.family]), text))
         chosen: dict[str, set[str]] = {}
         for _, text in sorted(ranked):
             own = set(content_words(text))
-            if all(len(own & other) < _ALIKE * len(own | other) for other in chosen.values()):
+            if all(
+                len(own & other) < _MAX_SHARED_WORDS * len(own | other) for other in chosen.values()
+            ):
                 chosen[text] = own
                 if len(chosen) == limit:
                     break

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.episodes.relatedness import UNRELATED_TASKS
-from app.learning.induction.mining.runs import MARKER, TOKEN, Move, Run, is_command
+from app.learning.induction.mining.moves import MARKER, TOKEN, Episode, Move, is_command
 from app.learning.induction.mining.shapes import HOLE, KINDS, Act, Shape, Slot, Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.words import (
@@ -28,6 +28,8 @@ _FORM_FIELDS = ("textbox", "searchbox", "combobox")
 _NUMBERED = re.compile(r"[^\W_]*\d(?:[^\W_]|[.,:/](?=\d))*")
 _HOST = re.compile(r"https?://[^/]*")
 _LONGEST_LOOP = 3
+# A command's word names a thing if the observation showed it in more than this share of its uses.
+_SHARE_IN_VIEW = 1 / 4
 # Unrelated users of a term are sought among this many, which bounds the work for each term.
 _TASKS_KEPT = 30
 
@@ -56,25 +58,27 @@ class _Usage:
         return len(self.tasks) > 1 if is_keyword else are_unrelated(self.tasks)
 
 
-def trace_runs(runs: Sequence[Run], tasks: Sequence[Task]) -> list[Trace]:
-    shaper = _Shaper(runs, tasks)
+def trace_runs(episodes: Sequence[Episode], tasks: Sequence[Task]) -> list[Trace]:
+    shaper = _Shaper(episodes, tasks)
     return [
         Trace(
-            run,
+            episode,
             task,
-            _fold_loops([act for act in map(shaper.act, run.moves) if not _is_blind(act)]),
+            _fold_loops(
+                [act for act in map(shaper.act, episode.moves) if not _is_unlabelled_click(act)]
+            ),
         )
-        for run, task in zip(runs, tasks, strict=True)
+        for episode, task in zip(episodes, tasks, strict=True)
     ]
 
 
 class _Shaper:
-    def __init__(self, runs: Sequence[Run], tasks: Sequence[Task]) -> None:
-        self._locators = _find_locators(runs)
+    def __init__(self, episodes: Sequence[Episode], tasks: Sequence[Task]) -> None:
+        self._locators = _find_locators(episodes)
         self._usage: defaultdict[tuple[str, str], _Usage] = defaultdict(_Usage)
         self._shapes: dict[Shape, Shape] = {}
-        for run, task in zip(runs, tasks, strict=True):
-            for move in run.moves:
+        for episode, task in zip(episodes, tasks, strict=True):
+            for move in episode.moves:
                 for scope, term in self._terms(move):
                     usage = self._usage[scope, term]
                     if len(usage.tasks) < _TASKS_KEPT:
@@ -133,7 +137,7 @@ class _Shaper:
         for token in tokens[1:]:
             usage = self._usage[tokens[0][0], token[0]]
             quoted = command[token.start() - 1] in "\"'["
-            is_thing = usage.in_view * 4 > usage.uses and not quoted
+            is_thing = usage.in_view / usage.uses > _SHARE_IN_VIEW and not quoted
             if token[0] in PREPOSITIONS and token[0] != "of":
                 continue
             is_personal = has_digit(token[0]) or names_a_person(token[0])
@@ -149,8 +153,8 @@ class _Shaper:
         return template, [command[start:end] for start, end in spans]
 
 
-def _is_blind(act: Act) -> bool:
-    """A click on something with no name, which nobody could find again."""
+def _is_unlabelled_click(act: Act) -> bool:
+    """Whether the act clicks on something with no label, which no later agent could find."""
     return act.shape.label == "" and not act.values
 
 
@@ -171,10 +175,13 @@ def _names(task: Task, term: str) -> bool:
     return not task.values.isdisjoint(content_words(term))
 
 
-def _find_locators(runs: Sequence[Run]) -> set[tuple[str, str]]:
-    """By their name, or because their values are words that the agent reads off a page."""
+def _find_locators(episodes: Sequence[Episode]) -> set[tuple[str, str]]:
+    """The arguments that point at something: those in `LOCATORS`, and those mostly read off a page.
+
+    Each use votes, and a value that was not on the page counts twice against.
+    """
     balance: defaultdict[tuple[str, str], int] = defaultdict(int)
-    for move in (move for run in runs for move in run.moves):
+    for move in (move for episode in episodes for move in episode.moves):
         for key, value in move.arguments.items():
             read_off = value in move.in_view and value not in move.origins and not has_digit(value)
             balance[move.name, key] += 2 if key in LOCATORS else 1 if read_off else -2

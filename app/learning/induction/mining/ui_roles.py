@@ -1,4 +1,4 @@
-"""What part a move plays in a user interface. Tool calls and commands are all just calls."""
+"""What part a move plays in a user interface. Any other move is a `call`."""
 
 from typing import Literal
 

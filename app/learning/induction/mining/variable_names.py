@@ -6,8 +6,8 @@ from itertools import chain, count
 
 from anyascii import anyascii
 
+from app.learning.induction.mining.moves import first_leaf
 from app.learning.induction.mining.plans import Plan, PlannedStep, Variable, commonest
-from app.learning.induction.mining.runs import first_leaf
 from app.learning.induction.mining.shapes import HOLE, Shape
 from app.learning.induction.mining.words import (
     STOP_WORDS,
@@ -54,7 +54,7 @@ def name_variables(plan: Plan) -> None:
     for variable in plan.variables:
         names = [name for idea in _ideas(plan, variable) if (name := _identifier(idea))]
         first = names[0] if names else "value"
-        # Of several that a loop has looked at, this is the one that is acted on.
+        # If a loop looked at several values, a later use is of the one that the agent chose.
         narrows = variable.found and plan.steps[variable.found[0].step].repeats
         second = "chosen" if narrows and variable.slot.hole is None else "second"
         ordinals = (f"{nth}_{first}" for nth in (second, "third", "fourth"))
@@ -64,7 +64,7 @@ def name_variables(plan: Plan) -> None:
 
 
 def _ideas(plan: Plan, variable: Variable) -> Iterator[str | None]:
-    """Best first."""
+    """Possible names, the best first."""
     shape, slot = plan.steps[variable.step].shape, variable.slot
     kind = commonest(_kind(first_leaf(value)) for value in variable.values)
     cue = _cue(plan, variable)

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from app.learning.induction.mining.composing import action_of, template
+from app.learning.induction.mining.moves import is_command, text_of
 from app.learning.induction.mining.plans import PlannedStep
-from app.learning.induction.mining.runs import is_command, text_of
 from app.learning.induction.mining.shapes import HOLE, Shape
 from app.learning.induction.mining.ui_roles import KEYS, Gesture
 from app.learning.induction.mining.words import listing, name_words, plain_label
@@ -44,7 +44,7 @@ def phrase_of(step: PlannedStep) -> Phrase:
         return Phrase("confirm", f"press {keys[0]}", "", shape)
     names_a_target = any(text == shape.label for _, text in shape.fixed)
     if step.gesture == "call" or not names_a_target:
-        # "mv" says little, and "mv source destination" enough.
+        # A one-word name such as "mv" says too little, so up to two variables are added to it.
         objects = [text for text in data.values() if _PLACEHOLDER.fullmatch(text)]
         text = " ".join([verb, *objects[:2]]) if " " not in verb else verb
         return Phrase("call", text, spoken(text), shape)
@@ -77,16 +77,16 @@ def summary(phrases: list[Phrase]) -> str:
     """The steps as one sentence, with no variables."""
     clauses = []
     for gesture, group in groupby(phrases, lambda phrase: phrase.gesture):
-        run = list(group)
-        subjects = list(dict.fromkeys(phrase.subject for phrase in run if phrase.subject))
+        alike = list(group)
+        subjects = list(dict.fromkeys(phrase.subject for phrase in alike if phrase.subject))
         if gesture == "visit":
             clauses.append(f"go to {' > '.join(subjects)}")
         elif gesture == "pick":
             clauses += [f"{'open' if 'url' in name else 'choose'} the {name}" for name in subjects]
         elif gesture in ("enter", "search"):
-            clauses.append(f"fill in the {listing(list(dict.fromkeys(p.entry for p in run)))}")
+            clauses.append(f"fill in the {listing(list(dict.fromkeys(p.entry for p in alike)))}")
         else:
-            clauses += [spoken(phrase.text) for phrase in run]
+            clauses += [spoken(phrase.text) for phrase in alike]
     *first, last = (clause for clause, _ in groupby(clauses))
     return ", ".join([*first, f"then {last}"]) if first else last
 

@@ -1,4 +1,4 @@
-"""The little that mining knows about language."""
+"""Word lists and helpers for English text."""
 
 import re
 
@@ -21,7 +21,7 @@ STOP_WORDS = PREPOSITIONS | word_set(
     "why there here all any some each please s t m d ll re ve don just also about only very now "
     "want like need get tell show give make let"
 )
-# Those that open the label of a button, or a request.
+# The verbs that commonly begin a button's label or a request.
 VERBS = word_set(
     "add apply approve archive assign attach book buy cancel change check choose clear close "
     "comment commit compare confirm continue copy create delete deselect disable download "
@@ -32,7 +32,7 @@ VERBS = word_set(
 )
 
 _ASIDE = re.compile(r"\[[^\]]*\]|\([^)]*\)?|\bthis field is required\b.*", re.IGNORECASE)
-# An accessible name runs a title and its explanation together: "Private Only members can…".
+# An accessible name can join a title and its explanation: "Private Only members can…".
 _EXPLANATION = re.compile(r"(?<=[a-z]) (?=[A-Z][a-z]+ .{25,})")
 _MAX_LABEL_WORDS = 6
 _MAX_SLUG = 60
@@ -48,12 +48,12 @@ def content_words(text: str) -> list[str]:
 
 
 def name_words(identifier: str) -> list[str]:
-    """`getOrder` and `get_order` alike."""
+    """Splits both `getOrder` and `get_order` into the same words."""
     return words(_CAMEL_HUMP.sub(" ", identifier))
 
 
 def names_a_person(text: str) -> bool:
-    """Whether it holds an email address or a home folder, however many runs share it."""
+    """Whether it holds an email address or a home folder, however many episodes share it."""
     return bool(_PERSONAL.search(text))
 
 
@@ -94,7 +94,7 @@ def sentence_case(text: str) -> str:
 
 
 def slug(title: str) -> str:
-    """Cut at a word, and never after one that leaves the reader waiting."""
+    """A long title is cut after a whole word, but never after a joining word such as "and"."""
     kept = [word for word in words(anyascii(title)) if word not in ("a", "an", "the", "s")]
     while len(kept) > 1 and len("-".join(kept)) > _MAX_SLUG:
         kept.pop()

@@ -9,9 +9,9 @@ from typing import Any
 
 from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
+from app.learning.induction.mining.moves import Origin, text_of
 from app.learning.induction.mining.plans import Found, Plan, Variable, shared_text
 from app.learning.induction.mining.routines import Routine, pattern_key
-from app.learning.induction.mining.runs import Origin, text_of
 from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.titles import gist
@@ -59,7 +59,9 @@ def write_workflow(
 ) -> WorkflowDraft:
     occurrences = plan.routine.occurrences
     sources = {
-        o.trace.run.id: Source(o.trace.run.id, o.acts[0].move.position, o.acts[-1].move.position)
+        o.trace.episode.id: Source(
+            o.trace.episode.id, o.acts[0].move.position, o.acts[-1].move.position
+        )
         for o in reversed(occurrences)
     }
     support = len({occurrence.trace.task for occurrence in occurrences})
@@ -130,7 +132,7 @@ def _wordings(routine: Routine) -> dict[Task, Wording]:
 
 
 def _given_words(trace: Trace) -> frozenset[str]:
-    """What a run typed or chose belongs to its task alone, however many tasks share it."""
+    """What an episode typed or chose belongs to its task alone, however many tasks share it."""
     return frozenset(
         word
         for act in trace.acts
@@ -187,7 +189,7 @@ def _arguments(arguments: Mapping[str, Any]) -> str:
 
 
 def _one_line(text: str) -> str:
-    """Two lines of a script, run together, would be another command."""
+    """Joining a script's lines with spaces would make another command, so each break is shown."""
     return " ⏎ ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 

@@ -8,9 +8,12 @@ from app.infra.registry import Registry
 from app.skills import search_index
 from app.skills.search_index.models import active_model
 
+# The paper's threshold is for MiniLM. Some embedders give that cosine to unrelated texts, so the
+# calibrated likeness has to be high as well.
 MIN_COSINE = 0.85
-# The paper's figure is for MiniLM. Some embedders give that much to unrelated texts.
 _MIN_LIKENESS = 0.8
+# A text in a script that the embedder is trusted less on merges only with an equal text.
+_MIN_TRUST = 0.5
 
 
 def find_groups(registry: Registry, descriptions: Sequence[str], existing: int) -> list[int]:
@@ -21,7 +24,10 @@ def find_groups(registry: Registry, descriptions: Sequence[str], existing: int) 
     _, vectors = search_index.embed_texts(registry, descriptions)
     calibration = active_model(registry).calibration
     legible = np.array(
-        [not calibration or calibration.trust(_foreign_share(text)) >= 0.5 for text in descriptions]
+        [
+            not calibration or calibration.trust(_foreign_share(text)) >= _MIN_TRUST
+            for text in descriptions
+        ]
     )
     groups = list(range(existing))
     leaders = list(groups)

@@ -32,8 +32,8 @@ class Note(BaseModel):
 def merged(old: Note, new: Note) -> Note:
     """The new procedure replaces the old, and unseen facts are added while there is room.
 
-    Embeddings put "enable" beside "disable". So a note that is described in other words replaces
-    nothing, and becomes one line under its own description.
+    Embeddings rate "enable" and "disable" as alike. So a note that is described in other words
+    replaces nothing, and becomes one line under its own description.
     """
     if _subject(old.description) == _subject(new.description):
         note, added = new, new.facts

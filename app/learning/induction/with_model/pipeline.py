@@ -1,6 +1,7 @@
 """From new episodes to drafts: read, then merge each note into the skill that it resembles.
 
-The published skill is what later notes merge into. A note waits in its reading only until then.
+A note is stored with the model's reply only until it is published. Later notes merge into the
+published skill.
 """
 
 from dataclasses import dataclass, field
@@ -53,16 +54,16 @@ def induce_with_model(registry: Registry, batch: Batch) -> list[SkillDraft]:
         ]
         if not waiting:
             return []
-        shelved = _shelved_topics(session, batch)
+        earlier = _earlier_topics(session, batch)
 
-    descriptions = [topic.note.description for topic in shelved]
-    groups = find_groups(registry, descriptions + [n.description for _, n in waiting], len(shelved))
+    descriptions = [topic.note.description for topic in earlier]
+    groups = find_groups(registry, descriptions + [n.description for _, n in waiting], len(earlier))
     touched: dict[int, _Topic] = {}
-    for (episode_id, note), group in zip(waiting, groups[len(shelved) :], strict=True):
+    for (episode_id, note), group in zip(waiting, groups[len(earlier) :], strict=True):
         if group not in touched:
-            is_new = group >= len(shelved)
+            is_new = group >= len(earlier)
             touched[group] = (
-                _Topic(fingerprint(note.description), note) if is_new else shelved[group]
+                _Topic(fingerprint(note.description), note) if is_new else earlier[group]
             )
         topic = touched[group]
         topic.note = merged(topic.note, note)
@@ -72,7 +73,7 @@ def induce_with_model(registry: Registry, batch: Batch) -> list[SkillDraft]:
 
 
 def forget_notes(registry: Registry, batch: Batch) -> None:
-    """Once they are published, so that purging a skill leaves no copy of its text."""
+    """Call once the notes are published, so that purging a skill leaves no copy of its text."""
     with registry.db.transaction() as session:
         session.execute(update(ModelReading).where(_unpublished(batch)).values(notes=[]))
 
@@ -85,10 +86,10 @@ def _unpublished(batch: Batch) -> ColumnElement[bool]:
     )
 
 
-def _shelved_topics(session: Session, batch: Batch) -> list[_Topic]:
-    """Refused ones too: what resembles them is then skipped, and does not come back as a twin."""
+def _earlier_topics(session: Session, batch: Batch) -> list[_Topic]:
+    """Refused skills are included, so that a similar note is skipped and not published anew."""
     topics = []
-    for skill in batch.shelf:
+    for skill in batch.earlier_skills:
         version = session.scalar(
             select(Version)
             .join(Skill, OF_SKILL)

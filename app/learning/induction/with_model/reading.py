@@ -17,8 +17,8 @@ MAX_FAILURES = 3
 TURN_SECONDS = 15
 
 
-class TurnOver(Exception):
-    """There is more to read. Stopping now lets other jobs run, and the server shut down."""
+class TimeSliceOver(Exception):
+    """Raised with episodes still unread, so that other jobs can run and the server can stop."""
 
 
 def read_new_episodes(registry: Registry, chat: Chat, batch: Batch) -> None:
@@ -48,7 +48,7 @@ def read_new_episodes(registry: Registry, chat: Chat, batch: Batch) -> None:
             return
         for stretch in unread:
             if deadline is not None and time.monotonic() > deadline:
-                raise TurnOver
+                raise TimeSliceOver
             deadline = deadline or time.monotonic() + TURN_SECONDS
             try:
                 notes = ask_for_notes(chat, method, stretch)

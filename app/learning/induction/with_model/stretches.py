@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 from app.episodes.steps import Step
-from app.learning.induction.batch import Heading
+from app.learning.induction.batch import EpisodeSummary
 from app.learning.induction.drafts import fingerprint
 from app.text import cut_middle
 
@@ -18,7 +18,7 @@ _OUTCOMES = {True: "success", False: "failure", None: "not known"}
 
 @dataclass(frozen=True)
 class Stretch:
-    episode: Heading
+    episode: EpisodeSummary
     start: int
     steps: Sequence[Step]
     # Whether it is one sub-task or one task. If not, the model finds the sub-tasks in it.
@@ -47,11 +47,11 @@ class Stretch:
         return cut_middle("\n".join(lines), room)
 
 
-def whole(episode: Heading, steps: Sequence[Step]) -> list[Stretch]:
+def whole(episode: EpisodeSummary, steps: Sequence[Step]) -> list[Stretch]:
     return [Stretch(episode, 0, steps, is_unit=True)]
 
 
-def by_subtask(episode: Heading, steps: Sequence[Step]) -> list[Stretch]:
+def by_subtask(episode: EpisodeSummary, steps: Sequence[Step]) -> list[Stretch]:
     """At the agent's own marks. A step without one continues the sub-task before it."""
     given = [step.subtask or "" for step in steps]
     marks: Iterable[str] = accumulate(given, lambda last, mark: mark or last)

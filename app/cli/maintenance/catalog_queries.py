@@ -1,4 +1,4 @@
-"""What a database holds, read from Postgres, so that it is true of any release's schema."""
+"""Queries of Postgres's own catalog, which describe the schema of any release."""
 
 from app.infra.db.database import DriverConnection
 
@@ -8,8 +8,8 @@ _OURS = "c.relnamespace = current_schema()::regnamespace"
 _NOT_OF_AN_EXTENSION = "NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')"
 
 
-def lasting_tables(connection: DriverConnection) -> dict[str, list[str]]:
-    """With their columns. Of the job queue only the jobs last, and unlogged tables never do."""
+def backed_up_tables(connection: DriverConnection) -> dict[str, list[str]]:
+    """The tables to back up, with their columns. Of the queue's tables, that is only the jobs."""
     query = f"""
         SELECT c.relname::text, array_agg(a.attname::text ORDER BY a.attnum)
         FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid

@@ -19,7 +19,7 @@ from app.learning.induction.mining.cleaning import error_of, is_talk, useful_pos
 from app.learning.induction.mining.words import has_digit, mentions
 from app.skill_format import REDACTED
 
-# The one argument of an action that is a plain string.
+# An action that is a plain string is treated as a call with one argument of this name.
 TEXT = ""
 MAX_VALUE = 300
 MARKER = re.compile(re.escape(REDACTED))
@@ -57,7 +57,7 @@ class Move:
     # The part of the task that its sub-task answers, if the agent was shown one.
     request: str | None
     origins: dict[str, Origin]
-    # The values, and the words of commands, that the agent had before its eyes.
+    # The values, and the words of commands, that were in the agent's observation.
     in_view: tuple[str, ...]
     # What the web site that it was on calls itself.
     site: str | None
@@ -66,7 +66,7 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Episode:
     id: int
     task: str
     success: bool | None
@@ -76,7 +76,7 @@ class Run:
     subject: Subject
 
 
-def read_run(id: int, task: str, success: bool | None, steps: Sequence[Step]) -> Run:
+def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]) -> Episode:
     useful = set(useful_positions(steps))
     said = task[:_MAX_TEXT].lower()
     results: list[tuple[int, str]] = []
@@ -115,7 +115,7 @@ def read_run(id: int, task: str, success: bool | None, steps: Sequence[Step]) ->
             errors[name] = error[:MAX_VALUE]
     opening = (steps[0].observation or "") if steps else ""
     subject = read_subject(task[:_MAX_TASK], [*map(_without_sites, steps[:_SUBJECT_STEPS])])
-    return Run(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves, subject)
+    return Episode(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves, subject)
 
 
 def text_of(value: Any) -> str:
@@ -123,7 +123,7 @@ def text_of(value: Any) -> str:
 
 
 def first_leaf(value: Any) -> str:
-    """What stands for a list or an object when its origin is sought."""
+    """The first plain value in a list or an object, by which the whole is traced to its origin."""
     while isinstance(value, dict | list) and value:
         value = next(iter(value.values() if isinstance(value, dict) else value))
     return text_of(value)
@@ -145,7 +145,10 @@ def _without_sites(step: Step) -> TakenStep:
 
 
 def _site(page: str, by_host: dict[str, str]) -> str | None:
-    """The end of the first title seen on a host: later pages may be titled by their content."""
+    """The site's name: the last part of the first page title seen on its host.
+
+    Later pages may be titled by their content alone, so their titles are ignored.
+    """
     if not (title := _TITLE.search(page)):
         return None
     host = _HOST.search(page)
@@ -162,7 +165,7 @@ def _call(step: Step) -> tuple[str, dict[str, Any]]:
 
 
 def _short(value: Any) -> Any:
-    """A cut value ends in a number, which keeps it from being taken for a constant."""
+    """Cuts a long value, and appends its checksum. The digits keep it from becoming a constant."""
     text = text_of(value)
     if len(text) <= MAX_VALUE:
         return value

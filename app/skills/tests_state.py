@@ -22,7 +22,7 @@ def set_tests_state(session: Session, skill: Skill, version: Version, state: Tes
     version.tests_state = state
     if version.status not in ("pending", "quarantined"):
         return
-    # What held it at publish still does, and so does whatever has come up since.
+    # Passing tests lift only their own hold. The others from the publish stay, and new ones join.
     holds = {hold["code"]: hold for hold in version.holds if hold["code"] != "tests_not_passed"}
     holds |= {hold.code: hold.model_dump() for hold in judge(session, [version])[version.key]}
     version.holds = list(holds.values())
