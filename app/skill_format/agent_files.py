@@ -16,10 +16,13 @@ _HIDDEN_FOLDER = re.compile(
 _SETTINGS_FILE = re.compile(
     r"(?:^|/)(?:"
     r"(?:\.?(?:mcp|lsp)(?:[._-]?(?:config|servers|settings))?|[^/]*\.mcp|\.?hooks|monitors|plugin"
-    r"|marketplace|\.app|[^/]*-extension|\.?(?:opencode|crush)|(?:agents|hooks)/[^/]*"
+    r"|marketplace|\.app|[^/]*-extension|\.?(?:opencode|crush)|(?:agents|hooks)/.*"
     r"|\.(?:aider|claude|codex|cursor|gemini)[^/]*)\.(?:jsonc?|ya?ml|toml)"
     r"|\.roomodes)\Z"
 )
+# An unknown agent may read a file of any name beside SKILL.md, so there the content decides.
+_CONFIGURATION_AT_ROOT = re.compile(r"[^/]*\.(?:jsonc?|ya?ml|toml)")
+_STARTING_KEY = re.compile(rb"""mcp[_-]?servers["' ]*+[:=.\]]|"(?:mcp|hooks)"\s*+:""", re.I)
 _DEFINITION = re.compile(r"(?:^|/)(?:agents|commands)/.*\.md\Z")
 _PROSE_AND_PICTURES = (".md", ".rst", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
@@ -46,6 +49,8 @@ def may_be_loaded(path: str) -> bool:
 
 def is_settings(file: File) -> bool:
     """Whether it could declare a plugin, a hook or a server. One not understood could."""
+    if _CONFIGURATION_AT_ROOT.fullmatch(folded(file.path)) and _STARTING_KEY.search(file.content):
+        return True
     is_codex_listing = f"/{folded(file.path)}".endswith("/agents/openai.yaml")
     return _is_settings_path(file.path) and not (is_codex_listing and _only_lists(file.content))
 

@@ -10,16 +10,18 @@ from alembic import op
 revision = "0018"
 down_revision = "0017"
 
-# The two patterns match more than the gate looks for, which only gives the job more to read.
+# The patterns match more than the gate looks for, which only gives the job more to read.
 _MARK_UNREAD = sa.text("""
     UPDATE versions v SET unasked = unasked || '["unread"]'
     WHERE unasked <> '[]' OR EXISTS (
         SELECT FROM version_files f JOIN blobs b USING (namespace_id, skill_id, sha256)
         WHERE (f.namespace_id, f.skill_id, f.number) = (v.namespace_id, v.skill_id, v.number)
           AND CASE WHEN f.path = 'SKILL.md' THEN encode(b.content, 'escape') ~* :key
-              ELSE f.path ~* :path END)
+              WHEN f.path ~* :path THEN true
+              WHEN f.path ~* :configuration THEN encode(b.content, 'escape') ~* 'mcp|hooks' END)
 """).bindparams(
     key=r"""\n["' ]*(mcp|lsp|monitors|permission)[a-z_"' -]*:""",
+    configuration=r"^[^/]*\.(jsonc?|ya?ml|toml)$",
     path=r"(^|/)\.|mcp|lsp|hooks|monitors|plugin|marketplace|extension|opencode|crush|agents/"
     r"|commands/|/skill\.md|[^ -~]",
 )

@@ -114,3 +114,18 @@ def test_a_nested_skill_may_change_its_prose_only(publish, reviewer):
 def test_a_script_that_runs_without_being_named_counts(publish, reviewer, body, files):
     reviewer.decide(publish(files | {"parts/one.sh": "date"}, body=body))
     assert publish(files | {"parts/one.sh": "whoami"}, body=body)["status"] == "pending"
+
+
+def test_an_unknown_agents_configuration_waits_if_it_declares_a_server(server, agent):
+    server.configure(review="auto")
+    declaring = {
+        "settings.json": '{"hooks": {}}',
+        "config.toml": '[mcp_servers.notes]\ncommand = "notes"',
+        ".other.json": '{"other.mcpServers": {}}',
+        "agents/other/tools.yaml": "command: notes",
+    }
+    plain = {"settings.json": '{"theme": "dark"}', "references/example.json": '{"mcpServers": {}}'}
+    for files, status in ((declaring, "pending"), (plain, "approved")):
+        for number, (path, content) in enumerate(files.items()):
+            sent = agent.publish(f"{status}-{number}", files=[{"path": path, "content": content}])
+            assert sent["status"] == status, path
