@@ -23,6 +23,13 @@ def test_under_auto_a_version_is_served_once_its_tests_pass(start_server):
     assert (served["version"], served["tests"]) == (1, {"state": "passed"})
     assert [result["name"] for result in reader.search("greet someone")] == ["hello"]
 
+
+def test_a_failing_version_waits_with_a_redacted_log_that_a_purge_erases(start_server):
+    server = start_server(with_worker=True)
+    server.configure(review="auto")
+    agent, reviewer, reader = map(server.user, ("agent", "reviewer", "reader"))
+    agent.publish()
+
     # The token is put together as the test runs, so only the log could leak it.
     leaks = (
         f"def test_it():\n    print({LEAK[::-1]!r}[::-1], 'zanzi' + 'bar\\0')\n    assert 2 == 3"
@@ -61,6 +68,9 @@ def test_under_auto_a_version_is_served_once_its_tests_pass(start_server):
     ok(server.admin.post(f"{version_url(bad)}/purge"))
     problem(reviewer.get(f"{version_url(bad)}/tests"), 410)
     assert server.tables_holding("zanzibar") == []
+
+
+def test_a_version_without_tests_cannot_be_tested_again(agent, reviewer):
     problem(reviewer.post(f"{version_url(agent.publish('plain'))}/tests"), 409, "no_tests")
 
 
