@@ -1,7 +1,7 @@
 import pytest
 
 from app.episodes.steps import Step
-from app.learning.induction.batch import Heading
+from app.learning.induction.batch import EpisodeSummary
 from app.learning.induction.jobs import run_induction
 from app.learning.induction.with_model import reading
 from app.learning.induction.with_model.notes import MAX_LINES, Note, body_of, merged, read_note
@@ -139,7 +139,7 @@ def test_a_merged_note_stays_short():
 
 def test_a_long_run_is_cut_to_fit_with_every_action_in_view():
     steps = [Step(action=f"act-{n}", result="é" * 9000) for n in range(MAX_STEPS + 1)]
-    episode = Heading(1, "Task " * 1000, True, len(steps))
+    episode = EpisodeSummary(1, "Task " * 1000, True, len(steps))
     assert [len(part.steps) for part in by_subtask(episode, steps)] == [MAX_STEPS, 1]
     text = whole(episode, steps)[0].as_text(5000)
     assert len(text.encode()) <= 5000
