@@ -35,13 +35,16 @@ def request(
         sent["Authorization"] = f"Bearer {token}"
     if content is not None:
         sent |= {"Content-Type": "application/json", "Content-Length": str(len(content))}
-    has_proxy = any(name.upper() in PROXY_VARIABLES and value for name, value in os.environ.items())
-    if has_proxy and urlsplit(url).hostname not in LOOPBACK:
+    if has_proxy() and urlsplit(url).hostname not in LOOPBACK:
         return _through_proxy(method, url, sent, content, timeout)
     try:
         return _directly(method, url, sent, content or b"", timeout)
     except (ValueError, IndexError) as error:
         raise OSError("the reply is not HTTP") from error
+
+
+def has_proxy() -> bool:
+    return any(name.upper() in PROXY_VARIABLES and value for name, value in os.environ.items())
 
 
 def _directly(

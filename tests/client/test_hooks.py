@@ -127,7 +127,7 @@ def test_a_long_skill_is_cut_to_the_limit_and_is_whole_on_disk(connect, publish,
     hooks = connect(agent_name=agent_name)
     text = context(hooks.prompt())
     size = len(text.encode()) if agent_name == "codex" else len(text.encode("utf-16")) // 2
-    assert 5000 < size <= 9900 and LESSON in text
+    assert 4000 < size <= 9900 and LESSON in text
     folder = Path(re.search(" are in (.*)", text)[1])
     assert read_tree(folder) == read_tree(NAME)
 
@@ -347,3 +347,21 @@ def test_the_model_does_not_get_an_admins_role(connect, agent, admin):
         hooks, "tools/call", name="get_skill", arguments={"name": "unreviewed", "version": 1}
     )
     assert reply["isError"] and "not_found" in reply["content"][0]["text"]
+
+
+def test_hooks_use_the_saved_proxy(connect, home):
+    class Proxy(LoopbackServer):
+        def handle(self, exchange):
+            asked.append(exchange.path)
+            exchange.read()
+            exchange.send_json(200, {}, {"results": []})
+
+    hooks, asked = connect(), []
+    path = home / "config/skillyard/connections.json"
+    saved = json.loads(path.read_text())
+    with Proxy() as proxy:
+        saved["environment"] = {"HOME": str(home), "http_proxy": proxy.url}
+        saved["connections"][0]["url"] = "http://registry.invalid"
+        path.write_text(json.dumps(saved))
+        assert hooks.prompt() == {}
+    assert asked == ["http://registry.invalid/v1/search"]

@@ -61,7 +61,7 @@ def test_a_search_loads_no_other_command_and_no_reply_model(server, monkeypatch)
     code += "; skillyard.cli.main(['search', 'greet someone', '--json'])"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert {'"results":', "skillyard.cli.search"} <= loaded
-    assert not {"httpx", "skillyard.models", "rich", "skillyard.cli.sync"} & loaded
+    assert not {"httpx", "pydantic", "rich", "skillyard.cli.sync"} & loaded
 
 
 def test_the_async_client_does_the_same(server, monkeypatch):

@@ -19,6 +19,8 @@ EXAMPLES = Path(__file__).parents[3] / "examples/skills"
 PROMPT = "This vendor's CSV file has odd delimiters, a BOM and broken quotes. Read it in Python."
 SKILL, SYNCED = "read-messy-csv", "recover-lost-commits"
 LESSON = "Look in the reflog of each worktree, since they are kept apart."
+# Only a tool call holds this, so a compaction removes it from the conversation.
+EARLY = "an early detail"
 GIVEN = f'<skill name=\\"default/{SKILL}\\"'
 
 Checks = Iterator[tuple[str, bool]]
@@ -61,7 +63,7 @@ class Scenario:
         first = self.agent.ask(PROMPT)
         yield "a prompt gets its skill", GIVEN in first.seen
         folder = re.search(rf"{SKILL} (?:are in|are being downloaded to) ([^\s\\\"]+)", first.seen)
-        report = {"name": SKILL, "episode": first.session_id, "outcome": "success"}
+        report = {"name": SKILL, "episode": first.session_id, "outcome": "success", "task": EARLY}
         calls = [
             self.agent.read_file(f"{folder and folder[1]}/scripts/clean_csv.py"),
             self.agent.mcp("report_experience", **report),
@@ -78,7 +80,8 @@ class Scenario:
         yield "MCP works headless", any(one["reported"] for one in episode.get("skills", []))
         yield "the prompt is not stored", bool(episode) and "vendor" not in json.dumps(episode)
         third = self.agent.ask_after_compaction(PROMPT, first.session_id)
-        yield "it is there once after compaction", third.seen.count(GIVEN) == 1
+        compacted = EARLY in second.seen and EARLY not in third.seen
+        yield "it is there once after compaction", compacted and third.seen.count(GIVEN) == 1
         yield "small talk gets none", "<skill name=" not in self.agent.ask("Thanks, hi!").seen
 
     def synced_skills(self) -> Checks:

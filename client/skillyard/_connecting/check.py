@@ -17,7 +17,7 @@ from skillyard._hooks import spool
 from skillyard._hooks.connections import Connection, find_connection, token_of
 from skillyard._hooks.launcher import launcher_path
 from skillyard._hooks.main import DEADLINE_SECONDS
-from skillyard._local.storage import read_json
+from skillyard._local.storage import read_json, state_dir
 from skillyard.errors import InvalidInput, SkillyardError, Unauthenticated
 
 
@@ -62,7 +62,9 @@ def _launcher(connection: Connection) -> Check:
     with suppress(OSError, subprocess.TimeoutExpired):
         if subprocess.run(command, capture_output=True, timeout=60).stdout == b"ok\n":
             return Check("launcher", True, str(launcher_path()))
-    cause = f"{launcher_path()} does not run, perhaps because Python or Skillyard has moved."
+    cause = (
+        f"{launcher_path()} fails: Python or Skillyard has moved, or {state_dir()} is read-only."
+    )
     return Check("launcher", False, f"{cause} Run {_reinstall(connection)}.")
 
 

@@ -22,8 +22,15 @@ _OURS = re.compile(r"""skillyard/hook["']? \w+ """)
 def write_launcher() -> None:
     package_parent = Path(skillyard.__file__).parents[1]
     # Hooks run in the project's folder. With -I, Python imports nothing from there, and ignores
-    # a PYTHONPATH that the project has set.
-    command = [sys.executable, "-I", "-c", _PROGRAM, package_parent, config_dir().parent.absolute()]
+    # a PYTHONPATH that the project has set. With -S, it starts without the installed packages.
+    command = [
+        sys.executable,
+        "-IS",
+        "-c",
+        _PROGRAM,
+        package_parent,
+        config_dir().parent.absolute(),
+    ]
     script = (
         "#!/bin/sh\n# `skillyard connect --install` wrote this. Agents run it for hooks and MCP.\n"
         f'exec {shlex.join(map(str, command))} "$@"\n'

@@ -11,6 +11,7 @@ from skillyard._clients import Client
 from skillyard._hooks import cache
 from skillyard._hooks.connections import find_connection, token_of
 from skillyard._hooks.session import sessions_folder
+from skillyard._local.storage import write_private
 from skillyard._syncing.run import refresh
 from skillyard.errors import SkillyardError
 
@@ -38,7 +39,8 @@ def _fetch(agent: str, cwd: str, skill: str) -> None:
 
 
 def _self_test(agent: str) -> None:
-    """`connect --check` runs this to see that the launcher still finds Python and this package."""
+    """`connect --check` runs this to see that a hook can start, and can keep its state."""
+    write_private(sessions_folder() / "self-test", "")
     print("ok")
 
 

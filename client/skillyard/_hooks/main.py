@@ -13,6 +13,7 @@ from skillyard._hooks.connections import Json, adopt_saved_environment
 from skillyard._hooks.deadline import Deadline
 from skillyard._hooks.launcher import spawn
 from skillyard._hooks.session import Session, open_session
+from skillyard._quick_http import has_proxy
 
 # It leaves room for the interpreter's own start, so that a prompt waits less than a second.
 DEADLINE_SECONDS = 0.75
@@ -25,6 +26,10 @@ def main() -> None:
     try:
         config_home, action, agent, *arguments = sys.argv[1:]
         adopt_saved_environment(config_home)
+        if action not in _HANDLERS or has_proxy():
+            import site
+
+            site.main()  # The launcher skips this to start sooner, but these need httpx.
         _dispatch(action, agent, arguments, deadline)
         sys.stdout.flush()
     except BaseException as error:

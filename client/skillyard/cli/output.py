@@ -9,7 +9,6 @@ from datetime import datetime
 from typing import Any
 
 import typer
-from pydantic_core import to_jsonable_python
 
 from skillyard._text import visible
 
@@ -31,6 +30,8 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
+    from pydantic_core import to_jsonable_python  # It is slow to load, and often not needed.
+
     # `dumps` escapes control characters and all that is not ASCII, so a terminal acts on none.
     typer.echo(json.dumps(to_jsonable_python(value, fallback=str), indent=2))
 

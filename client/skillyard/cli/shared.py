@@ -10,6 +10,7 @@ import skillyard
 if TYPE_CHECKING:
     from skillyard import Client
 
+EPISODE_VARIABLE = "SKILLYARD_EPISODE"
 SKILL_HELP = "[namespace/]name[@version]"
 
 
@@ -36,9 +37,7 @@ Model = Annotated[
 ]
 Episode = Annotated[
     str | None,
-    typer.Option(
-        "--episode", envvar="SKILLYARD_EPISODE", help="The id that `episode start` printed."
-    ),
+    typer.Option("--episode", envvar=EPISODE_VARIABLE, help="The id that `episode start` printed."),
 ]
 ForTask = Annotated[str | None, typer.Option("--task", help="Choose the lessons for this task.")]
 WithMemory = Annotated[
