@@ -12,8 +12,7 @@ from skillyard._local.storage import config_dir, write_private
 
 _PROGRAM = """\
 import sys
-if (folder := sys.argv.pop(1)) not in sys.path:
-    sys.path.insert(0, folder)
+sys.path.append(sys.argv.pop(1))
 from skillyard._hooks.main import main
 main()"""
 _OURS = re.compile(r"""skillyard/hook["']? \w+ """)
