@@ -7,12 +7,12 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from app.cli.maintenance.rebuild_recall import index_episode_again, list_episodes_with_steps
-from app.cli.maintenance.rebuild_search import analyse_again, list_versions
 from app.cli.maintenance.repair import repair_indexes
 from app.cli.startup import open_registry
 from app.errors import SetupError, Unavailable
 from app.infra.registry import Registry
 from app.settings import load_settings
+from app.skills.reanalysis import analyse_again, list_versions
 from app.skills.search_index.backfill import backfill, count_missing
 from app.skills.search_index.models import Model
 from app.skills.search_index.reindex import activate, choose_target, drop_retired

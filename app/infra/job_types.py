@@ -29,6 +29,10 @@ class Job:
         dataclass(frozen=True, kw_only=True)(cls)
 
 
+class AnalyseOutdated(Job, name="analyse_outdated"):
+    pass
+
+
 class ConsolidateLinks(Job, name="consolidate_links"):
     namespace_id: int
 

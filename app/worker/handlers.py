@@ -14,6 +14,7 @@ from app.evidence.trials.judging import judge_trial
 from app.evidence.trials.ranking_boost import refresh_standing
 from app.evidence.utility.jobs import refresh_after_model_change, refresh_utility
 from app.infra.job_types import (
+    AnalyseOutdated,
     ConsolidateLinks,
     DeliverWebhook,
     DigestFeed,
@@ -40,7 +41,9 @@ from app.infra.registry import Registry
 from app.learning.curation.jobs import curate_daily, run_curation
 from app.learning.induction.jobs import run_induction
 from app.learning.induction.online import induce_online
+from app.retrieval.search.unanswered import unanswered_by_namespace
 from app.skills.feeds.read import digest_feed
+from app.skills.reanalysis import analyse_outdated
 from app.skills.recheck import recheck_versions
 from app.skills.search_index.backfill import embed_missing
 from app.skills.test_runs.unpublished import (
@@ -79,6 +82,10 @@ def _embed_missing(registry: Registry) -> None:
     embed_missing(registry)
 
 
+def _survey_library(registry: Registry, *, namespace_id: int) -> None:
+    survey_library(registry, namespace_id, unanswered_by_namespace)
+
+
 def _reclaim_tests(registry: Registry) -> None:
     with registry.db.transaction() as session:
         reclaim_tests(session)
@@ -92,6 +99,7 @@ def _end_abandoned_tests(registry: Registry) -> None:
 JOBS = dict(
     [
         _Job(EmbedMissing).run_by(_embed_missing),
+        _Job(AnalyseOutdated).run_by(analyse_outdated),
         _Job(RefreshUtility).run_by(refresh_utility),
         _Job(DigestFeed).run_by(digest_feed),
         _Job(RunInduction).run_by(run_induction),
@@ -103,7 +111,7 @@ JOBS = dict(
         _Job(TendCandidates).run_by(tend_candidates),
         _Job(RunCuration).run_by(run_curation),
         _Job(DeliverWebhook).run_by(deliver_webhook),
-        _Job(SurveyLibrary).run_by(survey_library),
+        _Job(SurveyLibrary).run_by(_survey_library),
         _Job(RebuildLessons).run_by(rebuild_from_log),
         _Job(RecheckVersions).run_by(recheck_versions),
         _Job(RedactRun).run_by(redact_run),

@@ -15,7 +15,7 @@ from app.episodes.recall_index.elements import (
 )
 from app.episodes.recall_index.hashing import NO_IDS, among, distinct, hash_text, hash_texts
 from app.episodes.recall_index.states import ELEMENT_ID, State, leaves, plain, without_numbers
-from app.skills.search_index.words import Ids, tokenize
+from app.skills.search_index.words import Ids, tokenize_as_english
 
 _MAX_VALUES = 16
 # A longer value is free text that the agent wrote, and does not name anything in the state.
@@ -110,7 +110,7 @@ def _spelling(action: RawAction) -> str:
 
 
 def _mentions(text: str) -> Ids:
-    tokens = tokenize(text)
+    tokens = tokenize_as_english(text)
     return distinct(tokens.terms, tokens.phrases)
 
 
@@ -133,7 +133,7 @@ def _lines_showing(names: list[str], targets: Ids, state: State) -> Ids:
     wanted = set(targets.tolist())
     held = {}
     for line in lines:
-        tokens = tokenize(line[:1000])
+        tokens = tokenize_as_english(line[:1000])
         held[line] = wanted.intersection(tokens.terms.tolist() + tokens.phrases.tolist())
     chosen: list[str] = []
     while held and len(chosen) < _MAX_TARGET_LINES:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.episodes.recall_index.hashing import distinct, hash_texts, mix
-from app.skills.search_index.words import Ids, tokenize
+from app.skills.search_index.words import Ids, tokenize_as_english
 from app.text import clean_text
 
 _MAX_CHARACTERS = 1 << 20
@@ -44,14 +44,14 @@ def read_state(text: str) -> State:
     else:
         text = _SENTENCE_END.sub("\n", plain(text)).strip()
     text = text.lower()
-    tokens = tokenize(text)
+    tokens = tokenize_as_english(text)
     general = without_numbers(text)
     lines = general.split("\n")
-    opening = tokenize(" ".join(lines[:_OPENING_LINES])[:1000]).terms[:_OPENING_WORDS]
+    opening = tokenize_as_english(" ".join(lines[:_OPENING_LINES])[:1000]).terms[:_OPENING_WORDS]
     return State(
         text=text,
         lines=hash_texts(lines),
-        words=distinct(mix(tokenize(general).terms)),
+        words=distinct(mix(tokenize_as_english(general).terms)),
         opening=distinct(opening),
         mentions=distinct(tokens.terms, tokens.phrases),
     )
@@ -59,7 +59,7 @@ def read_state(text: str) -> State:
 
 def read_goal(text: str) -> Ids:
     """The hashes of a goal's first words, which usually say what it is about."""
-    return distinct(tokenize(plain(text[:2000]).lower()).terms[:_GOAL_WORDS])
+    return distinct(tokenize_as_english(plain(text[:2000]).lower()).terms[:_GOAL_WORDS])
 
 
 def plain(text: str) -> str:

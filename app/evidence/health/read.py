@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, within_reach
 from app.evidence.health.survey import Survey, take_survey
+from app.evidence.utility.report import UnansweredByNamespace
 from app.evidence.utility.sample import read_texts
 from app.infra import jobs
 from app.infra.db.tables import Draw, Namespace, ScoredCorpus, Skill, StoredSurvey, Task
@@ -17,7 +18,7 @@ from app.infra.registry import Registry
 
 FRESH_FOR = timedelta(minutes=2)
 # A namespace with more rows than this in any of these tables is too slow to survey in a request.
-_SMALL = ((Skill, 300), (Task, 500), (Draw, 5000))
+_SMALL = ((Skill, 300), (Task, 200), (Draw, 5000))
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Health:
     is_updating: bool
 
 
-def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
+def get_health(
+    registry: Registry, caller: Caller, name: str | None, search: UnansweredByNamespace
+) -> Health:
     """For reviewers. Without a name, it picks the first namespace that has utility scores."""
     with registry.db.read() as session:
         namespace = find_namespace(
@@ -37,7 +40,7 @@ def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
         is_small = _is_small(session, namespace.id)
         survey = None if is_small else _stored(session, namespace.id)
     if is_small:
-        survey = take_survey(registry, namespace)
+        survey = take_survey(registry, namespace, search)
     is_stale = _is_stale(survey)
     if is_stale:
         with registry.db.transaction() as session:
@@ -51,12 +54,12 @@ def get_health(registry: Registry, caller: Caller, name: str | None) -> Health:
     return Health(namespace.name, survey, is_stale)
 
 
-def survey_library(registry: Registry, *, namespace_id: int) -> None:
+def survey_library(registry: Registry, namespace_id: int, search: UnansweredByNamespace) -> None:
     with registry.db.read() as session:
         namespace = session.get_one(Namespace, namespace_id)
         if not _is_stale(_stored(session, namespace_id)):
             return
-    content = take_survey(registry, namespace).model_dump(mode="json")
+    content = take_survey(registry, namespace, search).model_dump(mode="json")
     with registry.db.transaction() as session:
         session.merge(StoredSurvey(namespace_id=namespace_id, content=content))
 

@@ -6,6 +6,7 @@ A survey holds no text of a skill or a task, so a purge or a deletion need not c
 import zlib
 from collections import Counter
 from datetime import UTC, datetime
+from functools import partial
 from statistics import median
 from typing import get_args
 
@@ -17,10 +18,9 @@ from app.evidence.memory_fit.read import MemoryFit, recent_fit
 from app.evidence.trials.lookup import load_draws
 from app.evidence.trials.transfer import Grouping, TransferCell, TransferQuery, get_transfer
 from app.evidence.trials.views import Lift, measure
-from app.evidence.utility.read import current_sample
-from app.evidence.utility.report import Coverage, find_coverage
+from app.evidence.utility.read import current_sample, examined_tasks
+from app.evidence.utility.report import Coverage, UnansweredByNamespace, find_coverage
 from app.evidence.utility.sample import count_sampled
-from app.evidence.utility.storage import Numbered, read_vectors
 from app.infra.db.tables import NO_SKILL, Namespace, Skill, Status, Trial, Utility, Version
 from app.infra.db.tables import UtilityVerdict as Verdict
 from app.infra.registry import Registry
@@ -72,11 +72,11 @@ class Survey(BaseModel):
     memory_fit: MemoryFit
 
 
-def take_survey(registry: Registry, namespace: Namespace) -> Survey:
+def take_survey(registry: Registry, namespace: Namespace, search: UnansweredByNamespace) -> Survey:
     taken_at = datetime.now(UTC)
     with registry.db.read() as session:
         served = session.execute(
-            select(Skill.id, Skill.name, Version.number, Utility.verdict)
+            select(Skill.name, Utility.verdict)
             .add_columns(Utility.specificity, Utility.abstractness, Utility.utility)
             .join(Version, IS_SERVED)
             .outerjoin(Utility, SCORES_OF_VERSION)
@@ -96,7 +96,7 @@ def take_survey(registry: Registry, namespace: Namespace) -> Survey:
         helps=_effects(registry, namespace.id, "helps"),
         hurts=_effects(registry, namespace.id, "hurts"),
         transfer={by: _matrix(registry, namespace, by) for by in get_args(Grouping)},
-        coverage=_coverage(registry, namespace.id, [Numbered(r.id, r.number) for r in served]),
+        coverage=_coverage(registry, namespace.id, search),
         memory_fit=recent_fit(registry, namespace.id),
     )
 
@@ -149,11 +149,17 @@ def _matrix(registry: Registry, namespace: Namespace, by: Grouping) -> Matrix:
     )
 
 
-def _coverage(registry: Registry, namespace_id: int, served: list[Numbered]) -> Coverage | None:
-    model = active_model(registry)
-    sample = current_sample(registry, model, namespace_id)
+def _coverage(
+    registry: Registry, namespace_id: int, search: UnansweredByNamespace
+) -> Coverage | None:
+    sample = current_sample(registry, active_model(registry), namespace_id)
     if sample is None:
         return None
-    keys = sample.keys
-    batches = (vectors for _, vectors in read_vectors(registry, namespace_id, model.id, served))
-    return find_coverage(sample.scorer, batches, lambda at: [keys[i].hex() for i in at], MAX_GAPS)
+    tasks = examined_tasks(registry, namespace_id, sample)
+    coverage = find_coverage(
+        sample.scorer, tasks, partial(search, registry, namespace_id), MAX_GAPS
+    )
+    keys = {text: sample.keys[position].hex() for position, text in tasks.items()}
+    for group in coverage.groups:
+        group.examples = [keys[text] for text in group.examples]
+    return coverage

@@ -62,7 +62,7 @@ class Scorer:
 
     def score(self, descriptions: Vectors) -> list[Score]:
         return [
-            score for block in cosine_blocks(descriptions, self.tasks) for score in self._of(block)
+            score for block in _cosine_blocks(descriptions, self.tasks) for score in self._of(block)
         ]
 
     def _of(self, cosines: Vectors) -> Iterator[Score]:
@@ -88,7 +88,7 @@ def judge(
     return "useful"
 
 
-def cosine_blocks(descriptions: Vectors, tasks: Vectors) -> Iterator[Vectors]:
+def _cosine_blocks(descriptions: Vectors, tasks: Vectors) -> Iterator[Vectors]:
     """`descriptions @ tasks.T` a few rows at a time, so that it is never all in memory."""
     if len(descriptions) == 1:
         # A matrix product would wake BLAS's threads, which would then spin after every publish.

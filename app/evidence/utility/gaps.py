@@ -1,21 +1,9 @@
-"""Finding the kinds of task that no skill covers, as pure functions of unit vectors."""
-
-from collections.abc import Iterable
+"""Grouping the tasks that no skill covers, as a pure function of unit vectors."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.evidence.utility.formula import cosine_blocks
 from app.infra.providers.embedders import Vectors
-
-
-def uncovered(tasks: Vectors, descriptions: Iterable[Vectors], reaches: float) -> NDArray[np.intp]:
-    """The positions of the tasks that no description, in any of the batches, reaches."""
-    nearest = np.full(len(tasks), -1, np.float32)
-    for batch in descriptions:
-        for block in cosine_blocks(batch, tasks):
-            np.maximum(nearest, block.max(axis=0), out=nearest)
-    return np.flatnonzero(nearest < reaches)
 
 
 def group(tasks: Vectors, alike: float, limit: int) -> list[NDArray[np.intp]]:

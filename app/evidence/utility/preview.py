@@ -1,5 +1,6 @@
 """The report on skills and tasks that come with the request. It stores nothing."""
 
+from functools import partial
 from pathlib import PurePosixPath
 
 from pydantic import Field
@@ -10,17 +11,20 @@ from app.evidence.utility.formula import MIN_TASKS, Scorer
 from app.evidence.utility.read import coverage_of, current_sample
 from app.evidence.utility.report import (
     DEFAULT_LIMIT,
+    MAX_EXAMINED_TASKS,
     ListLimit,
     Report,
     ScoredSkill,
+    UnansweredBySkills,
     build_report,
     find_coverage,
 )
 from app.evidence.utility.sample import count_sampled
 from app.evidence.utility.vectors import cosines_for, embed_descriptions, embed_tasks
-from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.skill_format import Granularity, Kind, Limits, from_markdown
+from app.skills.draft import searchable_text
+from app.skills.search_index import SkillText
 from app.skills.search_index.models import Model, active_model
 from app.skills.submission import SubmittedFile
 from app.tasks.corpus.manage import TaskList, distinct_tasks
@@ -63,19 +67,24 @@ class Preview(Report):
     unreadable: list[Unreadable] = Field(description="Files that a publish would refuse.")
 
 
-def preview(registry: Registry, caller: Caller, request: PreviewRequest) -> Preview:
+def preview(
+    registry: Registry, caller: Caller, request: PreviewRequest, search: UnansweredBySkills
+) -> Preview:
     caller.require("agent")
     check_size(registry, len(request.skills) + len(request.files) + len(set(request.tasks or ())))
     model = active_model(registry)
-    skills, unreadable = _read_skills(registry, request)
+    skills, texts, unreadable = _read_skills(registry, request)
+    unanswered = partial(search, registry, texts)
     coverage = None
     if request.tasks is None:
         with registry.db.read() as session:
             namespace_id = find_namespace(session, caller, request.namespace).id
         task_count = count_sampled(registry, namespace_id)
         if sample := current_sample(registry, model, namespace_id):
-            skills, vectors = _score(registry, model, sample.scorer, skills)
-            coverage = coverage_of(registry, caller, namespace_id, sample, [vectors], request.limit)
+            skills = _score(registry, model, sample.scorer, skills)
+            coverage = coverage_of(
+                registry, caller, namespace_id, sample, unanswered, request.limit
+            )
     else:
         tasks = list(distinct_tasks(registry.settings, request.tasks).values())
         task_count = len(tasks)
@@ -83,10 +92,9 @@ def preview(registry: Registry, caller: Caller, request: PreviewRequest) -> Prev
             # Bulk work waits minutes for an endpoint, so first see quickly that it answers at all.
             embed_descriptions(registry, model, ["ready"])
             scorer = Scorer(embed_tasks(registry, model, tasks), cosines_for(model))
-            skills, vectors = _score(registry, model, scorer, skills)
-            coverage = find_coverage(
-                scorer, [vectors], lambda positions: [tasks[i] for i in positions], request.limit
-            )
+            skills = _score(registry, model, scorer, skills)
+            examined = dict(enumerate(tasks[:MAX_EXAMINED_TASKS]))
+            coverage = find_coverage(scorer, examined, unanswered, request.limit)
     report = build_report(
         skills, coverage, model=model.spec.model, task_count=task_count, limit=request.limit
     )
@@ -104,9 +112,10 @@ def check_size(registry: Registry, texts: int) -> None:
 
 def _read_skills(
     registry: Registry, request: PreviewRequest
-) -> tuple[list[ScoredSkill], list[Unreadable]]:
+) -> tuple[list[ScoredSkill], list[SkillText], list[Unreadable]]:
     limits = Limits.from_settings(registry.settings)
     skills = [ScoredSkill.model_validate(skill) for skill in request.skills]
+    texts = [SkillText(skill.name, None, skill.description, "", "") for skill in skills]
     unreadable = []
     for file in request.files:
         path = clean_text(file.path)
@@ -118,13 +127,14 @@ def _read_skills(
         else:
             skill = ScoredSkill.model_validate(package)
             skills.append(skill.model_copy(update={"description": package.full_description}))
-    return skills, unreadable
+            texts.append(searchable_text(package))
+    return skills, texts, unreadable
 
 
 def _score(
     registry: Registry, model: Model, scorer: Scorer, skills: list[ScoredSkill]
-) -> tuple[list[ScoredSkill], Vectors]:
+) -> list[ScoredSkill]:
     descriptions = [skill.description for skill in skills]
     vectors = embed_descriptions(registry, model, descriptions, patient=True)
     scored = zip(skills, scorer.score(vectors), strict=True)
-    return [skill.model_copy(update=score._asdict()) for skill, score in scored], vectors
+    return [skill.model_copy(update=score._asdict()) for skill, score in scored]

@@ -1,6 +1,6 @@
 """The report on a namespace's served skills, from their stored scores."""
 
-from collections.abc import Iterable
+from functools import partial
 
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
@@ -9,17 +9,18 @@ from app.access import Caller, find_namespace
 from app.evidence.memory_fit.read import measure_fit
 from app.evidence.utility.report import (
     DEFAULT_LIMIT,
+    MAX_EXAMINED_TASKS,
     Coverage,
     ListLimit,
     Report,
     ScoredSkill,
+    Unanswered,
+    UnansweredByNamespace,
     build_report,
     find_coverage,
 )
 from app.evidence.utility.sample import Sample, count_sampled, load_sample, read_texts
-from app.evidence.utility.storage import Numbered, read_vectors
 from app.infra.db.tables import ScoredCorpus, Skill, Utility, Version
-from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.skills.lookup import IS_SERVED
 from app.skills.search_index.models import Model, active_model
@@ -28,7 +29,7 @@ from app.wire import Reference
 
 _SERVED = (
     select(
-        *(Skill.id, Skill.name, Version.number.label("version")),
+        *(Skill.name, Version.number.label("version")),
         *(Version.description, Version.kind, Version.granularity),
         *(Utility.specificity, Utility.abstractness, Utility.utility, Utility.reach),
         func.coalesce(Utility.verdict, "unknown").label("verdict"),
@@ -43,16 +44,17 @@ class ReportQuery(BaseModel):
     limit: ListLimit = DEFAULT_LIMIT
 
 
-def report_on_namespace(registry: Registry, caller: Caller, query: ReportQuery) -> Report:
+def report_on_namespace(
+    registry: Registry, caller: Caller, query: ReportQuery, search: UnansweredByNamespace
+) -> Report:
     with registry.db.read() as session:
         namespace_id = find_namespace(session, caller, query.namespace).id
         rows = session.execute(_SERVED.where(Skill.namespace_id == namespace_id)).all()
     model = active_model(registry)
     coverage = None
     if sample := current_sample(registry, model, namespace_id):
-        served = [Numbered(row.id, row.version) for row in rows]
-        batches = (vectors for _, vectors in read_vectors(registry, namespace_id, model.id, served))
-        coverage = coverage_of(registry, caller, namespace_id, sample, batches, query.limit)
+        unanswered = partial(search, registry, namespace_id)
+        coverage = coverage_of(registry, caller, namespace_id, sample, unanswered, query.limit)
     report = build_report(
         [ScoredSkill.model_validate(row) for row in rows],
         coverage,
@@ -72,20 +74,25 @@ def current_sample(registry: Registry, model: Model, namespace_id: int) -> Sampl
     return load_sample(registry, model, namespace_id, digest) if digest else None
 
 
+def examined_tasks(registry: Registry, namespace_id: int, sample: Sample) -> dict[int, str]:
+    """Their text, by position in the sample. Those that were deleted meanwhile are left out."""
+    keys = sample.keys[:MAX_EXAMINED_TASKS]
+    texts = read_texts(registry, namespace_id, keys)
+    return {position: texts[key] for position, key in enumerate(keys) if key in texts}
+
+
 def coverage_of(
     registry: Registry,
     caller: Caller,
     namespace_id: int,
     sample: Sample,
-    descriptions: Iterable[Vectors],
+    unanswered: Unanswered,
     limit: int,
 ) -> Coverage:
-    def texts_at(positions: list[int]) -> list[str]:
-        # Tasks come from everyone's episodes, so only reviewers may read them.
-        if not caller.has_role("reviewer"):
-            return []
-        keys = [sample.keys[position] for position in positions]
-        texts = read_texts(registry, namespace_id, keys)
-        return [texts[key] for key in keys if key in texts]
-
-    return find_coverage(sample.scorer, descriptions, texts_at, limit)
+    tasks = examined_tasks(registry, namespace_id, sample)
+    coverage = find_coverage(sample.scorer, tasks, unanswered, limit)
+    # Tasks come from everyone's episodes, so only reviewers may read them.
+    if not caller.has_role("reviewer"):
+        for group in coverage.groups:
+            group.examples = []
+    return coverage

@@ -1,7 +1,7 @@
 """The library report, put together from scores. Stored and previewed skills share it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 from typing import Annotated, get_args
 
@@ -13,15 +13,23 @@ from app.evidence.utility import gaps
 from app.evidence.utility.formula import MIN_TASKS, Scorer
 from app.infra.db.tables import UtilityVerdict
 from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
 from app.skill_format import Granularity, Kind
+from app.skills.search_index import SkillText
 from app.wire import Reply
 
 DEFAULT_LIMIT = 20
-# Grouping compares every pair of tasks. They are in order of hash, so the first are a fair sample.
-MAX_EXAMINED_TASKS = 3000
+# Each examined task costs a search. Tasks are in order of hash, so the first are a fair sample.
+MAX_EXAMINED_TASKS = 1000
 
 _BINS = 10
 _EXAMPLES = 3
+
+# Given tasks and their vectors, the positions of those for which search finds nothing. Search is
+# in a higher layer than this package, so each entry point passes it in.
+Unanswered = Callable[[Sequence[str], Vectors], list[int]]
+UnansweredByNamespace = Callable[[Registry, int, Sequence[str], Vectors], list[int]]
+UnansweredBySkills = Callable[[Registry, Sequence[SkillText], Sequence[str], Vectors], list[int]]
 
 ListLimit = Annotated[int, Field(ge=0, le=1000, description="The length of each list.")]
 
@@ -59,8 +67,8 @@ class TaskGroup(Reply):
 
 
 class Coverage(Reply):
-    examined: int = Field(description="All of the tasks, or a sample of 3,000.")
-    uncovered: int = Field(description="Those of them that no skill reaches.")
+    examined: int = Field(description="All of the tasks, or a sample of 1,000.")
+    uncovered: int = Field(description="Those of them for which search finds no skill.")
     groups: list[TaskGroup] = Field(description="Uncovered tasks that are alike, largest first.")
 
 
@@ -109,21 +117,18 @@ def build_report(
 
 
 def find_coverage(
-    scorer: Scorer,
-    descriptions: Iterable[Vectors],
-    texts_at: Callable[[list[int]], list[str]],
-    limit: int,
+    scorer: Scorer, tasks: Mapping[int, str], unanswered: Unanswered, limit: int
 ) -> Coverage:
-    """`texts_at` gives the text of the scorer's tasks at some positions."""
-    tasks = scorer.tasks[:MAX_EXAMINED_TASKS]
-    uncovered = gaps.uncovered(tasks, descriptions, scorer.cosines.reaches)
+    """`tasks` has the text of the tasks to examine, by their position in the scorer."""
+    texts, vectors = list(tasks.values()), scorer.tasks[list(tasks)]
+    uncovered = np.array(unanswered(texts, vectors), np.intp)
     groups = []
-    for members in gaps.group(tasks[uncovered], scorer.cosines.alike, limit):
+    for members in gaps.group(vectors[uncovered], scorer.cosines.alike, limit):
         # The most central tasks would be near-copies, so examples range from centre to edge.
         spread = np.unique(np.arange(_EXAMPLES) * len(members) // _EXAMPLES)
-        examples = texts_at(uncovered[members[spread]].tolist())
+        examples = [texts[at] for at in uncovered[members[spread]]]
         groups.append(TaskGroup(tasks=len(members), examples=examples))
-    return Coverage(examined=len(tasks), uncovered=len(uncovered), groups=groups)
+    return Coverage(examined=len(texts), uncovered=len(uncovered), groups=groups)
 
 
 def _medians(skills: Sequence[ScoredSkill]) -> Medians:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from app.retrieval.search.everyday import EVERYDAY_TERMS
 from app.skills.search_index.names import MAX_NAME_LENGTH, compact
-from app.skills.search_index.unspaced import unspaced_share
+from app.skills.search_index.unspaced import non_latin_share, unspaced_share
 from app.skills.search_index.words import Ids, Weights, signed_ids, tokens_of
 
 MAX_TERMS = 512
@@ -38,11 +39,14 @@ class Query:
     part_phrases: Weights
     # Whether each term is a whole identifier, such as `read_csv`.
     is_identifier: NDArray[np.bool_]
+    # Whether each term is a word that people say to an agent on any subject, such as "continue".
+    is_everyday: NDArray[np.bool_]
     # Whether the query is one or two words without closing punctuation.
     is_keywords: bool
     # The query as a compact name, or "" if it is too long to be one.
     name: str
     unspaced_share: float
+    non_latin_share: float
 
 
 def read_query(text: str) -> Query:
@@ -66,9 +70,11 @@ def read_query(text: str) -> Query:
         part_terms=_by_part(terms, tokens.terms, parts, count),
         part_phrases=_by_part(phrases, tokens.phrases, parts[signed >= 0][1:], count),
         is_identifier=is_identifier,
+        is_everyday=_places(EVERYDAY_TERMS, terms)[1],
         is_keywords=bool(are_keywords),
         name=compact(text) if may_be_name else "",
         unspaced_share=unspaced_share(text),
+        non_latin_share=non_latin_share(text),
     )
 
 

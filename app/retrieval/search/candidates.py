@@ -35,7 +35,7 @@ LONG_QUERY_TERMS = 40
 LISTED_TERMS = 32
 MAX_DEPTH = 300
 BY_MEANING = 12
-_COSINE_WEIGHT = 0.7
+COSINE_WEIGHT = 0.7
 
 
 class Candidate(NamedTuple):
@@ -52,12 +52,13 @@ class Candidate(NamedTuple):
     name_terms: bytes
     description_terms: bytes
     phrases: bytes
+    exclusion: str | None
     embedding: bytes | None
-    utility: float | None
-    utility_verdict: UtilityVerdict
-    evidence: TrialVerdict
-    from_trials: float
-    from_reports: float
+    utility: float | None = None
+    utility_verdict: UtilityVerdict = "unknown"
+    evidence: TrialVerdict = "unknown"
+    from_trials: float = 0
+    from_reports: float = 0
 
 
 def retrieve(
@@ -82,18 +83,22 @@ def retrieve(
         scan = is_scan_cheaper(scope.skills, scope.skills_in_registry)
         statement = hybrid_statement(scope.model.id, calibration.dimensions, scan, by_utility)
         values["vector"] = pack_vector(vector)
-        values["cosine_weight"] = _COSINE_WEIGHT * calibration.trust(query.unspaced_share)
+        values["cosine_weight"] = COSINE_WEIGHT * scope.trust(query)
     with registry.db.driver() as connection:
         rows = fetch_by_index(binary_cursor(connection), statement, values)
     # Sorting by name makes ties rank the same way, whichever plan Postgres chose.
     return sorted(map(Candidate._make, rows), key=lambda item: (item.name, item.namespace_id))
 
 
+def effort_for(query: Query) -> Effort:
+    return LONG_QUERY if len(query.terms) > LONG_QUERY_TERMS else SHORT_QUERY
+
+
 def _values(scope: Scope, query: Query, limit: int) -> dict[str, Any]:
     known = scope.count(query.terms) > 0
     terms, weights = query.terms[known], (query.emphasis * scope.rarity(query.terms))[known]
     listed = strongest(weights, LISTED_TERMS)
-    effort = LONG_QUERY if len(query.terms) > LONG_QUERY_TERMS else SHORT_QUERY
+    effort = effort_for(query)
     depth = min(effort.postings / max(len(listed), 1), MAX_DEPTH)
     shares = np.array([partition.skills for partition in scope.partitions]) / scope.skills
     keys = [names.exact_key(query.name), *names.typo_keys(query.name)] if query.name else []

@@ -15,7 +15,7 @@ from app.infra.db.tables import InducedSkill
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query
 from app.retrieval.search.candidates import Candidate
-from app.retrieval.search.confidence import Fit
+from app.retrieval.search.confidence import Fit, from_rule
 from app.retrieval.search.matching import Matches
 from app.retrieval.search.scoring import Scores
 from app.skills.search_index.words import Weights
@@ -24,7 +24,7 @@ MEANING_WEIGHT = 0.8
 # A routine's score grows as this power of the number of tasks behind it.
 SUPPORT_EXPONENT = 0.35
 # A routine's match is its meaning, plus its share of the query's terms, plus a little for the terms
-# in its description. At a match of EVEN_MATCH, the task is as likely to need a routine as not.
+# in its description. At a match of EVEN_MATCH, the best routine just passes the cut-off.
 EVEN_MATCH = 0.72
 DESCRIBED_WEIGHT = 0.2
 _ODDS_PER_MATCH = 10.0
@@ -61,6 +61,6 @@ def weigh_routines(
     match = float((matches.trust * matches.meaning + share + described)[is_routine].max())
     on_topic = 1 / (1 + np.exp(_ODDS_PER_MATCH * (EVEN_MATCH - match)))
     lead = worth / max(_CLOSE_ENOUGH * float(relevance.max()), 1e-9)
-    confidence = np.maximum(fit.confidence, np.minimum(lead, on_topic), dtype=np.float32)
+    confidence = np.maximum(fit.confidence, from_rule(np.minimum(lead, on_topic).clip(0)))
     parts = scores.parts | {"routine": np.where(is_routine, worth - relevance, 0)}
     return replace(scores, parts=parts), replace(fit, confidence=confidence)

@@ -9,9 +9,10 @@ from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query
 from app.retrieval.search.candidates import Candidate
-from app.retrieval.search.confidence import Fit
+from app.retrieval.search.confidence import Fit, from_rule
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import Scores
+from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
 from app.tasks.corpus.task_index import AskedTask
 from app.tasks.links.linked_skills import Links, reach
 from app.tasks.links.strength import Link
@@ -20,7 +21,7 @@ from app.tasks.links.strength import Link
 # a larger weight when no skill's text fits, to rank the linked skill above such matches.
 LINK_WEIGHT = 0.9
 WEIGHT_WHEN_NOTHING_FITS = 6.0
-# If the linked task has this likeness to the query, the skill is as likely to fit as not.
+# If the linked task has this likeness to the query, the skill just passes the cut-off.
 EVEN_LIKENESS = 0.5
 _ODDS_PER_LIKENESS = 12.0
 _NO_LINK = Link(0, 0, 0)
@@ -45,10 +46,10 @@ def add_links(
         return scores, fit
     own = [links.get((item.namespace_id, item.skill_id), _NO_LINK) for item in candidates]
     strength, likeness, standing = np.array(own, np.float32).T
-    doubt = max(1 - 2 * float(fit.confidence.max()), 0)
+    doubt = max(1 - float(fit.confidence.max()) / DEFAULT_MIN_CONFIDENCE, 0)
     weight = LINK_WEIGHT + doubt * (WEIGHT_WHEN_NOTHING_FITS - LINK_WEIGHT)
     confidence = standing / (1 + np.exp(_ODDS_PER_LIKENESS * (EVEN_LIKENESS - likeness)))
     return (
         replace(scores, parts=scores.parts | {"links": weight * strength}),
-        replace(fit, confidence=np.maximum(fit.confidence, confidence)),
+        replace(fit, confidence=np.maximum(fit.confidence, from_rule(confidence))),
     )

@@ -12,8 +12,14 @@ from app.retrieval.search.analysis import Query
 from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.scope import Scope
 from app.skills.search_index.names import MIN_TYPO_LENGTH, compact
-from app.skills.search_index.packing import split_terms, unpack_ids, unpack_vector, unpack_weights
-from app.skills.search_index.words import Ids, Weights
+from app.skills.search_index.packing import (
+    pack_ids,
+    split_terms,
+    unpack_ids,
+    unpack_vector,
+    unpack_weights,
+)
+from app.skills.search_index.words import Ids, Weights, signed_ids
 
 # From this length on, a name may have two typos, and a near miss is unlikely to be another word.
 _LONG_NAME = 12
@@ -27,6 +33,8 @@ _SKILLS_PER_USE = 2000
 
 @dataclass(frozen=True)
 class Matches:
+    # How many skills were searched.
+    skills: int
     # For each of the query's terms: its rarity, and its weight in each candidate.
     rarity: Weights
     terms: Weights
@@ -37,6 +45,8 @@ class Matches:
     name_size: Ids
     in_description: Weights
     description_size: Ids
+    # Whether each term is one that its description mentions only to rule it out.
+    excluded: Weights
     # Rows are zero where the candidate or the query has no vector, and so is `trust`.
     vectors: Vectors
     cosine: Weights
@@ -56,23 +66,33 @@ def match(
         for row, item in enumerate(candidates):
             if item.embedding is not None:
                 vectors[row] = unpack_vector(item.embedding)
-                trust[row] = calibration.trust(query.unspaced_share)
+                trust[row] = scope.trust(query)
         cosine = vectors @ vector
         meaning = np.maximum(calibration.meaning(cosine), 0, dtype=np.float32)
+    in_name = _find(query.terms, [item.name_terms for item in candidates])
+    in_description = _find(query.terms, [item.description_terms for item in candidates])
+    in_exclusion = _find(query.terms, [_exclusion_terms(item) for item in candidates])
+    excluded = in_exclusion * (1 - in_name) * (1 - in_description)
     return Matches(
+        skills=scope.skills,
         rarity=scope.rarity(query.terms),
-        terms=_find(query.terms, terms, unpack_weights(b"".join(weights))),
+        terms=_find(query.terms, terms, unpack_weights(b"".join(weights))) * (1 - excluded),
         phrases=_find(query.phrases, [item.phrases for item in candidates]),
-        in_name=_find(query.terms, [item.name_terms for item in candidates]),
+        in_name=in_name,
         name_size=_sizes([item.name_terms for item in candidates]),
-        in_description=_find(query.terms, [item.description_terms for item in candidates]),
+        in_description=in_description,
         description_size=_sizes([item.description_terms for item in candidates]),
+        excluded=excluded,
         vectors=vectors,
         cosine=cosine,
         meaning=meaning,
         trust=trust,
         named=_named(scope, query, candidates),
     )
+
+
+def _exclusion_terms(candidate: Candidate) -> bytes:
+    return pack_ids(np.abs(signed_ids(candidate.exclusion))) if candidate.exclusion else b""
 
 
 def _sizes(packed: Sequence[bytes]) -> Ids:
@@ -116,7 +136,7 @@ def _named(scope: Scope, query: Query, candidates: Sequence[Candidate]) -> Weigh
 def _typos_allowed(scope: Scope, query: Query) -> int:
     if len(query.name) >= _LONG_NAME:
         return 2
-    if len(query.name) < MIN_TYPO_LENGTH or not len(query.terms):
+    if len(query.name) < MIN_TYPO_LENGTH or query.is_everyday.all():
         return 0
     # A word that skills use is taken as meant: "docker" is no typo of the name "mocker".
     is_word = (

@@ -76,15 +76,16 @@ def _rank(
     scope = find_scope(registry, caller, request, queries)
     vectors, warnings = _embed(registry, scope, queries)
     lists = [
-        _find(registry, request, scope, query, vector)
+        find(registry, request, scope, query, vector)
         for query, vector in zip(queries, vectors, strict=True)
     ]
     return Ranked(scope, vectors, lists, warnings)
 
 
-def _find(
+def find(
     registry: Registry, request: SearchRequest, scope: Scope, query: Query, vector: Vectors | None
 ) -> list[Found]:
+    """Steps 3 to 8, for one query."""
     if not scope.partitions:
         return []
     links = find_links(registry, scope, query, vector)
@@ -93,7 +94,7 @@ def _find(
         return []
     matches = match(scope, query, vector, candidates)
     scores = score(query, matches, candidates)
-    fit = judge(query, matches, scores, scope.skills)
+    fit = judge(query, matches, scores)
     scores, fit = weigh_routines(find_support(registry, candidates), query, matches, scores, fit)
     scores, fit = add_links(links, candidates, scores, fit)
     picks = select(candidates, matches, scores, fit, request)
@@ -132,6 +133,6 @@ def _embed(
 
 def _as_meaning(scope: Scope, query: Query, vector: Vectors | None) -> Meaning | None:
     calibration = scope.model.calibration
-    if vector is None or calibration is None or not calibration.can_read(query.unspaced_share):
+    if vector is None or calibration is None or not calibration.can_read(query.non_latin_share):
         return None
     return Meaning(scope.model.id, vector, calibration.unrelated)

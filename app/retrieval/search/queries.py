@@ -55,7 +55,7 @@ _CANDIDATES = """
     FROM best, LATERAL (
         SELECT name, title, description, kind, granularity FROM search_entries
         WHERE (namespace_id, skill_id) = (best.namespace_id, best.skill_id) OFFSET 0) e, LATERAL (
-        SELECT terms, name_terms, description_terms, phrases FROM search_documents
+        SELECT terms, name_terms, description_terms, phrases, exclusion FROM search_documents
         WHERE ctid = best.document OFFSET 0) d
     LEFT JOIN LATERAL (
         SELECT utility, verdict FROM utilities

@@ -48,6 +48,11 @@ class Scope:
     def skills(self) -> int:
         return sum(partition.skills for partition in self.partitions)
 
+    def trust(self, query: Query) -> float:
+        """How far the model's cosines count for this query, from 0 to 1."""
+        calibration = self.model.calibration
+        return calibration.trust(query.non_latin_share) if calibration else 0.0
+
     def count(self, terms: Ids) -> Ids:
         """How many skills hold each of a query's terms."""
         return self.counts[np.searchsorted(self.terms, terms)]

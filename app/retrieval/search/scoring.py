@@ -13,19 +13,23 @@ from app.skills.search_index.words import Ids, Weights
 
 # Words and phrases together give the best candidate 1. The other weights are relative to that.
 PHRASE_WEIGHT = 0.2
-MEANING_WEIGHT = 0.2
+# A small library's counts say little about which words matter, so meaning counts for more there.
+# Its weight falls from the first of these to the second, between libraries of these sizes.
+MEANING_WEIGHTS = (0.5, 0.2)
+_MEANING_SIZES = np.log([100, 10_000])
+EXCLUDED_WEIGHT = -0.5
 NAME_WEIGHT = 0.3
 DESCRIPTION_WEIGHT = 0.3
 # If a query is little more than an identifier, a skill that has the whole identifier must beat one
 # that has only its parts. So this weight is more than the parts can earn.
-IDENTIFIER_WEIGHT = 2.0
+IDENTIFIER_WEIGHT = 3.0
 # So large that an exact name beats a respelt one, which beats a typo, whatever else matches.
 NAMED_WEIGHT = 20.0
 # Rarity is looked up only for the query's terms. A skill's other terms are assumed to have this.
 USUAL_RARITY = 0.4
 # A query without spaces, such as `pd.read_csv()`, is a search for the identifiers in it.
 _EXPRESSION = re.compile(r"[!-~]+")
-_RELEVANCE = ("words", "phrases", "meaning", "name", "description", "identifier")
+_RELEVANCE = ("words", "phrases", "meaning", "name", "description", "identifier", "excluded")
 
 
 @dataclass(frozen=True)
@@ -54,17 +58,19 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
     )
     words, phrases = by_term.sum(axis=1), by_phrase.sum(axis=1)
     best = max(float((words + phrases).max()), 1e-9)
+    meaning_weight = float(np.interp(np.log(matches.skills), _MEANING_SIZES, MEANING_WEIGHTS))
     return Scores(
         by_term=by_term / best,
         by_phrase=by_phrase / best,
         parts={
             "words": words / best,
             "phrases": phrases / best,
-            "meaning": MEANING_WEIGHT * _meaning(matches),
+            "meaning": meaning_weight * _meaning(matches),
             "name": NAME_WEIGHT * covered(matches.in_name, matches.name_size, matches.rarity),
             "description": DESCRIPTION_WEIGHT
             * covered(matches.in_description, matches.description_size, matches.rarity),
             "identifier": IDENTIFIER_WEIGHT * _identifiers(query, matches),
+            "excluded": EXCLUDED_WEIGHT * excluded_share(query, matches),
             "named": NAMED_WEIGHT * matches.named,
             "trials": np.array([item.from_trials for item in candidates], np.float32),
             "reports": np.array([item.from_reports for item in candidates], np.float32),
@@ -73,13 +79,16 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
 
 
 def covered(held: Weights, size: Ids, rarity: Weights) -> Weights:
-    """The share of a name or description that the query mentions, with terms weighed by rarity.
-
-    `rarity` may have a column for each part of the query, with 0 for the terms outside it.
-    """
+    """The share of a name or description that the query mentions, with terms weighed by rarity."""
     mentioned = held @ rarity
-    unmentioned = USUAL_RARITY * (size - (held @ (rarity > 0)).T).T
+    unmentioned = USUAL_RARITY * (size - held.sum(axis=1))
     return np.asarray(mentioned / np.maximum(mentioned + unmentioned, 0.1), np.float32)
+
+
+def excluded_share(query: Query, matches: Matches) -> Weights:
+    """The share of the query that each candidate's description rules out."""
+    weights = query.emphasis * matches.rarity
+    return np.asarray(matches.excluded @ weights / max(float(weights.sum()), 1e-9))
 
 
 def _identifiers(query: Query, matches: Matches) -> Weights:

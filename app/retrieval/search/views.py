@@ -11,7 +11,8 @@ from app.skill_format import Granularity, Kind
 from app.text import CleanText
 from app.wire import Message, Reference, Reply, RequestBody, example
 
-DEFAULT_MIN_CONFIDENCE = 0.5
+# A second or third result is the right one far less than half the time, and is still worth a look.
+DEFAULT_MIN_CONFIDENCE = 0.2
 MAX_LIMIT = 100
 MAX_SUBTASKS = 20
 
@@ -73,7 +74,7 @@ class SearchResult(Reply):
     kind: Kind
     granularity: Granularity | None
     score: float = Field(description="Orders one list. Not comparable between queries.")
-    confidence: float = Field(description="From 0 to 1: how surely the skill fits at all.")
+    confidence: float = Field(description="From 0 to 1: how likely the task needs this skill.")
     utility: float | None = None
     utility_verdict: UtilityVerdict = "unknown"
     evidence: TrialVerdict = Field("unknown", description="What trials showed, against no skill.")

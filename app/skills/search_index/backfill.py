@@ -10,10 +10,10 @@ from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.skills.search_index.calibration import calibrate
 from app.skills.search_index.documents import embed_later
+from app.skills.search_index.features import embed_skills
 from app.skills.search_index.models import (
     Model,
     active_model,
-    embed_passages,
     make_ready,
 )
 from app.skills.search_index.packing import binary_cursor, pack_vector
@@ -50,8 +50,8 @@ def count_missing(registry: Registry, model: Model) -> int:
 def backfill(registry: Registry, model: Model) -> Iterator[int]:
     """Go through the versions once. Yields the size of each batch, once it is committed."""
     columns = (SearchDocument.namespace_id, SearchDocument.skill_id, SearchDocument.number)
-    batch = select(*columns, SearchDocument.passage).where(_lacks_vector(model))
-    batch = batch.order_by(*columns).limit(BATCH_SIZE)
+    batch = select(*columns, SearchDocument.passage, SearchDocument.exclusion)
+    batch = batch.where(_lacks_vector(model)).order_by(*columns).limit(BATCH_SIZE)
     after = VersionKey(0, 0, 0)
     while True:
         with registry.db.read() as session:
@@ -59,7 +59,7 @@ def backfill(registry: Registry, model: Model) -> Iterator[int]:
         if not rows:
             return
         keys = [VersionKey(*row[:3]) for row in rows]
-        vectors = embed_passages(registry, model, [row[3] for row in rows], patient=True)
+        vectors = embed_skills(registry, model, [row[3:] for row in rows], patient=True)
         for key, vector in zip(keys, vectors, strict=True):
             _write(registry, model, key, vector)
         after = keys[-1]

@@ -32,6 +32,7 @@ def write_document(session: Session, key: VersionKey, features: Features) -> Non
         "description_terms": pack_ids(features.description_terms),
         "phrases": pack_ids(features.phrases),
         "passage": features.passage,
+        "exclusion": features.exclusion,
     }
     binary_cursor(session).execute(WRITE_DOCUMENT, key._asdict() | values)
 

@@ -1,5 +1,6 @@
 """What search knows about a skill's text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from app.errors import Unavailable
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
+from app.skills.search_index.exclusions import split_description
 from app.skills.search_index.models import Model, active_model, embed_passages
 from app.skills.search_index.words import Ids, Weights, tokenize
 from app.text import clean_text
@@ -19,6 +21,8 @@ USUAL_DESCRIPTION_TERMS = 32
 USUAL_BODY_TERMS = 600
 LENGTH_EFFECT = 0.75
 SATURATION = 2.0
+# How far a skill's vector is turned away from what its description rules out.
+EXCLUSION_WEIGHT = 0.2
 
 # The most non-zeros that a `sparsevec` may have.
 MAX_TERMS = 16_000
@@ -47,6 +51,8 @@ class Features:
     description_terms: Ids
     phrases: Ids
     passage: str
+    # What the description says that the skill is not for. It is in none of the fields above.
+    exclusion: str
     # Neither is set if the embedder was down.
     model: Model | None = None
     vector: Vectors | None = None
@@ -57,13 +63,37 @@ def analyse(registry: Registry, text: SkillText) -> Features:
     features = analyse_words(text)
     model = active_model(registry)
     try:
-        (vector,) = embed_passages(registry, model, [features.passage])
+        (vector,) = embed_skills(registry, model, [(features.passage, features.exclusion)])
     except Unavailable:
         return features
     return replace(features, model=model, vector=vector)
 
 
+def embed_skills(
+    registry: Registry,
+    model: Model,
+    skills: Sequence[tuple[str, str | None]],
+    *,
+    patient: bool = False,
+) -> Vectors:
+    """For each passage and exclusion, the passage's vector turned away from the exclusion's.
+
+    An exclusion is usually on the skill's own subject, so only what sets it apart is subtracted.
+    """
+    exclusions = {row: exclusion for row, (_, exclusion) in enumerate(skills) if exclusion}
+    texts = [*(passage for passage, _ in skills), *exclusions.values()]
+    vectors, excluded = np.split(
+        embed_passages(registry, model, texts, patient=patient), [len(skills)]
+    )
+    for row, away in zip(exclusions, excluded, strict=True):
+        turned = vectors[row] - EXCLUSION_WEIGHT * (away - (away @ vectors[row]) * vectors[row])
+        vectors[row] = turned / np.linalg.norm(turned)
+    return vectors
+
+
 def analyse_words(text: SkillText) -> Features:
+    purpose, exclusion = split_description(text.description)
+    text = replace(text, description=purpose)
     name, title, description, body, extra = map(
         tokenize, (text.name, text.title or "", text.description, text.body, text.extra)
     )
@@ -88,6 +118,7 @@ def analyse_words(text: SkillText) -> Features:
         description_terms=np.unique(description.terms),
         phrases=phrases[np.sort(np.argsort(first)[:MAX_PHRASES])],
         passage=passage_of(text),
+        exclusion=clean_text(exclusion[:MAX_PASSAGE_CHARACTERS]),
     )
 
 
@@ -95,7 +126,8 @@ def passage_of(text: SkillText) -> str:
     """The text to embed. Adding the body ranks no better, so it only pads a short description."""
     passage = f"{text.title or text.name.replace('-', ' ')}. {text.description}"
     if len(passage) < THIN_PASSAGE_CHARACTERS:
-        passage = f"{passage}\n{text.body[: 2 * THIN_PASSAGE_CHARACTERS]}"
+        opening = split_description(text.body[: 2 * THIN_PASSAGE_CHARACTERS]).purpose
+        passage = f"{passage}\n{opening}"
     return clean_text(passage[:MAX_PASSAGE_CHARACTERS])
 
 

@@ -14,9 +14,10 @@ SHARE_MODEL_LOCK = f"SELECT pg_advisory_xact_lock_shared({MODEL_LOCK})"
 # This also takes the model lock, so the model that the next statement sees is active at commit.
 WRITE_DOCUMENT = f"""
     INSERT INTO search_documents
-        (namespace_id, skill_id, number, terms, name_terms, description_terms, phrases, passage)
+        (namespace_id, skill_id, number, terms, name_terms, description_terms, phrases, passage,
+         exclusion)
     VALUES (%(namespace_id)s, %(skill_id)s, %(number)s, %(terms)s::sparsevec, %(name_terms)s,
-            %(description_terms)s, %(phrases)s, %(passage)s)
+            %(description_terms)s, %(phrases)s, %(passage)s, %(exclusion)s)
     RETURNING pg_advisory_xact_lock_shared({MODEL_LOCK})::text
 """
 # Inserts nothing if the model was changed after the text was embedded.

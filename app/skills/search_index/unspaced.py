@@ -14,6 +14,7 @@ _FUNCTION_WORDS = re.compile(
     "如何|请问|请?[帮给]我|怎么样?|怎样|为什么|什么|我们|我想|一[个下]|[这那]个|这些|可以|[的了吗呢吧我你把]"
     "|ください|について|したい|しています|しました|します|して|する|ですか?|ますか?|この|その"
 )
+_LATIN = re.compile("[A-\u024f\u1e00-\u1eff]")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -33,3 +34,13 @@ def unspaced_share(text: str) -> float:
     unspaced = sum(map(len, RUN.findall(text)))
     spaced = len(_LETTER.findall(RUN.sub("", text)))
     return unspaced / (unspaced + spaced / 3) if unspaced else 0.0
+
+
+def non_latin_share(text: str) -> float:
+    """How much of the text is in these scripts or in any other alphabet than the Latin one."""
+    if text.isascii():
+        return 0.0
+    letters = "".join(_LETTER.findall(RUN.sub("", text)))
+    latin = len(_LATIN.findall(letters))
+    other = 3 * sum(map(len, RUN.findall(text))) + len(letters) - latin
+    return other / (other + latin) if other else 0.0

@@ -8,6 +8,7 @@ import threading
 import unicodedata
 import zlib
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from app.skills.search_index import unspaced
 
 Ids = NDArray[np.int32]
 Weights = NDArray[np.float32]
+Stem = Callable[[str], int]
 
 # The most dimensions that a pgvector `sparsevec` may have.
 TERM_SPACE = 1_000_000_000
@@ -50,6 +52,18 @@ _STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# Snowball's stemmer for each script in which one language prevails. Others are read as English.
+_LANGUAGES = {
+    "ARABIC": "arabic",
+    "ARMENIAN": "armenian",
+    "CYRILLIC": "russian",
+    "DEVANAGARI": "hindi",
+    "GREEK": "greek",
+    "TAMIL": "tamil",
+}
+# `fold` takes the breve off a short i, and the Russian stemmer needs it to recognise an ending.
+_FOLDED_SHORT_I = re.compile("(?<=[аеиоуыэюя])и$")
+
 _thread = threading.local()
 
 
@@ -64,8 +78,11 @@ class Tokens:
 class _IdsByChunk(dict[bytes, bytes]):
     """A cache of each chunk's ids. It is a dict because a hit then runs no Python code."""
 
+    def __init__(self, stem: Stem) -> None:
+        self._stem = stem
+
     def __missing__(self, chunk: bytes) -> bytes:
-        ids = array("i", [term for term, _ in _read(chunk.decode())]).tobytes()
+        ids = array("i", [term for term, _ in _read(chunk.decode(), self._stem)]).tobytes()
         if len(self) >= _MAX_REMEMBERED:
             self.clear()
         if len(chunk) <= _MAX_WORD_LENGTH:
@@ -73,17 +90,35 @@ class _IdsByChunk(dict[bytes, bytes]):
         return ids
 
 
-_ids_by_chunk = _IdsByChunk()
+def stem_id(word: str) -> int:
+    """The id of a lower-case word, which all its inflected forms share."""
+    if word.isascii():
+        return _english_stem_id(word)
+    language = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0], "english")
+    return term_id(_stemmer(language).stemWord(_FOLDED_SHORT_I.sub("й", word)))
+
+
+def _english_stem_id(word: str) -> int:
+    return term_id(_stemmer("english").stemWord(word))
+
+
+_ids_by_chunk = _IdsByChunk(stem_id)
+_english_ids_by_chunk = _IdsByChunk(_english_stem_id)
 
 
 def tokenize(text: str) -> Tokens:
     return tokens_of(signed_ids(text))
 
 
-def signed_ids(text: str) -> Ids:
+def tokenize_as_english(text: str) -> Tokens:
+    """For the states of an environment, whose labels recur in one and the same form."""
+    return tokens_of(signed_ids(text, _english_ids_by_chunk))
+
+
+def signed_ids(text: str, known: _IdsByChunk = _ids_by_chunk) -> Ids:
     """Term ids in reading order. An identifier gives its parts, then itself as a negative id."""
     chunks = text.encode(errors="ignore").translate(_TO_CHUNKS).split()
-    return np.frombuffer(b"".join(map(_ids_by_chunk.__getitem__, chunks)), np.int32)
+    return np.frombuffer(b"".join(map(known.__getitem__, chunks)), np.int32)
 
 
 def tokens_of(signed: Ids) -> Tokens:
@@ -100,7 +135,7 @@ def fold(text: str) -> str:
 
 def spell(text: str) -> tuple[dict[int, str], dict[int, str]]:
     """The words behind a text's term ids and phrase ids, for showing to people."""
-    signed = _read(text)
+    signed = _read(text, stem_id)
     parts = [word for term, word in signed if term >= 0]
     terms = {abs(term): word for term, word in reversed(signed)}
     phrases = tokenize(text).phrases.tolist()
@@ -111,18 +146,18 @@ def term_id(text: str) -> int:
     return 1 + zlib.crc32(text.encode(errors="replace")) % (TERM_SPACE - 1)
 
 
-def _read(text: str) -> list[tuple[int, str]]:
+def _read(text: str, stem: Stem) -> list[tuple[int, str]]:
     """Each signed id, with the word that it stands for."""
     found = []
     for word in _WORD.findall(text if text.isascii() else fold(text)):
         if unspaced.RUN.match(word):
             found += [(term_id(pair), pair) for pair in unspaced.character_pairs(word)]
         else:
-            found += _read_word(word)
+            found += _read_word(word, stem)
     return found
 
 
-def _read_word(word: str) -> list[tuple[int, str]]:
+def _read_word(word: str, stem: Stem) -> list[tuple[int, str]]:
     if len(word) > _MAX_WORD_LENGTH:
         return []
     if _PLURAL_ACRONYM.fullmatch(word):
@@ -132,13 +167,13 @@ def _read_word(word: str) -> list[tuple[int, str]]:
     if "_" in word or not word[1:].islower():
         parts = _IDENTIFIER_PART.findall(word) if word.isascii() else word.split("_")
     if len(parts) < 2:
-        return [(_stem_id(whole), whole)] if whole and whole not in _STOP_WORDS else []
+        return [(stem(whole), whole)] if whole and whole not in _STOP_WORDS else []
     kept = [part for part in map(str.casefold, parts) if part and part not in _STOP_WORDS]
-    return [*((_stem_id(part), part) for part in kept), (-_stem_id(whole), word)]
+    return [*((stem(part), part) for part in kept), (-stem(whole), word)]
 
 
-def _stem_id(word: str) -> int:
+def _stemmer(language: str) -> Stemmer.Stemmer:
     # A stemmer has state, so each thread needs its own.
-    if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english", 0)
-    return term_id(_thread.stemmer.stemWord(word))
+    if not hasattr(_thread, language):
+        setattr(_thread, language, Stemmer.Stemmer(language, 0))
+    return getattr(_thread, language)

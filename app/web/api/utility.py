@@ -7,6 +7,7 @@ from app.evidence.utility.preview import Preview, PreviewRequest
 from app.evidence.utility.read import ReportQuery
 from app.evidence.utility.report import Report
 from app.evidence.utility.version_scores import UtilityQuery, UtilityView
+from app.retrieval.search.unanswered import unanswered_by_namespace, unanswered_by_skills
 from app.settings import Settings
 from app.web.api.paths import SKILL, SkillInPath
 from app.web.http.authenticated_route import (
@@ -43,7 +44,7 @@ def get_utility_report(
     registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[ReportQuery, Query()]
 ) -> Report:
     """How a namespace's served skills fit its tasks, and which tasks they leave uncovered."""
-    return read.report_on_namespace(registry, caller, query)
+    return read.report_on_namespace(registry, caller, query, unanswered_by_namespace)
 
 
 async def _count_skills(registry: CurrentRegistry, request: Request) -> None:
@@ -59,4 +60,4 @@ def preview_utility(
     registry: CurrentRegistry, caller: CurrentCaller, body: PreviewRequest
 ) -> Preview:
     """The same report on skills and tasks that you send. Nothing is published or stored."""
-    return preview.preview(registry, caller, body)
+    return preview.preview(registry, caller, body, unanswered_by_skills)

@@ -12,7 +12,6 @@ from benchmarks.support.harness import registry_server
 REPORTS = {
     "ranking": quality.report_ranking,
     "cut-off": cut_off.report_cut_off,
-    "small": cut_off.report_small_registries,
     "special": quality.report_special_queries,
     "speed": speed.report_speed,
 }

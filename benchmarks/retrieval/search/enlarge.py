@@ -40,8 +40,9 @@ _FILL = """
     SELECT {namespace}, id, 1, (SELECT min(id) FROM principals), '', description, 'text',
            '[]', '[]', '[]', '[]', '[]', 'none', 'approved' FROM copies;
     INSERT INTO search_documents
-        (namespace_id, skill_id, number, terms, name_terms, description_terms, phrases, passage)
-    SELECT {namespace}, id, 1, terms, name_terms, description_terms, phrases, description
+        (namespace_id, skill_id, number, terms, name_terms, description_terms, phrases, passage,
+         exclusion)
+    SELECT {namespace}, id, 1, terms, name_terms, description_terms, phrases, description, ''
     FROM copies;
     INSERT INTO search_vectors (namespace_id, skill_id, number, model_id, shelf, embedding)
     SELECT {namespace}, id, 1, {model}, shelf, embedding FROM copies;

@@ -29,6 +29,7 @@ def focused_rows(folder: Path) -> list[data.Row]:
 def load(server: Server, folder: Path) -> None:
     """Does nothing if an earlier run has loaded this database."""
     if FOCUSED in _namespaces(server):
+        _wait_for_upgrade(server)
         return
     is_empty = not server.connect().get("/v1/skills?limit=1")["items"]
     started = time.perf_counter()
@@ -48,6 +49,14 @@ def load_namespace(server: Server, name: str, rows: Sequence[data.Row]) -> None:
         file.writelines(json.dumps(row) + "\n" for row in rows)
         file.flush()
         server.skillyard("import", "--approve", "--namespace", name, file.name)
+
+
+def _wait_for_upgrade(server: Server) -> None:
+    """If an earlier release loaded the library, a job is analysing it again."""
+    outdated = "SELECT FROM search_documents WHERE exclusion IS NULL LIMIT 1"
+    with psycopg.connect(server.database_url, autocommit=True) as connection:
+        while connection.execute(outdated).fetchone() is not None:
+            time.sleep(5)
 
 
 def _namespaces(server: Server) -> list[str]:

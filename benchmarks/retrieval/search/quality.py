@@ -10,6 +10,7 @@ import bm25s
 import numpy as np
 import Stemmer
 
+from benchmarks.retrieval.search.examples import with_typo
 from benchmarks.support import data
 from benchmarks.support.harness import Connection, Server, print_table
 
@@ -56,7 +57,7 @@ def report_special_queries(server: Server, folder: Path) -> None:
     shares = {
         "An exact name comes first": mean(find_names(client, name)[:1] == [name] for name in names),
         "A name with two letters swapped comes first": mean(
-            find_names(client, _swap(name, draw))[:1] == [name] for name in names
+            find_names(client, with_typo(name, draw))[:1] == [name] for name in names
         ),
         "Three tasks as one text: their skills in the top 5": found_of_three(as_subtasks=False),
         "The same as `subtasks`": found_of_three(as_subtasks=True),
@@ -72,11 +73,6 @@ def ndcg(ranked: Sequence[str], relevant: Sequence[str]) -> float:
 
 def find_names(client: Connection, query: str, **options: Any) -> list[str]:
     return [item["name"] for item in client.post("/v1/search", {"q": query, **options})["results"]]
-
-
-def _swap(name: str, draw: random.Random) -> str:
-    at = draw.randrange(max(len(name) - 1, 1))
-    return name[:at] + name[at : at + 2][::-1] + name[at + 2 :]
 
 
 def _bm25(folder: Path, queries: Sequence[data.Row]) -> list[list[str]]:

@@ -44,6 +44,24 @@ def test_the_report_sums_up_served_skills_and_finds_uncovered_tasks(server, admi
     assert reader.read("/v1/utility")["coverage"]["groups"][0] == {"tasks": 3, "examples": []}
 
 
+def test_tasks_with_no_skill_are_those_that_search_leaves_unanswered(server, admin):
+    serve_skills(admin)
+    admin.serve("zorp", "Internal tool.", "Run it.")
+    admin.serve("hotels", "Book hotel rooms. Do not use to book a flight.", "Compare prices.")
+    post_tasks(admin)
+    refresh(server)
+
+    def uncovered():
+        unanswered = sum(not admin.search(task) for task in TASKS)
+        assert admin.read("/v1/utility")["coverage"]["uncovered"] == unanswered
+        return unanswered
+
+    before = uncovered()
+    report = {"outcome": "success", "task": FLIGHTS[0]}
+    ok(admin.post("/v1/skills/default/zorp/experiences", json=report))
+    assert uncovered() < before
+
+
 def test_a_preview_stores_nothing_and_agrees_with_publishing(server, admin, agent):
     def stored():
         tables = server.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
 from tests.support.server import problem
 
 TASKS = {
@@ -41,7 +42,7 @@ def test_neighbours_of_a_clear_answer_are_not_offered(reader):
     for task in ("my git rebase stopped with conflicts", "add an index to a busy Postgres table"):
         best, *others = (result["confidence"] for result in reader.search(task, min_confidence=0))
         assert best > 0.9
-        assert max(others) < 0.5
+        assert max(others) < DEFAULT_MIN_CONFIDENCE
     both = reader.search("git commits lost in a rebase with conflicts")
     assert set(names(both)) == {"recover-lost-commits", "resolve-rebase-conflicts"}
 

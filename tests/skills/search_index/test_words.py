@@ -20,6 +20,7 @@ def terms(text):
         ("ＰＤＦ ﬁle", "pdf file"),
         ("soft\u00adware", "software"),
         ("“quoted”—dash", "quoted dash"),
+        ("новая версия", "новой версии"),
         ("PDFを結合", "pdf 結合"),
     ],
 )

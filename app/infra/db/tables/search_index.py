@@ -49,6 +49,9 @@ class SearchDocument(Base):
     phrases: Mapped[bytes]
     # The text that is embedded.
     passage: Mapped[str]
+    # What the description says that the skill is not for. Null if an earlier release analysed the
+    # version, until a job has analysed it again.
+    exclusion: Mapped[str | None]
 
 
 class SearchVector(Base):
