@@ -16,7 +16,7 @@ from app.errors import Conflict, Invalid
 from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace, ReviewMode
-from app.infra.job_types import TendCandidates
+from app.infra.job_types import AdvanceCandidates
 from app.infra.registry import Registry
 from app.skill_format import is_valid_name
 from app.wire import Reference, Reply, RequestBody, example
@@ -120,7 +120,7 @@ def change_namespace(
     for setting, value in changes.items():
         setattr(namespace, setting, value)
     if request.trials is False:
-        jobs.enqueue(session, TendCandidates())
+        jobs.enqueue(session, AdvanceCandidates())
     audit.record(
         session, caller.principal_id, "namespace.change", namespace_id=namespace.id, **changes
     )

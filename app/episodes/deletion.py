@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, and_, delete, func, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, write
-from app.episodes.ownership import find_episode, lock_run_of
+from app.episodes.ownership import find_episode, lock_episode_id
 from app.episodes.tasks import (
     clear_tasks,
     forget_reported_tasks,
@@ -32,7 +32,7 @@ def delete_episode(session: Session, caller: Caller, path: EpisodePath) -> None:
     namespace = find_namespace(session, caller, path.namespace, "agent")
     episode = find_episode(session, caller, namespace.id, path.id)
     # The owner may be writing to the episode while a reviewer deletes it, so take the owner's lock.
-    lock_run_of(session, episode.owner_id, episode.key)
+    lock_episode_id(session, episode.owner_id, episode.key)
     for namespace_id, ids in _with_stubs(session, namespace.id, [episode.id]):
         _delete(session, namespace_id, ids)
         audit.record(
@@ -93,18 +93,22 @@ def _with_stubs(
     Reports there repeat the task, so the stubs go even where the caller's token does not reach.
     They stay while their owner has another episode with that id, since they may be part of it.
     """
-    run = tuple_(Episode.owner_id, Episode.key)
+    owner_and_key = tuple_(Episode.owner_id, Episode.key)
     is_chosen = and_(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
     is_recorded: ColumnElement[bool] = ~IS_STUB | Episode.success.is_not(None)
     ended = (
         select(Episode.owner_id, Episode.key)
-        .where(run.in_(select(Episode.owner_id, Episode.key).where(is_chosen)), is_recorded)
+        .where(
+            owner_and_key.in_(select(Episode.owner_id, Episode.key).where(is_chosen)), is_recorded
+        )
         .group_by(Episode.owner_id, Episode.key)
         .having(func.bool_and(is_chosen))
     )
     parts = select(Episode.namespace_id, Episode.id)
     doomed = defaultdict(list)
-    for where, id in session.execute(parts.where(is_chosen).union(parts.where(run.in_(ended)))):
+    for where, id in session.execute(
+        parts.where(is_chosen).union(parts.where(owner_and_key.in_(ended)))
+    ):
         doomed[where].append(id)
     return sorted(doomed.items())
 

@@ -4,7 +4,7 @@ from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, write
-from app.episodes.ownership import find_episode, lock_run, not_yours
+from app.episodes.ownership import find_episode, lock_episodes, not_yours
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import NotFound
 from app.infra.db.tables import Namespace, Principal, Token
@@ -23,7 +23,7 @@ def hand_over(
     session: Session, caller: Caller, path: EpisodePath, request: Handover
 ) -> EpisodeState:
     namespace = find_namespace(session, caller, path.namespace, "agent")
-    same_id = lock_run(session, caller, path.id)
+    same_id = lock_episodes(session, caller, path.id)
     episode = find_episode(session, caller, namespace.id, path.id)
     if episode not in same_id:
         raise not_yours(path.id)

@@ -20,17 +20,17 @@ EpisodeId = Annotated[
 ]
 
 
-def lock_run(session: Session, caller: Caller, key: str) -> list[Episode]:
+def lock_episodes(session: Session, caller: Caller, key: str) -> list[Episode]:
     """Lock and load the caller's episodes with this id, in all of their namespaces.
 
     An agent may search in a shared namespace and report in its own. The search leaves a stub
     there, which is part of the same episode.
     """
-    lock_run_of(session, caller.principal_id, key)
+    lock_episode_id(session, caller.principal_id, key)
     return list(session.scalars(select(Episode).filter_by(owner_id=caller.principal_id, key=key)))
 
 
-def lock_run_of(session: Session, owner_id: int, key: str) -> None:
+def lock_episode_id(session: Session, owner_id: int, key: str) -> None:
     session.execute(select(func.pg_advisory_xact_lock(owner_id, func.hashtext(key))))
 
 

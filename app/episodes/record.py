@@ -13,7 +13,7 @@ from app.access.idempotency import checks_then_writes
 from app.episodes.draws import expect_no_outcome, update_draws
 from app.episodes.facts import Facts, store_facts
 from app.episodes.limits import check_count
-from app.episodes.ownership import claim, lock_run
+from app.episodes.ownership import claim, lock_episodes
 from app.episodes.parts import Part, part_of_messages, part_of_steps, store_part
 from app.episodes.recall_index.indexing import index_again
 from app.episodes.redaction import is_redaction_of, scrub
@@ -31,7 +31,7 @@ from app.settings import Settings
 from app.skill_format import Redactor, redact_text
 from app.tasks.corpus import remember_task
 from app.tasks.corpus.task_vectors import offer_as_example
-from app.tasks.links.votes import Places, link_run, places_of_votes, restore_votes
+from app.tasks.links.votes import Places, cast_episode_votes, places_of_votes, restore_votes
 from app.text import CleanText, cut_to_bytes
 from app.wire import MAX_INT32, ModelName, check_text_size, example
 
@@ -94,7 +94,7 @@ def record_episode(
 def _record_outcome_alone(
     registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
 ) -> None:
-    """Trials count silence as failure, so a run that is too large must still have its outcome."""
+    """Trials count silence as failure, so an oversized episode must still have its outcome."""
     change = _clean(registry, caller, path, report, _read_part(registry, caller, path, report))
     change = replace(change, part=None, replaces_task=False)
     # With the request's key, a retry would get this success back in place of the refusal.
@@ -139,7 +139,7 @@ def _clean(
         redactor = find_redactor(session, caller.principal_id, path.id)
     task, steps = scrub(task, steps, settings.max_nesting, part.earlier if part else (), redactor)
     return _Change(
-        # A first message can hold a whole document, which is no reason to lose the run.
+        # A first message can hold a whole document, which is no reason to lose the episode.
         task=cut_to_bytes((task or "").strip(), settings.max_text_bytes) or None,
         replaces_task=bool(given),
         part=part and part.with_scrubbed(steps),
@@ -155,23 +155,23 @@ def _record(
     session: Session, caller: Caller, path: EpisodePath, change: _Change, settings: Settings
 ) -> RecordedEpisode:
     namespace = find_namespace(session, caller, path.namespace, "agent")
-    run = lock_run(session, caller, path.id)
-    in_use = bool(run)
-    episode = claim(session, caller, run, namespace.id, path.id)
-    _check(episode, run, change, in_use=in_use)
+    same_id = lock_episodes(session, caller, path.id)
+    in_use = bool(same_id)
+    episode = claim(session, caller, same_id, namespace.id, path.id)
+    _check(episode, same_id, change, in_use=in_use)
 
     was_stub = episode.is_stub
     linked_by = episode.task_key, episode.success
     moved_votes = _set_task(session, episode, change)
     if change.part:
         store_part(session, episode, change.part, settings)
-    _set_facts(session, caller, episode, run, change.facts)
-    stubs = [other for other in run if other.is_stub and other is not episode]
+    _set_facts(session, caller, episode, same_id, change.facts)
+    stubs = [other for other in same_id if other.is_stub and other is not episode]
     if change.facts.expects_outcome is False:
         expect_no_outcome(session, [episode, *stubs])
     _set_outcome(session, episode, stubs, change)
     if in_use and linked_by != (episode.task_key, episode.success):
-        link_run(session, [episode, *stubs])
+        cast_episode_votes(session, [episode, *stubs])
         restore_votes(session, namespace.id, moved_votes)
     remember_secrets(session, episode, change.redactor, is_first_write=not in_use)
     _offer_for_learning(session, namespace, episode, change)
@@ -182,7 +182,7 @@ def _record(
     return RecordedEpisode(**state, created=was_stub and not episode.is_stub, next_start=next_start)
 
 
-def _check(episode: Episode, run: list[Episode], change: _Change, *, in_use: bool) -> None:
+def _check(episode: Episode, same_id: list[Episode], change: _Change, *, in_use: bool) -> None:
     is_named = change.task is not None or bool(change.facts.agent)
     if not is_named and not in_use:
         raise Invalid(
@@ -191,7 +191,7 @@ def _check(episode: Episode, run: list[Episode], change: _Change, *, in_use: boo
             "name the `agent` instead.",
         )
     # A stub's outcome may have been reported in another namespace.
-    judged = run if episode.is_stub and not is_named else [episode]
+    judged = same_id if episode.is_stub and not is_named else [episode]
     if change.success is not None and any(each.success is (not change.success) for each in judged):
         raise Conflict(
             "outcome_already_reported",
@@ -221,13 +221,13 @@ def _set_task(session: Session, episode: Episode, change: _Change) -> Places:
 
 
 def _set_facts(
-    session: Session, caller: Caller, episode: Episode, run: list[Episode], facts: Facts
+    session: Session, caller: Caller, episode: Episode, same_id: list[Episode], facts: Facts
 ) -> None:
     if facts.started_at and facts.started_at != episode.started_at:
-        backdate_uses(session, run, facts.started_at)
+        backdate_uses(session, same_id, facts.started_at)
     store_facts(episode, facts)
     if facts.skills_used:
-        add_used(session, caller, run, episode, facts.skills_used)
+        add_used(session, caller, same_id, episode, facts.skills_used)
 
 
 def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], change: _Change) -> None:

@@ -14,11 +14,11 @@ from app.episodes.storage import load_steps, store_steps
 from app.episodes.tasks import release_task
 from app.infra import jobs
 from app.infra.db.tables import Episode, Experience, HistoryEntry, ModelReading, Scratchpad
-from app.infra.job_types import RedactRun
+from app.infra.job_types import RedactLateSecrets
 from app.skill_format import Redactor
 from app.tasks.corpus import remember_task
 from app.tasks.corpus.task_vectors import offer_as_example
-from app.tasks.links.votes import link_run, places_of_votes, restore_votes
+from app.tasks.links.votes import cast_episode_votes, places_of_votes, restore_votes
 
 # An episode may get a new cookie at every step, so it keeps only this many of its first
 # fingerprints and this many of its latest.
@@ -56,7 +56,9 @@ def remember_secrets(
         everything = known | redactor.fingerprints
         redact_episode(session, episode, Redactor(episode.key, everything, only_echoes=True))
     if (is_long and not is_first_write) or _has_reports(session, episode):
-        jobs.enqueue(session, RedactRun(owner_id=episode.owner_id, key=episode.key), delay=1)
+        jobs.enqueue(
+            session, RedactLateSecrets(owner_id=episode.owner_id, key=episode.key), delay=1
+        )
 
 
 def keep_fingerprints(episode: Episode, redactor: Redactor) -> None:
@@ -100,7 +102,7 @@ def _replace_task(session: Session, episode: Episode, task: str) -> None:
     episode.task, episode.task_key = task, remember_task(session, namespace_id, task)
     moved = places_of_votes(session, namespace_id, [episode.id])
     release_task(session, namespace_id, replaced)
-    link_run(session, [episode])
+    cast_episode_votes(session, [episode])
     restore_votes(session, namespace_id, moved)
     if episode.success and episode.step_count and episode.task_key:
         offer_as_example(session, namespace_id, episode.task_key)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
 from app.episodes.draws import expect_no_outcome
-from app.episodes.ownership import claim, lock_run
+from app.episodes.ownership import claim, lock_episodes
 from app.episodes.skill_names import NamedSkills, find_used
 from app.episodes.skill_queries import ADD_TO_STORED_EPISODE
 from app.episodes.views import SkillInEpisode
@@ -61,10 +61,10 @@ def record_skills(
     if recorded == len(skills):
         return
     with registry.db.transaction() as session:
-        run = lock_run(session, caller, episode_id)
-        add_skills(session, caller, run, episode_id, skills, [contact])
+        same_id = lock_episodes(session, caller, episode_id)
+        add_skills(session, caller, same_id, episode_id, skills, [contact])
         if not expects_outcome:
-            expect_no_outcome(session, run)
+            expect_no_outcome(session, same_id)
 
 
 def record_versions(
@@ -88,7 +88,7 @@ def record_versions(
 def add_skills(
     session: Session,
     caller: Caller,
-    run: list[Episode],
+    same_id: list[Episode],
     episode_id: str,
     skills: Iterable[SkillKey],
     contacts: Collection[Contact],
@@ -102,7 +102,7 @@ def add_skills(
         with suppress(Forbidden):
             rows[skill_id] = common | {
                 "namespace_id": namespace_id,
-                "episode_id": claim(session, caller, run, namespace_id, episode_id).id,
+                "episode_id": claim(session, caller, same_id, namespace_id, episode_id).id,
                 "skill_id": skill_id,
                 "number": number,
                 "principal_id": caller.principal_id,
@@ -112,16 +112,16 @@ def add_skills(
 
 
 def add_used(
-    session: Session, caller: Caller, run: list[Episode], episode: Episode, names: Sequence[str]
+    session: Session, caller: Caller, same_id: list[Episode], episode: Episode, names: Sequence[str]
 ) -> None:
     found = find_used(session, caller, NamedSkills(names), episode.namespace_id)
     skills = [(namespace_id, skill_id, None) for namespace_id, skill_id in found]
-    add_skills(session, caller, run, episode.key, skills, ["used"], episode.started_at)
+    add_skills(session, caller, same_id, episode.key, skills, ["used"], episode.started_at)
 
 
-def backdate_uses(session: Session, run: Sequence[Episode], started_at: datetime) -> None:
+def backdate_uses(session: Session, same_id: Sequence[Episode], started_at: datetime) -> None:
     """Use that an agent named afterwards has no time of its own, so it takes the episode's."""
-    keys = [(episode.namespace_id, episode.id) for episode in run]
+    keys = [(episode.namespace_id, episode.id) for episode in same_id]
     session.execute(
         update(EpisodeSkill)
         .where(tuple_(EpisodeSkill.namespace_id, EpisodeSkill.episode_id).in_(keys))

@@ -29,6 +29,10 @@ class Job:
         dataclass(frozen=True, kw_only=True)(cls)
 
 
+class AdvanceCandidates(Job, name="tend_candidates"):
+    pass
+
+
 class AnalyseOutdated(Job, name="analyse_outdated"):
     pass
 
@@ -63,6 +67,10 @@ class JudgeTrial(Job, name="judge_trial", queue=URGENT_QUEUE):
     trial_id: int
 
 
+class MeasureHealth(Job, name="survey_library"):
+    namespace_id: int
+
+
 class RebuildLessons(Job, name="rebuild_lessons"):
     namespace_id: int
     skill_id: int
@@ -72,7 +80,7 @@ class RecheckVersions(Job, name="recheck_versions"):
     pass
 
 
-class RedactRun(Job, name="redact_run"):
+class RedactLateSecrets(Job, name="redact_run"):
     owner_id: int
     key: str
 
@@ -110,11 +118,3 @@ class RunVersionTests(Job, name="test_version", queue=TESTS_QUEUE):
     namespace_id: int
     skill_id: int
     number: int
-
-
-class SurveyLibrary(Job, name="survey_library"):
-    namespace_id: int
-
-
-class TendCandidates(Job, name="tend_candidates"):
-    pass

@@ -13,7 +13,7 @@ from app.skill_format.files import SKILL_MD, File, digest_of, in_order
 from app.skill_format.model import Granularity, Kind, Limits, Notice, Package
 from app.skill_format.names import slug_of_sentence, with_hash
 from app.skill_format.paths import check_paths, check_totals, is_junk, junk_notices, normalised
-from app.skill_format.permissions import unasked_in
+from app.skill_format.permissions import permissions_in
 from app.skill_format.skill_md import Naming, read_skill_md
 from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow, workflow_file
 from app.skill_format.yaml_reader import Value
@@ -175,7 +175,7 @@ def _assemble(
         original=None if skill.content == sent.content else sent.content,
         warnings=(*notices, *document.notices),
         digest=digest_of(served),
-        unasked=unasked_in(document, served),
+        permissions=permissions_in(document, served),
         has_tests=any(_PYTEST_FILE.fullmatch(file.path) for file in served),
         workflow=workflow,
     )

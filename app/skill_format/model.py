@@ -66,7 +66,7 @@ class Package:
     """The SKILL.md as it was sent, when the served one differs."""
     warnings: tuple[Notice, ...]
     digest: str
-    unasked: frozenset[str]
+    permissions: frozenset[str]
     """The skill's permissions: one hash for each thing that an agent would start without asking."""
     has_tests: bool
     workflow: Workflow | None

@@ -25,7 +25,7 @@ _MAX_TRACED_COMMANDS = 50
 _Command = tuple[str, str]
 
 
-def unasked_in(document: Document, files: Sequence[File]) -> frozenset[str]:
+def permissions_in(document: Document, files: Sequence[File]) -> frozenset[str]:
     bundle = Bundle(files)
     found = set()
     commands = {("shell", command) for command in _inline_commands(document.body)}

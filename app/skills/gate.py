@@ -28,7 +28,7 @@ class Circumstances:
     review: ReviewMode
     blocking_findings: int
     tests: TestsState
-    widens_unasked: bool
+    widens_permissions: bool
     author_is_trusted: bool
     refusal: Status | None
     is_proposal: bool
@@ -59,7 +59,7 @@ def reasons_to_hold(case: Circumstances) -> list[Message]:
             "tests_not_passed",
             f"It carries tests, and their state is {case.tests}.",
         ),
-        (case.widens_unasked, WIDENS_PERMISSIONS.code, WIDENS_PERMISSIONS.message),
+        (case.widens_permissions, WIDENS_PERMISSIONS.code, WIDENS_PERMISSIONS.message),
         (not case.author_is_trusted, NOT_MAINTAINER.code, NOT_MAINTAINER.message),
         (
             case.refusal is not None,

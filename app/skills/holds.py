@@ -43,7 +43,7 @@ def _if_refusal(status: ScalarSelect[Status]) -> ColumnElement[Status | None]:
 # A version widens unless the served one has all of its permissions. A served version that itself
 # awaits review does not count.
 WIDENS = and_(
-    func.jsonb_array_length(Version.unasked) > 0,
+    func.jsonb_array_length(Version.permissions) > 0,
     ~exists()
     .where(
         _OF_SAME_SKILL,
@@ -53,8 +53,8 @@ WIDENS = and_(
         # on the served one's permissions.
         (_Other.number < Version.number) | Version.unreviewed,
         ~_Other.unreviewed,
-        ~_Other.unasked.contains([UNREAD]),
-        _Other.unasked.contains(Version.unasked),
+        ~_Other.permissions.contains([UNREAD]),
+        _Other.permissions.contains(Version.permissions),
     )
     .correlate(Version),
 )
@@ -104,7 +104,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
                 review=review,
                 blocking_findings=sum(finding["blocking"] for finding in version.findings),
                 tests=version.tests_state,
-                widens_unasked=widens,
+                widens_permissions=widens,
                 # Trust depends on the role of the token that published, so it is not judged again.
                 author_is_trusted=NOT_MAINTAINER.code not in on_record,
                 refusal=refusal,

@@ -110,7 +110,8 @@ def _store(session: Session, caller: Caller, draft: Draft, base_version: int | N
         holds=holds,
         similar=advice_for(session, draft.namespace.name, version) if sees_advice else [],
         tests=TestsView(state=version.tests_state),
-        adds_hooks_or_servers=WIDENS_PERMISSIONS in holds and has_hooks_or_servers(version.unasked),
+        adds_hooks_or_servers=WIDENS_PERMISSIONS in holds
+        and has_hooks_or_servers(version.permissions),
     )
 
 
@@ -135,7 +136,7 @@ def _add_version(
         kind=package.kind,
         granularity=package.granularity,
         original_sha256=original_sha256(package),
-        unasked=sorted(package.unasked),
+        permissions=sorted(package.permissions),
         warnings=[warning.model_dump() for warning in warnings],
         findings=[asdict(finding) for finding in draft.findings],
         similar=draft.similar,

@@ -45,7 +45,7 @@ def purge_version(
     delete_files(session, version.key)
     version.description = ""
     version.title = version.full_description = version.original_sha256 = None
-    version.warnings, version.findings, version.similar, version.unasked = [], [], [], []
+    version.warnings, version.findings, version.similar, version.permissions = [], [], [], []
     version.origin = version.origin and version.origin | {"reasons": []}
 
 

@@ -8,7 +8,7 @@ from app.infra.registry import Registry
 from app.skill_format import SKILL_MD
 from app.skill_format.agent_files import may_be_loaded
 from app.skill_format.frontmatter import read_document
-from app.skill_format.permissions import unasked_in
+from app.skill_format.permissions import permissions_in
 from app.skills.descendants import descendants_of
 from app.skills.holds import UNREAD
 from app.skills.lookup import lock_skills
@@ -17,7 +17,7 @@ from app.skills.storage import load_files
 
 # Stored frontmatter has passed the operator's limit already.
 _ANY_NESTING = 10_000
-_IS_UNREAD = Version.unasked.contains([UNREAD])
+_IS_UNREAD = Version.permissions.contains([UNREAD])
 
 
 def recheck_versions(registry: Registry) -> None:
@@ -42,9 +42,9 @@ def _read_permissions(session: Session, version: Version) -> None:
     files = load_files(session, version.key)
     skill_md = next(file for file in files if file.path == SKILL_MD)
     document = read_document(skill_md.content, _ANY_NESTING)
-    permissions = unasked_in(document, files)
-    version.unasked = sorted(permissions)
+    permissions = permissions_in(document, files)
+    version.permissions = sorted(permissions)
     if (version.status_before_quarantine or version.status) in ("approved", "yanked"):
         # The earlier gate ignored agents' own files, so nobody was shown what those start.
-        shown = unasked_in(document, [file for file in files if not may_be_loaded(file.path)])
+        shown = permissions_in(document, [file for file in files if not may_be_loaded(file.path)])
         version.unreviewed |= permissions != shown

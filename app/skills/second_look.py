@@ -20,7 +20,7 @@ def flag_unvouched(session: Session, skill: Skill) -> None:
     other = aliased(Version)
     is_vouched_for = exists().where(
         (other.namespace_id == Version.namespace_id) & (other.skill_id == Version.skill_id),
-        other.unasked.contains(Version.unasked),
+        other.permissions.contains(Version.permissions),
         or_(other.number == Version.number, other.status.in_(_APPROVED)),
         and_(Review.namespace_id == other.namespace_id, Review.skill_id == other.skill_id),
         and_(Review.number == other.number, Review.decision == "approve"),
@@ -29,7 +29,7 @@ def flag_unvouched(session: Session, skill: Skill) -> None:
     unvouched = select(Version).where(
         versions_of(skill),
         func.coalesce(Version.status_before_quarantine, Version.status).in_(_APPROVED),
-        func.jsonb_array_length(Version.unasked) > 0,
+        func.jsonb_array_length(Version.permissions) > 0,
         ~is_vouched_for,
     )
     for version in session.scalars(unvouched).all():

@@ -55,7 +55,7 @@ def _hold_candidates(session: Session, skill: Skill, approved: dict[int, Rollout
     for number in [number for number in approved if number > incumbent]:
         version = session.get_one(Version, (skill.namespace_id, skill.id, number))
         base = session.get(Version, (skill.namespace_id, skill.id, incumbent))
-        widens = not set(version.unasked).issubset(base.unasked if base else ())
+        widens = not set(version.permissions).issubset(base.permissions if base else ())
         if not widens or WIDENS_PERMISSIONS.code in held_for(version):
             continue
         del approved[number]

@@ -8,12 +8,13 @@ from app.access.idempotency import forget_old_keys
 from app.episodes.deletion import expire_episodes
 from app.evidence.experience.embedding import embed_lessons
 from app.evidence.experience.jobs import rebuild_from_log
-from app.evidence.health.read import survey_library
-from app.evidence.trials.deadlines import sweep_trials, tend_candidates
+from app.evidence.health.read import store_health
+from app.evidence.trials.deadlines import advance_candidates, sweep_trials
 from app.evidence.trials.judging import judge_trial
 from app.evidence.trials.ranking_boost import refresh_standing
 from app.evidence.utility.jobs import refresh_after_model_change, refresh_utility
 from app.infra.job_types import (
+    AdvanceCandidates,
     AnalyseOutdated,
     ConsolidateLinks,
     DeliverWebhook,
@@ -23,9 +24,10 @@ from app.infra.job_types import (
     InduceOnline,
     Job,
     JudgeTrial,
+    MeasureHealth,
     RebuildLessons,
     RecheckVersions,
-    RedactRun,
+    RedactLateSecrets,
     RedactStored,
     RefreshStanding,
     RefreshUtility,
@@ -33,8 +35,6 @@ from app.infra.job_types import (
     RunInduction,
     RunUnpublishedTests,
     RunVersionTests,
-    SurveyLibrary,
-    TendCandidates,
 )
 from app.infra.jobs import reclaim_tests
 from app.infra.registry import Registry
@@ -55,7 +55,7 @@ from app.skills.test_runs.versions import end_abandoned_tests, run_version_tests
 from app.skills.webhooks.delivery import deliver_webhook
 from app.tasks.corpus.task_vectors import catch_up, index_examples
 from app.tasks.links.consolidation import consolidate_links, sweep_vectors
-from app.worker.redact_stored import redact_run, redact_stored
+from app.worker.redact_stored import redact_late_secrets, redact_stored
 
 Fields = ParamSpec("Fields")
 Handled = tuple[type[Job], Callable[..., None]]
@@ -83,7 +83,7 @@ def _embed_missing(registry: Registry) -> None:
 
 
 def _survey_library(registry: Registry, *, namespace_id: int) -> None:
-    survey_library(registry, namespace_id, unanswered_by_namespace)
+    store_health(registry, namespace_id, unanswered_by_namespace)
 
 
 def _reclaim_tests(registry: Registry) -> None:
@@ -108,13 +108,13 @@ JOBS = dict(
         _Job(IndexExamples).run_by(index_examples),
         _Job(JudgeTrial).run_by(judge_trial),
         _Job(RefreshStanding).run_by(refresh_standing),
-        _Job(TendCandidates).run_by(tend_candidates),
+        _Job(AdvanceCandidates).run_by(advance_candidates),
         _Job(RunCuration).run_by(run_curation),
         _Job(DeliverWebhook).run_by(deliver_webhook),
-        _Job(SurveyLibrary).run_by(_survey_library),
+        _Job(MeasureHealth).run_by(_survey_library),
         _Job(RebuildLessons).run_by(rebuild_from_log),
         _Job(RecheckVersions).run_by(recheck_versions),
-        _Job(RedactRun).run_by(redact_run),
+        _Job(RedactLateSecrets).run_by(redact_late_secrets),
         _Job(RedactStored).run_by(redact_stored),
     ]
 )

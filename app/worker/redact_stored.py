@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row, select, tuple_, update
 from sqlalchemy.orm import InstrumentedAttribute
 
-from app.episodes.ownership import lock_run_of
+from app.episodes.ownership import lock_episode_id
 from app.episodes.secrets import keep_fingerprints, redact_episode, redactor_of
 from app.episodes.tasks import release_task
 from app.evidence.experience.redaction import redact_reports
@@ -36,10 +36,10 @@ def redact_stored(registry: Registry, *, stage: int = 0, after: Sequence[int] = 
             jobs.enqueue(session, RedactStored(stage=stage + 1))
 
 
-def redact_run(registry: Registry, *, owner_id: int, key: str) -> None:
+def redact_late_secrets(registry: Registry, *, owner_id: int, key: str) -> None:
     """Take an episode's secrets out of what it stored and reported before they were known."""
     with registry.db.transaction() as session:
-        lock_run_of(session, owner_id, key)
+        lock_episode_id(session, owner_id, key)
         same_id = session.scalars(select(Episode).filter_by(owner_id=owner_id, key=key)).all()
         for episode in same_id:
             redact_episode(session, episode, redactor_of(key, same_id, only_echoes=True))
@@ -54,7 +54,7 @@ def _episodes(registry: Registry, rows: Rows) -> None:
         this = select(Episode).filter_by(namespace_id=namespace_id, id=episode_id)
         with registry.db.transaction() as session:
             if found := session.scalar(this):
-                lock_run_of(session, found.owner_id, found.key)
+                lock_episode_id(session, found.owner_id, found.key)
             # It may have been written to, or deleted, while the lock was awaited.
             if episode := session.scalar(this.execution_options(populate_existing=True)):
                 redactor = redactor_of(episode.key, [episode])

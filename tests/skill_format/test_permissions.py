@@ -11,9 +11,11 @@ FILES = {
 }
 
 
-def unasked(extra="", body="", **changed):
+def permissions(extra="", body="", **changed):
     files = {**FILES, **{path: "changed" for path in FILES if any(key in path for key in changed)}}
-    return from_archive(zipped(("SKILL.md", skill(extra) + body), *files.items()), LIMITS).unasked
+    return from_archive(
+        zipped(("SKILL.md", skill(extra) + body), *files.items()), LIMITS
+    ).permissions
 
 
 def hooks(*commands, matcher="Bash"):
@@ -22,26 +24,26 @@ def hooks(*commands, matcher="Bash"):
 
 
 def test_prose_runs_nothing():
-    assert unasked(body="Errors such as `#REF!` and `#DIV/0!` are bad!`x`") == frozenset()
+    assert permissions(body="Errors such as `#REF!` and `#DIV/0!` are bad!`x`") == frozenset()
 
 
 def test_tools_count_one_each_however_they_are_written():
-    two = unasked("allowed-tools: Read Bash(git add:*)\n")
+    two = permissions("allowed-tools: Read Bash(git add:*)\n")
     assert len(two) == 2
-    assert unasked("allowed-tools: Bash(git add:*), Read\n") == two
-    assert unasked("allowed-tools:\n  - Bash(git add:*)\n  - Read\n") == two
-    assert unasked("allowed-tools: Read\n") < two
-    assert not unasked("allowed-tools: Read Bash(git:*)\n") <= two
+    assert permissions("allowed-tools: Bash(git add:*), Read\n") == two
+    assert permissions("allowed-tools:\n  - Bash(git add:*)\n  - Read\n") == two
+    assert permissions("allowed-tools: Read\n") < two
+    assert not permissions("allowed-tools: Read Bash(git:*)\n") <= two
 
 
 def test_a_hook_counts_with_its_matcher():
-    assert unasked(hooks("ls")) < unasked(hooks("pwd", "ls"))
-    assert not unasked(hooks("ls", matcher="Edit")) <= unasked(hooks("ls"))
+    assert permissions(hooks("ls")) < permissions(hooks("pwd", "ls"))
+    assert not permissions(hooks("ls", matcher="Edit")) <= permissions(hooks("ls"))
 
 
 def test_inline_commands():
-    assert len(unasked(body="Status: !`git status`\n\n```!\ndate\n```\n")) == 2
-    assert unasked(body="!`ls`") != unasked(body="!`ls -R`")
+    assert len(permissions(body="Status: !`git status`\n\n```!\ndate\n```\n")) == 2
+    assert permissions(body="!`ls`") != permissions(body="!`ls -R`")
 
 
 @pytest.mark.parametrize(
@@ -52,12 +54,12 @@ def test_inline_commands():
     ],
 )
 def test_a_command_changes_with_the_files_that_it_runs(runner):
-    assert unasked(**runner, check=True) != unasked(**runner)
-    assert unasked(**runner, helper=True) != unasked(**runner)
-    assert unasked(**runner, other=True, guide=True) == unasked(**runner)
+    assert permissions(**runner, check=True) != permissions(**runner)
+    assert permissions(**runner, helper=True) != permissions(**runner)
+    assert permissions(**runner, other=True, guide=True) == permissions(**runner)
 
 
 def test_a_command_that_names_no_one_file_depends_on_the_folder():
     body = "!`for f in scripts/*; do python $f; done`"
-    assert unasked(body=body, other=True) != unasked(body=body)
-    assert unasked(body="!`git status`", other=True) == unasked(body="!`git status`")
+    assert permissions(body=body, other=True) != permissions(body=body)
+    assert permissions(body="!`git status`", other=True) == permissions(body="!`git status`")

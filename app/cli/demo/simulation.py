@@ -14,7 +14,7 @@ from app.evidence.trials.policy import WITHHOLD_UNPROVEN
 from app.infra import jobs
 from app.infra.db.tables import NO_SKILL, Draw
 from app.infra.job_tables import JOBS, status_literal
-from app.infra.job_types import SurveyLibrary
+from app.infra.job_types import MeasureHealth
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
 
@@ -63,6 +63,6 @@ def simulate_failed_job(registry: Registry, namespace_id: int) -> None:
     """Queues a real job and marks it as failed, so that retrying it in the console succeeds."""
     newest = update(JOBS).where(JOBS.c.id == func.currval("procrastinate_jobs_id_seq"))
     with registry.db.transaction() as session:
-        jobs.enqueue(session, SurveyLibrary(namespace_id=namespace_id))
+        jobs.enqueue(session, MeasureHealth(namespace_id=namespace_id))
         for status in ("doing", "failed"):
             session.execute(newest.values(status=status_literal(status), attempts=10))

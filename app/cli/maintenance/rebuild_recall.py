@@ -19,7 +19,7 @@ def index_episode_again(registry: Registry, key: tuple[int, int]) -> None:
     """This is one transaction, so the episode's steps are never missing from recall."""
     with registry.db.transaction() as session:
         if episode := session.get(Episode, key):
-            # The lock of `lock_run`, which writers of steps hold.
+            # The lock of `lock_episodes`, which writers of steps hold.
             lock = func.pg_advisory_xact_lock(episode.owner_id, func.hashtext(episode.key))
             session.execute(select(lock))
             if current := session.get(Episode, key, populate_existing=True):

@@ -7,7 +7,7 @@ from sqlalchemy import case, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
-from app.episodes.ownership import EpisodeId, claim, lock_run
+from app.episodes.ownership import EpisodeId, claim, lock_episodes
 from app.episodes.redaction import scrub
 from app.episodes.secrets import find_redactor
 from app.episodes.skills import Contact, add_skills
@@ -95,7 +95,7 @@ def _append(
     skill = follow_merge(session, skill, number)
     path = SkillPath(path.namespace, skill.name)
     if report.episode is not None:
-        same_id = lock_run(session, caller, report.episode)
+        same_id = lock_episodes(session, caller, report.episode)
         episode = claim(session, caller, same_id, namespace.id, report.episode)
         number = number or _drawn_version(session, episode, skill)
         model = model or next((part.model for part in same_id if part.model), None)

@@ -15,10 +15,10 @@ def sweep_trials(registry: Registry) -> None:
     with registry.db.transaction() as session:
         for namespace_id, trial_id in _close_silent_draws(session) | _trials_out_of_budget(session):
             jobs.enqueue(session, JudgeTrial(namespace_id=namespace_id, trial_id=trial_id), delay=1)
-    tend_candidates(registry)
+    advance_candidates(registry)
 
 
-def tend_candidates(registry: Registry) -> None:
+def advance_candidates(registry: Registry) -> None:
     """Starts a trial for each waiting candidate, or settles the candidate if no trial can run."""
     with registry.db.read() as session:
         waiting = session.execute(

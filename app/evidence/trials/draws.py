@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller
 from app.episodes.draws import expect_no_outcome
-from app.episodes.ownership import claim, lock_run
+from app.episodes.ownership import claim, lock_episodes
 from app.episodes.skills import add_skills
 from app.errors import Conflict
 from app.evidence.trials.lookup import ensure_trial, versions_on_trial
@@ -58,13 +58,13 @@ def assign(
         ).all()
         if not on_trial:
             return {}
-        run = lock_run(session, caller, episode_id)
+        same_id = lock_episodes(session, caller, episode_id)
         numbers = {}
         for namespace, skill in on_trial:
-            episode = claim(session, caller, run, namespace.id, episode_id)
+            episode = claim(session, caller, same_id, namespace.id, episode_id)
             if not expects_outcome:
-                expect_no_outcome(session, run)
-            numbers[skill.id] = _drawn_number(session, namespace, skill, episode, run)
+                expect_no_outcome(session, same_id)
+            numbers[skill.id] = _drawn_number(session, namespace, skill, episode, same_id)
 
         changes: dict[VersionKey, Version | None] = {}
         for key in served:
@@ -77,7 +77,7 @@ def assign(
                 if other.status == "approved":
                     changes[key] = other
         withheld = [(*key[:2], None) for key, stand_in in changes.items() if stand_in is None]
-        add_skills(session, caller, run, episode_id, withheld, ["withheld"])
+        add_skills(session, caller, same_id, episode_id, withheld, ["withheld"])
         return changes
 
 
@@ -121,7 +121,7 @@ def version_for_episode(
 
 
 def _drawn_number(
-    session: Session, namespace: Namespace, skill: Skill, episode: Episode, run: list[Episode]
+    session: Session, namespace: Namespace, skill: Skill, episode: Episode, same_id: list[Episode]
 ) -> int | None:
     """A version's number or NO_SKILL; None if the episode takes part in no trial of the skill."""
     if skill.id in (episode.installed_skill_ids or ()):
@@ -133,7 +133,7 @@ def _drawn_number(
 
     # An episode with no task was only created to hold draws in this namespace. Its outcome comes
     # from the episode with the same id in another namespace.
-    reporting = run if episode.is_stub else [episode]
+    reporting = same_id if episode.is_stub else [episode]
     pair = versions_on_trial(skill)
     if pair is None or any(part.success is not None for part in reporting):
         return None

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sqlalchemy import any_, exists, func
 
 from app.access import Caller
-from app.episodes.ownership import claim, lock_run
+from app.episodes.ownership import claim, lock_episodes
 from app.episodes.skill_names import NamedSkills, ever_served
 from app.errors import Forbidden
 from app.infra.db.tables import Episode, Namespace, Skill
@@ -37,10 +37,10 @@ def declare_installed(
     if not by_namespace:
         return
     with registry.db.transaction() as session:
-        run = lock_run(session, caller, episode_id)
+        same_id = lock_episodes(session, caller, episode_id)
         for namespace_id, skill_ids in sorted(by_namespace.items()):
             # If the id is another principal's there, a draw in that namespace says so.
             with suppress(Forbidden):
-                episode = claim(session, caller, run, namespace_id, episode_id)
+                episode = claim(session, caller, same_id, namespace_id, episode_id)
                 known = episode.installed_skill_ids or []
                 episode.installed_skill_ids = sorted(skill_ids.union(known))

@@ -11,7 +11,7 @@ from sqlalchemy import exc, select
 from app.access import Caller
 from app.access.operator import act_as
 from app.errors import Conflict, SkillyardError
-from app.infra.db.tables import CurationRun, Namespace, Principal, RunState, Skill
+from app.infra.db.tables import CurationRound, Namespace, Principal, RunState, Skill
 from app.infra.registry import Registry
 from app.learning.curation.manage import queue_curation
 from app.learning.curation.merging.find import suggest_merges
@@ -37,7 +37,7 @@ def curate_daily(registry: Registry) -> None:
 
 def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
     with registry.db.read() as session:
-        run = session.get_one(CurationRun, (namespace_id, run_id))
+        run = session.get_one(CurationRound, (namespace_id, run_id))
         namespace = session.get_one(Namespace, namespace_id)
         name = session.get_one(Principal, run.principal_id).name
     if run.state != "queued":
@@ -58,7 +58,7 @@ def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
         log.exception("A curation run failed.")
         state, result = "failed", {"detail": "The server failed. Its log has the cause."}
     with registry.db.transaction() as session:
-        run = session.get_one(CurationRun, (namespace_id, run_id))
+        run = session.get_one(CurationRound, (namespace_id, run_id))
         run.state, run.result, run.finished_at = state, result, datetime.now(UTC)
 
 
@@ -87,7 +87,7 @@ def _curate(registry: Registry, namespace: Namespace) -> dict[str, Any]:
 
 
 def _revise(
-    registry: Registry, caller: Caller, namespace: Namespace, run: CurationRun
+    registry: Registry, caller: Caller, namespace: Namespace, run: CurationRound
 ) -> dict[str, Any]:
     with registry.db.read() as session:
         source = session.get(Skill, (namespace.id, run.source_id)) if run.source_id else None

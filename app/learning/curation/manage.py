@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.access import Caller, find_namespace, within_reach, write
 from app.errors import NotFound
 from app.infra import jobs
-from app.infra.db.tables import CurationRun, Namespace, RunMethod, RunState
+from app.infra.db.tables import CurationRound, Namespace, RunMethod, RunState
 from app.infra.job_types import RunCuration
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
@@ -57,7 +57,7 @@ def start_refinement(
     """A refinement can occupy a worker for minutes, so asking again returns the one that waits."""
     skill = find_skill(session, caller, path, "agent", lock=True)
     require_maintainer(session, caller, skill)
-    waiting = select(CurationRun).filter_by(
+    waiting = select(CurationRound).filter_by(
         namespace_id=skill.namespace_id,
         skill_id=skill.id,
         principal_id=caller.principal_id,
@@ -70,15 +70,15 @@ def start_refinement(
     return _view(path.namespace, run)
 
 
-def get_run(registry: Registry, caller: Caller, run_id: int) -> RunView:
+def get_round(registry: Registry, caller: Caller, run_id: int) -> RunView:
     with registry.db.read() as session:
         row = session.execute(
-            select(Namespace.name, CurationRun)
-            .join(CurationRun)
-            .where(CurationRun.id == run_id, within_reach(session, caller, Namespace.id, None))
+            select(Namespace.name, CurationRound)
+            .join(CurationRound)
+            .where(CurationRound.id == run_id, within_reach(session, caller, Namespace.id, None))
         ).first()
     if row is None or not (
-        caller.has_role("reviewer") or row.CurationRun.principal_id == caller.principal_id
+        caller.has_role("reviewer") or row.CurationRound.principal_id == caller.principal_id
     ):
         raise NotFound("curation_not_found", "No curation that you can read has this id.")
     return _view(*row)
@@ -91,8 +91,8 @@ def queue_curation(
     method: RunMethod,
     skill_id: int | None = None,
     source_id: int | None = None,
-) -> CurationRun:
-    run = CurationRun(
+) -> CurationRound:
+    run = CurationRound(
         namespace_id=namespace_id,
         method=method,
         skill_id=skill_id,
@@ -106,7 +106,7 @@ def queue_curation(
     return run
 
 
-def _view(namespace: str, run: CurationRun) -> RunView:
+def _view(namespace: str, run: CurationRound) -> RunView:
     fields: dict[str, Any] = {
         name: getattr(run, name) for name in ("id", "method", "state", "created_at", "finished_at")
     }

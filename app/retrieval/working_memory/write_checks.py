@@ -7,7 +7,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
-from app.episodes.ownership import lock_run, not_yours
+from app.episodes.ownership import lock_episodes, not_yours
 from app.episodes.views import EpisodePath
 from app.errors import Conflict, NotFound
 from app.infra.db.tables import Episode
@@ -21,7 +21,7 @@ def own_episode(session: Session, caller: Caller, path: EpisodePath) -> Episode:
     It is locked, so it cannot be handed over during the transaction.
     """
     namespace = find_namespace(session, caller, path.namespace, "agent")
-    for episode in lock_run(session, caller, path.id):
+    for episode in lock_episodes(session, caller, path.id):
         if episode.namespace_id == namespace.id and episode.task is not None:
             return episode
     is_anothers = exists().where(

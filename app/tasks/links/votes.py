@@ -42,7 +42,7 @@ def unlink_reports(session: Session, skill: Skill, ids: Sequence[int]) -> None:
     restore_votes(session, skill.namespace_id, lost.all())
 
 
-def link_run(session: Session, episodes: Sequence[Episode]) -> None:
+def cast_episode_votes(session: Session, episodes: Sequence[Episode]) -> None:
     """Cast the votes of the episodes' reports, which may have waited for a task or an outcome."""
     for episode in episodes:
         _cast(session, queries.CAST_FOR_EPISODE, episode.namespace_id, episode=episode.key)

@@ -27,7 +27,7 @@ def start_curation(registry: CurrentRegistry, caller: CurrentCaller, body: NewCu
 @router.get("/curations/{id}")
 def get_curation(registry: CurrentRegistry, caller: CurrentCaller, id: IdInPath) -> RunView:
     """The state of a curation or a refinement."""
-    return manage.get_run(registry, caller, id)
+    return manage.get_round(registry, caller, id)
 
 
 @router.get("/proposals")

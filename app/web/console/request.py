@@ -37,7 +37,7 @@ def sign(secret: str, text: str) -> str:
 
 
 @dataclass
-class Visit:
+class ConsoleRequest:
     request: Request
     registry: Registry
     form: ImmutableMultiDict[str, str] = field(default_factory=ImmutableMultiDict)
@@ -111,7 +111,7 @@ class Visit:
 
     def page(self, template: str, *, status: int = 200, **context: object) -> Response:
         notice = self._notice()
-        response = HTMLResponse(render(template, visit=self, notice=notice, **context), status)
+        response = HTMLResponse(render(template, console=self, notice=notice, **context), status)
         if notice:
             self.set_cookie(response, NOTICE_COOKIE, "", 0)
         return response

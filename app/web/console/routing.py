@@ -19,7 +19,7 @@ from app.errors import Forbidden, Invalid, SkillyardError, TooLarge, Unauthentic
 from app.settings import KIB
 from app.skills.lookup import SkillPath
 from app.text import clean_text
-from app.web.console.request import SESSION_COOKIE, Visit, is_signed
+from app.web.console.request import SESSION_COOKIE, ConsoleRequest, is_signed
 from app.web.http.bodies import BodyLimit, read_body
 from app.web.http.error_replies import explain
 from app.wire import MAX_INT32
@@ -45,11 +45,11 @@ _HEADERS = {
 class OpenRoute(APIRoute):
     """A page that needs no session."""
 
-    async def admit(self, visit: Visit) -> None:
-        if visit.request.method != "POST":
+    async def admit(self, console: ConsoleRequest) -> None:
+        if console.request.method != "POST":
             return
         try:
-            visit.form = await _read_form(visit, _MAX_OPEN_FORM_BYTES)
+            console.form = await _read_form(console, _MAX_OPEN_FORM_BYTES)
         except TooLarge:
             # The usual message names a setting, but no setting raises this limit.
             raise TooLarge(
@@ -61,12 +61,12 @@ class OpenRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            visit = request.state.visit = Visit(request, request.app.state.registry)
+            console = request.state.console = ConsoleRequest(request, request.app.state.registry)
             try:
-                await self.admit(visit)
+                await self.admit(console)
                 response = await handle(request)
             except Exception as error:
-                response = _error_page(visit, explain(error))
+                response = _error_page(console, explain(error))
             for name, value in _HEADERS.items():
                 response.headers.setdefault(name, value)
             return response
@@ -75,36 +75,36 @@ class OpenRoute(APIRoute):
 
 
 class SignedInRoute(OpenRoute):
-    async def admit(self, visit: Visit) -> None:
+    async def admit(self, console: ConsoleRequest) -> None:
         try:
-            request, secret = visit.request, session_secret(visit)
-            caller = await run_in_threadpool(resume_session, visit.registry, secret)
+            request, secret = console.request, session_secret(console)
+            caller = await run_in_threadpool(resume_session, console.registry, secret)
         except Exception:
             # Read the form anyway if it is short, so that the error page can link back and show the
             # comment that was typed.
             with suppress(TooLarge):
-                await super().admit(visit)
+                await super().admit(console)
             raise
-        visit.signed_in = request.state.caller = caller
+        console.signed_in = request.state.caller = caller
         if request.method == "POST":
-            visit.form = await _read_form(visit, visit.registry.settings.max_request_bytes)
-            check_csrf(visit, secret)
-            visit.signed_in = replace(caller, request_key=_request_key(visit))
+            console.form = await _read_form(console, console.registry.settings.max_request_bytes)
+            check_csrf(console, secret)
+            console.signed_in = replace(caller, request_key=_request_key(console))
 
 
 def console_router(route_class: type[APIRoute] = SignedInRoute) -> APIRouter:
     return APIRouter(prefix="/console", route_class=route_class, include_in_schema=False)
 
 
-def session_secret(visit: Visit) -> str:
-    if secret := visit.request.cookies.get(SESSION_COOKIE):
+def session_secret(console: ConsoleRequest) -> str:
+    if secret := console.request.cookies.get(SESSION_COOKIE):
         return secret
     raise Unauthenticated("sign_in_required", "Sign in first.")
 
 
-def check_csrf(visit: Visit, secret: str | None) -> None:
-    is_foreign = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    if is_foreign or not secret or not is_signed(secret, "csrf", visit.form.get("csrf", "")):
+def check_csrf(console: ConsoleRequest, secret: str | None) -> None:
+    is_foreign = console.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    if is_foreign or not secret or not is_signed(secret, "csrf", console.form.get("csrf", "")):
         raise Forbidden(
             "form_not_ours",
             "This form is out of date, or came from another site. Nothing was changed. "
@@ -112,9 +112,9 @@ def check_csrf(visit: Visit, secret: str | None) -> None:
         )
 
 
-async def _read_form(visit: Visit, max_bytes: int) -> ImmutableMultiDict[str, str]:
+async def _read_form(console: ConsoleRequest, max_bytes: int) -> ImmutableMultiDict[str, str]:
     limit = BodyLimit(max_bytes, "SKILLYARD_MAX_REQUEST_BYTES")
-    body = (await read_body(visit.request, limit)).decode(errors="replace")
+    body = (await read_body(console.request, limit)).decode(errors="replace")
     try:
         fields = parse_qsl(body, max_num_fields=_MAX_FIELDS)
     except ValueError:
@@ -124,41 +124,41 @@ async def _read_form(visit: Visit, max_bytes: int) -> ImmutableMultiDict[str, st
     )
 
 
-def _request_key(visit: Visit) -> RequestKey | None:
-    if "nonce" not in visit.form:
+def _request_key(console: ConsoleRequest) -> RequestKey | None:
+    if "nonce" not in console.form:
         return None
-    digest = hashlib.sha256(ascii((visit.path, visit.form.multi_items())).encode())
+    digest = hashlib.sha256(ascii((console.path, console.form.multi_items())).encode())
     return RequestKey(f"console-{digest.hexdigest()}", digest.digest())
 
 
-def _error_page(visit: Visit, error: SkillyardError) -> Response:
+def _error_page(console: ConsoleRequest, error: SkillyardError) -> Response:
     if isinstance(error, Unauthenticated):
-        wanted = visit.address if visit.request.method == "GET" else visit.came_from
+        wanted = console.address if console.request.method == "GET" else console.came_from
         query = {} if wanted == "/" else {"back": wanted}
         if error.code != "sign_in_required":
             query["reason"] = error.code
-        response = visit.redirect(f"/sign-in?{urlencode(query)}".rstrip("?"))
+        response = console.redirect(f"/sign-in?{urlencode(query)}".rstrip("?"))
         # A form posted from another site arrives without the cookie. Clearing the cookie then would
         # let that site sign users out.
-        if SESSION_COOKIE in visit.request.cookies:
-            visit.set_cookie(response, SESSION_COOKIE, "", 0)
+        if SESSION_COOKIE in console.request.cookies:
+            console.set_cookie(response, SESSION_COOKIE, "", 0)
         return response
-    response = visit.page("error.html", status=error.status, error=error)
+    response = console.page("error.html", status=error.status, error=error)
     if error.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         response.headers["Retry-After"] = str(error.extra.get("retry_after", 1))
     return response
 
 
 # Both are async so that FastAPI does not spend a thread on them.
-async def _visit(request: Request) -> Visit:
-    return cast(Visit, request.state.visit)
+async def _console_request(request: Request) -> ConsoleRequest:
+    return cast(ConsoleRequest, request.state.console)
 
 
 async def _skill(namespace: str, name: str) -> SkillPath:
     return SkillPath(namespace, name)
 
 
-CurrentVisit = Annotated[Visit, Depends(_visit)]
+CurrentRequest = Annotated[ConsoleRequest, Depends(_console_request)]
 SkillInPath = Annotated[SkillPath, Depends(_skill)]
 NumberInPath = Annotated[int, Path(ge=1, le=MAX_INT32)]
 IdInPath = Annotated[int, Path(ge=1, lt=2**63)]

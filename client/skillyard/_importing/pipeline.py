@@ -61,7 +61,7 @@ class Import:
     async def run(self) -> None:
         """The report is filled in as items are sent, so it is valid after an exception too."""
         started = time.monotonic()
-        self._survey()
+        self._count_items()
         self._journal = await self._open_journal()
         finished = False
         try:
@@ -75,7 +75,7 @@ class Import:
             self._journal.close(finished=finished)
             self._report.seconds = time.monotonic() - started
 
-    def _survey(self) -> None:
+    def _count_items(self) -> None:
         """Read everything once, which also finds a damaged file before anything is sent."""
         names: Counter[Name] = Counter()
         for item in self._sources:

@@ -10,10 +10,10 @@ from app.infra.db.tables.access import (
     Token,
 )
 from app.infra.db.tables.base import Base
-from app.infra.db.tables.console import ConsoleSession, StoredSurvey
+from app.infra.db.tables.console import ConsoleSession, StoredHealth
 from app.infra.db.tables.curation import (
     BriefClaim,
-    CurationRun,
+    CurationRound,
     Proposal,
     ProposalKind,
     ProposalStatus,
@@ -90,7 +90,7 @@ __all__ = [
     "Blob",
     "BriefClaim",
     "ConsoleSession",
-    "CurationRun",
+    "CurationRound",
     "DescriptionVector",
     "DismissedSimilar",
     "Draw",
@@ -139,7 +139,7 @@ __all__ = [
     "Speaker",
     "Standing",
     "Status",
-    "StoredSurvey",
+    "StoredHealth",
     "Task",
     "TaskUse",
     "TaskVector",

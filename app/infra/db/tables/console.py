@@ -19,8 +19,8 @@ class ConsoleSession(Base):
     expires_at: Mapped[datetime] = mapped_column(index=True)
 
 
-class StoredSurvey(Base):
-    """The last survey of a large library. It holds names, keys and figures, and no text."""
+class StoredHealth(Base):
+    """A large library's latest health figures. They hold names, keys and numbers, and no text."""
 
     __tablename__ = "surveys"
 

@@ -54,7 +54,7 @@ class BriefClaim(Base):
     expires_at: Mapped[datetime]
 
 
-class CurationRun(Base):
+class CurationRound(Base):
     """A curation round, or one refinement or merge of a skill, with its result."""
 
     __tablename__ = "curation_runs"

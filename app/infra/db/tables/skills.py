@@ -129,8 +129,9 @@ class Version(Base):
     granularity: Mapped[Granularity | None]
     # The blob of the SKILL.md as it was sent, when the served one is a repair.
     original_sha256: Mapped[str | None]
-    # Hashes of what an agent would run unasked, to see whether the next version widens it.
-    unasked: Mapped[list[str]]
+    # One hash for each thing that the skill can start without asking. A version that adds a hash
+    # waits for review.
+    permissions: Mapped[list[str]] = mapped_column("unasked")
     warnings: Mapped[list[dict[str, Any]]]
     findings: Mapped[list[dict[str, Any]]]
     similar: Mapped[list[dict[str, Any]]]

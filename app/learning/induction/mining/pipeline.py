@@ -16,7 +16,7 @@ from app.learning.induction.mining.shapes import Shape, Trace
 from app.learning.induction.mining.tasks import find_tasks
 from app.learning.induction.mining.titles import find_titles
 from app.learning.induction.mining.topics import Topics
-from app.learning.induction.mining.tracing import trace_runs
+from app.learning.induction.mining.tracing import trace_episodes
 from app.learning.induction.mining.variable_names import name_variables
 from app.learning.induction.mining.wording import phrase_of
 from app.learning.induction.mining.words import content_words, has_digit, name_words, slug
@@ -41,7 +41,7 @@ def induce_library(
 ) -> list[SkillDraft]:
     """Workflows, the most useful first but each after those that it calls; then rules."""
     tasks = find_tasks(episodes)
-    traces, topics = trace_runs(episodes, tasks), Topics(tasks)
+    traces, topics = trace_episodes(episodes, tasks), Topics(tasks)
     precedent = precedent or Precedent()
     workflows = _workflows(traces, topics, max_workflows, precedent)
     return [*workflows, *find_rules(traces, topics, precedent.kept)]

@@ -58,7 +58,7 @@ class _Usage:
         return len(self.tasks) > 1 if is_keyword else are_unrelated(self.tasks)
 
 
-def trace_runs(episodes: Sequence[Episode], tasks: Sequence[Task]) -> list[Trace]:
+def trace_episodes(episodes: Sequence[Episode], tasks: Sequence[Task]) -> list[Trace]:
     shaper = _Shaper(episodes, tasks)
     return [
         Trace(

@@ -25,8 +25,8 @@ from app.skills.read import get_version
 from app.skills.review import Verdicts, VersionVerdict, decide
 from app.skills.review_queue import QueueQuery, count_pending, list_pending
 from app.skills.views import VersionDetail, VersionState
-from app.web.console.request import PAGE_SIZE, Visit, version_path
-from app.web.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
+from app.web.console.request import PAGE_SIZE, ConsoleRequest, version_path
+from app.web.console.routing import SKILL, CurrentRequest, IdInPath, SkillInPath, console_router
 from app.web.console.wording import count
 
 DONE = {
@@ -49,23 +49,23 @@ router = console_router()
 
 
 @router.get("/review")
-def show_queue(visit: CurrentVisit) -> Response:
-    query = visit.paging(QueueQuery, order=visit.query.get("order") or "riskiest")
-    page = list_pending(visit.registry, visit.caller, query)
-    return _tab(visit, "versions", page, order=query.order)
+def show_queue(console: CurrentRequest) -> Response:
+    query = console.paging(QueueQuery, order=console.query.get("order") or "riskiest")
+    page = list_pending(console.registry, console.caller, query)
+    return _tab(console, "versions", page, order=query.order)
 
 
 @router.post("/review")
-def decide_many(visit: CurrentVisit) -> Response:
-    chosen = visit.form.getlist("selected")
+def decide_many(console: CurrentRequest) -> Response:
+    chosen = console.form.getlist("selected")
     if not chosen:
         raise Invalid("nothing_selected", "Select at least one version first.")
-    batch = visit.parse(Verdicts, decisions=[_verdict(visit, key) for key in chosen])
+    batch = console.parse(Verdicts, decisions=[_verdict(console, key) for key in chosen])
     verdicts, decision = batch.decisions, batch.decisions[0].decision
     try:
-        states = decide(visit.registry, visit.caller, verdicts, skip_risky=True)
+        states = decide(console.registry, console.caller, verdicts, skip_risky=True)
     except Conflict as error:
-        return _conflict(visit, verdicts, error)
+        return _conflict(console, verdicts, error)
     left = sum(decision == "approve" and state.awaits_review for state in states)
     notices = []
     if left < len(states):
@@ -78,7 +78,7 @@ def decide_many(visit: CurrentVisit) -> Response:
     skills = {(state.namespace, state.name): state for state in states}
     if len(skills) <= _SKILLS_NAMED:
         notices += map(now_served, skills.values())
-    return visit.back(" ".join(notices))
+    return console.back(" ".join(notices))
 
 
 def now_served(state: VersionState) -> str:
@@ -88,99 +88,103 @@ def now_served(state: VersionState) -> str:
 
 
 @router.get("/review/next")
-def skip_to_next(visit: CurrentVisit) -> Response:
-    return visit.redirect(next_in_queue(visit, visit.query.get("after", "")))
+def skip_to_next(console: CurrentRequest) -> Response:
+    return console.redirect(next_in_queue(console, console.query.get("after", "")))
 
 
-def next_in_queue(visit: Visit, after: str) -> str:
+def next_in_queue(console: ConsoleRequest, after: str) -> str:
     """The page of the version that follows the one whose page is `after`, or else the queue."""
-    query = visit.parse(
-        QueueQuery, namespace=visit.namespace, order="riskiest", limit=_NEXT_LOOKS_AT
+    query = console.parse(
+        QueueQuery, namespace=console.namespace, order="riskiest", limit=_NEXT_LOOKS_AT
     )
-    paths = [version_path(item) for item in list_pending(visit.registry, visit.caller, query).items]
+    paths = [
+        version_path(item) for item in list_pending(console.registry, console.caller, query).items
+    ]
     rest = paths[paths.index(after) + 1 :] if after in paths else paths
     path = rest[0] if rest else "/review"
-    return visit.url(path, namespace=visit.namespace).removeprefix(visit.base)
+    return console.url(path, namespace=console.namespace).removeprefix(console.base)
 
 
 @router.get("/review/proposals")
-def show_proposals(visit: CurrentVisit) -> Response:
-    query = visit.paging(ProposalsQuery, status="open")
-    return _tab(visit, "proposals", list_proposals(visit.registry, visit.caller, query))
+def show_proposals(console: CurrentRequest) -> Response:
+    query = console.paging(ProposalsQuery, status="open")
+    return _tab(console, "proposals", list_proposals(console.registry, console.caller, query))
 
 
 @router.post("/review/proposals/{id}")
-def review_proposal(visit: CurrentVisit, id: IdInPath) -> Response:
+def review_proposal(console: CurrentRequest, id: IdInPath) -> Response:
     try:
-        proposal = decide_proposal(visit.registry, visit.caller, id, visit.parse(ProposalVerdict))
+        proposal = decide_proposal(
+            console.registry, console.caller, id, console.parse(ProposalVerdict)
+        )
     except Conflict as error:
-        return _proposal_conflict(visit, id, error)
+        return _proposal_conflict(console, id, error)
     if proposal.status == "dismissed":
-        return visit.back(f"Dismissed. {proposal.name} stays in service.")
+        return console.back(f"Dismissed. {proposal.name} stays in service.")
     if proposal.into:
-        return visit.back(f"Merged {proposal.name} into {proposal.into}.")
-    return visit.back(f"Retired {proposal.name}.")
+        return console.back(f"Merged {proposal.name} into {proposal.into}.")
+    return console.back(f"Retired {proposal.name}.")
 
 
 @router.get("/review/notes")
-def show_notes(visit: CurrentVisit) -> Response:
-    page = list_pending_notes(visit.registry, visit.caller, visit.paging(NotesQuery))
-    return _tab(visit, "notes", page)
+def show_notes(console: CurrentRequest) -> Response:
+    page = list_pending_notes(console.registry, console.caller, console.paging(NotesQuery))
+    return _tab(console, "notes", page)
 
 
 @router.post(SKILL + "/experience/{id}")
-def review_note(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
-    verdict = visit.parse(NoteVerdict)
-    review_experience(visit.registry, visit.caller, skill, id, verdict)
-    return visit.back("Hid the report." if verdict.decision == "hide" else "Approved the note.")
+def review_note(console: CurrentRequest, skill: SkillInPath, id: IdInPath) -> Response:
+    verdict = console.parse(NoteVerdict)
+    review_experience(console.registry, console.caller, skill, id, verdict)
+    return console.back("Hid the report." if verdict.decision == "hide" else "Approved the note.")
 
 
 @router.get("/review/alerts")
-def show_alerts(visit: CurrentVisit) -> Response:
-    query = visit.parse(AlertsQuery, limit=_MAX_TAB_COUNT + 1)
-    return _tab(visit, "alerts", list_alerts(visit.registry, visit.caller, query))
+def show_alerts(console: CurrentRequest) -> Response:
+    query = console.parse(AlertsQuery, limit=_MAX_TAB_COUNT + 1)
+    return _tab(console, "alerts", list_alerts(console.registry, console.caller, query))
 
 
-def _tab(visit: Visit, tab: str, page: Page[Any], **context: Any) -> Response:
-    who = (visit.registry, visit.caller)
-    first: dict[str, Any] = {"namespace": visit.namespace, "limit": _MAX_TAB_COUNT}
+def _tab(console: ConsoleRequest, tab: str, page: Page[Any], **context: Any) -> Response:
+    who = (console.registry, console.caller)
+    first: dict[str, Any] = {"namespace": console.namespace, "limit": _MAX_TAB_COUNT}
     others: dict[str, Page[Any]] = {
         "proposals": list_proposals(*who, ProposalsQuery(**first)),
         "notes": list_pending_notes(*who, NotesQuery(**first)),
         "alerts": list_alerts(*who, AlertsQuery(**first)),
     }
-    counts = {"versions": f"{count_pending(*who, visit.namespace):,}"} | {
+    counts = {"versions": f"{count_pending(*who, console.namespace):,}"} | {
         name: f"{len(other.items)}{'+' if other.next_cursor else ''}"
         for name, other in others.items()
     }
-    return visit.page(f"review/{tab}.html", tab=tab, page=page, counts=counts, **context)
+    return console.page(f"review/{tab}.html", tab=tab, page=page, counts=counts, **context)
 
 
-def _conflict(visit: Visit, verdicts: list[VersionVerdict], error: Conflict) -> Response:
+def _conflict(console: ConsoleRequest, verdicts: list[VersionVerdict], error: Conflict) -> Response:
     """Names the first version of a selection on which someone else has decided."""
     for verdict in verdicts:
-        version = _version_of(visit, verdict)
+        version = _version_of(console, verdict)
         if not version.awaits_review:
-            return visit.page("skills/conflict.html", status=409, error=error, version=version)
+            return console.page("skills/conflict.html", status=409, error=error, version=version)
     raise error
 
 
-def _proposal_conflict(visit: Visit, id: int, error: Conflict) -> Response:
+def _proposal_conflict(console: ConsoleRequest, id: int, error: Conflict) -> Response:
     """Names who decided first, which only the audit log records."""
     if decision := _DECIDED.get(error.extra.get("current_status", "")):
         query = AuditQuery(action=f"proposal.{decision}", limit=MAX_PAGE_SIZE)
-        for event in list_events(visit.registry, visit.caller, query).items:
+        for event in list_events(console.registry, console.caller, query).items:
             if event.detail.get("proposal") == id:
-                return visit.page("review/conflict.html", status=409, error=error, event=event)
+                return console.page("review/conflict.html", status=409, error=error, event=event)
     raise error
 
 
-def _version_of(visit: Visit, verdict: VersionVerdict) -> VersionDetail:
+def _version_of(console: ConsoleRequest, verdict: VersionVerdict) -> VersionDetail:
     skill = SkillPath(verdict.namespace, verdict.name)
-    return get_version(visit.registry, visit.caller, skill, verdict.version)
+    return get_version(console.registry, console.caller, skill, verdict.version)
 
 
-def _verdict(visit: Visit, key: str) -> VersionVerdict:
+def _verdict(console: ConsoleRequest, key: str) -> VersionVerdict:
     namespace, _, rest = key.partition("/")
     name, _, version = rest.partition("/")
-    return visit.parse(VersionVerdict, namespace=namespace, name=name, version=version)
+    return console.parse(VersionVerdict, namespace=namespace, name=name, version=version)

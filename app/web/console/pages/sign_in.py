@@ -6,9 +6,9 @@ from fastapi import Response
 
 from app.access.console_sessions import SESSION_LIFETIME, close_session, open_session
 from app.errors import Forbidden, NotFound, Unauthenticated
-from app.web.console.request import SESSION_COOKIE, Visit, sign
+from app.web.console.request import SESSION_COOKIE, ConsoleRequest, sign
 from app.web.console.routing import (
-    CurrentVisit,
+    CurrentRequest,
     OpenRoute,
     check_csrf,
     console_router,
@@ -30,50 +30,52 @@ last_router = console_router()
 
 
 @open_router.get("/sign-in")
-def show_sign_in(visit: CurrentVisit) -> Response:
-    return _form(visit, _REASONS.get(visit.query.get("reason", "")), 200)
+def show_sign_in(console: CurrentRequest) -> Response:
+    return _form(console, _REASONS.get(console.query.get("reason", "")), 200)
 
 
 @open_router.post("/sign-in")
-def sign_in(visit: CurrentVisit) -> Response:
-    if visit.is_secure and visit.request.headers.get("origin", "").startswith("http://"):
-        public = visit.registry.settings.public_url
-        return _form(visit, f"Sign in over HTTPS, at {public}/console.", 403)
+def sign_in(console: CurrentRequest) -> Response:
+    if console.is_secure and console.request.headers.get("origin", "").startswith("http://"):
+        public = console.registry.settings.public_url
+        return _form(console, f"Sign in over HTTPS, at {public}/console.", 403)
     try:
-        check_csrf(visit, visit.request.cookies.get(_FORM_COOKIE))
-        caller, secret = open_session(visit.registry, visit.form.get("token", "").strip())
+        check_csrf(console, console.request.cookies.get(_FORM_COOKIE))
+        caller, secret = open_session(console.registry, console.form.get("token", "").strip())
     except (Unauthenticated, Forbidden) as error:
-        return _form(visit, error.detail, 403)
-    visit.request.state.caller = caller
-    response = visit.redirect(visit.came_from)
-    visit.set_cookie(response, SESSION_COOKIE, secret, int(SESSION_LIFETIME.total_seconds()))
+        return _form(console, error.detail, 403)
+    console.request.state.caller = caller
+    response = console.redirect(console.came_from)
+    console.set_cookie(response, SESSION_COOKIE, secret, int(SESSION_LIFETIME.total_seconds()))
     return response
 
 
 @open_router.post("/sign-out")
-def sign_out(visit: CurrentVisit) -> Response:
+def sign_out(console: CurrentRequest) -> Response:
     """Checks only the cookie, so that a user who is over the rate limit can still sign out."""
-    secret = session_secret(visit)
-    check_csrf(visit, secret)
-    close_session(visit.registry, secret)
-    response = visit.redirect("/sign-in")
-    visit.set_cookie(response, SESSION_COOKIE, "", 0)
+    secret = session_secret(console)
+    check_csrf(console, secret)
+    close_session(console.registry, secret)
+    response = console.redirect("/sign-in")
+    console.set_cookie(response, SESSION_COOKIE, "", 0)
     return response
 
 
 @router.get("")
 @router.get("/")
-def go_home(visit: CurrentVisit) -> Response:
-    return visit.redirect("/review" if visit.caller.has_role("reviewer") else "/skills")
+def go_home(console: CurrentRequest) -> Response:
+    return console.redirect("/review" if console.caller.has_role("reviewer") else "/skills")
 
 
 @last_router.get("/{rest:path}")
-def show_not_found(visit: CurrentVisit) -> Response:
+def show_not_found(console: CurrentRequest) -> Response:
     raise NotFound("page_not_found", "The console has no page at this address.")
 
 
-def _form(visit: Visit, problem: str | None, status: int) -> Response:
-    secret = visit.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
-    response = visit.page("sign_in.html", status=status, problem=problem, csrf=sign(secret, "csrf"))
-    visit.set_cookie(response, _FORM_COOKIE, secret, _FORM_SECONDS)
+def _form(console: ConsoleRequest, problem: str | None, status: int) -> Response:
+    secret = console.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
+    response = console.page(
+        "sign_in.html", status=status, problem=problem, csrf=sign(secret, "csrf")
+    )
+    console.set_cookie(response, _FORM_COOKIE, secret, _FORM_SECONDS)
     return response

@@ -21,8 +21,8 @@ from app.skills.maintainers import list_maintainers
 from app.skills.read import SkillsQuery, get_version, list_served, list_versions
 from app.skills.views import VersionDetail, VersionSummary
 from app.tasks.links.read import LinksQuery, get_links
-from app.web.console.request import Visit
-from app.web.console.routing import SKILL, CurrentVisit, IdInPath, SkillInPath, console_router
+from app.web.console.request import ConsoleRequest
+from app.web.console.routing import SKILL, CurrentRequest, IdInPath, SkillInPath, console_router
 
 _LISTED = 8
 
@@ -30,18 +30,18 @@ router = console_router()
 
 
 @router.get("/skills")
-def show_skills(visit: CurrentVisit) -> Response:
-    page = list_served(visit.registry, visit.caller, visit.paging(SkillsQuery))
-    return visit.page("skills/list.html", page=page)
+def show_skills(console: CurrentRequest) -> Response:
+    page = list_served(console.registry, console.caller, console.paging(SkillsQuery))
+    return console.page("skills/list.html", page=page)
 
 
 @router.get(SKILL)
-def show_skill(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    version = _version_to_show(visit, skill)
+def show_skill(console: CurrentRequest, skill: SkillInPath) -> Response:
+    version = _version_to_show(console, skill)
     if not isinstance(version, VersionDetail):
-        return show_versions(visit, skill)
-    about = (visit.registry, visit.caller, skill)
-    return visit.page(
+        return show_versions(console, skill)
+    about = (console.registry, console.caller, skill)
+    return console.page(
         "skills/overview.html",
         version=version,
         graph=get_calls(*about, version.version),
@@ -52,24 +52,24 @@ def show_skill(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 
 @router.get(SKILL + "/evidence")
-def show_evidence(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    version = _version_to_show(visit, skill)
-    number = visit.parse(LinksQuery).version or version.version
-    evidence = get_evidence(visit.registry, visit.caller, skill, number)
-    return visit.page("skills/evidence.html", version=version, evidence=evidence)
+def show_evidence(console: CurrentRequest, skill: SkillInPath) -> Response:
+    version = _version_to_show(console, skill)
+    number = console.parse(LinksQuery).version or version.version
+    evidence = get_evidence(console.registry, console.caller, skill, number)
+    return console.page("skills/evidence.html", version=version, evidence=evidence)
 
 
 @router.get(SKILL + "/experience")
-def show_experience(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    version = _version_to_show(visit, skill)
-    about = (visit.registry, visit.caller, skill)
+def show_experience(console: CurrentRequest, skill: SkillInPath) -> Response:
+    version = _version_to_show(console, skill)
+    about = (console.registry, console.caller, skill)
     problems = []
-    if visit.caller.has_role("reviewer") and version.served:
+    if console.caller.has_role("reviewer") and version.served:
         problems = get_brief(*about).problems
-    return visit.page(
+    return console.page(
         "skills/experience.html",
         version=version,
-        page=list_experiences(*about, visit.parse(LogQuery, limit=20)),
+        page=list_experiences(*about, console.parse(LogQuery, limit=20)),
         memory=get_memory(*about, MemoryQuery(limit=_LISTED), version.version),
         links=get_links(*about, LinksQuery(version=version.version, limit=_LISTED)),
         problems=problems,
@@ -77,49 +77,53 @@ def show_experience(visit: CurrentVisit, skill: SkillInPath) -> Response:
 
 
 @router.get(SKILL + "/versions")
-def show_versions(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    page = list_versions(visit.registry, visit.caller, skill, visit.paging(PageRequest))
-    return visit.page("skills/versions.html", version=_version_to_show(visit, skill), page=page)
+def show_versions(console: CurrentRequest, skill: SkillInPath) -> Response:
+    page = list_versions(console.registry, console.caller, skill, console.paging(PageRequest))
+    return console.page("skills/versions.html", version=_version_to_show(console, skill), page=page)
 
 
 @router.post(SKILL + "/pin")
-def pin(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    state = pins.pin(visit.registry, visit.caller, skill, visit.parse(pins.Pin))
-    return visit.back(f"Pinned version {state.version}. Later approvals will not replace it.")
+def pin(console: CurrentRequest, skill: SkillInPath) -> Response:
+    state = pins.pin(console.registry, console.caller, skill, console.parse(pins.Pin))
+    return console.back(f"Pinned version {state.version}. Later approvals will not replace it.")
 
 
 @router.post(SKILL + "/unpin")
-def unpin(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    served = pins.unpin(visit.registry, visit.caller, skill).served_version
-    return visit.back(f"Unpinned. {f'Version {served}' if served else 'No version'} is served now.")
+def unpin(console: CurrentRequest, skill: SkillInPath) -> Response:
+    served = pins.unpin(console.registry, console.caller, skill).served_version
+    return console.back(
+        f"Unpinned. {f'Version {served}' if served else 'No version'} is served now."
+    )
 
 
 @router.post(SKILL + "/retire")
-def retire(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    return visit.back(f"Retired {retirement.retire(visit.registry, visit.caller, skill).name}.")
+def retire(console: CurrentRequest, skill: SkillInPath) -> Response:
+    return console.back(
+        f"Retired {retirement.retire(console.registry, console.caller, skill).name}."
+    )
 
 
 @router.post(SKILL + "/reinstate")
-def reinstate(visit: CurrentVisit, skill: SkillInPath) -> Response:
-    reinstated = withdraw.reinstate(visit.registry, visit.caller, skill)
-    return visit.back(f"Reinstated {reinstated.name}.")
+def reinstate(console: CurrentRequest, skill: SkillInPath) -> Response:
+    reinstated = withdraw.reinstate(console.registry, console.caller, skill)
+    return console.back(f"Reinstated {reinstated.name}.")
 
 
 @router.post(SKILL + "/lessons/{id}/hide")
-def hide(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
-    hide_lesson(visit.registry, visit.caller, skill, id)
-    return visit.back("Hid the lesson, and the reports behind it.")
+def hide(console: CurrentRequest, skill: SkillInPath, id: IdInPath) -> Response:
+    hide_lesson(console.registry, console.caller, skill, id)
+    return console.back("Hid the lesson, and the reports behind it.")
 
 
 @router.post(SKILL + "/experience/{id}/erase")
-def erase(visit: CurrentVisit, skill: SkillInPath, id: IdInPath) -> Response:
-    erase_experience(visit.registry, visit.caller, skill, id)
-    return visit.back("Erased the report.")
+def erase(console: CurrentRequest, skill: SkillInPath, id: IdInPath) -> Response:
+    erase_experience(console.registry, console.caller, skill, id)
+    return console.back("Erased the report.")
 
 
-def _version_to_show(visit: Visit, skill: SkillPath) -> VersionSummary:
+def _version_to_show(console: ConsoleRequest, skill: SkillPath) -> VersionSummary:
     """The served version, or else the newest that the caller may know of, which may be purged."""
-    about = (visit.registry, visit.caller, skill)
+    about = (console.registry, console.caller, skill)
     with suppress(NotFound):
         served = get_version(*about)
         # A merged skill's name resolves to the skill that it was merged into, which is not wanted

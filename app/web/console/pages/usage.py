@@ -5,12 +5,12 @@ from fastapi import Response
 from app.evidence.usage.read import get_overview
 from app.evidence.usage.views import OverviewQuery
 from app.web.console.charts import usage_chart
-from app.web.console.routing import CurrentVisit, console_router
+from app.web.console.routing import CurrentRequest, console_router
 
 router = console_router()
 
 
 @router.get("/usage")
-def show_usage(visit: CurrentVisit) -> Response:
-    overview = get_overview(visit.registry, visit.caller, visit.parse(OverviewQuery))
-    return visit.page("usage.html", usage=overview, chart=usage_chart(overview.days))
+def show_usage(console: CurrentRequest) -> Response:
+    overview = get_overview(console.registry, console.caller, console.parse(OverviewQuery))
+    return console.page("usage.html", usage=overview, chart=usage_chart(overview.days))

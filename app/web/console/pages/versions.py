@@ -29,8 +29,14 @@ from app.web.console.numbered_lines import (
     read_patches,
 )
 from app.web.console.pages.review import DONE, next_in_queue, now_served
-from app.web.console.request import Visit
-from app.web.console.routing import VERSION, CurrentVisit, NumberInPath, SkillInPath, console_router
+from app.web.console.request import ConsoleRequest
+from app.web.console.routing import (
+    VERSION,
+    CurrentRequest,
+    NumberInPath,
+    SkillInPath,
+    console_router,
+)
 from app.web.http.attachments import attachment
 
 _MAX_EXCERPTED_FILES = 10
@@ -49,18 +55,18 @@ class Flagged:
 
 
 @router.get(VERSION)
-def show_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    about = (visit.registry, visit.caller, skill, number)
+def show_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    about = (console.registry, console.caller, skill, number)
     version = get_version(*about)
-    base = _base(visit, skill, version)
-    has_sources = version.origin is not None and visit.caller.has_role("reviewer")
-    return visit.page(
+    base = _base(console, skill, version)
+    has_sources = version.origin is not None and console.caller.has_role("reviewer")
+    return console.page(
         "skills/version.html",
         version=version,
         base=base,
         frontmatter=_frontmatter(get_file(*about, SKILL_MD).content.decode(), version.body),
-        flagged=_flagged(visit, skill, version),
-        patches=_patches(visit, skill, version, base),
+        flagged=_flagged(console, skill, version),
+        patches=_patches(console, skill, version, base),
         tests=read_report(*about) if version.tests.state != "none" else None,
         utility=get_utility(*about) if version.utility is not None else None,
         sources=list_sources(*about, PageRequest(limit=_MAX_SOURCES)) if has_sources else None,
@@ -69,50 +75,50 @@ def show_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) 
 
 
 @router.post(VERSION + "/decision")
-def decide(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
+def decide(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
     # The version may have gained holds while the page was open. The decision overrides only those
     # that the page showed.
-    shown = visit.form.get("holds")
-    verdict = visit.parse(Verdict, overrides=None if shown is None else str(shown).split())
+    shown = console.form.get("holds")
+    verdict = console.parse(Verdict, overrides=None if shown is None else str(shown).split())
     goes_on = verdict.decision in ("approve", "reject")
-    own_page = visit.path.removesuffix("/decision")
-    following = next_in_queue(visit, own_page) if goes_on else visit.came_from
+    own_page = console.path.removesuffix("/decision")
+    following = next_in_queue(console, own_page) if goes_on else console.came_from
     try:
-        state = decide_one(visit.registry, visit.caller, skill, number, verdict)
+        state = decide_one(console.registry, console.caller, skill, number, verdict)
     except Conflict as error:
         if error.code == "risk_changed":
-            return visit.redirect(own_page, error.detail)
-        version = get_version(visit.registry, visit.caller, skill, number)
-        return visit.page("skills/conflict.html", status=409, error=error, version=version)
+            return console.redirect(own_page, error.detail)
+        version = get_version(console.registry, console.caller, skill, number)
+        return console.page("skills/conflict.html", status=409, error=error, version=version)
     notice = f"{DONE[verdict.decision]} {state.name} version {number}."
     if state.rollout == "candidate":
         notice += " A trial will show whether it takes over."
-    return visit.redirect(following, f"{notice} {now_served(state)}")
+    return console.redirect(following, f"{notice} {now_served(state)}")
 
 
 @router.post(VERSION + "/promote")
-def promote_version(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    state = promote(visit.registry, visit.caller, skill, number)
-    return visit.back(f"Promoted version {number}. {now_served(state)}")
+def promote_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    state = promote(console.registry, console.caller, skill, number)
+    return console.back(f"Promoted version {number}. {now_served(state)}")
 
 
 @router.post(VERSION + "/tests")
-def run_tests_again(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    rerun_tests(visit.registry, visit.caller, skill, number)
-    return visit.back("The tests are queued.")
+def run_tests_again(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    rerun_tests(console.registry, console.caller, skill, number)
+    return console.back("The tests are queued.")
 
 
 @router.get(VERSION + "/files/{path:path}")
 def show_file(
-    visit: CurrentVisit, skill: SkillInPath, number: NumberInPath, path: str, line: int = 1
+    console: CurrentRequest, skill: SkillInPath, number: NumberInPath, path: str, line: int = 1
 ) -> Response:
-    about = (visit.registry, visit.caller, skill, number)
+    about = (console.registry, console.caller, skill, number)
     version, content = get_version(*about), get_file(*about, path).content
     findings = [finding for finding in version.findings if finding.file == path]
     text = as_text(path, content)
     lines = number_lines(text, findings) if text else []
     start = max(min(line, len(lines)) - 1, 0) // _LINES_PER_PAGE * _LINES_PER_PAGE
-    return visit.page(
+    return console.page(
         "skills/file.html",
         version=version,
         path=path,
@@ -124,23 +130,23 @@ def show_file(
 
 @router.get(VERSION + "/raw/{path:path}")
 def download_file(
-    visit: CurrentVisit, skill: SkillInPath, number: NumberInPath, path: str
+    console: CurrentRequest, skill: SkillInPath, number: NumberInPath, path: str
 ) -> Response:
-    download = get_file(visit.registry, visit.caller, skill, number, path)
-    return attachment(visit.request, download, "application/octet-stream")
+    download = get_file(console.registry, console.caller, skill, number, path)
+    return attachment(console.request, download, "application/octet-stream")
 
 
 @router.get(VERSION + "/archive")
-def download_archive(visit: CurrentVisit, skill: SkillInPath, number: NumberInPath) -> Response:
-    download = get_archive(visit.registry, visit.caller, skill, number)
-    return attachment(visit.request, download, "application/zip")
+def download_archive(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    download = get_archive(console.registry, console.caller, skill, number)
+    return attachment(console.request, download, "application/zip")
 
 
 def _frontmatter(source: str, body: str) -> str:
     return source.replace("\r\n", "\n").removesuffix(body.replace("\r\n", "\n")).strip()
 
 
-def _base(visit: Visit, skill: SkillPath, version: VersionDetail) -> int:
+def _base(console: ConsoleRequest, skill: SkillPath, version: VersionDetail) -> int:
     """The version to compare with: the served one, or for the served one its approved predecessor.
 
     It is 0 if there is none. It is never an unapproved version, since content that was refused
@@ -152,21 +158,23 @@ def _base(visit: Visit, skill: SkillPath, version: VersionDetail) -> int:
         return 0
     if not version.served:
         return version.served_version or 0
-    history = list_versions(visit.registry, visit.caller, skill, PageRequest(limit=20))
+    history = list_versions(console.registry, console.caller, skill, PageRequest(limit=20))
     earlier = (item for item in history.items if item.version < version.version)
     return next((item.version for item in earlier if item.status == "approved"), 0)
 
 
-def _patches(visit: Visit, skill: SkillPath, version: VersionDetail, base: int) -> list[Patch]:
+def _patches(
+    console: ConsoleRequest, skill: SkillPath, version: VersionDetail, base: int
+) -> list[Patch]:
     if not base and len(version.files) == 1:
         return []
     query = DiffQuery.model_validate({"from": base, "to": version.version})
-    files = diff_versions(visit.registry, visit.caller, skill, query).files
+    files = diff_versions(console.registry, console.caller, skill, query).files
     # A new skill's SKILL.md is on the page already.
     return read_patches([file for file in files if base or file.path != SKILL_MD])
 
 
-def _flagged(visit: Visit, skill: SkillPath, version: VersionDetail) -> list[Flagged]:
+def _flagged(console: ConsoleRequest, skill: SkillPath, version: VersionDetail) -> list[Flagged]:
     by_file = defaultdict(list)
     for finding in sorted(version.findings, key=lambda finding: not finding.blocking):
         by_file[finding.file].append(finding)
@@ -174,7 +182,9 @@ def _flagged(visit: Visit, skill: SkillPath, version: VersionDetail) -> list[Fla
     for path, findings in by_file.items():
         lines = []
         if path in paths and len(flagged) < _MAX_EXCERPTED_FILES:
-            content = get_file(visit.registry, visit.caller, skill, version.version, path).content
+            content = get_file(
+                console.registry, console.caller, skill, version.version, path
+            ).content
             lines = around_findings(text, findings) if (text := as_text(path, content)) else []
         shown = {line.number for line in lines}
         flagged.append(Flagged(path, lines, [one for one in findings if one.line not in shown]))

@@ -1,6 +1,6 @@
-"""Computing a survey: the figures behind the console's health page.
+"""Computing the figures behind the console's health page.
 
-A survey holds no text of a skill or a task, so a purge or a deletion need not change it.
+They hold no text of a skill or a task, so a purge or a deletion need not change them.
 """
 
 import zlib
@@ -56,7 +56,7 @@ class Matrix(BaseModel):
     is_cut: bool
 
 
-class Survey(BaseModel):
+class HealthFigures(BaseModel):
     taken_at: datetime
     skills: int
     task_count: int
@@ -72,7 +72,9 @@ class Survey(BaseModel):
     memory_fit: MemoryFit
 
 
-def take_survey(registry: Registry, namespace: Namespace, search: UnansweredByNamespace) -> Survey:
+def measure_health(
+    registry: Registry, namespace: Namespace, search: UnansweredByNamespace
+) -> HealthFigures:
     taken_at = datetime.now(UTC)
     with registry.db.read() as session:
         served = session.execute(
@@ -83,10 +85,10 @@ def take_survey(registry: Registry, namespace: Namespace, search: UnansweredByNa
             .where(Skill.namespace_id == namespace.id)
         ).all()
     scored = [row for row in served if row.utility is not None]
-    # Sorting by a hash of the name gives a fair sample that barely changes between surveys.
+    # Sorting by a hash of the name gives a fair sample that barely changes over time.
     sample = sorted(scored, key=lambda row: zlib.crc32(row.name.encode()))[:MAX_POINTS]
     verdicts = Counter(row.verdict or "unknown" for row in served)
-    return Survey(
+    return HealthFigures(
         taken_at=taken_at,
         skills=len(served),
         task_count=count_sampled(registry, namespace.id),
@@ -130,8 +132,8 @@ def _effects(registry: Registry, namespace_id: int, verdict: str) -> list[Effect
 
 
 def _matrix(registry: Registry, namespace: Namespace, by: Grouping) -> Matrix:
-    surveyor = Caller(0, "survey", "reviewer", (namespace.id,))
-    cells = get_transfer(registry, surveyor, TransferQuery(namespace=namespace.name, by=by)).cells
+    reviewer = Caller(0, "survey", "reviewer", (namespace.id,))
+    cells = get_transfer(registry, reviewer, TransferQuery(namespace=namespace.name, by=by)).cells
     published, consumed = Counter[str | None](), Counter[str | None]()
     for cell in cells:
         uses = (cell.effect.shown if cell.effect else 0) + (
