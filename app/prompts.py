@@ -4,6 +4,7 @@ import math
 import re
 import string
 import unicodedata
+from functools import reduce
 
 from app.text import clean_text
 
@@ -16,38 +17,53 @@ _TAG = "|".join("".join(f"[{c}{_LOOKALIKE}]" for c in tag) for tag in ("skill", 
 _FRAME_LIKE = re.compile(
     rf"[<\uff1c\ufe64](?=[\s/\\\uff0f]*+(?:{_TAG})|[|\uff5c]\S{{1,40}}[|\uff5c]>)", re.IGNORECASE
 )
-# Replacing bytes is many times faster than matching a pattern for each token. So tokens are counted
-# on the text's shape, in which "Hello 42." is "Aaaaa 00.".
-_SHAPES = bytes.maketrans(
-    (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
-    b"A" * 26 + b"a" * 26 + b"0" * 10,
-)
 _ASCII = bytes(range(128))
-_TOKENS_PER_NON_ASCII_BYTE = 0.7
-_LONG_WORD = re.compile(rb"[Aa0]{16,}")
-# Each of these pieces of a shape counts as one token. So does any character that is left over,
-# apart from a space.
+# A word's tokens are counted on its shape, in which "Hello42" is "Aaaaa00". Texts have few distinct
+# shapes, so each is counted once. This table also turns whatever is not in a word into a space.
+_SHAPE_OF = (
+    dict.fromkeys(string.ascii_uppercase, "A")
+    | dict.fromkeys(string.ascii_lowercase, "a")
+    | dict.fromkeys(string.digits, "0")
+)
+_SHAPES = "".join(_SHAPE_OF.get(chr(byte), " ") for byte in range(256)).encode()
+# Each of these pieces of a shape counts as one token, and so does any character that is left over.
 _PIECES = (
     b"AA",
     *(b"A" + b"a" * length for length in range(5, 0, -1)),
     *(b"a" * length for length in range(5, 1, -1)),
-    *(b" " * length for length in range(8, 1, -1)),
 )
+# Two to eight spaces count as one token, and a single one as none.
+_SPACES = re.compile(rb"   {0,6}")
+_LONG_WORD = 16
+_MAX_REMEMBERED_SHAPES = 10_000
+
+
+class _TokensByShape(dict[bytes, int]):
+    """It is a dict because a hit then runs no Python code."""
+
+    def __missing__(self, shape: bytes) -> int:
+        is_long = len(shape) >= _LONG_WORD
+        # Hashes and base64 take about a token for every character.
+        if is_long and b"0" in shape:
+            return len(shape)
+        tokens = len(reduce(lambda rest, piece: rest.replace(piece, b"."), _PIECES, shape))
+        if not is_long and len(self) < _MAX_REMEMBERED_SHAPES:
+            self[shape] = tokens
+        return tokens
+
+
+_tokens_by_shape = _TokensByShape()
 
 
 def estimate_tokens(text: str) -> int:
     """The caller's tokenizer is not known, so this errs on the high side for the usual ones."""
     plain = text.encode("ascii", "ignore")
-    shape = _LONG_WORD.sub(_spell_out_if_dense, plain.translate(_SHAPES))
-    for piece in _PIECES:
-        shape = shape.replace(piece, b".")
-    tokens = max(len(shape) - shape.count(b" "), math.ceil(len(plain) / MAX_CHARACTERS_PER_TOKEN))
-    return tokens + math.ceil((len(text.encode()) - len(plain)) * _TOKENS_PER_NON_ASCII_BYTE)
-
-
-def _spell_out_if_dense(word: re.Match[bytes]) -> bytes:
-    """Hashes and base64 take about a token for every character."""
-    return b"." * len(word[0]) if b"0" in word[0] else word[0]
+    shapes = plain.translate(_SHAPES)
+    in_words = sum(map(_tokens_by_shape.__getitem__, shapes.split()))
+    signs = shapes.count(b" ") - plain.count(b" ")
+    counted = in_words + signs + len(_SPACES.findall(plain))
+    tokens = max(counted, math.ceil(len(plain) / MAX_CHARACTERS_PER_TOKEN))
+    return tokens + math.ceil((len(text.encode()) - len(plain)) * 0.7)
 
 
 def cut_to(text: str, tokens: int, mark: str) -> str:
