@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from app.access import audit
 from app.access.caller import Caller
 from app.access.queries import CALLER_BY_TOKEN
-from app.access.rate_limits import count_request
+from app.access.rate_limits import count_call
 from app.errors import NotFound, Unauthenticated
 from app.infra.db.tables import Principal, Role, Token
 from app.infra.registry import Registry
@@ -36,7 +36,14 @@ def hash_secret(secret: str) -> bytes:
 
 
 def authenticate(registry: Registry, secret: str) -> Caller:
-    caller = find_caller(registry, CALLER_BY_TOKEN, secret)
+    caller = identify(registry, secret)
+    count_call(registry, caller)
+    return caller
+
+
+def identify(registry: Registry, secret: str) -> Caller:
+    """Like `authenticate`, for a request that has already been counted."""
+    caller = _read_caller(registry, CALLER_BY_TOKEN, secret)
     if caller is None:
         raise Unauthenticated(
             "invalid_token", "This registry does not know this token. Check it, or ask an admin."
@@ -49,14 +56,16 @@ def find_caller(registry: Registry, query: str, secret: str) -> Caller | None:
 
     Nothing is cached, so a revocation takes effect at once on every replica.
     """
+    caller = _read_caller(registry, query, secret)
+    if caller is not None:
+        count_call(registry, caller)
+    return caller
+
+
+def _read_caller(registry: Registry, query: str, secret: str) -> Caller | None:
     with registry.db.driver() as connection:
         row = connection.execute(query, [hash_secret(secret)]).fetchone()
-        if row is None:
-            return None
-        caller = _caller_from(row, secret)
-        if caller.role != "admin" and caller.token_id is not None:
-            count_request(registry, connection, caller.token_id)
-    return caller
+    return None if row is None else _caller_from(row, secret)
 
 
 def _caller_from(row: tuple[Any, ...], secret: str) -> Caller:

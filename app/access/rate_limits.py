@@ -3,9 +3,20 @@
 import math
 from uuid import UUID
 
+from app.access.caller import Caller
 from app.errors import TooManyRequests
 from app.infra.db.database import DriverConnection
 from app.infra.registry import Registry
+
+
+def count_call(registry: Registry, caller: Caller) -> None:
+    """Admins have no limit. Others need the database only when this process's lease runs out."""
+    key = caller.token_id
+    if key is None or caller.role == "admin" or not registry.settings.max_requests_per_minute:
+        return
+    if not registry.rate_limiter.take_from_lease(key):
+        with registry.db.driver() as connection:
+            count_request(registry, connection, key)
 
 
 def count_request(registry: Registry, connection: DriverConnection, key: UUID) -> None:

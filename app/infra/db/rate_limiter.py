@@ -35,15 +35,23 @@ class RateLimiter:
         self._leases: dict[UUID, _Lease] = {}
         self._lock = threading.Lock()
 
+    def take_from_lease(self, key: UUID) -> bool:
+        """Whether this process still held a permit."""
+        with self._lock:
+            lease = self._leases.get(key)
+            if lease is None or not lease.permits:
+                return False
+            lease.permits -= 1
+            return True
+
     def take(self, connection: DriverConnection, key: UUID, per_minute: int) -> float:
         """0 if the request may go on, or else the seconds to wait."""
+        if self.take_from_lease(key):
+            return 0
         with self._lock:
             if len(self._leases) > _MAX_REMEMBERED:
                 self._leases.clear()
             lease = self._leases.setdefault(key, _Lease())
-            if lease.permits:
-                lease.permits -= 1
-                return 0
             if (wait := lease.refused_until - time.monotonic()) > 0:
                 return wait
         size = max(per_minute // _LEASES_A_MINUTE, 1)

@@ -1,6 +1,6 @@
 """Step 3: fetch the candidates, in one statement whose work does not grow with the library."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +9,13 @@ from app.infra.db.tables import TrialVerdict, UtilityVerdict
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query, strongest
-from app.retrieval.search.queries import hybrid_statement, keyword_statement
+from app.retrieval.search.queries import Nearest, candidates_statement, shortlist_statement
 from app.retrieval.search.scope import Scope
+from app.retrieval.search.views import SearchRequest
 from app.skill_format import Granularity, Kind
 from app.skills.search_index import names
 from app.skills.search_index.nearest import fetch_by_index, is_scan_cheaper
-from app.skills.search_index.packing import binary_cursor, pack_array, pack_terms, pack_vector
+from app.skills.search_index.packing import cursor_for, pack_array, pack_terms, pack_vector
 from app.skills.search_index.postings import RARE_TERM_SKILLS
 
 
@@ -61,6 +62,25 @@ class Candidate(NamedTuple):
     from_reports: float = 0
 
 
+class Shortlist(NamedTuple):
+    """The skills that a query's words lead to, if they were looked up ahead of the candidates."""
+
+    # Their namespace ids and skill ids.
+    skills: Sequence[tuple[int, int]]
+    # The parameters of that look-up, which the candidates' statement needs too.
+    values: dict[str, Any]
+
+
+def shortlist(
+    registry: Registry, scope: Scope, query: Query, request: SearchRequest
+) -> Shortlist | None:
+    if not scope.partitions:
+        return None
+    values = _values(scope, query, request.limit, request.min_utility)
+    rows = _fetch(registry, shortlist_statement(bool(request.min_utility)), values)
+    return Shortlist([row[:2] for row in rows], values)
+
+
 def retrieve(
     registry: Registry,
     scope: Scope,
@@ -69,23 +89,29 @@ def retrieve(
     limit: int,
     min_utility: float | None = None,
     linked: Collection[tuple[int, int]] = (),
+    shortlisted: Shortlist | None = None,
 ) -> list[Candidate]:
-    values = _values(scope, query, limit)
-    values["min_utility"] = min_utility
-    values["linked_in"] = pack_array([namespace_id for namespace_id, _ in linked])
-    values["linked"] = pack_array([skill_id for _, skill_id in linked], "int8")
-    values["candidates"] += len(linked)
-    by_utility = bool(min_utility)
-    calibration = scope.model.calibration
-    if vector is None or calibration is None:
-        statement = keyword_statement(by_utility)
+    if shortlisted:
+        values = shortlisted.values | _pack_skills("shortlisted", shortlisted.skills)
     else:
+        values = _values(scope, query, limit, min_utility)
+    if linked:
+        values |= _pack_skills("linked", linked)
+        values["candidates"] += len(linked)
+    nearest, calibration = None, scope.model.calibration
+    if vector is not None and calibration is not None:
         scan = is_scan_cheaper(scope.skills, scope.skills_in_registry)
-        statement = hybrid_statement(scope.model.id, calibration.dimensions, scan, by_utility)
+        nearest = Nearest(scope.model.id, calibration.dimensions, scan)
         values["vector"] = pack_vector(vector)
         values["cosine_weight"] = COSINE_WEIGHT * scope.trust(query)
-    with registry.db.driver() as connection:
-        rows = fetch_by_index(binary_cursor(connection), statement, values)
+    statement = candidates_statement(
+        nearest,
+        shortlisted=shortlisted is not None,
+        by_name=bool(query.name),
+        linked=bool(linked),
+        by_utility=bool(min_utility),
+    )
+    rows = _fetch(registry, statement, values)
     # Sorting by name makes ties rank the same way, whichever plan Postgres chose.
     return sorted(map(Candidate._make, rows), key=lambda item: (item.name, item.namespace_id))
 
@@ -94,7 +120,19 @@ def effort_for(query: Query) -> Effort:
     return LONG_QUERY if len(query.terms) > LONG_QUERY_TERMS else SHORT_QUERY
 
 
-def _values(scope: Scope, query: Query, limit: int) -> dict[str, Any]:
+def _fetch(registry: Registry, statement: str, values: dict[str, Any]) -> list[tuple[Any, ...]]:
+    with registry.db.driver() as connection:
+        return fetch_by_index(cursor_for(connection, statement), statement, values)
+
+
+def _pack_skills(name: str, skills: Collection[tuple[int, int]]) -> dict[str, Any]:
+    return {
+        f"{name}_in": pack_array([namespace_id for namespace_id, _ in skills]),
+        name: pack_array([skill_id for _, skill_id in skills], "int8"),
+    }
+
+
+def _values(scope: Scope, query: Query, limit: int, min_utility: float | None) -> dict[str, Any]:
     known = scope.count(query.terms) > 0
     terms, weights = query.terms[known], (query.emphasis * scope.rarity(query.terms))[known]
     listed = strongest(weights, LISTED_TERMS)
@@ -114,4 +152,5 @@ def _values(scope: Scope, query: Query, limit: int) -> dict[str, Any]:
         "by_meaning": max(BY_MEANING, limit),
         "candidates": max(effort.candidates, 2 * limit),
         "cosine_weight": 0.0,
+        "min_utility": min_utility,
     }

@@ -12,7 +12,7 @@ from app.retrieval.search.queries import HINT_TEXTS
 from app.retrieval.search.results import Found
 from app.retrieval.search.views import Package
 from app.skill_format import SKILL_MD, read_body
-from app.skills.search_index.packing import binary_cursor, pack_keys
+from app.skills.search_index.packing import cursor_for, pack_keys
 
 PROMPT_LESSONS = 3
 
@@ -24,7 +24,8 @@ def load_hints(
         return []
     with registry.db.driver() as connection:
         values = [*pack_keys([item.key for item in found]), SKILL_MD]
-        rows = binary_cursor(connection).execute(HINT_TEXTS, values, prepare=True).fetchall()
+        cursor = cursor_for(connection, HINT_TEXTS)
+        rows = cursor.execute(HINT_TEXTS, values, prepare=True).fetchall()
     stored = {VersionKey(*row[:3]): row[3:] for row in rows}
     hints = []
     for item in found:

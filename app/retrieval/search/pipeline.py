@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from app.access import Caller
 from app.episodes.skills import record_skills
-from app.errors import Invalid, Unavailable
+from app.errors import Invalid
 from app.evidence.experience.wording import Meaning
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query, read_query
-from app.retrieval.search.candidates import retrieve
+from app.retrieval.search.candidates import Shortlist, retrieve
 from app.retrieval.search.confidence import judge
 from app.retrieval.search.hints import load_hints
 from app.retrieval.search.induced_workflows import find_support, weigh_routines
@@ -18,17 +18,14 @@ from app.retrieval.search.matching import match
 from app.retrieval.search.offer import without_excluded, write_prompt
 from app.retrieval.search.on_replica import Ranked, prefer_replica
 from app.retrieval.search.results import Found, Ranking, describe, merge
-from app.retrieval.search.scope import Scope, find_scope
+from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import score
 from app.retrieval.search.selection import select
+from app.retrieval.search.side_by_side import prepare
 from app.retrieval.search.trials import apply_draws
 from app.retrieval.search.views import SearchReply, SearchRequest, SubtaskResults
 from app.skills.calls import call_warnings
-from app.skills.search_index.models import embed_queries
-from app.wire import Message, check_text_size
-
-# A task's opening says what it is about; more of it only blurs the vector.
-QUERY_TOKENS = 128
+from app.wire import check_text_size
 
 
 def search(
@@ -41,7 +38,7 @@ def search(
     found = merge(whole, parts, request.limit)
     if request.exclude:
         found, *parts = without_excluded([found, *parts], request.exclude)
-    if request.episode is not None:
+    if request.episode is not None and ranked.scope.has_trials:
         found, *parts = apply_draws(registry, caller, request.episode, request, [found, *parts])
     _flag_broken_calls(registry, [item for part in (found, *parts) for item in part])
     prompt = None
@@ -73,23 +70,29 @@ def search(
 def _rank(
     registry: Registry, caller: Caller, request: SearchRequest, queries: Sequence[Query]
 ) -> Ranked:
-    scope = find_scope(registry, caller, request, queries)
-    vectors, warnings = _embed(registry, scope, queries)
+    scope, (vectors, warnings), shortlists = prepare(registry, caller, request, queries)
     lists = [
-        find(registry, request, scope, query, vector)
-        for query, vector in zip(queries, vectors, strict=True)
+        find(registry, request, scope, *each)
+        for each in zip(queries, vectors, shortlists, strict=True)
     ]
     return Ranked(scope, vectors, lists, warnings)
 
 
 def find(
-    registry: Registry, request: SearchRequest, scope: Scope, query: Query, vector: Vectors | None
+    registry: Registry,
+    request: SearchRequest,
+    scope: Scope,
+    query: Query,
+    vector: Vectors | None,
+    shortlisted: Shortlist | None = None,
 ) -> list[Found]:
     """Steps 3 to 8, for one query."""
     if not scope.partitions:
         return []
     links = find_links(registry, scope, query, vector)
-    candidates = retrieve(registry, scope, query, vector, request.limit, request.min_utility, links)
+    candidates = retrieve(
+        registry, scope, query, vector, request.limit, request.min_utility, links, shortlisted
+    )
     if not candidates:
         return []
     matches = match(scope, query, vector, candidates)
@@ -118,17 +121,6 @@ def _read_queries(request: SearchRequest, max_bytes: int) -> list[Query]:
         if not text.strip():
             raise Invalid("empty_query", f"`{field}` is empty. Describe the task, or name a skill.")
     return [read_query(text.strip()) for text in texts.values()]
-
-
-def _embed(
-    registry: Registry, scope: Scope, queries: Sequence[Query]
-) -> tuple[Sequence[Vectors | None], list[Message]]:
-    try:
-        texts = [query.text for query in queries]
-        return list(embed_queries(registry, scope.model, texts, QUERY_TOKENS)), []
-    except Unavailable as error:
-        message = f"{error.detail} These results come from keywords alone."
-        return [None] * len(queries), [Message(code="keywords_only", message=message)]
 
 
 def _as_meaning(scope: Scope, query: Query, vector: Vectors | None) -> Meaning | None:

@@ -1,40 +1,44 @@
 """The SQL of a search. It is raw because every search runs it."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from app.skills.search_index.nearest_queries import nearest_statement
 from app.skills.search_index.queries import ACTIVE_MODEL
 
+_PARTITIONS = """
+    SELECT * FROM unnest(%(namespaces)s::int4[], %(partitions)s::int4[], %(depths)s::int4[])
+        AS s (namespace_id, shelf, depth)
+"""
+_BY_WORDS = """
+    SELECT scope.namespace_id, p.skill_id, p.number
+    FROM scope, unnest(%(terms)s::int4[], %(weights)s::float4[]) q (term, weight), LATERAL (
+        SELECT skill_id, number, weight FROM search_postings
+        WHERE (namespace_id, shelf, term) = (scope.namespace_id, scope.shelf, q.term) {useful}
+        ORDER BY weight DESC LIMIT scope.depth) p
+    GROUP BY 1, 2, 3 ORDER BY sum(p.weight * q.weight) DESC LIMIT %(by_words)s
+"""
+_BY_NAME = """
+    SELECT scope.namespace_id, p.skill_id, p.number
+    FROM scope, unnest(%(name_keys)s::int4[]) WITH ORDINALITY q (key, place), LATERAL (
+        SELECT skill_id, number FROM search_postings
+        WHERE (namespace_id, shelf, term) = (scope.namespace_id, scope.shelf, q.key) LIMIT 8) p
+    GROUP BY 1, 2, 3 ORDER BY min(place) = 1 DESC, count(*) DESC LIMIT 16
+"""
+# These skills were found by an earlier statement, so this looks up what they serve now.
 # `OFFSET 0` keeps each subquery a look-up by key, whatever the planner believes about sizes.
+_BY_ID = """
+    SELECT e.namespace_id, e.skill_id, e.number
+    FROM unnest(%({0}_in)s::int4[], %({0})s::int8[]) l (namespace_id, id), LATERAL (
+        SELECT * FROM search_entries WHERE (namespace_id, skill_id) = (l.namespace_id, l.id)
+        OFFSET 0) e
+    WHERE (e.namespace_id, e.shelf) IN (SELECT namespace_id, shelf FROM scope)
+"""
 _CANDIDATES = """
-    WITH scope AS (
-        SELECT * FROM unnest(%(namespaces)s::int4[], %(partitions)s::int4[], %(depths)s::int4[])
-            AS s (namespace_id, shelf, depth)),
-    by_words AS (
-        SELECT scope.namespace_id, p.skill_id, p.number
-        FROM scope, unnest(%(terms)s::int4[], %(weights)s::float4[]) q (term, weight), LATERAL (
-            SELECT skill_id, number, weight FROM search_postings
-            WHERE (namespace_id, shelf, term) = (scope.namespace_id, scope.shelf, q.term)
-                {useful_posting}
-            ORDER BY weight DESC LIMIT scope.depth) p
-        GROUP BY 1, 2, 3 ORDER BY sum(p.weight * q.weight) DESC LIMIT %(by_words)s),
-    by_name AS (
-        SELECT scope.namespace_id, p.skill_id, p.number
-        FROM scope, unnest(%(name_keys)s::int4[]) WITH ORDINALITY q (key, place), LATERAL (
-            SELECT skill_id, number FROM search_postings
-            WHERE (namespace_id, shelf, term) = (scope.namespace_id, scope.shelf, q.key) LIMIT 8) p
-        GROUP BY 1, 2, 3 ORDER BY min(place) = 1 DESC, count(*) DESC LIMIT 16),
+    WITH scope AS ({partitions}),
     found AS (
-        SELECT namespace_id, skill_id, number, bool_or(named) AS named FROM (
-            SELECT *, false AS named FROM by_words
-            UNION ALL SELECT *, true FROM by_name
-            UNION ALL SELECT e.namespace_id, e.skill_id, e.number, true
-            FROM unnest(%(linked_in)s::int4[], %(linked)s::int8[]) l (namespace_id, id), LATERAL (
-                SELECT * FROM search_entries WHERE (namespace_id, skill_id) = (l.namespace_id, l.id)
-                OFFSET 0) e
-            WHERE (e.namespace_id, e.shelf) IN (SELECT namespace_id, shelf FROM scope)
-            {by_meaning} {by_utility}) sources
-        WHERE true {useful_source}
+        SELECT namespace_id, skill_id, number, bool_or(named) AS named FROM ({sources}) sources
+        WHERE true {useful}
         GROUP BY 1, 2, 3),
     compared AS MATERIALIZED (
         SELECT found.*, d.*, {vector_columns}
@@ -75,10 +79,9 @@ _USEFUL = """
 # If `min_utility` keeps only a few skills, the lists by term and meaning may miss all of them.
 # So up to 300 skills that pass it are compared as well.
 _BY_UTILITY = f"""
-    UNION ALL (
-        SELECT namespace_id, skill_id, number, false
-        FROM scope JOIN search_entries USING (namespace_id, shelf)
-        WHERE true {_USEFUL.format("search_entries")} LIMIT 300)
+    SELECT namespace_id, skill_id, number
+    FROM scope JOIN search_entries USING (namespace_id, shelf)
+    WHERE true {_USEFUL.format("search_entries")} LIMIT 300
 """
 _VECTOR_JOIN = """
     LEFT JOIN LATERAL (
@@ -86,37 +89,55 @@ _VECTOR_JOIN = """
         WHERE (namespace_id, skill_id, number, model_id)
             = (found.namespace_id, found.skill_id, found.number, {model_id:d}) OFFSET 0) v ON true
 """
+_VECTOR = "%(vector)s::halfvec"
+
+
+class Nearest(NamedTuple):
+    model_id: int
+    dimensions: int
+    scan: bool
 
 
 @lru_cache
-def keyword_statement(by_utility: bool) -> str:
-    return _CANDIDATES.format(
-        **_utility_filter(by_utility),
-        by_meaning="",
-        vector_columns="NULL::halfvec AS embedding, 0 AS cosine",
-        vector_join="",
-    )
+def shortlist_statement(by_utility: bool) -> str:
+    return f"WITH scope AS ({_PARTITIONS}) {_by_words(by_utility)}"
 
 
 @lru_cache
-def hybrid_statement(model_id: int, dimensions: int, scan: bool, by_utility: bool) -> str:
-    vector = "%(vector)s::halfvec"
-    nearest = nearest_statement(model_id, dimensions, vector, "%(by_meaning)s", scan=scan)
-    return _CANDIDATES.format(
-        **_utility_filter(by_utility),
-        by_meaning=f"UNION ALL SELECT *, false FROM ({nearest}) by_meaning",
-        vector_columns=f"v.embedding, -(v.embedding <#> {vector}) AS cosine",
-        vector_join=_VECTOR_JOIN.format(model_id=model_id),
+def candidates_statement(
+    nearest: Nearest | None, *, shortlisted: bool, by_name: bool, linked: bool, by_utility: bool
+) -> str:
+    """Starting a source costs Postgres time even if it is empty, so unused ones are left out."""
+    # A source that is paired with True puts its skills first among the candidates.
+    sources = [(_BY_ID.format("shortlisted") if shortlisted else _by_words(by_utility), False)]
+    if by_name:
+        sources.append((_BY_NAME, True))
+    if linked:
+        sources.append((_BY_ID.format("linked"), True))
+    if by_utility:
+        sources.append((_BY_UTILITY, False))
+    vector_columns, vector_join = "NULL::halfvec AS embedding, 0 AS cosine", ""
+    if nearest:
+        model_id, dimensions, scan = nearest
+        by_meaning = nearest_statement(model_id, dimensions, _VECTOR, "%(by_meaning)s", scan=scan)
+        sources.append((by_meaning, False))
+        vector_columns = f"v.embedding, -(v.embedding <#> {_VECTOR}) AS cosine"
+        vector_join = _VECTOR_JOIN.format(model_id=model_id)
+    statement = _CANDIDATES.format(
+        partitions=_PARTITIONS,
+        sources=" UNION ALL ".join(
+            f"SELECT *, {named} AS named FROM ({source}) source" for source, named in sources
+        ),
+        useful=_USEFUL.format("sources") if by_utility else "",
+        vector_columns=vector_columns,
+        vector_join=vector_join,
     )
+    # psycopg parses a statement of more than 4,096 characters anew each time.
+    return " ".join(statement.split())
 
 
-def _utility_filter(wanted: bool) -> dict[str, str]:
-    parts = {
-        "useful_posting": _USEFUL.format("search_postings"),
-        "useful_source": _USEFUL.format("sources"),
-        "by_utility": _BY_UTILITY,
-    }
-    return parts if wanted else dict.fromkeys(parts, "")
+def _by_words(by_utility: bool) -> str:
+    return _BY_WORDS.format(useful=_USEFUL.format("search_postings") if by_utility else "")
 
 
 # Terms are counted in the searched namespaces alone, so a score reveals nothing of the others.
@@ -130,8 +151,14 @@ SCOPE = f"""
     partitions AS (
         SELECT namespace_id, name AS namespace, shelf AS id, kind, granularity, skills, has_links
         FROM searched JOIN search_shelves ON namespace_id = id WHERE skills > 0)
-    SELECT model.*, EXISTS (SELECT FROM searched),
-           (SELECT json_agg(partitions) FROM partitions),
+    SELECT EXISTS (
+               SELECT FROM tokens WHERE id = %(token)s::uuid
+                 AND revoked_at IS NULL AND (expires_at <= now()) IS NOT TRUE),
+           row_to_json(model)::text, EXISTS (SELECT FROM searched),
+           EXISTS (
+               SELECT FROM namespaces
+               WHERE trials AND (%(everywhere)s OR id = ANY (%(reach)s::int4[]))),
+           (SELECT json_agg(partitions)::text FROM partitions),
            (SELECT sum(skills) FROM search_shelves),
            (SELECT string_agg(int4send(coalesce((
                 SELECT sum(skills)::int4 FROM search_terms
@@ -144,6 +171,7 @@ SCOPE = f"""
 
 # Each version's SKILL.md, whether it has lessons, its digest, and the number and size of its files.
 # Most have no lessons, which saves a statement.
+# The subqueries hide the arrays' lengths, for which Postgres would plan each execution anew.
 HINT_TEXTS = """
     SELECT v.namespace_id, v.skill_id, v.number, (
         SELECT content FROM blobs
@@ -158,7 +186,8 @@ HINT_TEXTS = """
     ), (
         SELECT ARRAY[count(*), sum(size)::int8] FROM version_files
         WHERE (namespace_id, skill_id, number) = (v.namespace_id, v.skill_id, v.number))
-    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) v (namespace_id, skill_id, number), LATERAL (
+    FROM unnest((SELECT %s::int4[]), (SELECT %s::int8[]), (SELECT %s::int4[]))
+        v (namespace_id, skill_id, number), LATERAL (
         SELECT sha256 FROM version_files
         WHERE (namespace_id, skill_id, number, path) = (v.namespace_id, v.skill_id, v.number, %s)
         OFFSET 0) f

@@ -58,6 +58,9 @@ def describe(
             utility=skill.utility,
             utility_verdict=skill.utility_verdict,
             evidence=skill.evidence,
+            # pydantic would make a deep copy of each default list.
+            subtasks=[],
+            warnings=[],
             copies=[f"{namespaces[copy.namespace_id]}/{copy.name}" for copy in copies],
             explanation=_explain(ranking, pick, *words) if words else None,
         )

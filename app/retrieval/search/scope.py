@@ -1,20 +1,22 @@
 """Step 2: find what a search covers, and how rare the query's terms are there."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from app.access import Caller
 from app.access.scope import namespace_not_found
-from app.errors import Unavailable
+from app.errors import Unauthenticated, Unavailable
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query
 from app.retrieval.search.queries import SCOPE
 from app.retrieval.search.views import SearchRequest
 from app.skills.search_index.models import Model
-from app.skills.search_index.packing import binary_cursor, pack_array, unpack_ids
+from app.skills.search_index.packing import cursor_for, pack_array, unpack_ids
 from app.skills.search_index.postings import rarity
 from app.skills.search_index.words import Ids, Weights
 
@@ -43,6 +45,8 @@ class Scope:
     skills_in_registry: int
     terms: Ids
     counts: Ids
+    # Whether any namespace that the caller may read runs trials.
+    has_trials: bool = False
 
     @property
     def skills(self) -> int:
@@ -67,23 +71,29 @@ class Scope:
 def find_scope(
     registry: Registry, caller: Caller, request: SearchRequest, queries: Sequence[Query]
 ) -> Scope:
-    terms = np.unique(np.concatenate([query.terms for query in queries]))
+    terms = reduce(np.union1d, [query.terms for query in queries])
     values = {
+        "token": caller.token_id,
         "everywhere": caller.namespace_ids is None,
         "reach": pack_array(caller.namespace_ids or ()),
         "namespace": request.namespace,
         "terms": pack_array(terms),
     }
     with registry.db.driver() as connection:
-        row = binary_cursor(connection).execute(SCOPE, values, prepare=True).fetchone()
+        row = cursor_for(connection, SCOPE).execute(SCOPE, values, prepare=True).fetchone()
     if row is None:
         raise Unavailable("starting", "The registry is still being set up. Try again shortly.")
-    *model, found, listed, skills_in_registry, counts = row
+    is_token_valid, model, found, has_trials, listed, skills_in_registry, counts = row
+    # The search route relies on this check, and does not look up a token that it knows.
+    if caller.token_id is not None and not is_token_valid:
+        raise Unauthenticated(
+            "invalid_token", "This token is no longer valid. Ask an admin for another."
+        )
     if request.namespace is not None and not found:
         raise namespace_not_found(request.namespace)
-    partitions = [Partition(**row) for row in listed or ()]
+    partitions = _read_partitions(listed or "[]")
     return Scope(
-        model=Model.from_row(*model),
+        model=_read_model(model),
         partitions=[
             partition
             for partition in partitions
@@ -94,4 +104,16 @@ def find_scope(
         skills_in_registry=skills_in_registry or 0,
         terms=terms,
         counts=unpack_ids(counts or b""),
+        has_trials=has_trials,
     )
+
+
+# Both texts seldom change between searches, so each is parsed once.
+@lru_cache(maxsize=4)
+def _read_model(text: str) -> Model:
+    return Model.from_row(**json.loads(text))
+
+
+@lru_cache(maxsize=32)
+def _read_partitions(text: str) -> tuple[Partition, ...]:
+    return tuple(Partition(**row) for row in json.loads(text))

@@ -17,7 +17,11 @@ from app.skills.search_index.words import TERM_SPACE, Ids, Weights
 
 Cursor = psycopg.Cursor[tuple[Any, ...]]
 
-_ELEMENTS = {"int4": (23, ">i4"), "int8": (20, ">i8"), "float4": (700, ">f4")}
+# Each element type's id in Postgres, and its layout in an array: a size, and then the value.
+_ELEMENTS = {
+    name: (oid, np.dtype([("size", ">i4"), ("value", value)]))
+    for name, oid, value in (("int4", 23, ">i4"), ("int8", 20, ">i8"), ("float4", 700, ">f4"))
+}
 
 
 class Packed(bytes):
@@ -39,11 +43,19 @@ def binary_cursor(source: Session | DriverConnection) -> Cursor:
     return connection.cursor(binary=True)
 
 
+def cursor_for(connection: DriverConnection, statement: str) -> Cursor:
+    """A cursor that repeats its statement keeps its adapters, so the connection keeps one each."""
+    cursors: dict[str, Cursor] = vars(connection).setdefault("cursors", {})
+    if statement not in cursors:
+        cursors[statement] = binary_cursor(connection)
+    return cursors[statement]
+
+
 def pack_array(values: ArrayLike, element: str = "int4") -> Packed:
-    oid, dtype = _ELEMENTS[element]
+    oid, layout = _ELEMENTS[element]
     given = np.asarray(values)
-    items = np.empty(len(given), dtype=[("size", ">i4"), ("value", dtype)])
-    items["size"], items["value"] = np.dtype(dtype).itemsize, given
+    items = np.empty(len(given), layout)
+    items["size"], items["value"] = layout.itemsize - 4, given
     return Packed(struct.pack(">5i", 1, 0, oid, len(items), 1) + items.tobytes())
 
 

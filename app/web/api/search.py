@@ -5,7 +5,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.retrieval.search import SearchReply, SearchRequest, search
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
-from app.web.http.one_thread_route import OneThreadRoute
+from app.web.http.search_route import SearchRoute
 
 router = authenticated_router("search")
 
@@ -27,5 +27,5 @@ def search_skills_by_post(
 
 
 router.add_api_route(
-    "/search", search_skills_by_post, methods=["POST"], route_class_override=OneThreadRoute
+    "/search", search_skills_by_post, methods=["POST"], route_class_override=SearchRoute
 )

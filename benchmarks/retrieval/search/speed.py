@@ -5,8 +5,10 @@ import random
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
-from statistics import harmonic_mean
+from statistics import harmonic_mean, mean
+from uuid import uuid4
 
 from benchmarks.retrieval.search import minimal
 from benchmarks.support import data
@@ -16,6 +18,7 @@ CLIENTS = 16
 _ROUNDS = 5
 _SHORT_CHARACTERS = 300
 _LONG_CHARACTERS = 1000
+_MAX_TOKENS = 2000
 
 
 def report_speed(server: Server, folder: Path) -> None:
@@ -34,6 +37,32 @@ def report_speed(server: Server, folder: Path) -> None:
         least = min(baseline.memory_mb() for baseline in baselines.values())
         table.append(_row("Peak memory (MB)", server.memory_mb(), least))
     print_table(["Measure", "Skillyard", "Minimal endpoint", "Ratio"], table)
+    _report_options(server, _queries(folder)["Short"])
+
+
+def _report_options(server: Server, queries: list[str]) -> None:
+    """What each option adds to a short query. An agent's search with an episode also writes."""
+    client, run = server.connect(server.token("agent")), uuid4().hex
+    episodes = (f"{run}-{number}" for number in count())
+
+    def search(query: str, **options: object) -> object:
+        return client.post("/v1/search", {"q": query, **options})
+
+    options: dict[str, Callable[[str], object]] = {
+        "`max_tokens`": partial(search, max_tokens=_MAX_TOKENS),
+        "A new `episode`": lambda query: search(query, episode=next(episodes)),
+    }
+    table = []
+    for name, call in options.items():
+        # The second search for a query finds its pages in the processor's cache. So each of the two
+        # goes first for half of the queries.
+        halves = (
+            latencies_ms({"with": call, "without": search}, queries[::2]),
+            latencies_ms({"without": search, "with": call}, queries[1::2]),
+        )
+        medians = (mean(half[side]["median"] for half in halves) for side in ("with", "without"))
+        table.append(_row(name, *medians))
+    print_table(["Short queries, median (ms)", "With", "Without", "Ratio"], table)
 
 
 def report_scale(server: Server, large: Server, folder: Path) -> None:

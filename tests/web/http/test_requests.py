@@ -150,7 +150,21 @@ def test_a_search_that_follows_a_good_one_is_checked_in_the_same_way(server):
         search({"q": "logs"})
         assert search(body) == after_a_failure
 
-    search({"q": "logs"})
-    server.admin.delete(f"/v1/tokens/{issued['id']}")
-    status, _, problem = search({"limit": 0})
-    assert (status, problem["code"]) == (401, "token_revoked")
+
+@pytest.mark.parametrize("body", [{"q": "logs"}, {"q": "logs", "namespace": "x"}, {"limit": 0}])
+def test_a_token_that_ends_after_a_good_search_is_refused_at_once(server, body):
+    for column, code in (("revoked_at", "token_revoked"), ("expires_at", "token_expired")):
+        issued = server.admin.post("/v1/tokens", json={"name": "hook", "role": "reader"}).json()
+        headers = {"Authorization": f"Bearer {issued['token']}"}
+        assert server.admin.post("/v1/search", json={"q": "logs"}, headers=headers).is_success
+        server.sql(f"UPDATE tokens SET {column} = now() WHERE id = '{issued['id']}'")
+        reply = server.admin.post("/v1/search", json=body, headers=headers)
+        assert (reply.status_code, reply.json()["code"]) == (401, code)
+
+
+def test_searches_count_towards_the_rate_limit(start_server):
+    admin = start_server(max_requests_per_minute=3).admin
+    token = admin.post("/v1/tokens", json={"name": "hook", "role": "reader"}).json()["token"]
+    headers = {"Authorization": f"Bearer {token}"}
+    replies = [admin.post("/v1/search", json={"q": "logs"}, headers=headers) for _ in range(5)]
+    assert [reply.status_code for reply in replies] == [200, 200, 200, 429, 429]
