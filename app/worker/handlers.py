@@ -82,7 +82,7 @@ def _embed_missing(registry: Registry) -> None:
     embed_missing(registry)
 
 
-def _survey_library(registry: Registry, *, namespace_id: int) -> None:
+def _store_health(registry: Registry, *, namespace_id: int) -> None:
     store_health(registry, namespace_id, unanswered_by_namespace)
 
 
@@ -111,7 +111,7 @@ JOBS = dict(
         _Job(AdvanceCandidates).run_by(advance_candidates),
         _Job(RunCuration).run_by(run_curation),
         _Job(DeliverWebhook).run_by(deliver_webhook),
-        _Job(MeasureHealth).run_by(_survey_library),
+        _Job(MeasureHealth).run_by(_store_health),
         _Job(RebuildLessons).run_by(rebuild_from_log),
         _Job(RecheckVersions).run_by(recheck_versions),
         _Job(RedactLateSecrets).run_by(redact_late_secrets),

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import psycopg
 
+from app.infra.db.queries import PING_WITHOUT_SNAPSHOT
 from app.infra.jobs import DEDICATED_WORKER
 
 _EVERY_SECONDS = 2
@@ -18,10 +19,9 @@ async def show_presence(conninfo: str, shown: asyncio.Event) -> None:
                 conninfo, application_name=DEDICATED_WORKER
             ) as connection:
                 # A pooler lends an idle connection to other clients, under their names, so this one
-                # stays in a transaction. SHOW takes no snapshot, so the open transaction does not
-                # hold vacuum back.
+                # stays in a transaction.
                 while True:
-                    await connection.execute("SHOW application_name", prepare=False)
+                    await connection.execute(PING_WITHOUT_SNAPSHOT, prepare=False)
                     shown.set()
                     await asyncio.sleep(_EVERY_SECONDS)
         await asyncio.sleep(_EVERY_SECONDS)

@@ -1,7 +1,8 @@
 """Reading the stored steps into the index again, as is needed when their analysis changes."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
+from app.episodes.ownership import lock_episode_id
 from app.episodes.recall_index.indexing import index_again
 from app.infra.db.tables import Episode
 from app.infra.registry import Registry
@@ -19,8 +20,6 @@ def index_episode_again(registry: Registry, key: tuple[int, int]) -> None:
     """This is one transaction, so the episode's steps are never missing from recall."""
     with registry.db.transaction() as session:
         if episode := session.get(Episode, key):
-            # The lock of `lock_episodes`, which writers of steps hold.
-            lock = func.pg_advisory_xact_lock(episode.owner_id, func.hashtext(episode.key))
-            session.execute(select(lock))
+            lock_episode_id(session, episode.owner_id, episode.key)
             if current := session.get(Episode, key, populate_existing=True):
                 index_again(session, current)

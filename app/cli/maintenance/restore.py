@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import IO
 
 import psycopg
-from psycopg import sql
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from app.cli.maintenance import catalog_queries
+from app.cli.maintenance import backup_queries, catalog_queries
 from app.cli.maintenance.carry_forward import carry_forward
 from app.cli.maintenance.manifest import FORMAT, MANIFEST, Manifest, Table
 from app.cli.maintenance.withdrawals import read_withdrawals
@@ -21,11 +20,6 @@ from app.infra.registry import Registry
 from app.settings import load_settings
 
 _CHUNK_BYTES = 1 << 20
-# A registry without any of these rows is unused, so a restore over it needs no `--replace`.
-_CONTENT = (
-    *("versions", "episodes", "tasks", "feeds", "webhooks"),
-    *("namespaces WHERE name <> 'default'", "tokens WHERE role <> 'admin'"),
-)
 
 
 @dataclass(frozen=True)
@@ -90,15 +84,14 @@ def _prepare(connection: Connection, manifest: Manifest, replace: bool) -> None:
             "database or data folder, where it will be upgraded."
         )
     upgrade(connection, manifest.revision)
-    holds = " OR ".join(f"EXISTS (SELECT FROM {rows})" for rows in _CONTENT)
-    if present and not replace and connection.exec_driver_sql(f"SELECT {holds}").scalar():
+    if present and not replace and connection.exec_driver_sql(backup_queries.HAS_CONTENT).scalar():
         raise SetupError(
             "This database holds a registry with content. Restore into an empty one, or add "
             "--replace to lose all that is there."
         )
 
 
-def _lock_tables(connection: DriverConnection, manifest: Manifest) -> sql.Composed:
+def _lock_tables(connection: DriverConnection, manifest: Manifest) -> list[str]:
     """From here on running servers wait, so nothing is revoked between reading and loading."""
     names = catalog_queries.backed_up_tables(connection)
     if missing := names.keys() ^ {table.name for table in manifest.tables}:
@@ -106,49 +99,41 @@ def _lock_tables(connection: DriverConnection, manifest: Manifest) -> sql.Compos
             f"The backup and the database differ in their tables ({', '.join(sorted(missing))}). "
             "Give Skillyard a database of its own."
         )
-    tables = sql.SQL(", ").join(map(sql.Identifier, names))
-    connection.execute(sql.SQL("LOCK TABLE {}").format(tables))
-    return tables
+    connection.execute(backup_queries.lock(names))
+    return list(names)
 
 
 def _load(
-    connection: DriverConnection, archive: zipfile.ZipFile, manifest: Manifest, tables: sql.Composed
+    connection: DriverConnection, archive: zipfile.ZipFile, manifest: Manifest, tables: list[str]
 ) -> None:
-    connection.execute(sql.SQL("TRUNCATE {} CASCADE").format(tables))
+    connection.execute(backup_queries.truncate(tables))
     # Constraints and vector indexes are added back after loading. That is far faster, and lets the
     # tables load in any order.
     foreign_keys = catalog_queries.foreign_keys(connection)
     for table_name, name, _ in foreign_keys:
-        connection.execute(_altering(table_name, "DROP CONSTRAINT", name))
+        connection.execute(backup_queries.drop_constraint(table_name, name))
     for name in catalog_queries.vector_indexes(connection):
-        connection.execute(sql.SQL("DROP INDEX {}").format(sql.Identifier(name)))
+        connection.execute(backup_queries.drop_index(name))
 
     for table in manifest.tables:
         _copy_in(connection, archive, table)
-    connection.execute(sql.SQL("ANALYZE {}").format(tables))
+    connection.execute(backup_queries.analyze(tables))
 
     for table_name, name, definition in foreign_keys:
-        connection.execute(_altering(table_name, "ADD CONSTRAINT", name, definition))
+        connection.execute(backup_queries.add_constraint(table_name, name, definition))
     for statement in manifest.vector_indexes:
         connection.execute(statement.encode())
     # A rollback does not undo `setval`, so a sequence is only ever moved forward.
     now = catalog_queries.sequences(connection)
     for name, value in manifest.sequences.items():
-        connection.execute("SELECT setval(%s, %s)", [name, max(value, now.get(name, 0))])
+        connection.execute(backup_queries.SET_SEQUENCE, [name, max(value, now.get(name, 0))])
 
 
 def _copy_in(connection: DriverConnection, archive: zipfile.ZipFile, table: Table) -> None:
-    columns = sql.SQL(", ").join(map(sql.Identifier, table.columns))
-    statement = sql.SQL("COPY {} ({}) FROM STDIN").format(sql.Identifier(table.name), columns)
+    statement = backup_queries.copy_in(table)
     cursor = connection.cursor()
     with archive.open(table.member) as file, cursor.copy(statement) as rows:
         while chunk := file.read(_CHUNK_BYTES):
             rows.write(chunk)
     if cursor.rowcount != table.rows:
         raise _damaged(f"{table.name} has {cursor.rowcount:,} of its {table.rows:,} rows")
-
-
-def _altering(table: str, change: str, name: str, definition: str = "") -> sql.Composed:
-    return sql.SQL("ALTER TABLE {} {} {} {}").format(
-        sql.Identifier(table), sql.SQL(change), sql.Identifier(name), sql.SQL(definition)
-    )

@@ -7,10 +7,11 @@ from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from app.infra.db.database import Database
+from app.infra.db.queries import READ_ONE_SNAPSHOT
 
 
 @contextmanager
 def snapshot(db: Database) -> Iterator[Session]:
     with db.transaction() as session:
-        session.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+        session.execute(text(READ_ONE_SNAPSHOT))
         yield session

@@ -71,7 +71,7 @@ def _postgres_indexes(connection: DriverConnection) -> Check:
     faults += sorted(f"{name} is missing" for name in declared - {name for name, _, _ in indexes})
     try:
         with connection.transaction(force_rollback=True):
-            connection.execute("CREATE EXTENSION IF NOT EXISTS amcheck")
+            connection.execute(verify_queries.ENABLE_AMCHECK)
             for name, method, valid in indexes:
                 if valid and method == "btree" and not _matches_its_table(connection, name):
                     faults.append(name)
@@ -83,7 +83,7 @@ def _postgres_indexes(connection: DriverConnection) -> Check:
 def _matches_its_table(connection: DriverConnection, index: str) -> bool:
     try:
         with connection.transaction(force_rollback=True):
-            connection.execute("SELECT bt_index_check(%s::regclass, true)", [index])
+            connection.execute(verify_queries.CHECK_BTREE, [index])
     except (psycopg.errors.IndexCorrupted, psycopg.errors.DataCorrupted):
         return False
     return True

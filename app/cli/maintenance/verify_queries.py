@@ -1,6 +1,10 @@
-"""Raw SQL for `verify`. Each statement compares whole tables, and yields what is wrong."""
+"""Raw SQL for `verify`. Each query compares whole tables, and yields what is wrong."""
 
 from app.cli.maintenance.catalog_queries import JOBS
+
+ENABLE_AMCHECK = "CREATE EXTENSION IF NOT EXISTS amcheck"
+CHECK_BTREE = "SELECT bt_index_check(%s::regclass, true)"
+USE_VECTOR_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL hnsw.ef_search = 100"
 
 _KEY = "namespace_id, skill_id, number"
 VERSION_NAMES = """

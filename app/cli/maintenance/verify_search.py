@@ -22,7 +22,7 @@ def vectors(db: Database) -> list[str]:
             faults.append(f"{missing:,.0f} served versions have no vector")
         if index_name(model.id) not in catalog_queries.vector_indexes(connection):
             return [*faults, f"{index_name(model.id)} is missing"]
-        connection.execute("SET LOCAL enable_seqscan = off; SET LOCAL hnsw.ef_search = 100")
+        connection.execute(verify_queries.USE_VECTOR_INDEX)
         size = model.calibration.dimensions
         query = verify_queries.SHARE_OF_VECTORS_FOUND.format(
             size=size, model=model.id, sample=_SAMPLE

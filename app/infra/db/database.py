@@ -14,6 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
 from app.errors import SetupError
+from app.infra.db.queries import BACKEND_PID
 from app.infra.db.watchdog import Watchdog, ask
 
 CONNECT_TIMEOUT_SECONDS = 5
@@ -109,7 +110,7 @@ def is_pooled(connection: DriverConnection) -> bool:
 
     A pooler reports a made-up process id when a client connects, which differs from the backend's.
     """
-    backend = ask(connection, "SELECT pg_backend_pid()", CONNECT_TIMEOUT_SECONDS)
+    backend = ask(connection, BACKEND_PID, CONNECT_TIMEOUT_SECONDS)
     return backend != str(connection.info.backend_pid)
 
 

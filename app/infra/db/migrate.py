@@ -5,15 +5,16 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app.errors import SetupError
+from app.infra.db import queries
 from app.infra.db.database import Database
 from app.infra.installation import shipped_folder
 
 MINIMUM_PGVECTOR = (0, 8, 0)
-MIGRATION_LOCK = "hashtext('skillyard.migrate')"
+MIGRATION_LOCK = func.hashtext("skillyard.migrate")
 
 
 def migrate(db: Database) -> None:
@@ -64,9 +65,9 @@ def connect(db: Database) -> Connection:
 
 
 def lock_schema(connection: Connection) -> None:
-    connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
+    connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
     # A migration that waits for a lock would block every request queued behind it.
-    connection.execute(text("SET LOCAL lock_timeout = '30s'"))
+    connection.execute(select(func.set_config("lock_timeout", "30s", True)))
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
@@ -100,7 +101,7 @@ def is_ours(name: str | None, kind: str, _parents: object) -> bool:
 
 
 def _require_utf8(connection: Connection) -> None:
-    encoding = connection.scalar(text("SHOW server_encoding"))
+    encoding = connection.scalar(select(func.current_setting("server_encoding")))
     if encoding != "UTF8":
         raise SetupError(
             f"The database's encoding is {encoding}. Use one created with ENCODING 'UTF8'."
@@ -108,12 +109,7 @@ def _require_utf8(connection: Connection) -> None:
 
 
 def _require_pgvector(connection: Connection) -> None:
-    found = connection.execute(
-        text(
-            "SELECT installed_version, default_version FROM pg_available_extensions"
-            " WHERE name = 'vector'"
-        )
-    ).first()
+    found = connection.execute(text(queries.PGVECTOR_VERSIONS)).first()
     if found is None:
         raise SetupError(
             "This Postgres has no pgvector. Install pgvector 0.8 or later on it, "
@@ -127,7 +123,7 @@ def _require_pgvector(connection: Connection) -> None:
         )
     if found.installed_version is None:
         try:
-            connection.execute(text("CREATE EXTENSION vector"))
+            connection.execute(text(queries.ENABLE_PGVECTOR))
         except DBAPIError as error:
             if not isinstance(error.orig, psycopg.errors.InsufficientPrivilege):
                 raise

@@ -1,6 +1,17 @@
-"""Statements that run on the bare connection, on the path of a request."""
+"""Raw SQL for bare connections, and for what SQLAlchemy cannot say."""
 
 from psycopg import sql
+
+PING = "SELECT 1"
+BACKEND_PID = "SELECT pg_backend_pid()"
+# SHOW takes no snapshot, so a transaction that only repeats this does not hold vacuum back.
+PING_WITHOUT_SNAPSHOT = "SHOW application_name"
+READ_ONE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+CREATE_DATABASE = "CREATE DATABASE {}\n"
+ENABLE_PGVECTOR = "CREATE EXTENSION vector"
+PGVECTOR_VERSIONS = """
+    SELECT installed_version, default_version FROM pg_available_extensions WHERE name = 'vector'
+"""
 
 # A bucket is stored as the time at which it will be full again. Taking permits moves that time
 # later, and is refused if it would be more than a minute away.

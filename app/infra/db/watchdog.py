@@ -20,6 +20,8 @@ import psycopg
 from sqlalchemy import Engine, event
 from sqlalchemy.exc import DisconnectionError
 
+from app.infra.db.queries import PING
+
 _TICK_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
@@ -84,7 +86,7 @@ class Watchdog:
     def _probe(self, began: float, timeout: float) -> None:
         try:
             with closing(psycopg.connect(self._conninfo, connect_timeout=int(timeout))) as probe:
-                ask(probe, "SELECT 1", timeout)
+                ask(probe, PING, timeout)
         except psycopg.errors.ConnectionTimeout:
             if self._answered_at < began:
                 self.mark_down(f"it has been silent for {timeout:g} s")

@@ -81,3 +81,7 @@ def create_index(name: str, model_id: int, dimensions: int) -> str:
         f" USING hnsw ((embedding::halfvec({dimensions:d})) halfvec_ip_ops)"
         f" WHERE model_id = {model_id:d} AND use = 'links'"
     )
+
+
+def with_alike_tasks(nearest: str, statement: str) -> str:
+    return f"WITH nearest AS ({nearest}), alike AS ({ALIKE}) {statement}"

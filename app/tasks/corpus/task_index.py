@@ -50,5 +50,5 @@ def fetch_for_alike(
         least = calibration.unrelated + least_likeness * (1 - calibration.unrelated)
         values |= {"vector": pack_vector(task.vector), "tasks": tasks}
     with registry.db.driver() as connection:
-        whole = f"WITH nearest AS ({nearest}), alike AS ({queries.ALIKE}) {statement}"
+        whole = queries.with_alike_tasks(nearest, statement)
         return fetch_by_index(binary_cursor(connection), whole, values | {"least_cosine": least})

@@ -18,6 +18,7 @@ from app.infra.db.embedded.account import account_for, initdb_account, is_root, 
 from app.infra.db.embedded.log import Log
 from app.infra.db.embedded.programs import MAJOR_VERSION, Programs, install_postgres
 from app.infra.db.embedded.tuning import CLOSED_TO_OTHERS, PORT, memory_bytes, tuned_settings
+from app.infra.db.queries import CREATE_DATABASE
 
 USER = DATABASE = "skillyard"
 SOCKET = f".s.PGSQL.{PORT}"
@@ -139,7 +140,7 @@ class Cluster:
 
         run("initdb", *_INITDB_OPTIONS, *([] if self._durable else ["--no-sync"]))
         single_user = ("--single", "--exit_on_error=on", f"--fsync={self._durable}", "postgres")
-        run("postgres", *single_user, script=f"CREATE DATABASE {DATABASE}\n")
+        run("postgres", *single_user, script=CREATE_DATABASE.format(DATABASE))
         with (draft / "postgresql.conf").open("a") as configuration:
             configuration.write("include_if_exists = 'skillyard.conf'\n")
         if account:
