@@ -74,11 +74,19 @@ def test_lessons_travel_with_a_pull_and_are_never_published(run, admin, agent):
     run("pull", "own", "--no-memory")
     assert set(read_tree("own")) == {"SKILL.md", "LESSONS.md"}
 
+
+def test_a_hidden_lesson_leaves_the_pulled_folder(run, admin):
+    admin.serve()
+    run("report", "hello", "--effect", "helped", "-m", "Bow.")
+    assert "Lessons" in run("pull", "hello").out
     lesson = run("memory", "hello", "--task", "greet", "--json").json["lessons"][0]
     assert "No lessons" in run("memory", "hello", "--hide", lesson["id"]).err
     run("pull", "hello")
     assert set(read_tree("hello")) == {"SKILL.md"}
 
+
+def test_notes_are_reviewed_and_erased_on_the_command_line(run, admin, agent):
+    admin.serve()
     run("namespace", "update", "default", "--review-notes")
     assert "waits" in run("report", "hello", "-m", f"Nod. {LEAK}", token=agent.token).out
     *_, waiting = run("notes", "pending", "--json").json
@@ -97,7 +105,7 @@ def test_lessons_travel_with_a_pull_and_are_never_published(run, admin, agent):
     assert "Wink." not in run("experiences", "hello").out
 
 
-def test_evidence_and_feeds_on_the_command_line(run, admin, agent):
+def test_episodes_and_evidence_on_the_command_line(run, admin, agent):
     admin.serve()
     run("namespace", "update", "default", "--trials", "--trial-min-principals", "1")
     episode = run("episode", "start", "Greet someone", token=agent.token).out.strip()
@@ -119,6 +127,9 @@ def test_evidence_and_feeds_on_the_command_line(run, admin, agent):
     assert "on trial" in run("review", "approve", "hello").out
     assert "hello@2 is approved and served" in run("review", "promote", "hello").out
 
+
+def test_feeds_on_the_command_line(run, admin):
+    admin.serve()
     index = run("feed", "create", "hello").out.strip() + "/.well-known/agent-skills/index.json"
     assert admin.get(index).json()["skills"][0]["name"] == "hello"
     run("feed", "revoke", run("feed", "list", "--json").json[0]["id"])

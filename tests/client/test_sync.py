@@ -39,10 +39,16 @@ def locked():
     return {entry["name"]: entry["version"] for entry in json.loads(LOCK.read_text())["skills"]}
 
 
-def test_a_folder_follows_a_namespace(sync, run, admin, client):
+@pytest.fixture
+def first(admin):
+    """Six served versions by name, and a folder that already has two skills of the user's own."""
     first = {name: admin.serve(name, files=[TOOL]) for name in "abcdef"}
     admin.publish("waiting")
     write_tree(SKILLS, {"mine/SKILL.md": "Mine.", "f/SKILL.md": "Also mine."})
+    return first
+
+
+def test_following_a_namespace_installs_around_the_users_own_folders(sync, first):
     assert sync(exits=6) == "nothing_to_sync"
     planned = sync("-n", "default", "--dry-run", exits=5)
     assert entries() == ["f", "mine"]
@@ -51,6 +57,12 @@ def test_a_folder_follows_a_namespace(sync, run, admin, client):
     assert os.access(SKILLS / "a/bin/é.sh", os.X_OK)
     assert sync("--remove", "f") == {}
 
+
+@pytest.fixture
+def changed(sync, admin, client, first):
+    """A synced folder, after which both the registry and the user have changed skills."""
+    sync("-n", "default", "--force", exits=5)
+    sync("--remove", "f")
     admin.serve("a", body="Better.")
     admin.serve("d", body="Better.")
     admin.decide(first["b"], "yank")
@@ -58,6 +70,9 @@ def test_a_folder_follows_a_namespace(sync, run, admin, client):
     admin.decide(first["e"], "quarantine")
     client.review_experience("a", client.report("a", note="Wave as well.").id, "approve")
     write_tree(SKILLS, {"d/notes.txt": "Edited.", "e/SKILL.md": "Edited.", "b/.DS_Store": ""})
+
+
+def test_a_sync_follows_revisions_and_withdrawals_but_keeps_edits(sync, run, changed):
     expected = {"a": "updated", "b": "removed", "c": "removed", "d": "kept", "e": "kept"}
     assert sync(exits=5) == expected
     assert locked() == {"a": 2, "d": 1, "e": 1}
@@ -66,6 +81,9 @@ def test_a_folder_follows_a_namespace(sync, run, admin, client):
     assert "default/e@1: it has local edits, but is no longer" in run("sync", SKILLS, exits=5).out
     assert (SKILLS / "e/SKILL.md").read_text() == (SKILLS / "d/notes.txt").read_text() == "Edited."
 
+
+def test_force_discards_edits_and_unfollowing_does_not(sync, admin, first, changed):
+    sync(exits=5)
     admin.decide(first["c"], "restore")
     assert sync("--force", "--no-memory") == {"c": "installed", "d": "updated", "e": "removed"}
     assert not (SKILLS / "a/LESSONS.md").exists()

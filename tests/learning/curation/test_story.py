@@ -3,6 +3,8 @@
 import random
 from itertools import count, cycle
 
+import pytest
+
 from app.evidence.trials import draws
 from tests.learning.curation.conftest import report
 from tests.support.server import codes, ok, problem, skill_url, version_url
@@ -28,46 +30,68 @@ def files(script, assertion):
     ]
 
 
-def test_a_reported_flaw_is_repaired_for_an_agent_that_never_saw_it(
-    server, agents, reviewer, monkeypatch
-):
-    monkeypatch.setattr(draws, "_chance", random.Random(7))
+ANSWER = {
+    "base_version": 1,
+    "reasons": ["The header is not a row."],
+    "files": files(FIXED, r"rows('name\nAda\n') == 1"),
+}
+
+
+@pytest.fixture
+def author(server):
+    return server.user("agent", "author")
+
+
+@pytest.fixture
+def repairer(server):
+    return server.user("agent", "repairer")
+
+
+@pytest.fixture
+def url(server, agents, author):
+    """A served skill whose flaw three agents have met and reported."""
     server.configure(review="auto")
-    author, repairer = server.user("agent", "author"), server.user("agent", "repairer")
     weak = files(FLAWED, "rows('') <= 0")
     skill = author.publish(
         "count-rows", "Count the rows of a CSV file.", "Use count.py.", files=weak
     )
-    url = skill_url(skill)
     server.settle()
 
     for agent in agents:
         [hit] = agent.search(TASK)
         assert not solves_the_task(agent, hit)
         report(agent, hit, effect="hurt", note=FLAW, task=TASK, model="small")
+    return skill_url(skill)
 
+
+def test_a_brief_groups_the_reports_of_a_flaw(url, repairer):
     [listed] = repairer.items("/v1/briefs")
     assert (listed["name"], listed["complaints"]) == ("count-rows", 3)
     [flaw] = repairer.read(f"{url}/brief")["problems"]
     assert (flaw["summary"], flaw["reporters"], flaw["by_model"]) == (FLAW, 3, {"small": 3})
     assert flaw["examples"][0] == {"task": None, "note": FLAW}
 
+
+def test_only_the_agent_that_claimed_a_brief_may_answer_it(url, agents, repairer):
     ok(repairer.put(f"{url}/brief/claim"))
-    answer = {
-        "base_version": 1,
-        "reasons": ["The header is not a row."],
-        "files": files(FIXED, r"rows('name\nAda\n') == 1"),
-    }
     problem(agents[0].put(f"{url}/brief/claim"), 409, "brief_claimed")
-    problem(agents[0].post(f"{url}/revisions", json=answer), 409, "brief_claimed")
-    revision = ok(repairer.post(f"{url}/revisions", json=answer))
+    problem(agents[0].post(f"{url}/revisions", json=ANSWER), 409, "brief_claimed")
+    revision = ok(repairer.post(f"{url}/revisions", json=ANSWER))
     assert "proposed_change" in codes(revision["holds"])
     assert repairer.items("/v1/briefs") == []
+
+
+def test_a_reported_flaw_is_repaired_for_an_agent_that_never_saw_it(
+    server, url, agents, author, repairer, reviewer, monkeypatch
+):
+    monkeypatch.setattr(draws, "_chance", random.Random(7))
+    ok(repairer.put(f"{url}/brief/claim"))
+    ok(repairer.post(f"{url}/revisions", json=ANSWER))
     server.settle()
 
     [pending] = reviewer.items("/v1/reviews")
     assert (pending["version"], pending["tests"]["state"]) == (2, "passed")
-    assert pending["origin"]["reasons"] == answer["reasons"]
+    assert pending["origin"]["reasons"] == ANSWER["reasons"]
     changed = {file["path"]: file["patch"] for file in reviewer.read(f"{url}/diff")["files"]}
     assert "+    return len(text.splitlines()) - 1" in changed["count.py"]
     server.configure(trials=True)

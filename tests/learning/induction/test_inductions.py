@@ -30,8 +30,7 @@ def shop(user):
     send(user, "buy", map(buy, PRODUCTS[3:]))
 
 
-def test_runs_become_reviewed_skills_that_call_each_other(server, agent, reviewer, reader):
-    assert "no episode" in induce(agent)["detail"]
+def test_episodes_become_reviewed_skills_that_call_each_other(agent, reviewer, reader):
     shop(agent)
     induction = induce(agent)
     assert (induction["state"], induction["episodes"]) == ("done", 6)
@@ -55,6 +54,10 @@ def test_runs_become_reviewed_skills_that_call_each_other(server, agent, reviewe
     assert skill["variables"][1] == {"name": "search_result", "source": "result", "step": 1}
     assert len(reader.read(skill_url(add), expand=True)["steps"]) == 4
 
+
+def test_reviewers_see_the_episodes_behind_a_version(agent, reviewer):
+    shop(agent)
+    _, add = induce(agent)["versions"]
     sources = f"{version_url(add)}/sources"
     problem(agent.get(sources), 403)
     spans = [(s["episode"], s["first_step"], s["last_step"]) for s in reviewer.items(sources)]
@@ -62,6 +65,11 @@ def test_runs_become_reviewed_skills_that_call_each_other(server, agent, reviewe
     ok(agent.delete("/v1/episodes/default/buy-1"))
     assert [source["episode"] for source in reviewer.items(sources)] == ["buy-0", "buy-2"]
 
+
+def test_who_may_start_and_read_an_induction(server, agent, reviewer, reader):
+    assert "no episode" in induce(agent)["detail"]
+    shop(agent)
+    induction = induce(agent)
     problem(reader.post("/v1/inductions", json={}), 403)
     problem(agent.post("/v1/inductions", json={"max_workflows": 0}), 422)
     problem(server.user("agent", "other").get(f"/v1/inductions/{induction['id']}"), 404)
