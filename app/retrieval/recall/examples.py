@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from app.episodes.recall_index.elements import RawAction, element_id_of, element_line
 from app.episodes.recall_index.states import plain
+from app.episodes.sharing import Audience, Mask
 from app.episodes.terms import as_document
 from app.infra.db.database import DriverConnection
 from app.retrieval.recall import queries
 from app.retrieval.recall.candidates import Neighbour
-from app.retrieval.sharing import Audience, Mask
 from app.skills.search_index.packing import binary_cursor, pack_array
 
 MAX_RESULT_CHARACTERS = 600

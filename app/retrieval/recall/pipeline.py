@@ -14,6 +14,7 @@ from app.episodes.recall_index.elements import RawAction, element_id_of
 from app.episodes.recall_index.keys import keys_of
 from app.episodes.recall_index.sketches import Situation
 from app.episodes.recall_index.states import read_goal, read_state
+from app.episodes.sharing import Audience
 from app.episodes.steps import ToolCall, as_text
 from app.errors import TooLarge
 from app.infra.db.database import DriverConnection
@@ -23,7 +24,6 @@ from app.retrieval.recall.candidates import find_neighbours
 from app.retrieval.recall.examples import Example, load_actions, load_examples
 from app.retrieval.recall.views import RecalledAction, RecallReply, RecallRequest, RecallWarning
 from app.retrieval.recall.voting import Tally, vote
-from app.retrieval.sharing import Audience
 from app.settings import Settings
 from app.wire import check_text_size
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from app.access import Caller
+from app.episodes.sharing import Audience
 from app.episodes.steps import Action
 from app.evidence.experience.wording import understand
 from app.infra.db.tables import Episode
 from app.infra.registry import Registry
-from app.retrieval.sharing import Audience
 from app.retrieval.working_memory import queries
 from app.skills.search_index.models import active_model
 from app.tasks.corpus.task_index import AskedTask, fetch_for_alike

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.episodes.relatedness import UNRELATED_TASKS, has_unrelated, marks_of
+from app.episodes.sharing.witnesses import HASH_BITS, Witness, term_hash
 from app.episodes.terms import Term, identifiers_in, spelling
-from app.retrieval.sharing.witnesses import HASH_BITS, Witness, term_hash
 
 UNRELATED_TASKS_FOR_IDENTIFIER = 5
 # A value is common only if this share of the episodes that use its field have it. Names and cities

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from app.episodes.recall_index.entries import TakenStep
 from app.episodes.relatedness import Subject, read_subject
+from app.episodes.sharing.masking import ValueMask
 from app.episodes.terms import Term, contains, spelling
-from app.retrieval.sharing.masking import ValueMask
 
 HASH_BITS = 52
 _MAX_RESULT_CHARACTERS = 20_000

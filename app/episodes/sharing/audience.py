@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 from app.episodes.recall_index.states import leaves
+from app.episodes.sharing import queries
+from app.episodes.sharing.masking import Mask, ValueMask
+from app.episodes.sharing.sample import common_terms
 from app.episodes.terms import Term, as_document, spelling
 from app.infra.db.database import DriverConnection
 from app.infra.registry import Registry
-from app.retrieval.sharing import queries
-from app.retrieval.sharing.masking import Mask, ValueMask
-from app.retrieval.sharing.sample import common_terms
 
 
 class Audience:

@@ -10,10 +10,10 @@ from threading import Lock
 from typing import Any
 
 from app.episodes.recall_index.entries import TakenStep
+from app.episodes.sharing import queries
+from app.episodes.sharing.common_terms import CommonTerms
+from app.episodes.sharing.witnesses import Witness, read_witness
 from app.infra.db.database import DriverConnection
-from app.retrieval.sharing import queries
-from app.retrieval.sharing.common_terms import CommonTerms
-from app.retrieval.sharing.witnesses import Witness, read_witness
 
 _KEPT_NAMESPACES = 32
 
