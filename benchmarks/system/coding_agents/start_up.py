@@ -97,9 +97,10 @@ def main() -> None:
             SEARCH: lambda: http.post("/v1/search", {"q": PROMPTS["a skill"]}),
             **{f"Prompt hook, {case}": commands.prompt_hook(case) for case in PROMPTS},
             "`skillyard search`": lambda: commands.skillyard(client, *search),
+            "With options": lambda: commands.skillyard(client, *search, "--limit", "3", "--json"),
         }
         if other := arguments.against:
-            calls["The same, other version"] = lambda: commands.skillyard(other.resolve(), *search)
+            calls["A search, other version"] = lambda: commands.skillyard(other.resolve(), *search)
         times = measure(calls, arguments.rounds)
     budget = times[BARE][0] + times[SEARCH][0] + ALLOWANCE_MS
     print_table(

@@ -29,6 +29,9 @@ def main() -> None:
         if action not in _HANDLERS or has_proxy():
             import site
 
+            from skillyard._start_up import tune_for_a_short_life
+
+            tune_for_a_short_life()
             site.main()  # The launcher skips this to start sooner, but these need httpx.
         _dispatch(action, agent, arguments, deadline)
         sys.stdout.flush()

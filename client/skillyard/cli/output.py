@@ -30,10 +30,14 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    from pydantic_core import to_jsonable_python  # It is slow to load, and often not needed.
-
     # `dumps` escapes control characters and all that is not ASCII, so a terminal acts on none.
-    typer.echo(json.dumps(to_jsonable_python(value, fallback=str), indent=2))
+    typer.echo(json.dumps(value, indent=2, default=_as_plain_data))
+
+
+def _as_plain_data(value: object) -> object:
+    from pydantic_core import to_jsonable_python  # It is slow to load, and a search needs none.
+
+    return to_jsonable_python(value, fallback=str)
 
 
 def one_line(value: object) -> str:
