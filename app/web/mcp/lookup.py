@@ -15,7 +15,7 @@ from app.skills.lookup import SkillPath
 from app.web.mcp.tool import Arguments
 from app.wire import Reference, VersionNumber
 
-Offset = Annotated[int, Field(ge=0)]
+Offset = Annotated[int, Field(ge=0, description="As the last page said.")]
 
 
 class SkillArguments(Arguments):

@@ -60,7 +60,7 @@ def test_tools_are_described_plainly_and_listed_by_role(agent, reader, connect):
         assert reading.error(name).startswith("role_required")
 
 
-@pytest.mark.parametrize(("path", "limit"), [("/mcp", 6500), ("/mcp?profile=hooks", 3400)])
+@pytest.mark.parametrize(("path", "limit"), [("/mcp", 8000), ("/mcp?profile=hooks", 4000)])
 def test_the_list_of_tools_stays_small(agent, connect, path, limit):
     tools = connect(agent, path=path).tools().values()
     sent_to_a_model = [[tool.name, tool.description, tool.input_schema] for tool in tools]

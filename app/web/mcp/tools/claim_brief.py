@@ -1,3 +1,5 @@
+from pydantic import Field
+
 from app.access import Caller
 from app.infra.db.paging import MAX_PAGE_SIZE
 from app.infra.registry import Registry
@@ -14,7 +16,7 @@ _MAX_READ = 20
 
 class ClaimBrief(Arguments):
     namespace: Reference | None = None
-    name: Reference | None = None
+    name: Reference | None = Field(None, description="Leave it out for the skill in most need.")
 
 
 def claim_brief(registry: Registry, caller: Caller, given: ClaimBrief) -> str:

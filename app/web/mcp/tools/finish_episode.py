@@ -1,5 +1,7 @@
 from typing import Any
 
+from pydantic import Field
+
 from app.access import Caller
 from app.episodes.ownership import EpisodeId
 from app.episodes.parts import start_of_last_steps
@@ -14,12 +16,14 @@ from app.wire import ModelName, Reference
 
 
 class FinishEpisode(Arguments):
-    episode: EpisodeId
-    task: CleanText
-    success: bool
-    steps: list[ReportedStep] | None = None
+    episode: EpisodeId = Field(description="The id that you gave search_skills.")
+    task: CleanText = Field(description="What you set out to do.")
+    success: bool = Field(description="Whether the task was achieved. It cannot be changed.")
+    steps: list[ReportedStep] | None = Field(
+        None, description="Your commands or calls, as you made them. Leave out those saved."
+    )
     namespace: Reference | None = None
-    model: ModelName | None = None
+    model: ModelName | None = Field(None, description="Your model's name.")
 
 
 def finish_episode(registry: Registry, caller: Caller, given: FinishEpisode) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from app.wire import Reference
 
 
 class GetContext(Arguments):
-    episode: EpisodeId
+    episode: EpisodeId = Field(description="Your id for this task, or one handed to you.")
     task: CleanText | None = Field(None, description="Needed the first time.")
-    observation: Seen | None = None
+    observation: Seen | None = Field(None, description="What you see now.")
     subtask: CleanText | None = None
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=100, le=1_000_000)
     namespace: Reference | None = None

@@ -17,15 +17,17 @@ _MAX_LISTED = 10
 
 
 class PublishSkill(Arguments):
-    name: str | None = None
+    name: str | None = Field(None, description="Such as retry-after-429.")
     description: str = Field(description="What it does and when to use it.")
-    body: str
+    body: str = Field(description="Markdown: steps, pitfalls, and how to check the result.")
     namespace: Reference | None = None
     kind: Kind = "text"
     granularity: Granularity | None = None
-    files: list[SubmittedFile] = Field([])
+    files: list[SubmittedFile] = Field([], description="Scripts and references, without SKILL.md.")
     steps: list[dict[str, Any]] | None = Field(
-        None, description="A workflow's {action} or {skill, version, arguments}."
+        None,
+        description="Only for a workflow: each is {action}, whose strings may hold {variable}, "
+        "or {skill, version, arguments}.",
     )
     variables: list[Variable] | None = None
     # Unlike over REST, it defaults to 0, which means a new skill. So neither a late retry nor a
@@ -33,7 +35,7 @@ class PublishSkill(Arguments):
     base_version: int = Field(
         0, ge=0, le=MAX_INT32, description="To revise: the version read. Resend all, files too."
     )
-    model: ModelName | None = None
+    model: ModelName | None = Field(None, description="Your model's name.")
 
 
 def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> dict[str, Any]:

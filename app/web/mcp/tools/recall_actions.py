@@ -22,8 +22,8 @@ _SHOWN = {"action", "element", "result", "succeeded", "failed", "target_visible"
 
 
 class Recall(Arguments):
-    observation: Seen
-    goal: CleanText
+    observation: Seen = Field(description="What you see now: a page or a tool's result.")
+    goal: CleanText = Field(description="Your task.")
     previous_action: Done | None = None
     episode: EpisodeId | None = None
     namespace: Reference | None = None

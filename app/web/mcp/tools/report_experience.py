@@ -14,13 +14,13 @@ from app.wire import ModelName
 
 
 class ReportExperience(SkillArguments):
-    outcome: Outcome
-    effect: Effect | None = None
+    outcome: Outcome = Field(description="Of the task.")
+    effect: Effect | None = Field(None, description="What the skill did for the task.")
     note: CleanText | None = Field(
         None, description="A lesson that the skill lacks. No private data."
     )
-    task: CleanText | None = None
-    model: ModelName | None = None
+    task: CleanText | None = Field(None, description="In a sentence. It is stored.")
+    model: ModelName | None = Field(None, description="Your model's name.")
 
 
 def report(

@@ -18,8 +18,8 @@ from app.wire import MAX_INT32, Reference
 
 
 class SaveProgress(Arguments):
-    episode: EpisodeId
-    steps: list[ReportedStep] = Field([])
+    episode: EpisodeId = Field(description="The id that you gave get_context.")
+    steps: list[ReportedStep] = Field([], description="Only those since you last saved.")
     steps_before: int = Field(0, ge=0, le=MAX_INT32, description="How many are saved already.")
     scratchpad: CleanText | None = Field(None, description="Replaces earlier notes.")
     namespace: Reference | None = None

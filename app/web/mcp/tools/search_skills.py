@@ -17,13 +17,17 @@ _NOTHING = "No skill fits. Do the task without one."
 
 
 class Search(Arguments):
-    task: CleanText
+    task: CleanText = Field(description="In a sentence or more. Or a skill's name.")
     episode: EpisodeId | None = None
-    subtasks: list[CleanText] = Field([], max_length=MAX_SUBTASKS)
+    subtasks: list[CleanText] = Field(
+        [], max_length=MAX_SUBTASKS, description="Each gets skills of its own."
+    )
     namespace: Reference | None = None
     kind: Kind | None = None
     limit: int = Field(5, ge=1, le=MAX_LIMIT)
-    min_confidence: float = Field(DEFAULT_MIN_CONFIDENCE, ge=0, le=1)
+    min_confidence: float = Field(
+        DEFAULT_MIN_CONFIDENCE, ge=0, le=1, description="0 to 1. Lower gives poor fits too."
+    )
     max_tokens: Annotated[int, Field(ge=1, le=1_000_000)] | None = Field(
         None, description="Also give their text."
     )
