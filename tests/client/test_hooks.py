@@ -17,7 +17,7 @@ from skillyard._hooks.upload import empty_spool
 from skillyard._quick_http import request
 from tests.client.support import Gateway, json_lines, read_tree, skill_md, write_tree
 from tests.support.loopback import LoopbackServer
-from tests.support.server import wait_until
+from tests.support.server import ADMIN_TOKEN, wait_until
 
 TASK = "My Go service is leaking goroutines. Find the goroutine leak."
 DESCRIPTION = "Find a goroutine leak in a Go service."
@@ -53,7 +53,7 @@ class Hooks:
         longer = (
             "import skillyard._hooks.main as m, skillyard._hooks.mcp_bridge as b\n"
             "m.DEADLINE_SECONDS = b._HANDSHAKE_SECONDS = 30\n"
-            "m.start._QUICK_ANSWER_SECONDS = m.start._SYNC_SECONDS = 30\nmain()"
+            "m.start._ANSWER_SECONDS = 30\nmain()"
         )
         self.launcher.write_text(self.launcher.read_text().replace("main()", longer))
 
@@ -164,7 +164,29 @@ def test_hooks_follow_the_login(connect, run, agent, publish, home):
     assert agent.token not in (home / "config/skillyard/connections.json").read_text()
     assert "pprof" in context(hooks.prompt())
     run("logout")
-    assert "refused the token" in hooks.prompt(session_id="s2")["systemMessage"]
+    assert "skillyard login" in hooks.prompt(session_id="s2")["systemMessage"]
+
+
+def test_a_rotated_token_replaces_the_saved_one_and_a_logout_stops_all_sending(
+    connect, run, client, agent, gateway, home
+):
+    hooks, me = connect("--url", gateway.url), agent.read("/v1/whoami")
+    assert "stays connected" in run("login", gateway.url, stdin=ADMIN_TOKEN.encode()).err
+    rotated = run("token", "create", me["name"], "--role", "agent").out.strip()
+    client.revoke_token(me["id"])
+    assert "refused the token" in hooks.prompt()["systemMessage"]
+    assert "stays connected" not in run("login", gateway.url, stdin=rotated.encode()).err
+    assert hooks.prompt(session_id="s2") == {}
+
+    run("logout", gateway.url)
+    hooks = connect("--url", gateway.url, token=rotated)
+    assert run("logout", gateway.url, "--json").json["forgotten"]
+    assert rotated.encode() not in b"".join(read_tree(home).values())
+    gateway.seen.clear()
+    write_log(hooks.log, ("Bash", {"command": "ls"}))
+    hooks.prompt(session_id="s3")
+    empty_spool()
+    assert gateway.seen == [] and spool.entries()
 
 
 def test_a_registry_that_never_answers_gives_one_notice(connect, gateway):
@@ -300,6 +322,50 @@ def test_a_start_updates_synced_skills_and_removes_quarantined_ones(connect, run
     assert (home / ".claude/withdrawn-skills/edited/notes.txt").read_text() == "mine"
     assert "clean, edited" in started["systemMessage"] and "withdrawn-" in started["systemMessage"]
     assert started["hookSpecificOutput"]["reloadSkills"]
+
+
+@pytest.mark.parametrize("others", [1, 9])
+def test_a_start_removes_withdrawn_skills_without_waiting_for_the_sync(
+    connect, run, admin, gateway, home, monkeypatch, others
+):
+    hooks, release = connect("--url", gateway.url, patient=False), threading.Event()
+    patient = "import skillyard._hooks.start as s; s._ANSWER_SECONDS = 30\nmain()"
+    hooks.launcher.write_text(hooks.launcher.read_text().replace("main()", patient))
+    kept = {admin.serve(f"kept-{number}")["name"] for number in range(others)}
+    withdrawn = [admin.serve(name) for name in ("edited", "clean")]
+    monkeypatch.setenv("SKILLYARD_URL", gateway.url)
+    run("sync", "claude-code", "-n", "default")
+    skills = write_tree(home / ".claude/skills", {"edited/notes.txt": "mine"})
+    for version in withdrawn:
+        admin.decide(version, "quarantine", comment="Harmful.")
+
+    def hang_for_the_sync(seen, forward):
+        is_the_syncs = "accept" in seen.headers  # A hook sends no such header.
+        return release.wait() and None if is_the_syncs else forward()
+
+    gateway.intercept = hang_for_the_sync
+    try:
+        assert "clean, edited" in hooks.fire("SessionStart", source="startup")["systemMessage"]
+        assert {path.name for path in skills.iterdir()} == {"skillyard.lock", *kept}
+        assert read_tree(home / ".claude/withdrawn-skills").keys() == {
+            "edited/SKILL.md",
+            "edited/notes.txt",
+        }
+    finally:
+        release.set()
+
+
+@pytest.mark.parametrize("status", [401, 404, 503])
+def test_a_start_removes_nothing_when_the_registry_fails(
+    connect, run, admin, gateway, home, monkeypatch, status
+):
+    hooks = connect("--url", gateway.url)
+    admin.serve()
+    monkeypatch.setenv("SKILLYARD_URL", gateway.url)
+    run("sync", "claude-code", "hello")
+    gateway.intercept = lambda seen, forward: httpx.Response(status, text="<html>")
+    assert "systemMessage" not in hooks.fire("SessionStart", source="startup")
+    assert (home / ".claude/skills/hello/SKILL.md").is_file()
 
 
 def test_a_start_keeps_a_locked_project_to_its_versions(connect, run, admin):

@@ -21,7 +21,7 @@ from skillyard._hooks.cache import cache_folder
 # Each event's action and its timeout in seconds. Hooks keep their own, shorter deadline. Codex
 # asks for trust again if a timeout changes, and allows SessionEnd at most three seconds.
 _EVENTS = {
-    "SessionStart": ("start", 10),
+    "SessionStart": ("start", 5),
     "UserPromptSubmit": ("prompt", 5),
     "Stop": ("stop", 5),
     "SessionEnd": ("stop", 3),

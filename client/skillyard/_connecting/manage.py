@@ -57,6 +57,7 @@ def new_connection(
         "project": str(project) if project else None,
         "url": url,
         "token": None if token == load_logins().tokens.get(url) else token,
+        "principal": me.name,
         "namespace": namespace,
         "share_sessions": bool(share_sessions),
     }

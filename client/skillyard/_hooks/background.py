@@ -19,7 +19,7 @@ _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
 
 
 def _upload(agent: str) -> None:
-    from skillyard._hooks.upload import empty_spool  # A start waits for `_sync`, which needs none.
+    from skillyard._hooks.upload import empty_spool  # `_sync` starts sooner without it.
 
     empty_spool()
     _prune()

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
         url: str
         # None if the token is the login's, so that logging in or out takes effect at once.
         token: str | None
+        # The token's name. A later login under that name replaces a saved token.
+        principal: str
         # Where its episodes go.
         namespace: str
         share_sessions: bool
@@ -81,17 +83,36 @@ def token_of(connection: Connection) -> str:
     return connection["token"] or str(logins.get(connection["url"], ""))
 
 
+def forget_saved_tokens(url: str, principal: str | None = None) -> bool:
+    """Make this registry's connections follow the login: all, or those of one principal.
+    Returns whether any had a token of its own."""
+    connections, had_one = load_connections(), False
+    for connection in connections:
+        is_meant = connection["url"] == url and principal in (None, connection["principal"])
+        if is_meant and connection["token"]:
+            connection["token"], had_one = None, True
+    if had_one:
+        save_connections(connections, saved_environment())
+    return had_one
+
+
 class Refused(OSError):
     """The registry answered with an error."""
 
-    def __init__(self, status: int) -> None:
+    def __init__(self, status: int, reply: bytes) -> None:
         super().__init__(f"HTTP status {status}")
-        self.status = status
+        self.status, self.reply = status, reply
+
+
+class LoggedOut(OSError):
+    """There is no token, so nothing was sent."""
 
 
 def call(connection: Connection, path: str, body: Json | None = None) -> bytes:
+    if not (token := token_of(connection)):
+        raise LoggedOut
     content = None if body is None else json.dumps(body).encode()
-    status, reply = request(connection["url"] + path, token_of(connection), content)
+    status, reply = request(connection["url"] + path, token, content)
     if status != 200:
-        raise Refused(status)
+        raise Refused(status, reply)
     return reply

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 from skillyard._agents import CODEX
@@ -25,12 +26,17 @@ _MAX_NAMES = 2_000
 _PICKED = re.compile(r"(?:\A/|\$)([\w-]+)")
 # Claude Code submits these as prompts when background work ends.
 _NOT_THE_PERSONS = ("<task-notification>",)
+# A prompt that comes this soon after a start has already waited for that start.
+_JUST_STARTED_SECONDS = 3.0
+_AFTER_SLOW_START_SECONDS = 0.3
 
 
 def on_prompt(event: Json, session: Session, deadline: Deadline) -> Json:
     query = event["prompt"].strip().encode(errors="replace")[:_QUERY_BYTES].decode(errors="ignore")
     if not query or query.startswith(_NOT_THE_PERSONS):
         return {}
+    if time.time() - session.start_timed_out_at < _JUST_STARTED_SECONDS:
+        deadline = Deadline(_AFTER_SLOW_START_SECONDS)
     installed = installed_skills(session)
     picked = [name for name in _PICKED.findall(query) if name in installed][:MAX_SKILLS]
     parts = [_new_lessons(session, installed[name]) for name in picked]

@@ -22,6 +22,7 @@ class Session:
         # The skills whose text or lessons the model already has.
         self.given: list[str] = saved.get("given", [])
         self.was_told_of_failure: bool = saved.get("was_told_of_failure", False)
+        self.start_timed_out_at: float = saved.get("start_timed_out_at", 0.0)
 
     def save(self) -> None:
         saved = {
@@ -29,6 +30,7 @@ class Session:
             "shares": self.shares,
             "given": self.given,
             "was_told_of_failure": self.was_told_of_failure,
+            "start_timed_out_at": self.start_timed_out_at,
         }
         write_private(sessions_folder() / f"{self.id}.json", json.dumps(saved))
 

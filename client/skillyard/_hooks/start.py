@@ -1,23 +1,25 @@
 """Bringing synced skills up to date when a coding session starts."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from skillyard._agents import CLAUDE_CODE, skills_folders
 from skillyard._hooks import spool, wording
-from skillyard._hooks.connections import Json, call
+from skillyard._hooks.connections import Json
 from skillyard._hooks.deadline import Deadline
 from skillyard._hooks.installed import installed_skills
 from skillyard._hooks.launcher import spawn
 from skillyard._hooks.session import Session
+from skillyard._hooks.withdrawn import remove_withdrawn
 from skillyard._local.memory import find_memory
-from skillyard._local.storage import set_aside_folder
+from skillyard._local.storage import read_json
+from skillyard._local.withdrawn import set_aside_folder
 
-# A withdrawn skill must be gone before the model can load it, so the start waits for the sync.
-# It does so only if the registry has just answered quickly.
-_QUICK_ANSWER_SECONDS = 0.4
-_SYNC_SECONDS = 4.0
+# The first prompt may follow at once. With a registry that hangs, this and
+# `prompt._AFTER_SLOW_START_SECONDS` together stay under a second.
+_ANSWER_SECONDS = 0.5
 
 
 def on_start(event: Json, session: Session, deadline: Deadline) -> Json:
@@ -26,7 +28,7 @@ def on_start(event: Json, session: Session, deadline: Deadline) -> Json:
     if event.get("source") in ("compact", "clear"):
         session.given = []  # The agent has dropped what hooks added to the conversation.
     if event.get("source") != "compact":
-        synced = _sync(session)
+        synced = _sync(session, deadline)
         if any(entry.stem != session.id for entry in spool.entries()):
             spawn("upload", session.agent)
     after = installed_skills(session)
@@ -47,27 +49,37 @@ def _set_aside(session: Session) -> set[Path]:
     return {path for folder in folders for path in folder.glob("*")}
 
 
-def _sync(session: Session) -> bool:
-    folders = [
-        str(folder)
+def _sync(session: Session, deadline: Deadline) -> bool:
+    """Returns whether any folder is synced. A sync that misses the deadline goes on by itself."""
+    locks = {
+        folder: lock
         for folder in skills_folders(session.agent, session.cwd)
-        if _mentions(folder / "skillyard.lock", session.connection["url"])
-    ]
-    if not folders:
+        if (lock := _read_lock(folder)).get("registry") == session.connection["url"]
+    }
+    if not locks:
         return False
-    is_quick = False
-    with suppress(OSError):
-        Deadline(_QUICK_ANSWER_SECONDS).run(lambda: call(session.connection, "/v1/whoami"))
-        is_quick = True
-    pid = spawn("sync", session.agent, str(session.cwd), *folders)
-    if is_quick:
+    pid = spawn("sync", session.agent, str(session.cwd), *map(str, locks))
+    try:
+        remove_withdrawn(session.connection, _locked_skills(locks), Deadline(_ANSWER_SECONDS))
+    except TimeoutError:
+        session.start_timed_out_at = time.time()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        pass  # The next prompt tells the person what is wrong with the registry.
+    else:
         with suppress(TimeoutError):
-            Deadline(_SYNC_SECONDS).run(lambda: os.waitpid(pid, 0))
-    return is_quick
+            deadline.run(lambda: os.waitpid(pid, 0))
+    return True
 
 
-def _mentions(lock: Path, url: str) -> bool:
-    """A quick test of whether a folder follows this registry. The sync makes the exact one."""
-    with suppress(OSError):
-        return lock.is_file() and url.encode() in lock.read_bytes()
-    return False
+def _read_lock(folder: Path) -> Json:
+    path = folder / "skillyard.lock"
+    return read_json(path) if path.is_file() else {}
+
+
+def _locked_skills(locks: dict[Path, Json]) -> dict[Path, Json]:
+    """A lock may come with a cloned project, so its names only select among existing folders."""
+    skills = {}
+    for folder, lock in locks.items():
+        entries = {entry["name"]: entry for entry in lock.get("skills", [])}
+        skills |= {path: entries[path.name] for path in folder.iterdir() if path.name in entries}
+    return skills

@@ -74,6 +74,8 @@ def _send(entry: Json) -> None:
     connection = find_connection(entry["agent"], Path(entry["cwd"]))
     if connection is None or connection["url"] != entry["url"]:
         return
+    if not token_of(connection):
+        raise Unauthenticated("token_missing", "You are logged out. Run `skillyard login`.")
     shares = entry["shares"] and connection["share_sessions"]
     if body := body_for(Path(entry["log"]), shares=shares):
         with Client(connection["url"], token_of(connection), timeout=30, retries=1) as client:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from skillyard._hooks.connections import Connection, Json, Refused
+from skillyard._hooks.connections import Connection, Json, LoggedOut, Refused
 
 _MAX_LISTED = 40
 
@@ -46,6 +46,10 @@ def files_missing(skill: Json) -> str:
 
 
 def failure(connection: Connection, error: Exception) -> str:
+    if isinstance(error, LoggedOut):
+        return (
+            f"Skillyard: prompts get no skills until you run `skillyard login {connection['url']}`."
+        )
     if isinstance(error, Refused):
         cause = "refused the token" if error.status in (401, 403) else f"answered {error.status}"
     elif isinstance(error, TimeoutError):

@@ -33,11 +33,6 @@ def state_file(kind: str, *identity: object) -> Path:
     return state_dir() / kind / hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
 
 
-def set_aside_folder(skills_folder: Path) -> Path:
-    """Where a withdrawn skill goes if the user has changed it. No agent looks for skills there."""
-    return skills_folder.with_name(f"withdrawn-{skills_folder.name}")
-
-
 def read_json(path: Path) -> dict[str, Any]:
     """Empty if the file is missing or damaged."""
     with suppress(OSError, TypeError, ValueError):

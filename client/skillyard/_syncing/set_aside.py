@@ -1,12 +1,10 @@
 """Moving a withdrawn skill out of an agent's reach when the user has changed its folder."""
 
-import os
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 from skillyard._clients import Client
-from skillyard._local.storage import set_aside_folder
+from skillyard._local.withdrawn import move_aside
 from skillyard._syncing.lock import Locked
 from skillyard._syncing.plan import Step
 from skillyard._syncing.wanted import Wanted, is_withdrawn
@@ -24,9 +22,6 @@ def set_aside_withdrawn(
         if entry.name in edited
         and (entry.name not in wanted.skills or is_withdrawn(client, entry.ref))
     }
-    aside = set_aside_folder(folder)
     for name in withdrawn:
-        aside.mkdir(exist_ok=True)
-        places = (aside / (f"{name}-{number}" if number > 1 else name) for number in count(1))
-        (folder / name).rename(next(place for place in places if not os.path.lexists(place)))
+        move_aside(folder / name)
     return bool(withdrawn)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from skillyard._files import check_paths
+from skillyard._local.withdrawn import WITHDRAWN_CODES
 from skillyard._refs import SkillRef
 from skillyard._syncing.lock import EVERY, Lock, Locked, identity
 from skillyard.errors import IntegrityError, NotFound, ServerError
@@ -12,10 +13,6 @@ from skillyard.models import Version, VersionSummary
 
 if TYPE_CHECKING:
     from skillyard import Client
-
-# Only these error codes remove a skill from a folder. A 404 from a proxy, or for a token that
-# cannot read the namespace, says nothing about the skill.
-_WITHDRAWN = {"skill_not_found", "not_served", "version_not_found", "version_purged"}
 
 
 @dataclass
@@ -120,7 +117,7 @@ def _unless_withdrawn(
     try:
         return get_usable(client, ref, even_if_merged=even_if_merged)
     except NotFound as error:
-        if error.code not in _WITHDRAWN:
+        if error.code not in WITHDRAWN_CODES:
             raise
         wanted.withdraw(ref)
         return None

@@ -19,6 +19,7 @@ from skillyard._agents import (
 from skillyard._connecting.printed import SETUPS, McpAddress
 from skillyard._hooks.connections import connections_path
 from skillyard._local.login import resolve_url
+from skillyard._local.storage import logins_path
 from skillyard._quick_http import LOOPBACK
 from skillyard.cli.failures import ExitCode
 from skillyard.cli.output import note, print_json, say, warn
@@ -166,6 +167,9 @@ def _install(
     say(f"Token: {wording.acts_as(me)}")
     if connection["token"]:
         say(f"It comes from the environment, so hooks keep a copy in {connections_path()}.")
+        say("To replace it, install again. `skillyard logout` removes it.")
+    else:
+        say(f"Hooks use your login, in {logins_path()}.")
     _print_changed(changed, dry_run)
     say("\nWhat is sent to the registry:" + "".join(f"\n- {line}" for line in sent))
     if upload:

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from skillyard._agents import AGENTS
 from skillyard._files import read_text
+from skillyard._hooks.connections import forget_saved_tokens, load_connections
 from skillyard._local.login import load_logins, resolve_url
 from skillyard._local.storage import logins_path
 from skillyard.cli.output import print_fields, print_json, say, warn
@@ -34,6 +36,8 @@ def login(
         me = client.whoami()
     logins.url, logins.tokens[url] = url, token
     logins.save()
+    forget_saved_tokens(url, me.name)
+    _warn_of_other_connections(url)
     if os.environ.get("SKILLYARD_TOKEN", "") not in ("", token):
         warn("SKILLYARD_TOKEN is set, and overrides this login.")
     if resolve_url() != url:
@@ -50,6 +54,7 @@ def logout(url: Url = None, as_json: Json = False) -> None:
     forgotten = logins.tokens.pop(url, None) is not None
     if forgotten:
         logins.save()
+    forgotten |= forget_saved_tokens(url)
     if as_json:
         print_json({"url": url, "forgotten": forgotten})
     else:
@@ -72,6 +77,18 @@ def whoami(as_json: Json = False) -> None:
             "Expires": me.expires_at,
         }
     )
+
+
+def _warn_of_other_connections(url: str) -> None:
+    for connection in load_connections():
+        if connection["url"] != url or connection["token"]:
+            agent, project = connection["agent"], connection["project"]
+            where = f" --project` in {project}" if project else "`"
+            warn(
+                f"{AGENTS[agent]} stays connected to {connection['url']} as "
+                f"{connection['principal']}. To change that, run "
+                f"`skillyard connect {agent} --install{where}."
+            )
 
 
 def _read_token(url: str, file: Path | None) -> str:
