@@ -20,6 +20,7 @@ class EpisodesQuery(PageRequest):
     model: Reference | None = None
     agent: Reference | None = None
     project: Reference | None = None
+    has_steps: bool | None = Field(None, description="True leaves out those with only counts.")
 
 
 class StepsQuery(BaseModel):
@@ -54,6 +55,8 @@ def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> P
         for name in ("success", "model", "agent", "project"):
             if (wanted := getattr(query, name)) is not None:
                 episodes = episodes.where(getattr(Episode, name) == wanted)
+        if query.has_steps is not None:
+            episodes = episodes.where((Episode.step_count > 0) == query.has_steps)
         return paginate(
             session,
             episodes,

@@ -51,6 +51,12 @@ def upgrade() -> None:
     ]
     for column in columns:
         op.add_column("episodes", column)
+    op.create_index(
+        "ix_episodes_finished",
+        "episodes",
+        ["namespace_id", "id"],
+        postgresql_where=sa.text("success IS NOT NULL"),
+    )
     op.alter_column("draws", "deadline", nullable=True)
 
     op.create_table(

@@ -53,6 +53,48 @@ def test_joined_logs_stay_apart(run, client):
     assert {each.id: each.task for each in client.list_episodes()} == {"a": "One", "b": "Two"}
 
 
+def test_the_home_of_codex_gives_its_logs_and_not_its_bundled_skills(run, client):
+    write_tree("codex", {"skills/.system/hello/SKILL.md": skill_md()})
+    write_log("codex/sessions/2026/03/01/rollout-a.jsonl", Codex("a").user("One").rows)
+    run("import", "codex")
+    assert [each.task for each in client.list_episodes()] == ["One"]
+    assert list(client.list_pending()) == []
+
+    write_tree("codex", {"skills/mine/SKILL.md": skill_md("mine")})
+    assert "codex/sessions." in run("import", "codex").err
+
+
+def test_an_episode_is_shown_with_its_turns_and_results(run):
+    steps = [
+        {"subtask": "1", "observation": "Mend it", "action": "ls", "result": "Exit code 0"},
+        {"subtask": "1", "action": {"name": "shell", "arguments": {"command": "make"}}},
+        {"subtask": "2", "observation": "Again", "action": "make", "result": "Error\nno rule"},
+    ]
+    run("import", "-", stdin=json.dumps({"id": "e", "task": "Mend it", "steps": steps}).encode())
+    assert run("episode", "show", "e").out.partition("\n\n")[2].splitlines() == [
+        "Sub-task 1",
+        "      > Mend it",
+        "   1. ls",
+        "      = Exit code 0",
+        '   2. shell command="make"',
+        "",
+        "Sub-task 2",
+        "      > Again",
+        "   3. make",
+        "      = Error no rule",
+    ]
+
+
+def test_episodes_that_hold_only_counts_can_be_left_out(run, client):
+    client.record_episode("counts", agent="codex", project="shop")
+    client.record_episode("whole", task="Mend it", steps=[{"action": "ls"}])
+    assert "(codex in shop)" in run("episode", "list").out
+    assert [each["id"] for each in run("episode", "list", "--with-steps", "--json").json] == [
+        "whole"
+    ]
+    assert [each.id for each in client.list_episodes(has_steps=False)] == ["counts"]
+
+
 def test_logs_in_a_tree_of_skills_are_sent_only_when_named(run, client):
     write_tree("claude", {"skills/hello/SKILL.md": skill_md()})
     write_log("claude/projects/shop/s1.jsonl", Claude().user("Private").reply().rows)

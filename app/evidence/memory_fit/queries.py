@@ -4,9 +4,10 @@ SAMPLED_EPISODES = 60
 
 _RECENT = """
     SELECT id FROM (
-        SELECT id, success, step_count FROM episodes WHERE namespace_id = %(namespace)s
+        SELECT id, step_count FROM episodes
+        WHERE namespace_id = %(namespace)s AND success IS NOT NULL
         ORDER BY id DESC LIMIT 2000) newest
-    WHERE success IS NOT NULL AND step_count > 0
+    WHERE step_count > 0
 """
 COUNT_SAMPLED = f"SELECT count(*) FROM ({_RECENT} LIMIT {SAMPLED_EPISODES}) counted"
 SAMPLE_STEPS = f"""

@@ -70,9 +70,10 @@ def _logs_at(path: Path, found: Logs) -> list[Log]:
         return list(logs)
     # Someone who imports the skills of `~/.claude` has not chosen to share their prompts.
     if log := next(logs, None):
+        top = path / log.path.relative_to(path).parts[0]
         found.warnings.append(
             f"{path} holds skills, so the logs of coding sessions in it were not sent. "
-            f"To send them, name a folder of logs, such as {log.path.parent}."
+            f"To send them, import {top}."
         )
     return []
 

@@ -103,10 +103,13 @@ class Episodes:
         model: str | None = None,
         agent: str | None = None,
         project: str | None = None,
+        has_steps: bool | None = None,
     ) -> PageFlow[EpisodeSummary]:
         """Newest first. Agents see their own, and reviewers all."""
         filters = {"success": success, "model": model, "agent": agent, "project": project}
-        return pages(EpisodeSummary, "/v1/episodes", namespace=namespace, **filters)
+        return pages(
+            EpisodeSummary, "/v1/episodes", namespace=namespace, has_steps=has_steps, **filters
+        )
 
     @operation
     def delete_episode(self, id: str, *, namespace: str | None = None) -> Flow[None]:

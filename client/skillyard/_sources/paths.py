@@ -67,7 +67,10 @@ def open_sources(arguments: Sequence[str], namespace: str | None) -> Iterator[So
 
 
 def holds_skills(folder: Path) -> bool:
-    return any(isinstance(entry, Item) for entry in _read_tree(folder, folder.resolve()))
+    """Those that Codex itself puts in its home folder do not count."""
+    skills = (entry for entry in _read_tree(folder, folder.resolve()) if isinstance(entry, Item))
+    bundled = [folder / "skills/.system", folder / ".tmp"]
+    return any(not any(map(Path(skill.source).is_relative_to, bundled)) for skill in skills)
 
 
 def _locate(path: Path) -> Path:

@@ -1,4 +1,6 @@
+import json
 import uuid
+from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated
 
@@ -15,10 +17,12 @@ from skillyard.cli.shared import (
     namespace_option,
     text_or_stdin,
 )
-from skillyard.models import Episode, EpisodeState, ToolCall
+from skillyard.models import Episode, EpisodeState, EpisodeSummary, Step, ToolCall
 
 Id = Annotated[str, typer.Argument(metavar="ID", envvar="SKILLYARD_EPISODE")]
 Home = Annotated[str | None, namespace_option("The episode's; otherwise `default`.")]
+
+_MAX_SHOWN = 300
 
 cli = typer.Typer(help="Start, finish and look at attempts at a task.", no_args_is_help=True)
 
@@ -75,20 +79,28 @@ def list_episodes(
     model: str | None = None,
     agent: Annotated[str | None, typer.Option(help="Such as claude-code.")] = None,
     project: str | None = None,
+    with_steps: Annotated[
+        bool, typer.Option("--with-steps", help="Leave out those that hold only counts.")
+    ] = False,
     limit: Limit = 50,
     as_json: Json = False,
 ) -> None:
     """List episodes, newest first. Agents see their own, and reviewers all."""
     with connect() as client:
         found = client.list_episodes(
-            namespace=namespace, success=success, model=model, agent=agent, project=project
+            namespace=namespace,
+            success=success,
+            model=model,
+            agent=agent,
+            project=project,
+            has_steps=with_steps or None,
         )
         episodes = list(islice(found, limit))
     if as_json:
         print_json(episodes)
         return
     rows = (
-        (e.namespace, e.id, e.started_at or e.created_at, e.owner, _outcome(e), e.task)
+        (e.namespace, e.id, e.started_at or e.created_at, e.owner, _outcome(e), _subject(e))
         for e in episodes
     )
     print_table(("namespace", "id", "started", "owner", "outcome", "task"), rows, "No episodes.")
@@ -96,7 +108,7 @@ def list_episodes(
 
 @cli.command()
 def show(id: Id, namespace: Home = None, as_json: Json = False) -> None:
-    """Show an episode and its actions."""
+    """Show an episode and its steps. Only --json gives long texts whole."""
     with connect() as client:
         episode = client.get_episode(id, namespace=namespace)
     if as_json:
@@ -115,10 +127,7 @@ def show(id: Id, namespace: Home = None, as_json: Json = False) -> None:
             **_skills(episode),
         }
     )
-    for number, step in enumerate(episode.steps, 1):
-        action = step.action
-        text = f"{action.name} {action.arguments}" if isinstance(action, ToolCall) else action
-        say(f"{number:>4}. {one_line(text)}")
+    _print_steps(episode.steps)
 
 
 @cli.command()
@@ -132,6 +141,35 @@ def delete(
         print_json({"id": id, "deleted": True})
     else:
         say(f"Deleted episode {id}")
+
+
+def _subject(episode: EpisodeSummary) -> str:
+    return episode.task or f"({' in '.join(filter(None, [episode.agent, episode.project]))})"
+
+
+def _print_steps(steps: Sequence[Step]) -> None:
+    for number, step in enumerate(steps, 1):
+        if number == 1 or step.subtask != steps[number - 2].subtask:
+            say()
+            if step.subtask:
+                say(f"Sub-task {one_line(step.subtask)}", bold=True)
+        if step.observation:
+            say(f"      > {_start_of(step.observation)}")
+        say(f"{number:>4}. {one_line(_action(step.action))}")
+        if step.result:
+            say(f"      = {_start_of(step.result)}")
+
+
+def _action(action: ToolCall | str) -> str:
+    if isinstance(action, str):
+        return action
+    given = (f"{name}={json.dumps(v, ensure_ascii=False)}" for name, v in action.arguments.items())
+    return " ".join([action.name, *given])
+
+
+def _start_of(text: object) -> str:
+    line = one_line(text)
+    return line if len(line) <= _MAX_SHOWN else f"{line[:_MAX_SHOWN]}…"
 
 
 def _outcome(episode: EpisodeState) -> str:

@@ -29,6 +29,13 @@ class Episode(Base):
         UniqueConstraint("namespace_id", "key"),
         Index(None, "owner_id", "key"),
         Index(None, "namespace_id", "task_key", postgresql_where=text("task_key IS NOT NULL")),
+        # Coding sessions have no outcome, and can far outnumber the episodes that have one.
+        Index(
+            "ix_episodes_finished",
+            "namespace_id",
+            "id",
+            postgresql_where=text("success IS NOT NULL"),
+        ),
     )
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
