@@ -78,7 +78,7 @@ def _read_lock(folder: Path) -> Json:
 
 def _locked_skills(locks: dict[Path, Json]) -> dict[Path, Json]:
     """A lock may come with a cloned project, so its names only select among existing folders."""
-    skills = {}
+    skills: dict[Path, Json] = {}
     for folder, lock in locks.items():
         entries = {entry["name"]: entry for entry in lock.get("skills", [])}
         skills |= {path: entries[path.name] for path in folder.iterdir() if path.name in entries}
