@@ -6,7 +6,6 @@ this one? `python -m benchmarks.retrieval.search.fit` writes their weights to `c
 
 import json
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,56 +14,76 @@ from numpy.typing import NDArray
 
 from app.retrieval.search.analysis import Query
 from app.retrieval.search.matching import Matches
-from app.retrieval.search.scoring import Scores
-from app.retrieval.search.signals import Signals, read_signals
+from app.retrieval.search.scoring import Scores, covered, excluded_share
 from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
 from app.skills.search_index.words import Weights
 
+# For each regression, the weight of each of its signals, by name.
+Regressions = dict[str, dict[str, float]]
 WEIGHTS_FILE = Path(__file__).with_name("confidence.json")
-# The embedder cannot see an identifier or a rare word in a skill's body. A skill that has the one
-# that the query asks for gets at least these log-odds of fitting.
-_LITERAL_ODDS = 2.0
+SHIPPED: Regressions = json.loads(WEIGHTS_FILE.read_text())
+
+# A match on an everyday word counts this much of a match on another word.
+_EVERYDAY_WEIGHT = 0.25
+# Chinese is read as overlapping pairs of characters, and half of those straddle two words. So a
+# pair that no skill has counts only this much against a match.
+_UNKNOWN_PAIR_WEIGHT = 0.1
+# The embedder cannot see an identifier or a keyword in a skill's body. If the query asks for one
+# this rare, a skill that has it, and this share of the query, gets these log-odds of fitting.
+_LITERAL_RARITY, _LITERAL_SHARE, _LITERAL_ODDS = 0.5, 0.7, 2.0
 _CERTAIN_ODDS = 4.0
-# A skill serves a part of the task if it matches the part this well, against the best match.
-_SERVES_PART = 0.6
+_USUAL_TERMS = 20
 
 
-class Regressions(NamedTuple):
-    """Each has a weight for each of its signals, by name."""
-
-    fits: dict[str, float]
-    fits_by_words: dict[str, float]
-    is_chosen: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Fit:
-    confidence: Weights
-    # Whether each candidate is offered by default, and is among the best for each part of the task.
-    serves_part: NDArray[np.bool_]
+class Signals(NamedTuple):
+    values: dict[str, Weights]
+    trust: Weights
+    is_literal: NDArray[np.bool_]
+    is_named: NDArray[np.bool_]
+    # Whether the query has only everyday words, and none of them is in the candidate's name.
+    is_everyday: NDArray[np.bool_]
 
 
-SHIPPED = Regressions(**json.loads(WEIGHTS_FILE.read_text()))
+def judge(query: Query, matches: Matches, scores: Scores) -> Weights:
+    return estimate(read_signals(query, matches, scores), SHIPPED)
 
 
-def judge(query: Query, matches: Matches, scores: Scores) -> Fit:
-    signals = read_signals(query, matches, scores)
-    confidence = estimate(signals, SHIPPED)
-    is_offered = confidence >= DEFAULT_MIN_CONFIDENCE
-    return Fit(confidence, (signals.part_lead >= _SERVES_PART) & is_offered[:, None])
+def read_signals(query: Query, matches: Matches, scores: Scores) -> Signals:
+    unknown = (1 - _UNKNOWN_PAIR_WEIGHT) * query.unspaced_share * (matches.rarity == 1)
+    asked = query.emphasis * matches.rarity * (1 - unknown)
+    telling = np.where(query.is_everyday, _EVERYDAY_WEIGHT, 1).astype(np.float32)
+    phrase_weight = telling.sum() / max(len(telling), 1) / math.sqrt(len(query.phrases) + 1)
+    ones, rarity = np.ones(len(matches.terms), np.float32), matches.rarity
+    values = _against_best(query, matches, scores, asked) | {
+        "constant": ones,
+        # The longer a query is, the more of any skill's words it has by chance.
+        "length": ones * math.log1p(len(query.terms) / _USUAL_TERMS),
+        "meaning": matches.meaning,
+        # Dividing by the norm lets a long task match on some of its words, but not on just one.
+        "words": matches.terms @ (asked * telling) / max(float(np.linalg.norm(asked)), 1e-9),
+        "phrases": matches.phrases.sum(axis=1) * phrase_weight,
+        "name": covered(matches.in_name, matches.name_size, rarity),
+        "description": covered(matches.in_description, matches.description_size, rarity * telling),
+        "excluded": excluded_share(query, matches),
+    }
+    literal = query.is_identifier | (query.is_keywords & ~query.is_everyday)
+    is_literal = np.asarray(matches.terms[:, literal & (rarity >= _LITERAL_RARITY)].any(axis=1))
+    is_literal &= (matches.terms > 0) @ asked >= _LITERAL_SHARE * asked.sum()
+    is_everyday = np.asarray(query.is_everyday.all() & ~matches.in_name.any(axis=1))
+    return Signals(values, matches.trust, is_literal, matches.named > 0, is_everyday)
 
 
 def estimate(signals: Signals, regressions: Regressions) -> Weights:
     odds = odds_of_fitting(signals, regressions)
-    chosen = _weigh(with_odds(signals, odds), regressions.is_chosen)
-    confidence = _probability(odds.max()) * _probability(chosen)
+    chosen = _weigh(with_odds(signals, odds), regressions["is_chosen"])
+    confidence = np.exp(-np.logaddexp(0, -odds.max()) - np.logaddexp(0, -chosen))
     return np.where(signals.is_named, 1, confidence * ~signals.is_everyday).astype(np.float32)
 
 
 def odds_of_fitting(signals: Signals, regressions: Regressions) -> Weights:
-    """As far as the embedder is down, or cannot read the query, the words alone decide."""
-    odds = signals.trust * _weigh(signals.values, regressions.fits)
-    odds += (1 - signals.trust) * _weigh(signals.values, regressions.fits_by_words)
+    """Where the embedder is down, or cannot read the query, the words alone decide."""
+    odds = signals.trust * _weigh(signals.values, regressions["fits"])
+    odds += (1 - signals.trust) * _weigh(signals.values, regressions["fits_by_words"])
     return np.where(signals.is_literal, np.maximum(odds, _LITERAL_ODDS), odds)
 
 
@@ -78,9 +97,24 @@ def from_rule(strength: Weights) -> Weights:
     return np.asarray(strength ** math.log(DEFAULT_MIN_CONFIDENCE, 0.5), np.float32)
 
 
+def _against_best(
+    query: Query, matches: Matches, scores: Scores, asked: Weights
+) -> dict[str, Weights]:
+    relevance, by_part = scores.relevance, scores.part_lead
+    best, (second, first) = relevance.argmax(), np.sort(np.append(relevance, 0))[-2:]
+    in_summary = np.maximum(matches.in_name, matches.in_description)
+    mentioned = np.log1p(in_summary @ (query.part_terms * matches.rarity).T)
+    # The power leaves little for any candidate but a part's best.
+    own_parts = by_part**4 * np.maximum(by_part - by_part[best], 0) * mentioned
+    return {
+        # How far the candidate is ahead of the best other one. Negative for all but the first.
+        "lead": np.clip(relevance - np.where(relevance == first, second, first), -1, 1),
+        # The share of the query that its name and description have, and the best one's lack.
+        "own_words": (in_summary > in_summary[best]) @ asked / max(float(asked.sum()), 1e-9),
+        # How clearly it is the skill for a part of the task that the best one leaves open.
+        "own_part": own_parts.max(axis=1, initial=0),
+    }
+
+
 def _weigh(values: dict[str, Weights], weights: dict[str, float]) -> Weights:
     return np.asarray(sum(weight * values[name] for name, weight in weights.items()))
-
-
-def _probability(log_odds: Weights) -> Weights:
-    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))

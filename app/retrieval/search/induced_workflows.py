@@ -15,7 +15,7 @@ from app.infra.db.tables import InducedSkill
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query
 from app.retrieval.search.candidates import Candidate
-from app.retrieval.search.confidence import Fit, from_rule
+from app.retrieval.search.confidence import from_rule
 from app.retrieval.search.matching import Matches
 from app.retrieval.search.scoring import Scores
 from app.skills.search_index.words import Weights
@@ -46,11 +46,11 @@ def find_support(registry: Registry, candidates: Sequence[Candidate]) -> Weights
 
 
 def weigh_routines(
-    support: Weights | None, query: Query, matches: Matches, scores: Scores, fit: Fit
-) -> tuple[Scores, Fit]:
+    support: Weights | None, query: Query, matches: Matches, scores: Scores, confidence: Weights
+) -> tuple[Scores, Weights]:
     """Reorders the routines among themselves. The highest score of any routine stays the same."""
     if support is None:
-        return scores, fit
+        return scores, confidence
     is_routine, relevance = support > 0, scores.relevance
     worth = (relevance + MEANING_WEIGHT * matches.meaning) * support**SUPPORT_EXPONENT
     worth *= relevance[is_routine].max() / max(float(worth.max()), 1e-9)
@@ -61,6 +61,6 @@ def weigh_routines(
     match = float((matches.trust * matches.meaning + share + described)[is_routine].max())
     on_topic = 1 / (1 + np.exp(_ODDS_PER_MATCH * (EVEN_MATCH - match)))
     lead = worth / max(_CLOSE_ENOUGH * float(relevance.max()), 1e-9)
-    confidence = np.maximum(fit.confidence, from_rule(np.minimum(lead, on_topic).clip(0)))
+    confidence = np.maximum(confidence, from_rule(np.minimum(lead, on_topic).clip(0)))
     parts = scores.parts | {"routine": np.where(is_routine, worth - relevance, 0)}
-    return replace(scores, parts=parts), replace(fit, confidence=confidence)
+    return replace(scores, parts=parts), confidence

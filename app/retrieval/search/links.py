@@ -9,10 +9,11 @@ from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query
 from app.retrieval.search.candidates import Candidate
-from app.retrieval.search.confidence import Fit, from_rule
+from app.retrieval.search.confidence import from_rule
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import Scores
 from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
+from app.skills.search_index.words import Weights
 from app.tasks.corpus.task_index import AskedTask
 from app.tasks.links.linked_skills import Links, reach
 from app.tasks.links.strength import Link
@@ -40,16 +41,16 @@ def find_links(registry: Registry, scope: Scope, query: Query, vector: Vectors |
 
 
 def add_links(
-    links: Links, candidates: Sequence[Candidate], scores: Scores, fit: Fit
-) -> tuple[Scores, Fit]:
+    links: Links, candidates: Sequence[Candidate], scores: Scores, confidence: Weights
+) -> tuple[Scores, Weights]:
     if not links:
-        return scores, fit
+        return scores, confidence
     own = [links.get((item.namespace_id, item.skill_id), _NO_LINK) for item in candidates]
     strength, likeness, standing = np.array(own, np.float32).T
-    doubt = max(1 - float(fit.confidence.max()) / DEFAULT_MIN_CONFIDENCE, 0)
+    doubt = max(1 - float(confidence.max()) / DEFAULT_MIN_CONFIDENCE, 0)
     weight = LINK_WEIGHT + doubt * (WEIGHT_WHEN_NOTHING_FITS - LINK_WEIGHT)
-    confidence = standing / (1 + np.exp(_ODDS_PER_LIKENESS * (EVEN_LIKENESS - likeness)))
+    support = standing / (1 + np.exp(_ODDS_PER_LIKENESS * (EVEN_LIKENESS - likeness)))
     return (
         replace(scores, parts=scores.parts | {"links": weight * strength}),
-        replace(fit, confidence=np.maximum(fit.confidence, from_rule(confidence))),
+        np.maximum(confidence, from_rule(support)),
     )

@@ -97,11 +97,13 @@ def find(
         return []
     matches = match(scope, query, vector, candidates)
     scores = score(query, matches, candidates)
-    fit = judge(query, matches, scores)
-    scores, fit = weigh_routines(find_support(registry, candidates), query, matches, scores, fit)
-    scores, fit = add_links(links, candidates, scores, fit)
-    picks = select(candidates, matches, scores, fit, request)
-    ranking = Ranking(query, candidates, matches, scores, fit.confidence)
+    confidence = judge(query, matches, scores)
+    scores, confidence = weigh_routines(
+        find_support(registry, candidates), query, matches, scores, confidence
+    )
+    scores, confidence = add_links(links, candidates, scores, confidence)
+    picks = select(candidates, matches, scores, confidence, request)
+    ranking = Ranking(query, candidates, matches, scores, confidence)
     return describe(scope, ranking, picks, explain=request.explain)
 
 

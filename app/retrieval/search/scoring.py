@@ -37,6 +37,8 @@ class Scores:
     # What each of the query's terms and phrases adds to each candidate.
     by_term: Weights
     by_phrase: Weights
+    # How well each candidate matches each part of the task, as a share of the best match.
+    part_lead: Weights
     # What each signal adds, by the name under which `explain` shows it.
     parts: dict[str, Weights]
 
@@ -59,9 +61,11 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
     words, phrases = by_term.sum(axis=1), by_phrase.sum(axis=1)
     best = max(float((words + phrases).max()), 1e-9)
     meaning_weight = float(np.interp(np.log(matches.skills), _MEANING_SIZES, MEANING_WEIGHTS))
+    by_part = by_term @ query.part_terms.T + by_phrase @ query.part_phrases.T
     return Scores(
         by_term=by_term / best,
         by_phrase=by_phrase / best,
+        part_lead=by_part / np.maximum(by_part.max(axis=0), 1e-9),
         parts={
             "words": words / best,
             "phrases": phrases / best,

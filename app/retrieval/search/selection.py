@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.retrieval.search.candidates import Candidate
-from app.retrieval.search.confidence import Fit
 from app.retrieval.search.matching import Matches
 from app.retrieval.search.scoring import Scores
-from app.retrieval.search.views import SearchRequest
+from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE, SearchRequest
 from app.skills.search_index.packing import unpack_ids
 from app.skills.search_index.similar import overlap
+from app.skills.search_index.words import Weights
 
 COPY_OVERLAP = 0.75
 # Two skills with this cosine count as variants. Only variants are checked for being copies.
 _VARIANT_COSINE = 0.7
+# A skill that fits serves a part of the task if it matches the part this well, against the best.
+_SERVES_PART = 0.6
 
 
 @dataclass
@@ -29,13 +31,13 @@ def select(
     candidates: Sequence[Candidate],
     matches: Matches,
     scores: Scores,
-    fit: Fit,
+    confidence: Weights,
     request: SearchRequest,
 ) -> list[Pick]:
     """The picks, best first."""
     total = scores.total
-    left = fit.confidence >= request.min_confidence
-    serves = fit.serves_part
+    left = confidence >= request.min_confidence
+    serves = (scores.part_lead >= _SERVES_PART) & (confidence >= DEFAULT_MIN_CONFIDENCE)[:, None]
 
     def take(among: NDArray[np.bool_]) -> Pick:
         row = int(np.where(among, total, -np.inf).argmax())

@@ -47,7 +47,7 @@ def unanswered_by_skills(
         query = read_query(task)
         scope, candidates = index.retrieve(query, vector)
         matches = match(scope, query, vector, candidates)
-        fit = judge(query, matches, score(query, matches, candidates))
-        return bool(fit.confidence.max() >= DEFAULT_MIN_CONFIDENCE)
+        confidence = judge(query, matches, score(query, matches, candidates))
+        return bool(confidence.max() >= DEFAULT_MIN_CONFIDENCE)
 
     return [at for at, task in enumerate(tasks) if not is_answered(task, vectors[at])]

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import read_query
 from app.retrieval.search.candidates import Candidate
+from app.retrieval.search.confidence import Signals, read_signals
 from app.retrieval.search.in_memory import MemoryIndex
 from app.retrieval.search.matching import match
 from app.retrieval.search.scoring import score
 from app.retrieval.search.side_by_side import QUERY_TOKENS
-from app.retrieval.search.signals import Signals, read_signals
 from app.skills.search_index.models import active_model, embed_queries
 from app.skills.search_index.packing import binary_cursor
 from benchmarks.retrieval.search.examples import Task, list_examples

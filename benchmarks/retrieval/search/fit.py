@@ -50,7 +50,7 @@ def main() -> None:
         cases = list(read_cases(registry, arguments.data))
     fitted = report(cases)
     if arguments.write:
-        WEIGHTS_FILE.write_text(json.dumps(fitted._asdict(), indent=2) + "\n")
+        WEIGHTS_FILE.write_text(json.dumps(fitted, indent=2) + "\n")
 
 
 def report(cases: Sequence[Case]) -> Regressions:
@@ -60,8 +60,8 @@ def report(cases: Sequence[Case]) -> Regressions:
     print_table(
         ["Regression", "Signal", "Fitted", "Shipped"],
         [
-            [regression, name, weight, shipped.get(name)]
-            for regression, weights, shipped in zip(fitted._fields, fitted, SHIPPED, strict=True)
+            [regression, name, weight, SHIPPED[regression].get(name)]
+            for regression, weights in fitted.items()
             for name, weight in weights.items()
         ],
     )
@@ -76,11 +76,10 @@ def report(cases: Sequence[Case]) -> Regressions:
 def fit(cases: Sequence[Case], without: str = "") -> Regressions:
     weights = held_out.case_weights(cases)
     names = [name for name in FITS if name != without]
-    fitted = Regressions(
-        fits=_fit_gate(cases, weights, names),
-        fits_by_words=_fit_gate(cases, weights, [name for name in names if name != "meaning"]),
-        is_chosen={},
-    )
+    fitted = {
+        "fits": _fit_gate(cases, weights, names),
+        "fits_by_words": _fit_gate(cases, weights, [name for name in names if name != "meaning"]),
+    }
     names = [name for name in IS_CHOSEN if name != without]
     answerable = [
         at for at, case in enumerate(cases) if case.task.relevant and case.size <= MAX_JUDGED_SIZE
@@ -92,7 +91,7 @@ def fit(cases: Sequence[Case], without: str = "") -> Regressions:
     labels = np.concatenate([cases[at].is_right for at in answerable])
     by_row = np.repeat(weights[answerable], list(map(len, tables)))
     chosen = _logistic(np.vstack(tables), labels, by_row)
-    return fitted._replace(is_chosen=_by_name(names, chosen))
+    return fitted | {"is_chosen": _by_name(names, chosen)}
 
 
 def _fit_gate(cases: Sequence[Case], weights: Floats, names: list[str]) -> dict[str, float]:
