@@ -34,7 +34,7 @@ def load(server: Server, folder: Path) -> None:
     is_empty = not server.connect().get("/v1/skills?limit=1")["items"]
     started = time.perf_counter()
     for path in data.find_files(folder, "skills/library-*"):
-        server.skillyard("import", "--approve", str(path))
+        server.skillyard("import", "--approve-flagged", str(path))
     if is_empty:
         _report_import(server, time.perf_counter() - started)
     load_namespace(server, FOCUSED, focused_rows(folder))
@@ -48,7 +48,7 @@ def load_namespace(server: Server, name: str, rows: Sequence[data.Row]) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
         file.flush()
-        server.skillyard("import", "--approve", "--namespace", name, file.name)
+        server.skillyard("import", "--approve-flagged", "--namespace", name, file.name)
 
 
 def _wait_for_upgrade(server: Server) -> None:
@@ -76,7 +76,7 @@ def _report_import(server: Server, seconds: float) -> None:
     print_table(
         [f"{len(passages):,} skills in {seconds:.0f} s", "ms a skill", "Import against it"],
         [
-            ["`skillyard import --approve`", f"{importing:.1f}", ""],
+            ["`skillyard import --approve-flagged`", f"{importing:.1f}", ""],
             *(
                 [f"Embedding alone, {n}", f"{ms:.1f}", f"{importing / ms:.2f}"]
                 for n, ms in alone.items()
