@@ -87,6 +87,8 @@ def _emphasise(sequence: Ids, limit: int) -> tuple[Ids, Weights]:
     ids, first, repeats = np.unique(sequence, return_index=True, return_counts=True)
     early = 1 + EARLY_BONUS * EARLY_TERMS / (EARLY_TERMS + first)
     emphasis = ((1 + np.log(repeats)) * early).astype(np.float32)
+    if len(ids) <= limit:
+        return ids, emphasis
     kept = strongest(emphasis, limit)
     return ids[kept], emphasis[kept]
 

@@ -16,7 +16,7 @@ from app.skills.search_index.packing import (
     pack_ids,
     split_terms,
     unpack_ids,
-    unpack_vector,
+    unpack_vectors,
     unpack_weights,
 )
 from app.skills.search_index.words import Ids, Weights, signed_ids
@@ -63,15 +63,20 @@ def match(
     vectors = np.zeros((len(candidates), 0 if vector is None else len(vector)), np.float32)
     cosine, meaning, trust = np.zeros((3, len(candidates)), np.float32)
     if vector is not None and (calibration := scope.model.calibration):
-        for row, item in enumerate(candidates):
-            if item.embedding is not None:
-                vectors[row] = unpack_vector(item.embedding)
-                trust[row] = scope.trust(query)
+        embedded = [row for row, item in enumerate(candidates) if item.embedding]
+        packed = [item.embedding for item in candidates if item.embedding]
+        vectors[embedded], trust[embedded] = unpack_vectors(packed, len(vector)), scope.trust(query)
         cosine = vectors @ vector
         meaning = np.maximum(calibration.meaning(cosine), 0, dtype=np.float32)
-    in_name = _find(query.terms, [item.name_terms for item in candidates])
-    in_description = _find(query.terms, [item.description_terms for item in candidates])
-    in_exclusion = _find(query.terms, [_exclusion_terms(item) for item in candidates])
+    # One search for all three is quicker than three searches.
+    summaries = [
+        *(item.name_terms for item in candidates),
+        *(item.description_terms for item in candidates),
+        *map(_exclusion_terms, candidates),
+    ]
+    shape = 3, len(candidates), len(query.terms)
+    in_name, in_description, in_exclusion = _find(query.terms, summaries).reshape(shape)
+    name_size, description_size, _ = _sizes(summaries).reshape(3, -1)
     excluded = in_exclusion * (1 - in_name) * (1 - in_description)
     return Matches(
         skills=scope.skills,
@@ -79,9 +84,9 @@ def match(
         terms=_find(query.terms, terms, unpack_weights(b"".join(weights))) * (1 - excluded),
         phrases=_find(query.phrases, [item.phrases for item in candidates]),
         in_name=in_name,
-        name_size=_sizes([item.name_terms for item in candidates]),
+        name_size=name_size,
         in_description=in_description,
-        description_size=_sizes([item.description_terms for item in candidates]),
+        description_size=description_size,
         excluded=excluded,
         vectors=vectors,
         cosine=cosine,
@@ -108,8 +113,9 @@ def _find(wanted: Ids, packed: Sequence[bytes], values: Weights | None = None) -
     sieve: NDArray[np.bool_] = np.zeros(_SIEVE_MASK + 1, bool)
     sieve[wanted & _SIEVE_MASK] = True
     places = sieve.take(ids & _SIEVE_MASK).nonzero()[0]
-    columns = wanted.searchsorted(ids[places]) % max(len(wanted), 1)
-    same = wanted[columns] == ids[places]
+    sieved = ids[places]
+    columns = wanted.searchsorted(sieved) % max(len(wanted), 1)
+    same = wanted[columns] == sieved
     places, columns = places[same], columns[same]
     rows = _sizes(packed).cumsum().searchsorted(places, side="right")
     found[rows, columns] = 1 if values is None else values[places]

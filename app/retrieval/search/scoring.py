@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,12 +43,12 @@ class Scores:
     # What each signal adds, by the name under which `explain` shows it.
     parts: dict[str, Weights]
 
-    @property
+    @cached_property
     def relevance(self) -> Weights:
         """The score from the text alone, without names, links or evidence."""
         return np.asarray(sum(self.parts[name] for name in _RELEVANCE))
 
-    @property
+    @cached_property
     def total(self) -> Weights:
         return np.asarray(sum(self.parts.values()))
 
@@ -96,6 +97,8 @@ def excluded_share(query: Query, matches: Matches) -> Weights:
 
 
 def _identifiers(query: Query, matches: Matches) -> Weights:
+    if not query.is_identifier.any():
+        return np.zeros(len(matches.terms), np.float32)
     weights = query.emphasis * matches.rarity
     share = (matches.terms > 0) @ (weights * query.is_identifier) / max(weights.sum(), 1e-9)
     if _EXPRESSION.fullmatch(query.text):

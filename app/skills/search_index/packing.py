@@ -73,6 +73,12 @@ def unpack_vector(halfvec: bytes) -> Vectors:
     return np.frombuffer(halfvec, ">f2", offset=4).astype(np.float32)
 
 
+def unpack_vectors(halfvecs: Collection[bytes], dimensions: int) -> Vectors:
+    # A vector's header takes the room of two values.
+    rows = np.frombuffer(b"".join(halfvecs), ">f2").reshape(-1, dimensions + 2)
+    return rows[:, 2:].astype(np.float32)
+
+
 def pack_terms(terms: Ids, weights: Weights) -> Packed:
     """`terms` must ascend, and no weight may be zero."""
     header = struct.pack(">3i", TERM_SPACE, len(terms), 0)
