@@ -91,8 +91,10 @@ class _Bridge:
     def _forward(self, message: Json) -> Json:
         if (connection := find_connection(self._agent, Path.cwd())) is None:
             raise OSError(f"`skillyard connect {self._agent} --install` has not been run here")
+        if not (token := token_of(connection)):
+            raise OSError("the user is logged out, and must run `skillyard login`")
         url, content = f"{connection['url']}/mcp?profile=hooks", json.dumps(message).encode()
-        status, body = request(url, token_of(connection), content, headers=self._headers)
+        status, body = request(url, token, content, headers=self._headers)
         with suppress(ValueError):
             match json.loads(body):
                 case {"result": dict(result)}:

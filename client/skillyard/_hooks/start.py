@@ -58,16 +58,24 @@ def _sync(session: Session, deadline: Deadline) -> bool:
     }
     if not locks:
         return False
+    # The sync starts second, or a version that it has just installed would look like local edits.
+    has_answered = _remove_withdrawn(session, locks)
     pid = spawn("sync", session.agent, str(session.cwd), *map(str, locks))
+    if has_answered:
+        with suppress(TimeoutError):
+            deadline.run(lambda: os.waitpid(pid, 0))
+    return True
+
+
+def _remove_withdrawn(session: Session, locks: dict[Path, Json]) -> bool:
+    """Returns whether the registry answered. If not, the next prompt tells the person why."""
     try:
         remove_withdrawn(session.connection, _locked_skills(locks), Deadline(_ANSWER_SECONDS))
     except TimeoutError:
         session.start_timed_out_at = time.time()
+        return False
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass  # The next prompt tells the person what is wrong with the registry.
-    else:
-        with suppress(TimeoutError):
-            deadline.run(lambda: os.waitpid(pid, 0))
+        return False
     return True
 
 

@@ -81,7 +81,7 @@ def _remove(folder: Path, digest: str) -> None:
     from skillyard._local.install import snapshot, uninstall
     from skillyard.errors import LocalChanges
 
-    with suppress(OSError, LocalChanges):  # The sync may have got there first.
+    with suppress(OSError, LocalChanges):  # Another start may have got there first.
         if digest_of(found := snapshot(folder)) == digest:
             uninstall(folder, holding=found)
         elif found:
