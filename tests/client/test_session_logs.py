@@ -9,6 +9,7 @@ from skillyard._sessions.model import Signs, Tokens
 from skillyard._sessions.read import read_session
 from tests.client.logs import CWD, Claude, Codex, at, write_log
 
+TRACEBACK = "Traceback (most recent call last):\nKeyError: 'a'"
 TEXT = "CONTENTS"
 SKILL = "/home/ana/.claude/skills/deflake"
 
@@ -129,6 +130,10 @@ def test_an_ordinary_command_is_kept_whole(command):
         ("./show.sh", "CONTENTS\n  raise error CONTENTS\nKeyError: 'a'", "KeyError: 'a'"),
         ("python3 - <<E\nx\nE", "It cannot be CONTENTS\nKeyError: 'a'", "KeyError: 'a'"),
         ("make", "a.c:1:2: bad\nfail CONTENTS\n  ^\n 3 | CONTENTS", "a.c:1:2: bad"),
+        ("make", "CONTENTS cannot log in\nmake: *** [a] Error 1", "make: *** [a] Error 1"),
+        ("./a.py", f"note: CONTENTS was denied\n{TRACEBACK}", TRACEBACK),
+        ("mise lint", '[go] return errors.New("CONTENTS failed")\n[go]   ^', ""),
+        ("git merge a", "Automatic merge failed.\n\n", "Automatic merge failed."),
         ("pytest | tail", ">  CONTENTS\n1 failed in 2s", "1 failed in 2s"),
     ],
 )

@@ -5,6 +5,7 @@ has the form of an error message.
 """
 
 import re
+from itertools import pairwise
 
 from skillyard._sessions.commands import Command, Invocation, is_path, program_name
 
@@ -23,7 +24,10 @@ _FILE_PRINTERS = {
 }
 _GIT_PRINTERS = {"diff", "show", "log", "blame", "grep", "cat-file", "apply", "format-patch"}
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
-_CARET = re.compile(r"\s*[\^~]+\s*")
+# A task runner may begin each line with the task's name.
+_CARET = re.compile(r"(\S+ )?[\s|]*[\^~]+\s*")
+_TRACEBACK = "Traceback (most recent call last):"
+_LABEL = re.compile(r"^\[|:( |$)")
 _MESSAGE = re.compile(
     r"""
       \s*[\w./~-]+\.\w+(:\d+:\d+|\(\d+,\d+\)):\ \S        # main.go:3:1: undefined: x
@@ -78,23 +82,35 @@ def prints_files(invocation: Invocation) -> bool:
 
 
 def _error_lines(command: Command, output: str) -> list[str]:
-    lines = [line.rstrip() for line in _COLOUR.sub("", output).splitlines()]
+    lines = [line.rstrip() for line in _COLOUR.sub("", output).rstrip().splitlines()]
     invocations = command.invocations
     if not invocations or command.redirects_input or any(map(prints_files, invocations)):
         return [line for line in lines if _is_own_complaint(command, line)]
-    # A program that the agent wrote on the spot often prints a file, and a file can be prose.
-    allows_prose = not command.has_inline_program
+    prose_start = _start_of_complaints(command, lines)
     return [
         line
-        for line, following in zip(lines, [*lines[1:], ""], strict=False)
+        for at, (line, following) in enumerate(pairwise([*lines, ""]))
         # A line that is underlined with carets is quoted source.
         if len(line) <= _MAX_LINE and not _CARET.fullmatch(following)
-        if _MESSAGE.match(line) or (allows_prose and _is_complaint(line))
+        if _MESSAGE.match(line)
+        or (at >= prose_start and _is_complaint(line, is_last=at == len(lines) - 1))
     ]
 
 
-def _is_complaint(line: str) -> bool:
-    return bool(_PROSE.fullmatch(line) and _TROUBLE.search(line)) and " = " not in line
+def _start_of_complaints(command: Command, lines: list[str]) -> int:
+    """A program may have printed a file of prose before it crashed. One that the agent wrote on
+    the spot often does."""
+    if command.has_inline_program:
+        return len(lines)
+    return lines.index(_TRACEBACK) if _TRACEBACK in lines else 0
+
+
+def _is_complaint(line: str, *, is_last: bool) -> bool:
+    """A bare sentence could be a file's, so it counts only as the program's last word."""
+    is_placed = is_last or _LABEL.search(line)
+    return (
+        bool(is_placed and _PROSE.fullmatch(line) and _TROUBLE.search(line)) and " = " not in line
+    )
 
 
 def _is_own_complaint(command: Command, line: str) -> bool:
