@@ -17,7 +17,8 @@ def test_an_archive_hides_nothing_from_the_checks(server, agent):
         too_deep = gzip.compress(too_deep)
     cases = [
         (zipped(("word/document.xml", "<p>Dear reader</p>")), []),
-        (gzip.compress(b"a,b\n1,2\n"), []),
+        # Read as UTF-16, this time stamp is a right-to-left override.
+        (gzip.compress(b"a,b\n1,2\n", mtime=0x6B362E20), []),
         (gzip.compress(INSTALLER), ["download_and_run"]),
         (gzip.compress(zipped(("inner.zip", packed))), ["download_and_run"]),
         (lzma.compress(INSTALLER), ["not_checked"]),

@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
+from app.skill_format.checks.unpacking import is_archive
 from app.skill_format.decoding import decode, looks_binary
 from app.skill_format.files import SKILL_MD, File
 
@@ -20,7 +21,9 @@ def readings_of(file: File) -> Iterator[tuple[str, bool]]:
     """Yields each reading, and whether it is text. Only text is checked for hidden characters."""
     text = decode(file.content).text
     is_utf8 = text.encode() == file.content.removeprefix(BOM_UTF8)
-    is_text = file.path.lower().endswith(_TEXT_SUFFIXES) or not _is_binary(text, is_utf8)
+    # The few bytes of a small archive can pass for UTF-16.
+    is_binary = is_archive(file.content) or _is_binary(text, is_utf8)
+    is_text = file.path.lower().endswith(_TEXT_SUFFIXES) or not is_binary
     if is_text or is_utf8:
         yield text, is_text
     # A shell reads a file's ASCII bytes whatever its encoding seems to be, so the checks do too.

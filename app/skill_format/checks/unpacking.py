@@ -20,6 +20,10 @@ _OTHER_FORMAT = re.compile(rb"\xfd7zXZ\0|BZh\d1AY&SY|\x28\xb5\x2f\xfd|7z\xbc\xaf
 _MAX_BYTES, _MAX_FILES, _MAX_DEPTH = 64 << 20, 5000, 4
 
 
+def is_archive(data: bytes) -> bool:
+    return bool(data.startswith(_GZIP) or _ZIP_OR_TAR.match(data) or _OTHER_FORMAT.match(data))
+
+
 class Unpacker:
     def __init__(self) -> None:
         self._bytes_left, self._files_left = _MAX_BYTES, _MAX_FILES
@@ -29,8 +33,7 @@ class Unpacker:
         """Yields each file, then the files in it. An archive that fails goes in `unopened`."""
         for file in files:
             yield file
-            data = file.content
-            if data.startswith(_GZIP) or _ZIP_OR_TAR.match(data) or _OTHER_FORMAT.match(data):
+            if is_archive(file.content):
                 inner = self._open(file) if depth < _MAX_DEPTH else None
                 if inner is None:
                     self.unopened.append(file.path)
