@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from skillyard._clients import Client
 from skillyard._local.withdrawn import move_aside
 from skillyard._syncing.lock import Locked
 from skillyard._syncing.plan import Step
 from skillyard._syncing.wanted import Wanted, is_withdrawn
 
+if TYPE_CHECKING:
+    from skillyard import Client
+
 
 def set_aside_withdrawn(
-    client: Client, folder: Path, steps: Iterable[Step], wanted: Wanted, ours: Iterable[Locked]
+    client: "Client", folder: Path, steps: Iterable[Step], wanted: Wanted, ours: Iterable[Locked]
 ) -> bool:
     """Returns whether any folder moved. Another version may be served by now, so this asks about
     the version that the folder holds."""
