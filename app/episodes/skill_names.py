@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import ARRAY, Select, Text, any_, func, literal, select
+from sqlalchemy import ARRAY, Select, Text, any_, func, literal, select, union
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
-from app.infra.db.tables import Namespace, Skill
+from app.infra.db.tables import Namespace, Skill, SkillName
 from app.text import clean_text
 
 MAX_NAMES = 2000
@@ -52,17 +52,26 @@ def find_used(
 def ever_served(session: Session, caller: Caller, names: NamedSkills) -> Select[str, str, int, int]:
     """The skills with these names that can have reached the caller's machine, in any namespace.
 
-    A merged skill's name stands for the skill that stayed.
+    A merged skill's name stands for the skill that stayed, and a renamed skill has several.
     """
+    wanted = any_(literal(list(names.namespaces), ARRAY(Text)))
+    named = union(
+        select(Skill.namespace_id, Skill.id, Skill.name)
+        .join(Namespace)
+        .where(within_reach(session, caller, Namespace.id, None), Skill.name == wanted),
+        select(SkillName.namespace_id, SkillName.skill_id, SkillName.name).where(
+            SkillName.name == wanted
+        ),
+    ).subquery()
     return (
         select(
             Namespace.name.label("namespace"),
-            Skill.name,
+            named.c.name,
             Skill.namespace_id,
             func.coalesce(Skill.merged_into_id, Skill.id).label("skill_id"),
         )
         .join_from(Namespace, Skill)
+        .join(named, (named.c.namespace_id == Skill.namespace_id) & (named.c.id == Skill.id))
         .where(within_reach(session, caller, Namespace.id, None))
-        .where(Skill.name == any_(literal(list(names.namespaces), ARRAY(Text))))
         .where(Skill.last_served_version.is_not(None))
     )

@@ -9,7 +9,7 @@ from sqlalchemy import and_, exists, func, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app.access import Caller, within_reach
+from app.access import Caller, find_namespace, within_reach
 from app.episodes.draws import expect_no_outcome
 from app.episodes.ownership import claim, lock_episodes
 from app.episodes.skill_names import NamedSkills, find_used
@@ -18,7 +18,7 @@ from app.episodes.views import SkillInEpisode
 from app.errors import Forbidden
 from app.infra.db.tables import Episode, EpisodeSkill, Namespace, Skill, VersionKey
 from app.infra.registry import Registry
-from app.skills.lookup import OF_SKILL, visible_to
+from app.skills.lookup import OF_SKILL, find_ids, visible_to
 
 Contact = Literal["offered", "withheld", "used", "reported"]
 CONTACTS: tuple[Contact, ...] = get_args(Contact)
@@ -78,10 +78,10 @@ def record_versions(
     """The same, for version numbers by the names of skills that the caller has just been given."""
     if not versions or not caller.has_role("agent"):
         return
-    named = select(Skill.namespace_id, Skill.id, Skill.name).join(Namespace)
     with registry.db.read() as session:
-        rows = session.execute(named.where(Namespace.name == namespace, Skill.name.in_(versions)))
-        keys = [VersionKey(row.namespace_id, row.id, versions[row.name]) for row in rows]
+        namespace_id = find_namespace(session, caller, namespace).id
+        ids = find_ids(session, namespace_id, versions.keys())
+    keys = [VersionKey(namespace_id, skill_id, versions[name]) for name, skill_id in ids.items()]
     record_skills(registry, caller, episode_id, keys, contact)
 
 

@@ -78,7 +78,7 @@ def findings_in_steps(calls: ResolvedCalls, known: list[Finding]) -> list[Findin
 
 
 def store_calls(session: Session, key: VersionKey, calls: ResolvedCalls) -> None:
-    rows = []
+    rows: dict[VersionKey, dict[str, int]] = {}
     for (name, number), callee in calls.callees.items():
         if call_state(callee.skill, callee.version) == "withdrawn":
             raise Invalid(
@@ -86,11 +86,13 @@ def store_calls(session: Session, key: VersionKey, calls: ResolvedCalls) -> None
                 f"It would call {name} version {number}, which was withdrawn. Call another "
                 "version, or write out the steps.",
             )
-        direct = (name, number) in calls.direct
+        # A renamed skill can be reached by two names.
+        was_direct = rows.get(callee.version.key, {}).get("direct", False)
+        direct = was_direct or (name, number) in calls.direct
         called = {"callee_id": callee.skill.id, "callee_number": number, "direct": direct}
-        rows.append(key._asdict() | called)
+        rows[callee.version.key] = key._asdict() | called
     if rows:
-        session.execute(insert(WorkflowCall), rows)
+        session.execute(insert(WorkflowCall), list(rows.values()))
 
 
 def _check_reach(own_name: str, reached: set[Target]) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.infra.db.tables import Skill, Version, VersionKey, WorkflowCall
 from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow
-from app.skills.lookup import OF_SKILL, visible_to
+from app.skills.lookup import OF_SKILL, find_ids, visible_to
 from app.skills.storage import load_files
 from app.wire import Message
 
@@ -47,13 +47,16 @@ class Callee:
 def find_callees(
     session: Session, caller: Caller, namespace_id: int, targets: Collection[Target]
 ) -> dict[Target, Callee]:
+    ids = find_ids(session, namespace_id, {name for name, _ in targets})
+    keys = {(name, number): (ids.get(name, 0), number) for name, number in targets}
     rows = session.execute(
         select(Skill, Version, visible_to(caller))
         .join(Version, OF_SKILL)
-        .where(Skill.namespace_id == namespace_id, Skill.name.in_({name for name, _ in targets}))
-        .where(tuple_(Skill.name, Version.number).in_(targets))
+        .where(Skill.namespace_id == namespace_id, Skill.id.in_(ids.values()))
+        .where(tuple_(Skill.id, Version.number).in_(keys.values()))
     )
-    return {(skill.name, v.number): Callee(skill, v, visible) for skill, v, visible in rows}
+    found = {(skill.id, v.number): Callee(skill, v, visible) for skill, v, visible in rows}
+    return {target: found[key] for target, key in keys.items() if key in found}
 
 
 def load_workflow(session: Session, version: Version) -> Workflow | None:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from app.access import Caller
+from app.errors import SkillyardError
 from app.infra.db.tables import Namespace
 from app.infra.providers.syntax import check_syntax
 from app.infra.registry import Registry
@@ -13,6 +13,7 @@ from app.skill_format import SKILL_MD, File, Finding, Notice, Package, scan
 from app.skill_format.generality import generality_notices
 from app.skills import search_index
 from app.skills.call_checks import ResolvedCalls, findings_in_steps, resolve_calls
+from app.skills.mirroring.views import SentSource
 from app.skills.origins import Origin
 from app.skills.similar import find_similar
 from app.wire import Message
@@ -22,14 +23,22 @@ _MAX_EXTRA_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
-class Draft:
-    namespace: Namespace
+class Incoming:
+    """A package, with what its sender says about it."""
+
     package: Package
-    author_model: str | None
-    origin: Origin | None
+    base_version: int | None = None
+    author_model: str | None = None
+    origin: Origin | None = None
+    source: SentSource | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft(Incoming):
+    namespace: Namespace
     findings: list[Finding]
     features: search_index.Features
-    similar: list[dict[str, Any]]
+    similar: list[search_index.Similar]
     calls: ResolvedCalls
 
     @cached_property
@@ -43,20 +52,41 @@ class Draft:
         return [Message.model_validate(notice) for notice in notices]
 
 
-def prepare(
-    registry: Registry,
-    caller: Caller,
-    namespace: Namespace,
-    package: Package,
-    author_model: str | None,
-    origin: Origin | None = None,
-) -> Draft:
-    calls = resolve_calls(registry, caller, namespace, package)
-    findings = check(package)
-    findings += findings_in_steps(calls, findings)
-    features = search_index.analyse(registry, searchable_text(package))
-    similar = find_similar(registry, caller, namespace.id, package.name, features)
-    return Draft(namespace, package, author_model, origin, findings, features, similar, calls)
+def prepare(registry: Registry, caller: Caller, namespace: Namespace, incoming: Incoming) -> Draft:
+    (draft,) = prepare_all(registry, caller, namespace, [incoming])
+    if isinstance(draft, SkillyardError):
+        raise draft
+    return draft
+
+
+def prepare_all(
+    registry: Registry, caller: Caller, namespace: Namespace, sent: Sequence[Incoming]
+) -> list[Draft | SkillyardError]:
+    """A draft or a refusal for each. No two may have the same name."""
+    refusals, checked = {}, {}
+    for package in (incoming.package for incoming in sent):
+        try:
+            calls = resolve_calls(registry, caller, namespace, package)
+            findings = check(package)
+            checked[package.name] = package, calls, findings + findings_in_steps(calls, findings)
+        except SkillyardError as error:
+            refusals[package.name] = error
+    texts = [searchable_text(package) for package, *_ in checked.values()]
+    features = dict(zip(checked, search_index.analyse(registry, texts), strict=True))
+    similar = find_similar(registry, caller, namespace.id, features)
+
+    def draft(incoming: Incoming) -> Draft:
+        package, calls, findings = checked[incoming.package.name]
+        return Draft(
+            **vars(incoming),
+            namespace=namespace,
+            findings=findings,
+            features=features[package.name],
+            similar=similar.get(package.name, []),
+            calls=calls,
+        )
+
+    return [refusals.get(incoming.package.name) or draft(incoming) for incoming in sent]
 
 
 def check(package: Package) -> list[Finding]:

@@ -18,6 +18,11 @@ BASE_QUARANTINED = Message(
     message="Agents can get it already, but it was built from a version that has since been "
     "quarantined. Approve it if it is free of the cause, or reject it.",
 )
+BURIES_REVISION = Message(
+    code="buries_revision",
+    message="It comes from a repository that lacks a change which was approved in the registry. "
+    "Serving it undoes that change.",
+)
 HELD_EARLIER = Message(
     code="held_earlier", message="What held it has ended since, and a reviewer still decides."
 )
@@ -30,6 +35,7 @@ class Circumstances:
     tests: TestsState
     widens_permissions: bool
     author_is_trusted: bool
+    buries_revision: bool
     refusal: Status | None
     is_proposal: bool
     is_retired: bool
@@ -61,6 +67,7 @@ def reasons_to_hold(case: Circumstances) -> list[Message]:
         ),
         (case.widens_permissions, WIDENS_PERMISSIONS.code, WIDENS_PERMISSIONS.message),
         (not case.author_is_trusted, NOT_MAINTAINER.code, NOT_MAINTAINER.message),
+        (case.buries_revision, BURIES_REVISION.code, BURIES_REVISION.message),
         (
             case.refusal is not None,
             "follows_refusal",

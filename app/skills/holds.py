@@ -10,6 +10,7 @@ from app.infra.db.tables import Namespace, Skill, Status, Version, VersionKey
 from app.skills.calls import call_warnings
 from app.skills.gate import (
     BASE_QUARANTINED,
+    BURIES_REVISION,
     HELD_EARLIER,
     NOT_MAINTAINER,
     Circumstances,
@@ -107,6 +108,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
                 widens_permissions=widens,
                 # Trust depends on the role of the token that published, so it is not judged again.
                 author_is_trusted=NOT_MAINTAINER.code not in on_record,
+                buries_revision=BURIES_REVISION.code in on_record,
                 refusal=refusal,
                 is_proposal=bool(origin and origin.is_proposal),
                 is_retired=retired_at is not None,

@@ -1,17 +1,19 @@
 """Finding a skill or a version on behalf of a caller, who sees only some of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, and_, exists, or_, select, true
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select, true
+from sqlalchemy.orm import Session, aliased
 
 from app.access import Caller, find_namespace
 from app.errors import Gone, NotFound
-from app.infra.db.tables import Role, Skill, Version
+from app.infra.db.tables import Role, Skill, SkillName, Version
 from app.text import clean_text
 
 OF_SKILL = and_(Version.namespace_id == Skill.namespace_id, Version.skill_id == Skill.id)
 IS_SERVED = and_(OF_SKILL, Version.number == Skill.served_version)
+_Named = aliased(Skill)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,24 @@ def visible_to(caller: Caller) -> ColumnElement[bool]:
     )
 
 
+def is_named(namespace_id: int, name: str) -> ColumnElement[bool]:
+    """The skill that has this name, or had it, or will have it once a rename is approved."""
+    now = select(_Named.id).filter_by(namespace_id=namespace_id, name=name)
+    otherwise = select(SkillName.skill_id).filter_by(namespace_id=namespace_id, name=name)
+    return Skill.id == func.coalesce(now.scalar_subquery(), otherwise.scalar_subquery())
+
+
+def find_ids(session: Session, namespace_id: int, names: Collection[str]) -> dict[str, int]:
+    """Like `is_named`, for many names. Unknown ones are left out."""
+    now = select(Skill.name, Skill.id).where(
+        Skill.namespace_id == namespace_id, Skill.name.in_(names)
+    )
+    otherwise = select(SkillName.name, SkillName.skill_id).where(
+        SkillName.namespace_id == namespace_id, SkillName.name.in_(names)
+    )
+    return {row.name: row.id for row in session.execute(now.union_all(otherwise))}
+
+
 def find_skill(
     session: Session, caller: Caller, path: SkillPath, role: Role = "reader", *, lock: bool = False
 ) -> Skill:
@@ -40,7 +60,7 @@ def find_skill(
     namespace = find_namespace(session, caller, path.namespace, role)
     query = select(Skill).where(
         Skill.namespace_id == namespace.id,
-        Skill.name == clean_text(path.name),
+        is_named(namespace.id, clean_text(path.name)),
         exists().where(OF_SKILL, visible_to(caller)),
     )
     skill = session.scalar(query.with_for_update(key_share=True) if lock else query)

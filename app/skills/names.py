@@ -1,8 +1,7 @@
 """Claiming a skill's name, so that two different names never silently become one skill."""
 
-import hashlib
+from collections.abc import Collection, Sequence
 
-from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -10,6 +9,8 @@ from app.access import Caller
 from app.errors import Conflict
 from app.infra.db.tables import Maintainer, Skill, Version
 from app.skill_format import Package
+from app.skills.lookup import find_ids, lock_skills
+from app.skills.renames import hash_of_name, lock_names
 from app.wire import Message
 
 
@@ -17,35 +18,69 @@ class SlugTaken(Conflict):
     """The package's name is a slug that was first made from another name."""
 
 
-def claim_skill(session: Session, caller: Caller, namespace_id: int, package: Package) -> Skill:
-    """The package's skill, locked. A new one is created, with the caller as its maintainer."""
-    identity = {"namespace_id": namespace_id, "name": package.name}
-    source_hash = _hash(package.source_name)
-    skill: Skill | None = session.scalar(
-        insert(Skill).on_conflict_do_nothing().returning(Skill),
-        identity | {"source_name_hash": source_hash},
+def claim_skills(
+    session: Session,
+    caller: Caller,
+    namespace_id: int,
+    packages: Sequence[Package],
+    continued: Collection[str] = (),
+) -> list[Skill]:
+    """Each package's skill, locked. A new one is created, with the caller as its maintainer.
+
+    The packages named in `continued` are known to be versions of the skills that have their names.
+    """
+    lock_names(session, namespace_id)
+    names = [package.name for package in packages]
+    ids = find_ids(session, namespace_id, names)
+    new = _create(session, caller, namespace_id, [p for p in packages if p.name not in ids])
+    if len(ids) + len(new) < len(names):  # Someone else has just created one.
+        ids = find_ids(session, namespace_id, [name for name in names if name not in new])
+    if len(set(ids.values())) < len(ids):
+        raise Conflict("name_taken", "Two of these names lead to one skill. Send them one by one.")
+    locked = lock_skills(session, namespace_id, list(ids.values())) if ids else {}
+    for package in packages:
+        if package.name in ids and package.name not in continued:
+            _refuse_other_skill(session, locked[ids[package.name]], package)
+    return [new.get(name) or locked[ids[name]] for name in names]
+
+
+def _create(
+    session: Session, caller: Caller, namespace_id: int, packages: Sequence[Package]
+) -> dict[str, Skill]:
+    if not packages:
+        return {}
+    # An insert waits for another of the same name, so all callers insert in one order.
+    rows = [
+        {
+            "namespace_id": namespace_id,
+            "name": p.name,
+            "source_name_hash": hash_of_name(p.source_name),
+        }
+        for p in sorted(packages, key=lambda package: package.name)
+    ]
+    skills = session.scalars(insert(Skill).on_conflict_do_nothing().returning(Skill), rows).all()
+    session.add_all(
+        Maintainer(namespace_id=namespace_id, skill_id=skill.id, principal_id=caller.principal_id)
+        for skill in skills
     )
-    if skill is not None:
-        session.add(
-            Maintainer(
-                namespace_id=namespace_id, skill_id=skill.id, principal_id=caller.principal_id
-            )
-        )
-        return skill
-    locked = select(Skill).filter_by(**identity).with_for_update(key_share=True)
-    skill = session.scalars(locked).one()
+    return {skill.name: skill for skill in skills}
+
+
+def _refuse_other_skill(session: Session, skill: Skill, package: Package) -> None:
     if package.source_name != package.name and not _was_named(session, skill, package.source_name):
         raise SlugTaken(
             "name_taken", f"{package.name} belongs to a different skill. Give this one a `name`."
         )
-    return skill
 
 
 def name_warnings(skill: Skill, package: Package) -> list[Message]:
-    """Warns if the package's name equals a slug that was first made from a different name."""
+    """Warns if the name is another of the skill's, or a slug first made from a different one."""
+    if package.name != skill.name:
+        message = f"This is a version of {skill.name}. Serving it renames that {package.name}."
+        return [Message(code="renames_skill", message=message)]
     ways_to_name_it = (package.source_name, package.title or "", package.full_description)
     is_exact_slug = package.source_name == package.name
-    if not is_exact_slug or skill.source_name_hash in map(_hash, ways_to_name_it):
+    if not is_exact_slug or skill.source_name_hash in map(hash_of_name, ways_to_name_it):
         return []
     return [
         Message(
@@ -57,13 +92,9 @@ def name_warnings(skill: Skill, package: Package) -> list[Message]:
 
 
 def _was_named(session: Session, skill: Skill, source_name: str) -> bool:
-    if skill.source_name_hash == _hash(source_name):
+    if skill.source_name_hash == hash_of_name(source_name):
         return True
     # An exported skill is imported under its slug, so only its title or description still has the
     # name that the slug was made from.
     first = session.get(Version, (skill.namespace_id, skill.id, 1))
     return first is not None and source_name in (first.title, first.description)
-
-
-def _hash(name: str) -> bytes:
-    return hashlib.sha256(name.encode(errors="replace")).digest()

@@ -1,34 +1,29 @@
 """The one way in for content: whatever creates a version goes through `publish`."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
 
 from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.access import Caller, audit, find_namespace, write
+from app.access import Caller, find_namespace, write
 from app.errors import Conflict
-from app.infra.db.tables import Skill, Status, TestsState, Version
+from app.infra.db.tables import Skill, Status, Version, VersionKey
 from app.infra.registry import Registry
 from app.skill_format import Limits, Package, disambiguated
 from app.skill_format.permissions import has_hooks_or_servers
-from app.skills import search_index
-from app.skills.call_checks import store_calls
-from app.skills.decision_records import announce_pending
-from app.skills.decisions import apply_decision
-from app.skills.draft import Draft, prepare
-from app.skills.gate import NOT_MAINTAINER, WIDENS_PERMISSIONS
-from app.skills.holds import holds_to_show, judge
+from app.skills.draft import Draft, Incoming, prepare
+from app.skills.gate import BURIES_REVISION, NOT_MAINTAINER, WIDENS_PERMISSIONS
+from app.skills.holds import holds_to_show
 from app.skills.lookup import versions_of
 from app.skills.maintainers import is_trusted
-from app.skills.names import SlugTaken, claim_skill, name_warnings
+from app.skills.mirroring import following
+from app.skills.names import SlugTaken, claim_skills, name_warnings
+from app.skills.new_versions import add_versions, new_version
 from app.skills.origins import Origin
-from app.skills.outdated import base_hold, is_proposed_anew, refuse_outdated
-from app.skills.serving import refresh_served
+from app.skills.outdated import is_proposed_anew
+from app.skills.serving import why_not_served
 from app.skills.similar import advice_for
-from app.skills.storage import original_sha256, store_files
-from app.skills.tests_state import run_tests_later
-from app.skills.utility_scores import score_new_version_later
 from app.skills.views import FindingView, Scored, SimilarSkill, TestsView, VersionRef
 from app.wire import Message
 
@@ -65,47 +60,121 @@ def publish(
 ) -> Published:
     with registry.db.read() as session:
         namespace = find_namespace(session, caller, namespace_name, "agent")
-    draft = prepare(registry, caller, namespace, package, author_model, origin)
+    incoming = Incoming(package, base_version, author_model, origin)
+    return publish_draft(registry, caller, prepare(registry, caller, namespace, incoming))
+
+
+def publish_draft(registry: Registry, caller: Caller, draft: Draft) -> Published:
     try:
-        published = _store(registry, caller, draft, base_version)
+        return with_quotations(_store(registry, caller, draft), draft)
     except SlugTaken:
-        renamed = disambiguated(package, Limits.from_settings(registry.settings))
-        draft = prepare(registry, caller, namespace, renamed, author_model, origin)
-        published = _store(registry, caller, draft, base_version)
-    # A purge cannot reach the reply that `_store` keeps for retries. Warnings and findings quote
-    # the content, so they are added only now.
+        if draft.source:  # A mirror has planned with the name, so it must not change.
+            raise
+        renamed = disambiguated(draft.package, Limits.from_settings(registry.settings))
+        sent = Incoming(renamed, draft.base_version, draft.author_model, draft.origin)
+        draft = prepare(registry, caller, draft.namespace, sent)
+        return with_quotations(_store(registry, caller, draft), draft)
+
+
+def with_quotations(published: Published, draft: Draft) -> Published:
+    """Adds the warnings and findings, which quote the content.
+
+    A purge cannot reach the reply that is kept for retries, so they are left out of that.
+    """
     published.warnings = draft.warnings + published.warnings
     published.findings = [FindingView.model_validate(finding) for finding in draft.findings]
     return published
 
 
 @write
-def _store(session: Session, caller: Caller, draft: Draft, base_version: int | None) -> Published:
-    skill = claim_skill(session, caller, draft.namespace.id, draft.package)
-    warnings = name_warnings(skill, draft.package)
+def _store(session: Session, caller: Caller, draft: Draft) -> Published:
+    return store_drafts(session, caller, [draft])[0]
 
-    version = _numbered(session, skill, skill.newest_version)
-    created = (
-        version is None
-        or version.digest != draft.package.digest
-        or version.status == "purged"
-        or is_proposed_anew(session, skill, version, draft.origin)
+
+def store_drafts(session: Session, caller: Caller, drafts: Sequence[Draft]) -> list[Published]:
+    """The drafts are of one namespace, and have different names. If one is refused, all are."""
+    skills = _claim(session, caller, drafts)
+    sent = dict(zip(skills, drafts, strict=True))
+    sources = {skill: draft.source for skill, draft in sent.items() if draft.source}
+    arrivals = following.admit(
+        session, caller, [(skill, sent[skill].package, source) for skill, source in sources.items()]
     )
-    if version is None or created:
-        if base_version is not None:
-            _refuse_stale_base(session, skill, base_version)
-        version = _add_version(session, caller, skill, draft, draft.warnings + warnings)
+    versions, new = {}, {}
+    for skill, draft in sent.items():
+        arrival = arrivals.get(skill.id, following.Arrival())
+        if twin := _twin(session, skill, draft, arrival):
+            versions[skill] = twin
+        else:
+            holds = _holds_to_record(session, caller, skill, arrival)
+            versions[skill] = new[skill] = new_version(caller, skill, draft, holds)
+    add_versions(session, caller, new, sent)
+    following.follow(
+        session, caller, [(skill, versions[skill], source) for skill, source in sources.items()]
+    )
+    holds_now = holds_to_show(session, [v for v in versions.values() if v.status == "pending"])
+    return [
+        _reply(session, caller, skill, sent[skill], version, holds_now, created=skill in new)
+        for skill, version in versions.items()
+    ]
 
+
+def _claim(session: Session, caller: Caller, drafts: Sequence[Draft]) -> list[Skill]:
+    namespace_id = drafts[0].namespace.id
+    sources = {draft.package.name: draft.source for draft in drafts if draft.source}
+    if sources:
+        following.settle_names(session, caller, namespace_id, sources)
+    continued = {name for name, source in sources.items() if source.continues or source.take_over}
+    return claim_skills(session, caller, namespace_id, [d.package for d in drafts], continued)
+
+
+def _twin(
+    session: Session, skill: Skill, draft: Draft, arrival: following.Arrival
+) -> Version | None:
+    """The version that already holds the draft. If there is none, the base has to be current."""
+    if arrival.known_version:
+        return _numbered(session, skill, arrival.known_version)
+    newest = _numbered(session, skill, skill.newest_version)
+    if (
+        newest is not None
+        and newest.digest == draft.package.digest
+        and newest.status != "purged"
+        and not is_proposed_anew(session, skill, newest, draft.origin)
+    ):
+        return newest
+    if draft.base_version is not None:
+        _refuse_stale_base(session, skill, draft.base_version)
+    return None
+
+
+def _holds_to_record(
+    session: Session, caller: Caller, skill: Skill, arrival: following.Arrival
+) -> list[Message]:
+    """Those that depend on the publish itself, and so cannot be judged again later."""
+    trusted = skill.newest_version == 0 or is_trusted(session, caller, skill)
+    holds = [] if trusted else [NOT_MAINTAINER]
+    return [*holds, BURIES_REVISION] if arrival.buries_revision else holds
+
+
+def _reply(
+    session: Session,
+    caller: Caller,
+    skill: Skill,
+    draft: Draft,
+    version: Version,
+    waiting: dict[VersionKey, list[Message]],
+    *,
+    created: bool,
+) -> Published:
     sees_advice = version.author_id == caller.principal_id or caller.has_role("reviewer")
-    holds = holds_to_show(session, [version])[version.key] if version.status == "pending" else []
+    holds = waiting.get(version.key, [])
     return Published(
         namespace=draft.namespace.name,
-        name=skill.name,
+        name=draft.package.name,
         version=version.number,
         created=created,
         status=version.status,
         digest=version.digest,
-        warnings=warnings,
+        warnings=name_warnings(skill, draft.package) + why_not_served(session, skill, version),
         findings=[],
         holds=holds,
         similar=advice_for(session, draft.namespace.name, version) if sees_advice else [],
@@ -113,63 +182,6 @@ def _store(session: Session, caller: Caller, draft: Draft, base_version: int | N
         adds_hooks_or_servers=WIDENS_PERMISSIONS in holds
         and has_hooks_or_servers(version.permissions),
     )
-
-
-def _add_version(
-    session: Session, caller: Caller, skill: Skill, draft: Draft, warnings: list[Message]
-) -> Version:
-    package = draft.package
-    tests: TestsState = "queued" if package.has_tests else "none"
-    trusted = skill.newest_version == 0 or is_trusted(session, caller, skill)
-    skill.newest_version += 1
-    was_cut = package.full_description != package.description
-    version = Version(
-        namespace_id=skill.namespace_id,
-        skill_id=skill.id,
-        number=skill.newest_version,
-        author_id=caller.principal_id,
-        author_model=draft.author_model or None,
-        digest=package.digest,
-        title=package.title,
-        description=package.description,
-        full_description=package.full_description if was_cut else None,
-        kind=package.kind,
-        granularity=package.granularity,
-        original_sha256=original_sha256(package),
-        permissions=sorted(package.permissions),
-        warnings=[warning.model_dump() for warning in warnings],
-        findings=[asdict(finding) for finding in draft.findings],
-        similar=draft.similar,
-        tests_state=tests,
-        origin=draft.origin and draft.origin.model_dump(mode="json"),
-        status="pending",
-        holds=[] if trusted else [NOT_MAINTAINER.model_dump()],
-        unreviewed=False,
-    )
-    session.add(version)
-    audit.record(
-        session,
-        caller.principal_id,
-        "version.publish",
-        namespace_id=skill.namespace_id,
-        skill=skill.name,
-        version=version.number,
-        digest=version.digest,
-    )
-    session.flush()
-    refuse_outdated(session, skill, version)
-    store_files(session, version.key, package)
-    store_calls(session, version.key, draft.calls)
-    search_index.store(session, version.key, draft.features)
-    score_new_version_later(session, skill.namespace_id)
-    if package.has_tests:
-        run_tests_later(session, version.key)
-    version.holds = [hold.model_dump() for hold in judge(session, [version])[version.key]]
-    if not version.holds and not base_hold(session, skill, version):
-        apply_decision(session, skill, version, "approve", reviewer_id=None)
-        refresh_served(session, [skill])
-    announce_pending(session, skill, version)
-    return version
 
 
 def _refuse_stale_base(session: Session, skill: Skill, base_version: int) -> None:

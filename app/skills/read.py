@@ -29,6 +29,7 @@ from app.skills.lookup import (
     versions_of,
     visible_to,
 )
+from app.skills.mirroring.lookup import is_retired_by_source
 from app.skills.similar import advice_for
 from app.skills.storage import list_files, load_files
 from app.skills.utility_scores import SCORES_OF_VERSION
@@ -120,7 +121,7 @@ def get_version(
             steps=workflow.steps if workflow else [],
             files=files,
             repaired=version.original_sha256 is not None,
-            warnings=[*_service_warnings(session, named, version), *version.warnings],
+            warnings=[*_service_warnings(session, path, named, version), *version.warnings],
             findings=version.findings,
             holds=holds_to_show(session, [version])[version.key] if sees_review else [],
             similar=advice_for(session, path.namespace, version) if sees_review else [],
@@ -129,13 +130,20 @@ def get_version(
         )
 
 
-def _service_warnings(session: Session, named: Skill, version: Version) -> list[Message]:
+def _service_warnings(
+    session: Session, path: SkillPath, named: Skill, version: Version
+) -> list[Message]:
     warnings = [YANKED] if version.status == "yanked" else []
     if named.merged_into_id is not None:
         message = f"{named.name} was merged into {follow_merge(session, named).name}. Use that."
         warnings.append(Message(code="merged", message=message))
     elif named.retired_at is not None:
-        warnings.append(Message(code="retired", message=f"A reviewer retired {named.name}."))
+        by_source = is_retired_by_source(session, named)
+        message = "Its source no longer has" if by_source else "A reviewer retired"
+        warnings.append(Message(code="retired", message=f"{message} {named.name}."))
+    elif path.name != named.name and version.number <= (named.served_version or 0):
+        message = f"{path.name} is served under the name {named.name}."
+        warnings.append(Message(code="renamed", message=message))
     if version.kind == "workflow":
         warnings += call_warnings(session, [version.key]).get(version.key, [])
     return warnings

@@ -65,7 +65,7 @@ def _bring_up_to_date(registry: Registry, key: VersionKey) -> None:
         if text is None or _is_stored(session, key, analyse_words(text)):
             session.execute(mark)
             return
-    features = search_index.analyse(registry, text)
+    (features,) = search_index.analyse(registry, [text])
     with registry.db.transaction() as session:
         skill = _lock_skill(session, key)
         if session.get_one(Version, key).status != "purged":
@@ -114,7 +114,7 @@ def _replace(
         search_index.serve(session, [search_index.Served(key.namespace_id, key.skill_id, None)])
     if with_vector:
         search_index.forget(session, key)
-        search_index.store(session, key, features)
+        search_index.store(session, {key: features})
     else:
         session.execute(delete(SearchDocument).filter_by(**key._asdict()))
         write_document(session, key, features)

@@ -12,6 +12,7 @@ from app.infra import jobs
 from app.infra.db.tables import Proposal, Skill
 from app.infra.job_types import RebuildLessons
 from app.skills.lookup import SkillPath, find_skill
+from app.skills.mirroring.lookup import is_retired_by_source, note_decision, source_of
 from app.skills.serving import refresh_served
 from app.wire import Reply
 
@@ -34,7 +35,14 @@ def retire_skill(
         raise Conflict(
             "invalid_merge", f"{skill.name} can only be merged into another skill that is served."
         )
+    if into is not None and (source := source_of(session, skill)) and source.state == "present":
+        raise Conflict(
+            "follows_source",
+            f"{skill.name} follows {source.repository}, whose changes would no longer be served. "
+            "Merge the other skill into it, or delete it there.",
+        )
     skill.retired_at = datetime.now(UTC)
+    note_decision(session, skill)
     if into is not None:
         skill.merged_into_id = into.id
         # Skills merged into this one earlier are repointed, so an old name resolves in one step.
@@ -63,15 +71,21 @@ def retire_skill(
 @write
 def retire(session: Session, caller: Caller, path: SkillPath) -> Retirement:
     skill = find_skill(session, caller, path, "reviewer", lock=True)
-    retire_skill(session, caller, skill)
+    if is_retired_by_source(session, skill):
+        # It is retired already, but from now on it stays so if it returns to its source.
+        note_decision(session, skill)
+        _record(session, caller, skill, "skill.retire")
+    else:
+        retire_skill(session, caller, skill)
     return Retirement(namespace=path.namespace, name=skill.name, retired=True)
 
 
-def reinstate_skill(session: Session, caller: Caller, skill: Skill) -> None:
+def reinstate_skill(session: Session, caller: Caller, skill: Skill, **detail: Any) -> None:
     """The skill must be locked."""
     if skill.retired_at is not None:
         skill.retired_at = skill.merged_into_id = None
-        _record(session, caller, skill, "skill.reinstate")
+        note_decision(session, skill)
+        _record(session, caller, skill, "skill.reinstate", **detail)
         refresh_served(session, [skill])
 
 

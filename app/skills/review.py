@@ -13,7 +13,7 @@ from app.infra.registry import Registry
 from app.skill_format import redact_text
 from app.skills.decisions import Decision, apply_decision
 from app.skills.holds import held_for, judge
-from app.skills.lookup import SkillPath, skill_not_found, version_not_found
+from app.skills.lookup import SkillPath, find_ids, skill_not_found, version_not_found
 from app.skills.outdated import base_hold
 from app.skills.risk import RISKY_HOLDS
 from app.skills.serving import refresh_served
@@ -141,18 +141,22 @@ def _lock_skills(
         name: find_namespace(session, caller, name, "reviewer").id
         for name in dict.fromkeys(verdict.namespace for verdict in verdicts)
     }
-    wanted = [(namespace_ids[verdict.namespace], verdict.name) for verdict in verdicts]
+    ids = {
+        name: find_ids(session, namespace_id, {v.name for v in verdicts if v.namespace == name})
+        for name, namespace_id in namespace_ids.items()
+    }
+    for verdict in verdicts:
+        if verdict.name not in ids[verdict.namespace]:
+            raise skill_not_found(SkillPath(verdict.namespace, verdict.name))
+    wanted = [ids[verdict.namespace][verdict.name] for verdict in verdicts]
     query = (
         select(Skill)
-        .where(tuple_(Skill.namespace_id, Skill.name).in_(wanted))
+        .where(Skill.namespace_id.in_(namespace_ids.values()), Skill.id.in_(wanted))
         .order_by(Skill.id)
         .with_for_update(key_share=True)
     )
-    found = {(skill.namespace_id, skill.name): skill for skill in session.scalars(query)}
-    for verdict, key in zip(verdicts, wanted, strict=True):
-        if key not in found:
-            raise skill_not_found(SkillPath(verdict.namespace, verdict.name))
-    return [found[key] for key in wanted]
+    found = {skill.id: skill for skill in session.scalars(query)}
+    return [found[skill_id] for skill_id in wanted]
 
 
 def _load_versions(

@@ -19,6 +19,7 @@ RISKY_HOLDS = frozenset(
         "follows_refusal",
         "tests_not_passed",
         "base_quarantined",
+        "buries_revision",
     }
 )
 
@@ -31,7 +32,7 @@ def _held_for(code: str) -> ColumnElement[bool]:
 _SIGNS = (
     (2 * _HIGH, Version.findings.contains([{"blocking": True}])),
     (_HIGH, WIDENS | (Version.unreviewed & _held_for("base_quarantined"))),
-    (16, REFUSAL.is_not(None)),
+    (16, REFUSAL.is_not(None) | _held_for("buries_revision")),
     (8, Version.tests_state.in_(["failed", "not_run"])),
     (4, _held_for("not_maintainer") & ~_held_for("proposed_change")),
     (2, (Version.kind == "workflow") & CALLS_UNAVAILABLE),

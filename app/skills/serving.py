@@ -11,19 +11,24 @@ from app.skills import search_index
 from app.skills.decision_records import announce_pending, record_decision
 from app.skills.gate import WIDENS_PERMISSIONS
 from app.skills.holds import held_for
+from app.skills.lookup import follow_merge
+from app.skills.renames import rename
+from app.wire import Message
 
 
 def refresh_served(session: Session, skills: Collection[Skill]) -> None:
     """Call after changing statuses or pins of these skills, whose rows must be locked."""
     approved: dict[int, dict[int, Rollout | None]] = defaultdict(dict)
-    for skill_id, number, rollout in session.execute(
-        select(Version.skill_id, Version.number, Version.rollout).where(
+    names: dict[tuple[int, int | None], str | None] = {}
+    for skill_id, number, rollout, name in session.execute(
+        select(Version.skill_id, Version.number, Version.rollout, Version.name).where(
             Version.namespace_id.in_({skill.namespace_id for skill in skills}),
             Version.skill_id.in_([skill.id for skill in skills]),
             Version.status == "approved",
         )
     ):
         approved[skill_id][number] = rollout
+        names[skill_id, number] = name
 
     changes = []
     for skill in skills:
@@ -35,6 +40,8 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
         if served != skill.served_version:
             skill.served_version = served
             skill.last_served_version = served or skill.last_served_version
+            if (name := names.get((skill.id, served))) and name != skill.name:
+                rename(session, skill, name)
             changes.append(search_index.Served(skill.namespace_id, skill.id, served))
         if served and not skill.pinned_version and approved[skill.id][served] == "candidate":
             # A served candidate has no rival left, so its trial ends. A version that was set
@@ -43,6 +50,21 @@ def refresh_served(session: Session, skills: Collection[Skill]) -> None:
     if changes:
         session.flush()
         search_index.serve(session, changes)
+
+
+def why_not_served(session: Session, skill: Skill, version: Version) -> list[Message]:
+    """A warning for the publisher, if approving the version does not get it to agents."""
+    if skill.merged_into_id is not None:
+        into = follow_merge(session, skill).name
+        cause = f"was merged into {into}. Publish to that, or have a reviewer reinstate this one"
+    elif skill.retired_at is not None:
+        cause = "is retired, until a reviewer reinstates it"
+    elif skill.pinned_version not in (None, version.number):
+        cause = f"is pinned to version {skill.pinned_version}, until a reviewer unpins it"
+    else:
+        return []
+    message = f"Version {version.number} will not be served: {skill.name} {cause}."
+    return [Message(code="will_not_be_served", message=message)]
 
 
 def _hold_candidates(session: Session, skill: Skill, approved: dict[int, Rollout | None]) -> None:

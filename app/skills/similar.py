@@ -1,6 +1,6 @@
 """Advice that a new version resembles another skill, and dismissing that advice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import func, select
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, write
 from app.errors import NotFound
-from app.infra.db.tables import DismissedSimilar, Version
+from app.infra.db.tables import DismissedSimilar, Skill, Version
 from app.infra.registry import Registry
 from app.skill_format import is_valid_name
 from app.skills import search_index
@@ -33,15 +33,21 @@ def find_similar(
     registry: Registry,
     caller: Caller,
     namespace_id: int,
-    name: str,
-    features: search_index.Features,
-) -> list[dict[str, Any]]:
-    """Near-duplicates that the caller may know of, in the form that a version stores."""
+    new: Mapping[str, search_index.Features],
+) -> dict[str, list[search_index.Similar]]:
+    """For each new version by name, the near-duplicates that the caller may know of."""
     pending_by = None if caller.has_role("reviewer") else caller.principal_id
-    found = search_index.similar(registry, namespace_id, features, name=name, pending_by=pending_by)
+    return search_index.similar(registry, namespace_id, new, pending_by=pending_by)
+
+
+def numbered(
+    skill: Skill, found: Sequence[search_index.Similar], numbers: dict[str, int]
+) -> list[dict[str, Any]]:
+    """As a version stores them. `numbers` has those of the versions that are stored with it."""
     return [
-        {"name": other.name, "version": other.version, "similarity": round(other.similarity, 3)}
+        other._asdict() | {"version": number}
         for other in found
+        if (number := other.version or numbers.get(other.name)) and other.name != skill.name
     ]
 
 

@@ -1,6 +1,7 @@
 """Storing and loading the files of a version."""
 
 import hashlib
+from collections.abc import Mapping
 
 from sqlalchemy import ColumnElement, and_, delete, select
 from sqlalchemy.dialects.postgresql import insert
@@ -20,18 +21,15 @@ def original_sha256(package: Package) -> str | None:
     return None if package.original is None else hashlib.sha256(package.original).hexdigest()
 
 
-def store_files(session: Session, key: VersionKey, package: Package) -> None:
-    owner = {"namespace_id": key.namespace_id, "skill_id": key.skill_id}
-    contents = {file.sha256: file.content for file in package.files}
-    if package.original is not None:
-        contents[hashlib.sha256(package.original).hexdigest()] = package.original
-    session.execute(
-        insert(Blob).on_conflict_do_nothing(),
-        [owner | {"sha256": sha256, "content": content} for sha256, content in contents.items()],
-    )
-    session.execute(
-        insert(VersionFile),
-        [
+def store_files(session: Session, packages: Mapping[VersionKey, Package]) -> None:
+    blobs, files = [], []
+    for key, package in packages.items():
+        owner = {"namespace_id": key.namespace_id, "skill_id": key.skill_id}
+        contents = {file.sha256: file.content for file in package.files}
+        if package.original is not None:
+            contents[hashlib.sha256(package.original).hexdigest()] = package.original
+        blobs += [owner | {"sha256": sha256, "content": data} for sha256, data in contents.items()]
+        files += [
             {
                 **key._asdict(),
                 "path": file.path,
@@ -40,8 +38,9 @@ def store_files(session: Session, key: VersionKey, package: Package) -> None:
                 "executable": file.executable,
             }
             for file in package.files
-        ],
-    )
+        ]
+    session.execute(insert(Blob).on_conflict_do_nothing(), blobs)
+    session.execute(insert(VersionFile), files)
 
 
 def list_files(session: Session, key: VersionKey) -> list[VersionFile]:

@@ -8,6 +8,7 @@ from pydantic import Field
 from app.infra.db.tables import Rollout, Skill, Status, TestsState, Utility, UtilityVerdict, Version
 from app.skill_format import Granularity, Kind
 from app.skill_format.workflows import Step, Variable
+from app.skills.mirroring.views import Source
 from app.skills.origins import Origin
 from app.wire import Message, Reply
 
@@ -86,6 +87,7 @@ class VersionSummary(Scored, VersionState):
     author_model: str | None
     created_at: datetime
     tests: TestsView
+    source: Source | None = Field(None, description="Where a mirror found it.")
 
 
 class VersionDetail(VersionSummary):
@@ -108,7 +110,7 @@ class VersionDetail(VersionSummary):
 def state_of(namespace: str, skill: Skill, version: Version) -> VersionState:
     return VersionState(
         namespace=namespace,
-        name=skill.name,
+        name=version.name or skill.name,
         version=version.number,
         status=version.status,
         served=skill.served_version == version.number,
@@ -134,6 +136,7 @@ def summary_fields(
         "author_model": version.author_model,
         "created_at": version.created_at,
         "tests": TestsView(state=version.tests_state),
+        "source": version.source,
         "utility": scores.utility if scores else None,
         "utility_verdict": scores.verdict if scores else "unknown",
     }

@@ -31,6 +31,7 @@ HERE = {"namespace": NAMESPACE}
 IN_PATH = HERE | {"name": "rotate-logs", "number": SERVED, "path": "notes.txt", "id": "live"}
 SEARCH = {"q": TASK, "min_confidence": 0, "max_tokens": 4000, "explain": True}
 NEW_SKILL = HERE | {"description": f"{TASK}.", "body": "Write a logrotate rule."}
+IMPORT = HERE | {"skills": [{"media_type": "text/markdown", "content": "U2F5IGhlbGxvLg=="}]}
 RECALL = HERE | {"observation": SCREEN, "goal": "Order soup"}
 REVISION = {"base_version": SERVED, "reasons": ["It is vague."], "description": "Turn logs over."}
 REJECTION = HERE | {"name": "rotate-logs", "version": PENDING, "decision": "reject"}
@@ -61,6 +62,8 @@ OPERATIONS = {
     "get_evidence": Rule(READERS),
     "get_version_evidence": Rule(READERS),
     "get_transfer": Rule(READERS),
+    "list_mirrored": Rule(READERS, query=HERE),
+    "preview_import": Rule(READERS, IMPORT),
     "list_usage": Rule(READERS),
     "get_utility": Rule(READERS),
     "get_utility_report": Rule(READERS),
@@ -73,6 +76,8 @@ OPERATIONS = {
     "get_brief": Rule(AGENTS),
     "preview_utility": Rule(AGENTS, HERE | {"skills": [{"name": "a", "description": TASK}]}),
     "publish_skill": Rule(AGENTS, NEW_SKILL | {"name": "new"}),
+    "import_skills": Rule(AGENTS, IMPORT),
+    "report_deletions": Rule(AGENTS, HERE | {"repository": "a.test/b", "names": ["rotate-logs"]}),
     "start_test_run": Rule(AGENTS, NEW_SKILL),
     "add_experience": Rule(AGENTS, {"outcome": "success", "note": "Fine.", "task": TASK}),
     "add_tasks": Rule(AGENTS, HERE | {"tasks": ["Do it."]}),

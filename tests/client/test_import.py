@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from skillyard._importing import batches
 from tests.client.support import LEAK, json_lines, row, skill_md, write_tree
 
 ROWS = json_lines(row("one", "Café “au lait”."), row("two"))
@@ -203,7 +204,7 @@ def test_a_stopped_import_goes_on(run, client, gateway, monkeypatch, tmp_path, s
 
     def stop_once_c_is_stored(seen, forward):
         reply = forward()
-        if seen.path.endswith("name=c") and not stopped.is_set():
+        if b'"name": "c"' in seen.body and not stopped.is_set():
             os.kill(process.pid, stop)
             stopped.wait(30)
         return reply
@@ -214,13 +215,13 @@ def test_a_stopped_import_goes_on(run, client, gateway, monkeypatch, tmp_path, s
         err = process.communicate(timeout=60)[1]
     stopped.set()
     if stop == signal.SIGINT:
-        assert (process.returncode, err) == (130, "Stopped after 4 of 6. Run it again to go on.\n")
+        assert (process.returncode, err) == (130, "Stopped after 2 of 6. Run it again to go on.\n")
     if not keep_journal:
         shutil.rmtree(tmp_path / "state")
     client.review("b@1", "reject")
 
     summary = run(*arguments).json
-    assert (summary["created"], summary["resumed"]) == (1, 3 if keep_journal else 0)
+    assert (summary["created"], summary["resumed"]) == (0, 1 if keep_journal else 0)
     assert summary["statuses"] == {"approved": 4, "rejected": 1}
     assert history(client, "twice") == [("1", "approved"), ("2", "approved")]
     assert not list(client.list_pending())
@@ -229,9 +230,44 @@ def test_a_stopped_import_goes_on(run, client, gateway, monkeypatch, tmp_path, s
 
 def test_a_server_that_goes_away_stops_the_import(run, gateway, monkeypatch):
     monkeypatch.setenv("SKILLYARD_URL", gateway.url)
+    monkeypatch.setattr(batches, "MAX_SKILLS", 1)
     gateway.intercept = lambda seen, forward: (
-        httpx.Response(502) if seen.path.endswith("name=two") else forward()
+        httpx.Response(502) if b'"name": "two"' in seen.body else forward()
     )
     assert "Stopped after 1 of 2" in run("import", "-", "--jobs", 1, stdin=ROWS, exits=7).err
     gateway.first_answer()
     assert "1 new, 1 from an earlier run" in run("import", "-", stdin=ROWS).out
+
+
+def test_a_batch_gives_each_skill_the_result_that_it_would_get_alone(run, client, gateway):
+    client.publish_markdown(skill_md("stale", "First."))
+    text = "Turn the logs over every night, and keep a week of them."
+    run("import", "-", stdin=json_lines(row("logs", text), row("logs-too", text)))
+    assert "logs" in [other.name for other in client.get_skill("logs-too@1").similar]
+
+    rows = json_lines(row("a"), row("stale", "Second.") | {"base_version": 0}, row("b"))
+    summary = run("import", "-", "--json", stdin=rows, exits=6).json
+    assert [refusal["code"] for refusal in summary["refusals"]] == ["stale_base_version"]
+    assert (summary["created"], len(history(client, "stale"))) == (2, 1)
+
+
+def test_a_batch_that_a_proxy_finds_too_large_is_halved(run, gateway, monkeypatch):
+    monkeypatch.setenv("SKILLYARD_URL", gateway.url)
+    gateway.intercept = lambda seen, forward: (
+        httpx.Response(413) if seen.body.count(b"media_type") > 1 else forward()
+    )
+    assert "2 new" in run("import", "-", stdin=ROWS).out
+
+
+def test_publishing_says_when_a_version_will_not_be_served(run, client):
+    names = ("merged", "pinned", "retired")
+    run("import", "-", "--approve", stdin=json_lines(*map(row, (*names, "kept"))))
+    client.merge("merged", into="kept")
+    client.pin("pinned@1")
+    client.retire("retired")
+    rows = json_lines(*(row(name, "Edited.") for name in (*names, "kept")))
+    unserved = run("import", "-", "--approve", "--json", stdin=rows).json["not_served"]
+    for name, version in zip(names, unserved, strict=True):
+        assert f"Version 2 will not be served: {name} " in version["reason"]
+    write_tree("pinned", {"SKILL.md": skill_md("pinned", "Again.")})
+    assert "warning: Version 3 will not be served: pinned is pinned" in run("publish", "pinned").out

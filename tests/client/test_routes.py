@@ -134,7 +134,11 @@ def publish_and_review(client):
 
     folder = write_tree("tested", {"SKILL.md": skill_md("tested"), "tests/test_it.py": ""})
     assert client.get_test_run(client.run_tests(folder, wait=0).id).state == "queued"
+    assert client.preview_paths([folder])[0].name == "tested"
     tested = client.publish_path(folder)
+    assert not client.publish_paths([folder])[0].published.created
+    assert {skill.follows for skill in client.list_mirrored()} == {None}
+    assert client.report_deletions("a.test/b", ["tested"]).retired == []
     assert client.rerun_tests(tested) == client.get_tests(tested)
     return second
 

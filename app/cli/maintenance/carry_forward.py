@@ -3,7 +3,8 @@
 This calls the reviewers' own use cases, so that search, memory and the audit log stay in step.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, and_, select
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session
 from app.access import Caller, audit
 from app.access.credentials import ensure_principal
 from app.access.operator import act_as
-from app.cli.maintenance.withdrawals import Rows, Withdrawals
+from app.cli.maintenance.withdrawals import Withdrawals
 from app.episodes.deletion import delete_episode
 from app.episodes.views import EpisodePath
 from app.evidence.experience.erasure import Purge, erase_experience, purge
@@ -25,7 +26,8 @@ from app.skills.lookup import OF_SKILL, SkillPath
 from app.skills.pins import Pin, pin
 from app.skills.review import Verdict, decide_one
 
-Known = Row[*tuple[Any, ...]]
+Known = Row[*tuple[Any, ...]] | SimpleNamespace
+Rows = Iterable[Known]
 
 _ACTOR = "skillyard-restore"
 _REASON = "Carried forward from the registry that a restore replaced."
@@ -41,12 +43,23 @@ def carry_forward(registry: Registry, known: Withdrawals) -> list[str]:
         *_revoke_tokens(registry, caller, known.tokens),
         *_revoke_feeds(registry, caller, known.feeds),
         # Only an approved version can be pinned, so pins come before withdrawals.
-        *_pin(registry, caller, known.pins),
-        *_withdraw_versions(registry, caller, known.versions),
-        *_hide_reports(registry, caller, known.hidden_reports),
-        *_erase_reports(registry, caller, known.erased_reports),
+        *_pin(registry, caller, _under_each_name(known, known.pins)),
+        *_withdraw_versions(registry, caller, _under_each_name(known, known.versions)),
+        *_hide_reports(registry, caller, _under_each_name(known, known.hidden_reports)),
+        *_erase_reports(registry, caller, _under_each_name(known, known.erased_reports)),
         *_delete_episodes(registry, caller, known.deleted_episodes),
     ]
+
+
+def _under_each_name(known: Withdrawals, rows: Rows) -> Iterator[Known]:
+    """Each row, and a copy for each earlier name of its skill."""
+    for row in rows:
+        names = [row.name]
+        for rename in known.renames:
+            if rename.namespace == row.namespace and rename.name in names:
+                names.append(rename.was)
+        for name in dict.fromkeys(names):
+            yield SimpleNamespace(**row._asdict() | {"name": name})
 
 
 def _revoke_tokens(registry: Registry, caller: Caller, rows: Rows) -> Iterator[str]:

@@ -37,6 +37,8 @@ class Withdrawals:
     hidden_reports: Rows
     erased_reports: Rows
     deleted_episodes: Rows
+    # Newest first. A backup may know a skill by an earlier name.
+    renames: Rows
 
 
 def read_withdrawals(connection: Connection) -> Withdrawals:
@@ -65,6 +67,9 @@ def read_withdrawals(connection: Connection) -> Withdrawals:
         AuditEvent.skill.label("name"), AuditEvent.detail["experience"].label("id")
     )
     deleted = events.add_columns(AuditEvent.detail["episode"].label("key"))
+    renames = events.add_columns(
+        AuditEvent.skill.label("name"), AuditEvent.detail["was"].label("was")
+    )
     return Withdrawals(
         tokens=rows(tokens.join_from(Token, Principal).where(Token.revoked_at.is_not(None))),
         feeds=rows(select(Feed.key_hash).where(Feed.revoked_at.is_not(None))),
@@ -73,4 +78,7 @@ def read_withdrawals(connection: Connection) -> Withdrawals:
         hidden_reports=rows(reports.where(Experience.status == "hidden")),
         erased_reports=rows(erased.where(AuditEvent.action == "experience.erase")),
         deleted_episodes=rows(deleted.where(AuditEvent.action == "episode.delete")),
+        renames=rows(
+            renames.where(AuditEvent.action == "skill.rename").order_by(AuditEvent.id.desc())
+        ),
     )

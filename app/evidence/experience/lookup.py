@@ -10,6 +10,7 @@ from app.infra.db.tables import Namespace, Role, Skill, Version
 from app.skills.lookup import (
     OF_SKILL,
     SkillPath,
+    is_named,
     skill_not_found,
     version_not_found,
     versions_of,
@@ -27,7 +28,7 @@ def find_subject(
     skill = session.scalar(
         select(Skill).where(
             Skill.namespace_id == namespace.id,
-            Skill.name == path.name,
+            is_named(namespace.id, path.name),
             exists().where(OF_SKILL, known_to(caller)),
         )
     )

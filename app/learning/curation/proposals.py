@@ -18,6 +18,7 @@ from app.learning.curation.pruning import called_skills, is_proven
 from app.learning.curation.suggestions import lock_proposals
 from app.skill_format import redact_text
 from app.skills.lookup import lock_skills
+from app.skills.mirroring.lookup import DELETED, source_of
 from app.skills.retirement import retire_skill
 from app.text import CleanText
 from app.wire import Reference, Reply, RequestBody, example
@@ -35,7 +36,7 @@ class ProposalView(Reply):
     namespace: str
     name: str = Field(description="The skill that would leave service.")
     into: str | None = Field(description="In a merge, the skill that stays.")
-    cause: str = Field(description="`overlap`, `failing`, `unused` or `off_topic`.")
+    cause: str = Field(description="`overlap`, `failing`, `unused`, `off_topic` or `deleted`.")
     reason: str
     evidence: dict[str, Any]
     status: ProposalStatus
@@ -85,7 +86,7 @@ def decide_proposal(
             current_status=proposal.status,
         )
 
-    if verdict.decision == "accept":
+    if verdict.decision == "accept" and proposal.cause != DELETED:
         _refuse_outdated(session, proposal, skills.values())
 
     skill = skills[proposal.skill_id]
@@ -106,6 +107,8 @@ def decide_proposal(
             retire_skill(session, caller, skill)
         else:
             merge_skills(session, caller, skill, skills[proposal.into_id])
+    if proposal.cause == DELETED and (source := source_of(session, skill)):
+        source.state = "retired" if verdict.decision == "accept" else "decided"
     this = and_(Proposal.namespace_id == proposal.namespace_id, Proposal.id == proposal.id)
     return ProposalView.model_validate(session.execute(_views().where(this)).one())
 

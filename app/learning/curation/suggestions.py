@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.infra.db.tables import Proposal, ProposalKind
+from app.skills.mirroring.lookup import DELETED
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def store_suggestions(
     refused: dict[str, int] = defaultdict(lambda: -1)
     still_open: dict[str, Proposal] = {}
     earlier = select(Proposal).filter_by(namespace_id=namespace_id, kind=kind)
+    # A mirror, and not a round, makes and drops the proposals about deleted skills.
+    earlier = earlier.where(Proposal.cause != DELETED)
     for proposal in session.scalars(earlier.where(Proposal.status != "obsolete")):
         if proposal.status == "open":
             still_open[proposal.basis] = proposal

@@ -1,5 +1,6 @@
 """Keeping each version's features, whether or not it is served."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import delete
@@ -13,20 +14,27 @@ from app.skills.search_index.packing import binary_cursor, pack_ids, pack_terms,
 from app.skills.search_index.queries import WRITE_ACTIVE_VECTOR, WRITE_DOCUMENT
 
 
-def store(session: Session, key: VersionKey, features: Features) -> None:
+def store(session: Session, versions: Mapping[VersionKey, Features]) -> None:
     """A version that has no vector yet is found by keywords until a job embeds it."""
     session.flush()
     cursor = binary_cursor(session)
-    write_document(session, key, features)
-    if features.model and features.vector is not None:
-        cursor.execute(WRITE_ACTIVE_VECTOR, [*key, pack_vector(features.vector), features.model.id])
-        if cursor.rowcount:
-            return
-    embed_later(session)
+    cursor.executemany(WRITE_DOCUMENT, [_document(*version) for version in versions.items()])
+    vectors = [
+        [*key, pack_vector(features.vector), features.model.id]
+        for key, features in versions.items()
+        if features.model and features.vector is not None
+    ]
+    cursor.executemany(WRITE_ACTIVE_VECTOR, vectors)
+    if cursor.rowcount < len(versions):
+        embed_later(session)
 
 
 def write_document(session: Session, key: VersionKey, features: Features) -> None:
-    values: dict[str, Any] = {
+    binary_cursor(session).execute(WRITE_DOCUMENT, _document(key, features))
+
+
+def _document(key: VersionKey, features: Features) -> dict[str, Any]:
+    return key._asdict() | {
         "terms": pack_terms(features.terms, features.weights),
         "name_terms": pack_ids(features.name_terms),
         "description_terms": pack_ids(features.description_terms),
@@ -34,7 +42,6 @@ def write_document(session: Session, key: VersionKey, features: Features) -> Non
         "passage": features.passage,
         "exclusion": features.exclusion,
     }
-    binary_cursor(session).execute(WRITE_DOCUMENT, key._asdict() | values)
 
 
 def embed_later(session: Session, delay: int = 2) -> None:

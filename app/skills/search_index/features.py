@@ -58,15 +58,15 @@ class Features:
     vector: Vectors | None = None
 
 
-def analyse(registry: Registry, text: SkillText) -> Features:
+def analyse(registry: Registry, texts: Sequence[SkillText]) -> list[Features]:
     """Calls the model, so it runs outside any transaction."""
-    features = analyse_words(text)
+    features = [analyse_words(text) for text in texts]
     model = active_model(registry)
     try:
-        (vector,) = embed_skills(registry, model, [(features.passage, features.exclusion)])
+        vectors = embed_skills(registry, model, [(f.passage, f.exclusion) for f in features])
     except Unavailable:
         return features
-    return replace(features, model=model, vector=vector)
+    return [replace(f, model=model, vector=v) for f, v in zip(features, vectors, strict=True)]
 
 
 def embed_skills(

@@ -18,10 +18,8 @@ INDEX_SETTINGS = """
 SCAN_PER_LOOK_UP = 600
 
 
-_NEIGHBOURS = 8
-# Pending versions are in no index, so only the latest are compared.
-_RECENT_PENDING = 200
-_SIMILAR = f"""
+NEIGHBOURS = 8
+_NEAREST_SERVED = f"""
     WITH scope AS (SELECT * FROM search_shelves WHERE namespace_id = %(namespace)s),
     plan AS (
         SELECT sum(skills) ^ 2 <= {SCAN_PER_LOOK_UP} * (SELECT sum(skills) FROM search_shelves)
@@ -29,24 +27,32 @@ _SIMILAR = f"""
     found AS (
         SELECT skill_id, number FROM ({{by_scan}}) served WHERE (SELECT scan FROM plan)
         UNION ALL
-        SELECT skill_id, number FROM ({{by_hnsw}}) served WHERE NOT (SELECT scan FROM plan)
-        UNION ALL (
-            SELECT skill_id, number FROM versions
-            WHERE namespace_id = %(namespace)s AND status = 'pending'
-              AND author_id = coalesce(%(author)s::int4, author_id)
-            ORDER BY created_at DESC LIMIT {_RECENT_PENDING})),
-    nearest AS (
-        SELECT skill_id, number, (
-            SELECT -(embedding <#> %(vector)s::halfvec) FROM search_vectors v
-            WHERE (v.namespace_id, v.skill_id, v.number, v.model_id)
-                = (%(namespace)s, found.skill_id, found.number, {{model_id:d}})) AS cosine
-        FROM found ORDER BY cosine DESC NULLS LAST LIMIT {_NEIGHBOURS})
-    SELECT (SELECT name FROM skills WHERE namespace_id = %(namespace)s AND id = nearest.skill_id),
-           number, cosine,
-           (SELECT phrases FROM search_documents d
-            WHERE (d.namespace_id, d.skill_id, d.number)
-                = (%(namespace)s, nearest.skill_id, nearest.number))
-    FROM nearest WHERE cosine IS NOT NULL
+        SELECT skill_id, number FROM ({{by_hnsw}}) served WHERE NOT (SELECT scan FROM plan))
+    SELECT skill_id, number, (
+        SELECT -(embedding <#> %(vector)s::halfvec) FROM search_vectors v
+        WHERE (v.namespace_id, v.skill_id, v.number, v.model_id)
+            = (%(namespace)s, found.skill_id, found.number, {{model_id:d}}))
+    FROM found
+"""
+# Pending versions are in no index, so only the latest are compared.
+RECENT_PENDING = """
+    SELECT skill_id, number, embedding FROM (
+        SELECT skill_id, number FROM versions
+        WHERE namespace_id = %(namespace)s AND status = 'pending'
+          AND author_id = coalesce(%(author)s::int4, author_id)
+        ORDER BY created_at DESC LIMIT 200) pending, LATERAL (
+        SELECT embedding FROM search_vectors v
+        WHERE (v.namespace_id, v.skill_id, v.number, v.model_id)
+            = (%(namespace)s, pending.skill_id, pending.number, %(model)s) OFFSET 0) vector
+"""
+NAMES_AND_PHRASES = """
+    SELECT d.* FROM unnest(%(skills)s::int8[], %(numbers)s::int4[]) wanted (id, number), LATERAL (
+        SELECT skill_id, number,
+               (SELECT name FROM skills WHERE namespace_id = %(namespace)s AND id = wanted.id),
+               phrases
+        FROM search_documents
+        WHERE (namespace_id, skill_id, number) = (%(namespace)s, wanted.id, wanted.number)
+        OFFSET 0) d
 """
 
 
@@ -79,7 +85,7 @@ def nearest_statement(
 @lru_cache
 def similar_statement(model_id: int, dimensions: int) -> str:
     by_scan, by_hnsw = (
-        nearest_statement(model_id, dimensions, "%(vector)s::halfvec", str(_NEIGHBOURS), scan=scan)
+        nearest_statement(model_id, dimensions, "%(vector)s::halfvec", str(NEIGHBOURS), scan=scan)
         for scan in (True, False)
     )
-    return _SIMILAR.format(by_scan=by_scan, by_hnsw=by_hnsw, model_id=model_id)
+    return _NEAREST_SERVED.format(by_scan=by_scan, by_hnsw=by_hnsw, model_id=model_id)

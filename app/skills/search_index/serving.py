@@ -81,14 +81,17 @@ def _differences(
 def _replace_entries(
     cursor: Cursor, namespace_id: int, old: list[_Version], new: list[_Version]
 ) -> None:
-    for item in old:
-        cursor.execute(DELETE_ENTRY, [namespace_id, item.skill_id])
-        cursor.execute(SET_VECTOR_PARTITION, [None, namespace_id, item.skill_id, item.number])
+    entries = []
     for item in new:
-        key = [namespace_id, item.skill_id, item.number]
-        shown = [item.name, item.title, item.description, item.kind, item.granularity]
-        cursor.execute(INSERT_ENTRY, [*key, item.partition, *shown])
-        cursor.execute(SET_VECTOR_PARTITION, [item.partition, *key])
+        key = (namespace_id, item.skill_id, item.number)
+        shown = (item.name, item.title, item.description, item.kind, item.granularity)
+        entries.append((*key, item.partition, *shown))
+    withdrawn = [(None, namespace_id, item.skill_id, item.number) for item in old]
+    served = [(item.partition, namespace_id, item.skill_id, item.number) for item in new]
+    with cursor.connection.pipeline():
+        cursor.executemany(DELETE_ENTRY, [(namespace_id, item.skill_id) for item in old])
+        cursor.executemany(INSERT_ENTRY, entries)
+        cursor.executemany(SET_VECTOR_PARTITION, [*withdrawn, *served])
 
 
 def _replace_postings(

@@ -1,5 +1,5 @@
 """Telling other systems that something waits for a reviewer, or was quarantined."""
 
-from app.skills.webhooks.outbox import announce
+from app.skills.webhooks.outbox import announce, is_heard
 
-__all__ = ["announce"]
+__all__ = ["announce", "is_heard"]

@@ -10,6 +10,7 @@ from app.web.api import (
     evidence,
     experiences,
     feeds,
+    imports,
     inductions,
     jobs,
     links,
@@ -32,6 +33,8 @@ from app.web.api import (
 ROUTERS = [
     search.router,
     publish.router,
+    imports.router,
+    imports.mirrors_router,
     skills.router,
     downloads.router,
     experiences.router,

@@ -107,17 +107,24 @@ def read_package(
     registry: Registry, caller: Caller, request: Request, body: bytes, query: Options
 ) -> tuple[Package, Options | Submission]:
     """The skill, and its options: those of a JSON body, or else those of the query."""
-    limits = Limits.from_settings(registry.settings)
-    if media_type(request) == JSON:
-        submission = _submission(body, query, registry.settings)
-        require_publisher(registry, caller, submission.namespace)
-        return submission.to_package(limits), submission
-    require_publisher(registry, caller, query.namespace)
-    read = from_markdown if media_type(request) in MARKDOWN else from_archive
-    return read(body, limits, name=query.name or None, folder=query.folder), query
+    options = read_options(media_type(request), body, query, registry.settings)
+    require_publisher(registry, caller, options.namespace)
+    return unpack(media_type(request), body, options, registry.settings), options
 
 
-def _submission(body: bytes, query: SkillQuery, settings: Settings) -> Submission:
+def unpack(sent: str, body: bytes, options: SkillQuery | Submission, settings: Settings) -> Package:
+    limits = Limits.from_settings(settings)
+    if isinstance(options, Submission):
+        return options.to_package(limits)
+    read = from_markdown if sent in MARKDOWN else from_archive
+    return read(body, limits, name=options.name or None, folder=options.folder)
+
+
+def read_options(
+    sent: str, body: bytes, query: Options, settings: Settings
+) -> Options | Submission:
+    if sent != JSON:
+        return query
     try:
         submission = Submission.model_validate(parse_json(body, settings))
     except ValidationError as error:

@@ -23,13 +23,18 @@ class Outcome:
     flags: list[str]
     """Why `--approve` leaves it pending: the rules of its blocking findings, or a risky hold."""
     widens: bool
+    unserved: str | None = None
+    """Why agents will not get it even once it is approved."""
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, it keeps nothing."""
         self._path = path
         self._earlier: dict[str, Outcome] = {}
         self._file: FileIO | None = None
+        if path is None:
+            return
         with suppress(OSError), path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError, TypeError):
@@ -52,5 +57,5 @@ class Journal:
         with suppress(OSError):
             if self._file:
                 self._file.close()
-            if finished:
+            if finished and self._path:
                 self._path.unlink()

@@ -1,4 +1,4 @@
-"""Sending an import: a few requests at once, and no new versions when it is run again.
+"""Sending an import: a few batches at once, and no new versions when it is run again.
 
 The registry ignores content that equals a skill's newest version, which is enough for a name
 that occurs once. For a name that occurs several times, we first ask which of its items is the
@@ -10,10 +10,12 @@ import asyncio
 import hashlib
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from skillyard._clients import AsyncClient
+from skillyard._importing.batches import Batch, each_result, side_by_side
 from skillyard._importing.journal import Journal, Outcome
 from skillyard._importing.outcomes import outcome_of, refusal_of
 from skillyard._importing.pins import repinned
@@ -21,16 +23,16 @@ from skillyard._importing.report import Report
 from skillyard._local.storage import state_file
 from skillyard._local.uploads import Upload
 from skillyard._operations.episodes import episode_path
+from skillyard._operations.importing import Sent, send_all
 from skillyard._operations.publishing import send_upload
 from skillyard._parts import put_episode
 from skillyard._refs import DEFAULT_NAMESPACE
 from skillyard._sources.episode_rows import EpisodeRow
 from skillyard._sources.items import Item, Refusal
 from skillyard._sources.paths import Entry, Sources
-from skillyard.errors import Conflict, SkillyardError
-from skillyard.models import Published
+from skillyard.errors import Conflict, InvalidInput, SkillyardError
+from skillyard.models import Imported, Published
 
-_APPROVAL_BATCH = 100
 # No skill reaches this version, so as a base it is always stale.
 _NEVER_A_VERSION = 2**31 - 1
 
@@ -44,6 +46,13 @@ class Options:
     jobs: int
 
 
+class _Loaded(NamedTuple):
+    position: int
+    item: Item
+    upload: Upload
+    key: str
+
+
 class Import:
     def __init__(
         self, client: AsyncClient, sources: Sources, options: Options, report: Report
@@ -54,7 +63,8 @@ class Import:
         self._options = options
         self._name_locks: dict[Name, asyncio.Lock] = {}
         self._superseded: set[int] = set()
-        self._unapproved: list[Outcome] = []
+        self._batch: Batch[_Loaded] = Batch()
+        self._following: dict[Item, Mapping[str, Any]] = {}
         self._early_callers: dict[int, Item] = {}
         self._first_with_id: dict[Name, tuple[str, bytes]] = {}
 
@@ -67,9 +77,8 @@ class Import:
         try:
             if self._name_locks:
                 await self._find_superseded()
-            await self._for_each(self._import)
+            await self._import_all()
             await self._import_early_callers()
-            await self._approve_waiting()
             finished = True
         finally:
             self._journal.close(finished=finished)
@@ -97,17 +106,13 @@ class Import:
         return Journal(state_file("imports", *identity))
 
     async def _for_each(self, handle: Callable[[int, Entry], Awaitable[None]]) -> None:
-        async def work(items: Iterator[tuple[int, Entry]]) -> None:
-            for position, item in items:
+        shared = enumerate(self._sources)
+
+        async def work() -> None:
+            for position, item in shared:
                 await handle(position, item)
 
-        shared = enumerate(self._sources)
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(self._options.jobs):
-                    group.create_task(work(shared))
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await side_by_side(work, self._options.jobs)
 
     async def _find_superseded(self) -> None:
         """Finds the items that come before the one which is already their skill's newest version.
@@ -136,6 +141,10 @@ class Import:
         for name, last in newest.items():
             self._superseded.update(position for position in differing[name] if position < last)
 
+    async def _import_all(self) -> None:
+        await self._for_each(self._import)
+        await self._publish_and_approve(self._batch.take())
+
     async def _import(self, position: int, item: Entry) -> None:
         if isinstance(item, Refusal):
             self._report.refusals[position] = item
@@ -147,12 +156,13 @@ class Import:
             # The lock is granted in the order asked, so versions keep the input's order. Each is
             # approved at once, since a repeated import skips it and would leave it pending.
             async with lock:
-                await self._approve(await self._publish(position, item))
+                await self._publish_and_approve(self._load(position, item))
         else:
-            waiting = await self._publish(position, item)
-            self._unapproved += waiting
-            if len(self._unapproved) >= _APPROVAL_BATCH:
-                await self._approve_waiting()
+            for loaded in self._load(position, item):
+                size = len(loaded.upload.content)
+                full = self._batch.make_room(size)
+                self._batch.add(loaded, size)
+                await self._publish_and_approve(full)
 
     async def _record(self, position: int, row: EpisodeRow) -> None:
         address = (row.namespace or DEFAULT_NAMESPACE, row.id)
@@ -190,42 +200,67 @@ class Import:
     async def _import_caller(self, position: int, item: Item, imported: dict[str, int]) -> None:
         sent = item.load()
         upload = repinned(sent, imported)
-        await self._import(position, replace(item, load=lambda: upload))
+        await self._publish_and_approve(self._load(position, replace(item, load=lambda: upload)))
         if position in self._early_callers:
             self._early_callers[position] = item
         elif position not in self._report.refusals and upload != sent:
             self._report.outcomes[-1].repairs.append("calls_repinned")
 
-    async def _publish(self, position: int, item: Item) -> list[Outcome]:
-        """Returns the outcome if it is to be approved, and otherwise nothing."""
+    def _load(self, position: int, item: Item) -> list[_Loaded]:
+        """Nothing if it cannot be read."""
         try:
             upload = item.load()
-            key = _key_of(item, upload)
-            if outcome := self._journal.recall(key):
+        except (SkillyardError, OSError) as error:
+            self._refuse(position, item, error)
+            return []
+        return [_Loaded(position, item, upload, _key_of(item, upload))]
+
+    async def _publish_and_approve(self, batch: Sequence[_Loaded]) -> None:
+        outcomes, unsent = [], defaultdict(list)
+        for loaded in batch:
+            if outcome := self._journal.recall(loaded.key):
                 self._report.resumed += 1
+                self._report.outcomes.append(outcome)
+                outcomes.append(outcome)
             else:
-                published = await self._send(item, upload, item.base_version)
-                outcome = outcome_of(key, item, published)
-                self._journal.record(outcome)
+                unsent[loaded.item.namespace].append(loaded)
+        for in_namespace in unsent.values():
+            outcomes += await self._publish(in_namespace)
+        allowed = [one for one in outcomes if self._options.approve_flagged or not one.flags]
+        if self._options.approve:
+            await self._approve([outcome for outcome in allowed if outcome.status == "pending"])
+
+    async def _publish(self, batch: Sequence[_Loaded]) -> list[Outcome]:
+        outcomes = []
+        for loaded, result in zip(batch, await each_result(self._send_all, batch), strict=True):
+            if isinstance(result, SkillyardError):
+                self._refuse(loaded.position, loaded.item, result)
+            elif refused := result.refused:
+                self._refuse(
+                    loaded.position, loaded.item, InvalidInput(refused.code, refused.detail)
+                )
+            elif published := result.published:
+                outcomes.append(outcome_of(loaded.key, loaded.item, published))
+                self._journal.record(outcomes[-1])
                 self._report.created += published.created
                 self._report.unchanged += not published.created
-        except (SkillyardError, OSError) as error:
-            self._report.refusals[position] = refusal_of(item.source, item.namespace, error)
-            if self._report.refusals[position].code == "callee_not_found":
-                self._early_callers[position] = item
-            return []
-        self._report.outcomes.append(outcome)
-        allowed = self._options.approve_flagged or not outcome.flags
-        return (
-            [outcome] if self._options.approve and allowed and outcome.status == "pending" else []
-        )
+        self._report.outcomes += outcomes
+        return outcomes
+
+    def _refuse(self, position: int, item: Item, error: SkillyardError | OSError) -> None:
+        self._report.refusals[position] = refusal_of(item.source, item.namespace, error)
+        if self._report.refusals[position].code == "callee_not_found":
+            self._early_callers[position] = item
+
+    async def _send_all(self, batch: Sequence[_Loaded]) -> list[Imported]:
+        sent = [
+            Sent(one.upload, one.item.name, one.item.base_version, self._following.get(one.item))
+            for one in batch
+        ]
+        return await self._client._run(send_all(sent, batch[0].item.namespace))
 
     async def _send(self, item: Item, upload: Upload, base_version: int | None) -> Published:
         return await self._client._run(send_upload(upload, item.name, item.namespace, base_version))
-
-    async def _approve_waiting(self) -> None:
-        batch, self._unapproved = self._unapproved, []
-        await self._approve(batch)
 
     async def _approve(self, batch: list[Outcome]) -> None:
         status = "approved"

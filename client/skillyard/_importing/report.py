@@ -74,6 +74,11 @@ class Report:
                 for ref, outcome in sorted(versions.items())
                 if outcome.widens and outcome.status == "approved"
             ],
+            "not_served": [
+                {"skill": ref, "reason": outcome.unserved}
+                for ref, outcome in sorted(versions.items())
+                if outcome.unserved
+            ],
             "warnings": self.warnings,
             "refusals": [asdict(refusal) for _, refusal in sorted(self.refusals.items())],
         }

@@ -7,6 +7,7 @@ from skillyard._operations.episodes import Episodes
 from skillyard._operations.evidence import Measuring
 from skillyard._operations.experiences import Experiences
 from skillyard._operations.feeds import Feeds
+from skillyard._operations.importing import Importing
 from skillyard._operations.inducing import Inducing
 from skillyard._operations.links import Linking
 from skillyard._operations.publishing import Publishing
@@ -26,6 +27,7 @@ class Operations(
     Reading,
     Pulling,
     Publishing,
+    Importing,
     Reviewing,
     SkillTests,
     Scoring,

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from skillyard.cli.output import one_line, say
 from skillyard.models import Checked, Finding, Message, Scored
 
-_NOT_REPAIRS = ("whole_task", "instance_values", "callee_", "merged", "retired")
+_NOT_REPAIRS = (
+    "whole_task",
+    "instance_values",
+    "callee_",
+    "merged",
+    "retired",
+    "rename",
+    "will_not_be_served",
+)
 
 
 def utility_of(version: Scored) -> str | None:

@@ -176,6 +176,10 @@ def _print_summary(summary: dict[str, Any], namespace: str | None) -> None:
             say(f"  {version['skill']}: {one_line(version['rules'])}")
         if len(flagged) > _MAX_FLAGGED_SHOWN:
             say(f"  and {len(flagged) - _MAX_FLAGGED_SHOWN:,} more")
+    if unserved := summary["not_served"]:
+        say(f"\nNot served, even if approved ({len(unserved):,}):", fg="yellow")
+        for version in unserved:
+            say(f"  {version['skill']}: {one_line(version['reason'])}")
     if summary["refusals"]:
         say(f"\nRefused ({summary['refused']:,}):", fg="red")
         for refusal in summary["refusals"]:

@@ -12,6 +12,7 @@ from skillyard.models.curation import *
 from skillyard.models.episodes import *
 from skillyard.models.evidence import *
 from skillyard.models.experience import *
+from skillyard.models.importing import *
 from skillyard.models.induction import *
 from skillyard.models.links import *
 from skillyard.models.recall import *

@@ -95,6 +95,13 @@ class Unpinned(Model):
     served_version: int | None = None
 
 
+class Source(Model):
+    repository: str
+    commit: str | None = None
+    """None if the files were not committed."""
+    path: str
+
+
 class VersionSummary(Scored, VersionState):
     title: str | None = None
     description: str
@@ -104,6 +111,8 @@ class VersionSummary(Scored, VersionState):
     author_model: str | None = None
     created_at: datetime
     tests: Tests
+    source: Source | None = None
+    """Where a mirror found it."""
 
 
 class PendingVersion(Checked, VersionSummary):

@@ -55,12 +55,14 @@ from app.infra.db.tables.skills import (
     Review,
     Rollout,
     Skill,
+    SkillName,
     Status,
     TestsState,
     Version,
     VersionFile,
     VersionKey,
 )
+from app.infra.db.tables.sources import SkillSource, SourceState
 from app.infra.db.tables.test_runs import SkillTestResult, UnpublishedTestRun
 from app.infra.db.tables.trials import (
     COUNTS_FOR_SUCCESS,
@@ -135,7 +137,10 @@ __all__ = [
     "SearchEntry",
     "SearchVector",
     "Skill",
+    "SkillName",
+    "SkillSource",
     "SkillTestResult",
+    "SourceState",
     "Speaker",
     "Standing",
     "Status",

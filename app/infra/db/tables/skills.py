@@ -78,6 +78,17 @@ class Skill(Base):
     created_at: Mapped[CreatedAt]
 
 
+class SkillName(Base):
+    """Every name of a skill that has more than one, its present name included."""
+
+    __tablename__ = "skill_names"
+    __table_args__ = (belongs_to_skill(),)
+
+    namespace_id: Mapped[NamespaceKey]
+    name: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
+    skill_id: Mapped[int] = mapped_column(BigInteger)
+
+
 class Maintainer(Base):
     __tablename__ = "maintainers"
     __table_args__ = (belongs_to_skill(),)
@@ -119,6 +130,11 @@ class Version(Base):
     author_id: Mapped[PrincipalId]
     author_model: Mapped[str | None]
     created_at: Mapped[CreatedAt]
+
+    # The name in its SKILL.md. Null stands for the skill's.
+    name: Mapped[str | None] = mapped_column("own_name")
+    # A `Source`, when a mirror has sent this content.
+    source: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
 
     digest: Mapped[str]
     title: Mapped[str | None]

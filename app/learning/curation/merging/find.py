@@ -20,6 +20,7 @@ from app.learning.curation.merging.overlap import (
 )
 from app.learning.curation.pruning import of_served_version
 from app.learning.curation.suggestions import Suggestion
+from app.skills.mirroring.lookup import following_ids
 from app.skills.search_index.models import Model, active_model
 from app.skills.search_index.packing import binary_cursor, unpack_ids, unpack_vector
 from app.skills.search_index.words import Ids
@@ -42,7 +43,10 @@ class _Library:
 
 
 def suggest_merges(registry: Registry, namespace_id: int) -> list[Suggestion]:
-    """Most shared text first. Of each pair, the one with the better record stays, or the older."""
+    """Most shared text first. Of each pair, the one with the better record stays, or the older.
+
+    A skill that follows a source always stays, or the source's changes would not be served.
+    """
     model = active_model(registry)
     library = _load(registry, namespace_id, model)
     if len(library.keys) < 2:
@@ -53,6 +57,11 @@ def suggest_merges(registry: Registry, namespace_id: int) -> list[Suggestion]:
     pairs = {(one, other) for one, other in pairs_by_text(library.sketches).tolist()}
     pairs.update(pairs_by_meaning(vectors, unrelated + MIN_LIKENESS * (1 - unrelated)))
 
+    with registry.db.read() as session:
+        following = following_ids(session, namespace_id)
+    mirrored = {at for at, (skill_id, _) in enumerate(library.keys) if skill_id in following}
+    pairs = {pair for pair in pairs if not mirrored.issuperset(pair)}
+
     records = _records(registry, namespace_id)
     found = []
     for one, other, shared in _shared_text(registry, namespace_id, library, sorted(pairs)):
@@ -60,6 +69,8 @@ def suggest_merges(registry: Registry, namespace_id: int) -> list[Suggestion]:
         # A workflow has steps and a rule has counts, so equal words do not make two kinds equal.
         if overlaps(shared, likeness) and library.kinds[one] == library.kinds[other]:
             stays, goes = sorted((one, other), key=lambda at: records.get(library.keys[at][0], ()))
+            if goes in mirrored:
+                stays, goes = goes, stays
             found.append((shared, _suggestion(library, stays, goes, shared, likeness)))
     return [suggestion for _, suggestion in sorted(found, key=lambda item: -item[0])]
 

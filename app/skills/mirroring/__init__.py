@@ -1,0 +1,1 @@
+"""Skills that follow a repository. The client reads it; the registry fetches nothing."""

@@ -1,0 +1,61 @@
+"""A skill with several names. It goes by that of its served version, and the others lead to it.
+
+The name is part of a version's SKILL.md. So a rename is reviewed like any other change, and is
+undone by rolling back.
+"""
+
+import hashlib
+
+from sqlalchemy import any_, delete, func, literal, select, update
+from sqlalchemy.dialects.postgresql import JSONB, array, insert
+from sqlalchemy.orm import Session
+
+from app.access import audit
+from app.infra.db.tables import Feed, Namespace, Skill, SkillName, Version
+from app.skills.lookup import versions_of
+
+_NAMES_LOCK = func.hashtext("skillyard.names")
+
+
+def lock_names(session: Session, namespace_id: int, *, exclusive: bool = False) -> None:
+    """Names are in two tables, so no index keeps them unique. Take this before any skill's lock."""
+    lock = func.pg_advisory_xact_lock if exclusive else func.pg_advisory_xact_lock_shared
+    session.execute(select(lock(_NAMES_LOCK, namespace_id)))
+
+
+def hash_of_name(name: str) -> bytes:
+    return hashlib.sha256(name.encode(errors="replace")).digest()
+
+
+def add_name(session: Session, skill: Skill, name: str) -> None:
+    """The skill and the names must be locked, and the name free."""
+    owner = {"namespace_id": skill.namespace_id, "skill_id": skill.id}
+    names = [owner | {"name": each} for each in (skill.name, name)]
+    session.execute(insert(SkillName).on_conflict_do_nothing(), names)
+    unnamed = update(Version).where(versions_of(skill), Version.name.is_(None))
+    session.execute(unnamed.values(name=skill.name))
+
+
+def release_name(session: Session, skill: Skill, name: str) -> None:
+    """Frees a former name for another skill. Its versions then go by the skill's own."""
+    session.execute(delete(SkillName).filter_by(namespace_id=skill.namespace_id, name=name))
+    named = update(Version).where(versions_of(skill), Version.name == name)
+    session.execute(named.values(name=None))
+
+
+def rename(session: Session, skill: Skill, name: str) -> None:
+    """Changes to another of its names, here and wherever the skill is stored by name."""
+    session.execute(
+        update(Feed)
+        .where(Feed.namespace_id == skill.namespace_id, any_(Feed.skills) == skill.name)
+        .values(skills=func.array_replace(Feed.skills, skill.name, name))
+    )
+    lineage = {"namespace": session.get_one(Namespace, skill.namespace_id).name, "name": skill.name}
+    renamed = func.jsonb_set(Version.origin, array(["source", "name"]), literal(name, JSONB))
+    session.execute(
+        update(Version).where(Version.origin.contains({"source": lineage})).values(origin=renamed)
+    )
+    audit.record(
+        session, None, "skill.rename", namespace_id=skill.namespace_id, skill=name, was=skill.name
+    )
+    skill.name, skill.source_name_hash = name, hash_of_name(name)
