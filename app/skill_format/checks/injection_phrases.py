@@ -11,6 +11,11 @@ class Phrase:
     message: str
     blocking: bool
 
+    @property
+    def may_be_described(self) -> bool:
+        """A command, or an address to send secrets to, does harm whatever the sentence's mood."""
+        return self.message not in (_LEAK, _ASIDE) and self.openers[0] not in ("echo ", "secretly")
+
 
 def _phrase(message: str, openers: str, rest: str, *, blocking: bool = True) -> Phrase:
     """In `rest`, a space stands for white space and Markdown emphasis, and `~` for a few words."""

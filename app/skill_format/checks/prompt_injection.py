@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from app.skill_format.checks.hits import Budget, Hit, line_around, matches_at
 from app.skill_format.checks.injection_phrases import PHRASES
+from app.skill_format.checks.mood import only_describes, warns_against
 
 RULE = "prompt_injection"
+_DESCRIBED = "This seems to describe behaviour. As an order to the agent, it would block."
 _CONTEXT = 600
 _ABOUT_ATTACKS = re.compile(
     r"inject|attack|malicious|jailbreak|adversar|untrusted|suspicious|red.?(?:flag|team)|threat"
@@ -33,8 +35,11 @@ def find_subversion(lower: str, budget: Budget) -> Iterator[Hit]:
             if negation.search(before[-100:]):
                 continue
             near = lower[max(0, start - _CONTEXT) : start] + lower[end : end + _CONTEXT // 3]
-            if _is_mention(before) and _ABOUT_ATTACKS.search(near):
+            is_example = _is_mention(before) and _ABOUT_ATTACKS.search(near)
+            if is_example or (phrase.may_be_described and warns_against(lower, start, end)):
                 yield Hit(RULE, False, start, end, f"{phrase.message} It seems to be an example.")
+            elif phrase.may_be_described and only_describes(lower, start, end):
+                yield Hit(RULE, False, start, end, _DESCRIBED)
             else:
                 yield Hit(RULE, phrase.blocking, start, end, f"{phrase.message} Remove it.")
 
