@@ -9,12 +9,12 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from app.errors import Invalid, TooLarge
+from app.skill_format.decoding import encoding_of_names
 from app.skill_format.files import File
 from app.skill_format.model import Limits, Notice
 from app.skill_format.paths import check_totals, is_junk, junk_notices, normalised, unsafe
@@ -49,12 +49,17 @@ class _Member:
     mode: int
     size: int
     read: Callable[[], bytes]
+    guessed_encoding: str | None = None
+    """Of its name, if that is not UTF-8."""
 
 
-def read_archive(data: bytes, limits: Limits) -> tuple[list[File], list[Notice]]:
+def read_archive(
+    data: bytes, limits: Limits, *, with_junk: bool = False
+) -> tuple[list[File], list[Notice]]:
+    """`with_junk` is for an archive that is served as it is, so that nothing in it goes unseen."""
     check_totals(0, len(data), limits)
     try:
-        return _extract(_members(data, limits), limits)
+        return _extract(_members(data, limits), limits, with_junk)
     except _DAMAGE as error:
         raise Invalid(
             "invalid_archive",
@@ -63,7 +68,9 @@ def read_archive(data: bytes, limits: Limits) -> tuple[list[File], list[Notice]]
         ) from None
 
 
-def _extract(members: Iterable[_Member], limits: Limits) -> tuple[list[File], list[Notice]]:
+def _extract(
+    members: Iterable[_Member], limits: Limits, with_junk: bool
+) -> tuple[list[File], list[Notice]]:
     """Check every member before unpacking any."""
     wanted: list[tuple[str, _Member]] = []
     junk = []
@@ -73,16 +80,28 @@ def _extract(members: Iterable[_Member], limits: Limits) -> tuple[list[File], li
         path = normalised(member.name)
         if stat.S_ISDIR(member.mode):
             continue
-        if is_junk(path):
+        is_regular = stat.S_IFMT(member.mode) in (0, stat.S_IFREG)
+        if is_junk(path) and not (with_junk and is_regular):
             junk.append(path)
             continue
-        if stat.S_IFMT(member.mode) not in (0, stat.S_IFREG):
+        if not is_regular:
             raise unsafe(path, "is a link or a special file", "Put a regular file in its place.")
         wanted.append((path, member))
         size += member.size
         check_totals(len(wanted), size, limits)
     files = [File(path, member.read(), bool(member.mode & 0o111)) for path, member in wanted]
-    return files, junk_notices(junk)
+    return files, junk_notices(junk) + _name_notices([member for _, member in wanted])
+
+
+def _name_notices(members: Iterable[_Member]) -> list[Notice]:
+    first = next((member for member in members if member.guessed_encoding), None)
+    if first is None:
+        return []
+    message = (
+        f"File names that are not UTF-8 were read as {first.guessed_encoding}, as in "
+        f"{quoted(first.name)}. If that is wrong, publish the unpacked folder."
+    )
+    return [Notice("encoding_converted", message)]
 
 
 def _check_entries(count: int, limits: Limits) -> None:
@@ -109,13 +128,20 @@ def _zip_members(data: bytes, limits: Limits) -> Iterator[_Member]:
     # signatures are counted beforehand. Halving allows for those inside nested zips.
     _check_entries(data.count(b"PK\x01\x02") // 2, limits)
     archive = zipfile.ZipFile(io.BytesIO(data))
+    # An entry without this flag is named in the code page of the machine that packed it.
+    unmarked = {
+        info: info.orig_filename.encode("cp437")
+        for info in archive.infolist()
+        if not info.flag_bits & _ZIP_UTF8
+    }
+    encoding = encoding_of_names(unmarked.values())
     for info in archive.infolist():
-        name = info.orig_filename
-        if not info.flag_bits & _ZIP_UTF8:
-            with suppress(UnicodeDecodeError):
-                name = name.encode("cp437").decode()
+        name = (
+            unmarked[info].decode(encoding, "replace") if info in unmarked else info.orig_filename
+        )
+        guess = encoding if info in unmarked and name.encode() != unmarked[info] else None
         mode = stat.S_IFDIR if name.endswith(("/", "\\")) else info.external_attr >> 16
-        yield _Member(name, mode, info.file_size, partial(_read_zipped, archive, info))
+        yield _Member(name, mode, info.file_size, partial(_read_zipped, archive, info), guess)
 
 
 def _read_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:

@@ -1,12 +1,20 @@
 """Bytes to text, however the file was saved."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import chardet
 
 # These encodings give other meanings to ASCII bytes, so plain text could be mistaken for them.
 _REDEFINE_ASCII = ("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004")
+# KOI8 is rarer than the Western punctuation that gets mistaken for it.
+_EXCLUDED = (*_REDEFINE_ASCII, "koi8-r", "koi8-u")
+# chardet rules out Chinese, Japanese and Korean if under 5% of its input is in them. The middle of
+# a long run of ASCII says nothing about the encoding, so chardet is not shown it.
+_LONG_ASCII = re.compile(rb"([\t\n\r -~]{12})[\t\n\r -~]+([\t\n\r -~]{12})")
+# What zip programs write names in. Windows uses its DOS code page for them.
+_OF_NAMES = ("utf-8", "cp437", "cp850", "cp866", "gb18030", "big5hkscs", "cp932", "cp949")
 _NOT_VISIBLE_ASCII = bytes(byte for byte in range(256) if not 0x20 < byte < 0x7F)
 _SAMPLE_CHARACTERS = 4096
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -21,14 +29,26 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes) -> Decoded:
     detected = chardet.detect(
-        data,
+        _LONG_ASCII.sub(rb"\1\2", data),
         max_bytes=len(data) + 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=_REDEFINE_ASCII,
+        exclude_encodings=_EXCLUDED,
         compat_names=False,
     )
     encoding = detected["encoding"] or "utf-8"
     return Decoded(data.decode(encoding, "replace"), encoding)
+
+
+def encoding_of_names(names: Iterable[bytes]) -> str:
+    """One name is too short to tell much, so an archive's names are judged together."""
+    sample = b"\n".join(name for name in names if not name.isascii())
+    detected = chardet.detect(
+        _LONG_ASCII.sub(rb"\1\2", sample),
+        include_encodings=_OF_NAMES,
+        no_match_encoding="cp437",
+        compat_names=False,
+    )
+    return detected["encoding"] or "utf-8"
 
 
 def text_for_review(data: bytes) -> str:

@@ -118,17 +118,27 @@ def _repair_metadata(document: Document, entry: Entry) -> None:
     value = entry.value
     if not value and not entry.flaw and isinstance(value, Plain):
         return
-    if isinstance(value, dict) and all(map(reads_as_text, [*value, *value.values()])):
+    if isinstance(value, dict) and all(
+        reads_as_text(key) and (reads_as_text(item) or _is_switch(key, item))
+        for key, item in value.items()
+    ):
         return
     if not isinstance(value, dict):
         value = {"value": value} if value else {}
-    entry.value = {str(key): _as_text(item) for key, item in value.items()}
+    entry.value = {
+        str(key): item if _is_switch(key, item) else _as_text(item) for key, item in value.items()
+    }
     entry.changed, entry.flaw = True, None
     document.note(
         "metadata_to_text",
         f"{_place(entry)} must map strings to strings, so its values became text; "
         "nested ones are JSON.",
     )
+
+
+def _is_switch(key: str, value: Value) -> bool:
+    """The `skills` CLI hides an `internal` skill only if the value is a boolean, not text."""
+    return key == "internal" and isinstance(value, Plain) and value in ("true", "True", "TRUE")
 
 
 def _cut_compatibility(document: Document) -> None:

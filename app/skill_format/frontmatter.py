@@ -9,6 +9,7 @@ from app.skill_format.decoding import decode, looks_binary
 from app.skill_format.document import VALID_CLOSING, Document, after_blank_lines, newline_of
 from app.skill_format.files import SKILL_MD
 from app.skill_format.invalid_yaml import KEY, salvage
+from app.skill_format.wrapping import unwrapped
 from app.skill_format.yaml_reader import Entry, Reader, UnreadableError
 from app.text import quoted
 
@@ -37,7 +38,7 @@ class _Parts:
 
 def read_document(data: bytes, max_nesting: int) -> Document:
     document = Document([], "")
-    text = _text(data, document)
+    text = unwrapped(_text(data, document), document)
     document.newline = newline_of(text)
     document.closing = "---" + document.newline
     if parts := _split(text):

@@ -10,7 +10,18 @@ from app.text import quoted
 
 _MAX_PART_BYTES = 255
 _MAX_PATH_BYTES = 1024
-_JUNK = {"__macosx", ".ds_store", ".git", "__pycache__", "thumbs.db", "desktop.ini"}
+_JUNK = re.compile(
+    r"\.git|\.venv|__macosx|__pycache__|\.ds_store|\._.*|icon\r|\.appledouble|\.localized"
+    r"|\.spotlight-v100|\.trashes|\.fseventsd|(?:eh)?thumbs\.db|desktop\.ini|\$recycle\.bin"
+    # WSL shows a Windows file's extra streams as files. Windows shows their colon as U+F03A.
+    r"|.*zone\.identifier(?::\$data)?|.*[:\uf03a](?:com\.(?:dropbox|apple)\..*|mshield|sec\.\w+)"
+)
+# People keep passwords under these names, often in a form that no check would recognise.
+_SECRET = re.compile(
+    r"(?!.*(?:example|sample|template|\.(?:dist|tmpl|tpl)\Z))(?:\.env(?:rc)?(?:[._~-].*)?|.*\.env)"
+    r"|\.flaskenv|\.dev\.vars|\.ssh|\.aws|\.gnupg|[._]netrc|\.pypirc|\.pgpass|\.git-credentials"
+    r"|\.credentials\.json|id_(?:rsa|dsa|ecdsa|ed25519)"
+)
 _DRIVE = re.compile(r"[a-zA-Z]:")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]\Z')
 _DEVICE = re.compile(
@@ -32,7 +43,7 @@ def normalised(raw: str) -> str:
 
 
 def is_junk(path: str) -> bool:
-    return any(part in _JUNK or part.startswith("._") for part in folded(path).split("/"))
+    return any(_JUNK.fullmatch(part) or _SECRET.fullmatch(part) for part in folded(path).split("/"))
 
 
 def junk_notices(paths: Sequence[str]) -> list[Notice]:

@@ -15,6 +15,7 @@ from tests.skill_format.helpers import CLEAN, LIMITS, codes, refusal, tarred, zi
 MAIN = ("SKILL.md", CLEAN)
 OTHERS = [("docs/é.md", "a"), ("docs/SKILL.md", "not: [repaired"), ("logo.png", b"\x89\0\xff")]
 JUNK = ["__MACOSX/m/._SKILL.md", "m/._logo.png", ".DS_Store", "m/.git/config", "m/a/.GIT/x"]
+JUNK += ["m/SKILL.md:Zone.Identifier", "m/Icon\r", "m/.env", "m/a/.envrc", "m/.venv/bin/python"]
 
 
 def under(prefix, separator="/"):
@@ -151,3 +152,14 @@ def test_a_skill_at_the_size_limit_can_be_sent_again_as_served_or_as_a_folder():
 
     compressible = pack_folder([files[0], File("é.bin", bytes(400_001))])
     assert refusal(from_archive, compressible, exact).code == "skill_too_large"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("使用手册.md", "gbk"), ("表/ソース.md", "cp932"), ("größe.md", "cp850")]
+)
+def test_names_in_a_windows_code_page(name, encoding):
+    raw = name.encode(encoding)
+    stand_in = "x" * len(raw)
+    package = from_archive(zipped(MAIN, (stand_in, "a")).replace(stand_in.encode(), raw), LIMITS)
+    assert [file.path for file in package.files] == ["SKILL.md", name]
+    assert [warning.code for warning in package.warnings] == ["encoding_converted"]

@@ -21,6 +21,7 @@ def test_an_archive_hides_nothing_from_the_checks(server, agent):
         (gzip.compress(b"a,b\n1,2\n", mtime=0x6B362E20), []),
         (gzip.compress(INSTALLER), ["download_and_run"]),
         (gzip.compress(zipped(("inner.zip", packed))), ["download_and_run"]),
+        (zipped((".venv/.env", INSTALLER)), ["download_and_run"]),
         (lzma.compress(INSTALLER), ["not_checked"]),
         (too_deep, ["not_checked"]),
         (gzip.compress(INSTALLER)[:-12], ["not_checked"]),

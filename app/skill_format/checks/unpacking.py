@@ -60,5 +60,5 @@ class Unpacker:
         limits = Limits(
             skill_md_bytes=0, skill_bytes=self._bytes_left, files=self._files_left, nesting=0
         )
-        members, _ = read_archive(file.content, limits)
+        members, _ = read_archive(file.content, limits, with_junk=True)
         return [File(f"{file.path} > {quoted(member.path)}", member.content) for member in members]
