@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import gc
+import resource
 import shlex
 import signal
 import socket
@@ -30,6 +31,8 @@ from app.worker.runner import run_tests_worker, run_worker
 
 SHUTDOWN_SECONDS = 10
 
+_OPEN_FILES = 65_536
+
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
@@ -41,6 +44,7 @@ def serve(
 ) -> None:
     """Start the registry, with an embedded Postgres unless SKILLYARD_DATABASE_URL is set."""
     settings = load_settings()
+    _allow_many_connections()
     # The port is bound first, so that a taken port is reported before any download starts.
     with _bind(host, port) as listener:
         url = (settings.public_url or _own_url(listener)).rstrip("/")
@@ -100,6 +104,13 @@ async def _until_terminated(work: Coroutine[None, None, None]) -> None:
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     with suppress(asyncio.CancelledError):
         await task
+
+
+def _allow_many_connections() -> None:
+    """An installer opens a connection for each skill of a feed, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -17,6 +17,7 @@ from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Feed, Namespace, Skill
 from app.infra.job_types import DigestFeed
 from app.infra.registry import Registry
+from app.skills.feeds.installer_limits import FeedWarning, installer_warnings
 from app.skills.feeds.keys import IS_ACTIVE, derive_key
 from app.skills.lookup import SkillPath, skill_not_found
 from app.wire import Reference, Reply, RequestBody, example, parse_id
@@ -47,6 +48,9 @@ class FeedView(Reply):
 
 class CreatedFeed(FeedView):
     url: str = Field(description="For `npx skills add`. It holds a secret key, and is shown once.")
+    warnings: list[FeedWarning] = Field(
+        description="The skills that the `skills` CLI will drop or damage, as they are served now."
+    )
 
 
 class _Created(KeptSecret):
@@ -62,7 +66,13 @@ def create_feed(registry: Registry, caller: Caller, request: NewFeed) -> Created
     # The `skills` CLI takes a path of two segments for owner/repo, and would send the key to
     # GitHub. This path has three, and a proxy's prefix can only add more.
     base = (registry.settings.public_url or "").rstrip("/")
-    return CreatedFeed(**dict(created.view), url=f"{base}/feeds/{created.view.namespace}/{key}")
+    view = created.view
+    with registry.db.read() as session:
+        namespace = find_namespace(session, caller, view.namespace, "reviewer")
+        warnings = installer_warnings(
+            session, namespace.id, view.skills, registry.settings.max_nesting
+        )
+    return CreatedFeed(**dict(view), url=f"{base}/feeds/{view.namespace}/{key}", warnings=warnings)
 
 
 @write

@@ -34,3 +34,22 @@ SERVED = """
       AND (%(names)s::text[] IS NULL OR s.name = ANY(%(names)s::text[]))
     ORDER BY s.name
 """
+
+# A SKILL.md is fetched only if it may be marked internal.
+TRAITS = """
+    SELECT s.id, s.served_version, s.name, f.files, f.size, f.has_executables, (
+        SELECT content FROM blobs
+        WHERE (namespace_id, skill_id, sha256) = (s.namespace_id, s.id, f.skill_md[1])
+          AND position('internal:' IN content) > 0
+    ), ARRAY(
+        SELECT ARRAY[callee_id, callee_number] FROM workflow_calls
+        WHERE (namespace_id, skill_id, number) = (s.namespace_id, s.id, s.served_version)
+    )
+    FROM skills s, LATERAL (
+        SELECT count(*) AS files, sum(size) AS size, bool_or(executable) AS has_executables,
+               array_agg(sha256) FILTER (WHERE path = 'SKILL.md') AS skill_md
+        FROM version_files
+        WHERE (namespace_id, skill_id, number) = (s.namespace_id, s.id, s.served_version)) f
+    WHERE s.namespace_id = %(namespace)s AND s.served_version IS NOT NULL
+      AND (%(names)s::text[] IS NULL OR s.name = ANY(%(names)s::text[]))
+"""

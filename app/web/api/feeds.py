@@ -1,11 +1,13 @@
 from collections.abc import Callable
 from typing import Annotated, TypeVar
+from weakref import WeakValueDictionary
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, Semaphore, current_time, sleep, to_thread
 from anyio.lowlevel import RunVar
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
+from app.errors import TooManyRequests
 from app.infra.db.paging import Page
 from app.skills.feeds import manage, read
 from app.skills.feeds.manage import CreatedFeed, FeedsQuery, FeedView, NewFeed
@@ -14,10 +16,14 @@ from app.web.api.paths import NumberInPath
 from app.web.http.attachments import attachment
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
-# An installer asks for every archive at once. Feeds get their own few threads, so that they cannot
-# use up the threads that searches need.
+# An installer asks for every archive at once, and silently drops each one that is refused. So they
+# wait in a line for each feed, and then for a few threads that searches do not use.
 _READER_THREADS = 4
+_THREADS_PER_FEED = 2
+_MAX_WAIT_SECONDS = 240  # Node gives up on a reply after 300 s.
+_CLIENT_LEFT = 499
 _readers = RunVar[CapacityLimiter]("feed_readers")
+_lines: WeakValueDictionary[tuple[int, FeedPath], Semaphore] = WeakValueDictionary()
 
 Result = TypeVar("Result")
 
@@ -62,11 +68,23 @@ async def get_feed_archive(
     name: str,
     number: NumberInPath,
 ) -> Response:
+    path, give_up_at = FeedPath(namespace, key), current_time() + _MAX_WAIT_SECONDS
+
     def respond() -> Response:
-        download = read.get_archive(registry, FeedPath(namespace, key), name, number)
+        download = read.get_archive(registry, path, name, number)
         return attachment(request, download, "application/zip")
 
-    return await _as_reader(respond)
+    line = _lines.setdefault((id(registry), path), Semaphore(_THREADS_PER_FEED))
+    async with line:
+        while not await request.is_disconnected():
+            try:
+                return await _as_reader(respond)
+            except TooManyRequests as limited:
+                wait = limited.extra["retry_after"]
+                if current_time() + wait > give_up_at:
+                    raise
+                await sleep(wait)
+    return Response(status_code=_CLIENT_LEFT)
 
 
 async def _as_reader(work: Callable[[], Result]) -> Result:

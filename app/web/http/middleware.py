@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import math
 import re
 import secrets
 import time
+from dataclasses import dataclass
 from http import HTTPMethod, HTTPStatus
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,10 +18,25 @@ from app.web.http.metrics import Metrics
 # These are never refused under overload: a busy process must not be restarted as dead, and metrics
 # matter most under load.
 _PROBES = ("/healthz", "/readyz", "/metrics")
+# An installer asks for all of a feed's archives at once, and retries none. They wait for threads of
+# their own, so they are counted apart, and neither they nor other requests crowd the others out.
+_FEEDS = "/feeds/"
+_MAX_FEED_REQUESTS = 25_000
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,64}")
 _METHODS = {method.value for method in HTTPMethod}
 
 log = logging.getLogger("app.requests")
+
+
+@dataclass
+class _Lane:
+    limit: float
+    carries: str
+    in_flight: int = 0
+
+    def refusal(self) -> ASGIApp:
+        detail = f"This server is already answering {self.limit} {self.carries}. Try again shortly."
+        return problem_response(503, "overloaded", detail)
 
 
 class RequestMiddleware:
@@ -28,16 +45,17 @@ class RequestMiddleware:
     def __init__(self, app: ASGIApp, metrics: Metrics, max_in_flight: int) -> None:
         self._app = app
         self._metrics = metrics
-        self._max_in_flight = max_in_flight
-        self._in_flight = 0
-        metrics.in_flight.set_function(lambda: self._in_flight)
+        self._probes = _Lane(math.inf, "probes")
+        self._feeds = _Lane(_MAX_FEED_REQUESTS, "requests for feeds")
+        self._others = _Lane(max_in_flight, "requests (SKILLYARD_MAX_REQUESTS_IN_FLIGHT)")
+        metrics.in_flight.set_function(lambda: self._others.in_flight + self._feeds.in_flight)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         request_id, started, status = _request_id(scope), time.perf_counter(), 0
-        is_probe = scope["path"].removeprefix(scope.get("root_path", "")) in _PROBES
+        lane = self._lane_of(scope["path"].removeprefix(scope.get("root_path", "")))
         clear_contextvars()
         bind_contextvars(request_id=request_id.decode())
 
@@ -51,10 +69,8 @@ class RequestMiddleware:
                     message["headers"].append((b"connection", b"close"))
             await send(message)
 
-        answer = self._app
-        if self._in_flight >= self._max_in_flight and not is_probe:
-            answer = self._refusal()
-        self._in_flight += not is_probe
+        answer = self._app if lane.in_flight < lane.limit else lane.refusal()
+        lane.in_flight += 1
         try:
             await answer(scope, receive, reply)
         except asyncio.CancelledError:
@@ -69,16 +85,13 @@ class RequestMiddleware:
                     scope, receive, reply
                 )
         finally:
-            self._in_flight -= not is_probe
-            self._record(scope, status, time.perf_counter() - started, quiet=is_probe)
+            lane.in_flight -= 1
+            self._record(scope, status, time.perf_counter() - started, quiet=lane is self._probes)
 
-    def _refusal(self) -> ASGIApp:
-        return problem_response(
-            503,
-            "overloaded",
-            f"This server is already answering {self._max_in_flight} requests "
-            "(SKILLYARD_MAX_REQUESTS_IN_FLIGHT). Try again shortly.",
-        )
+    def _lane_of(self, path: str) -> _Lane:
+        if path in _PROBES:
+            return self._probes
+        return self._feeds if path.startswith(_FEEDS) else self._others
 
     def _record(self, scope: Scope, status: int, seconds: float, *, quiet: bool) -> None:
         # A path or a query can hold feed keys and users' text, so only the route's pattern is

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from skillyard.cli.output import count, note, print_json, print_table, say
+from skillyard.cli.output import count, note, print_json, print_table, say, warn
 from skillyard.cli.shared import InNamespace, Json, connect, namespace_option
 from skillyard.models import Feed
 
@@ -30,6 +30,9 @@ def create(
     note(
         f"Created feed {feed.id} of {scope} in {feed.namespace}. Anyone with its URL can read them."
     )
+    for message in dict.fromkeys(warning.message for warning in feed.warnings):
+        skills = (warning.skill for warning in feed.warnings if warning.message == message)
+        warn(f"{', '.join(skills)}: {message}")
     note("Copy it now, for `DISABLE_TELEMETRY=1 npx skills add URL` (telemetry can send it):")
     say(feed.url)
 

@@ -78,6 +78,14 @@ class Feed(Model):
     revoked_at: datetime | None = None
 
 
+class FeedWarning(Model):
+    skill: str
+    code: str
+    message: str
+
+
 class CreatedFeed(Feed):
     url: str = Field(repr=False)
     """It holds a secret key, and is given only once."""
+    warnings: list[FeedWarning] = []
+    """The skills that the `skills` CLI will drop or damage."""

@@ -1,10 +1,12 @@
 import hashlib
 import io
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urljoin, urlsplit
 
 from app.skill_format import redact_text
-from app.skills.feeds import digests
+from app.skills.feeds import digests, installer_limits
+from tests.retrieval.pull.scene import serve_chain
 from tests.support.server import ok, problem, version_url
 
 INDEX = "/.well-known/agent-skills/index.json"
@@ -168,3 +170,36 @@ def test_archives_are_hashed_once_and_a_wrong_hash_is_mended(start_server, monke
     for entry in entries(server, feed).values():
         server.connect(None).get(entry["url"])
     assert len(install(server, feed)) == 3
+
+
+def test_an_installer_that_asks_for_everything_at_once_gets_it(start_server):
+    server = start_server(max_requests_in_flight=2, max_requests_per_minute=120)
+    server.admin.serve()
+    feed = create(server.admin)
+    url, nobody = entries(server, feed)["hello"]["url"], server.connect(None)
+    server.sql("UPDATE rate_buckets SET full_at = now() + interval '52 s'")
+    with ThreadPoolExecutor(20) as pool:
+        replies = [pool.submit(nobody.get, url) for _ in range(20)]
+        assert server.admin.get("/v1/whoami").status_code == 200
+    assert {reply.result().status_code for reply in replies} == {200}
+
+
+def test_its_creator_is_told_what_the_installer_will_drop_or_damage(reviewer, monkeypatch):
+    monkeypatch.setattr(installer_limits, "_MAX_FILES", 2)
+    reviewer.serve("plain")
+    reviewer.publish("waiting")
+    reviewer.serve("big", files=[{"path": path, "content": ""} for path in "ab"])
+    reviewer.serve("tool", files=[{"path": "go.sh", "content": "true", "executable": True}])
+    for name, value in {"hidden": "true", "quoted": "'true'"}.items():
+        text = f"---\nname: {name}\ndescription: Do.\nmetadata:\n  internal: {value}\n---\nDo.\n"
+        reviewer.decide(ok(reviewer.upload(text)))
+    serve_chain(reviewer)
+    names = ["plain", "waiting", "big", "tool", "hidden", "quoted", "refund"]
+    assert {w["skill"]: w["code"] for w in create(reviewer, skills=names)["warnings"]} == {
+        "big": "too_many_files",
+        "hidden": "internal",
+        "quoted": "internal_as_text",
+        "refund": "callee_missing",
+        "tool": "executables_lost",
+        "waiting": "not_served",
+    }
