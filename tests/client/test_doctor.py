@@ -23,6 +23,11 @@ TASK_FILES = {
     "body.json": json.dumps({"tasks": TWO}).encode(),
     "excel.csv": f"Export\r\n\r\nid;Task\r\n1;{TWO[0]}\r\n;\r\n2;{TWO[1]}\r\n".encode("utf-8-sig"),
     "quoted.csv": f'task,id\n"{TWO[0]}",1\n{TWO[1]},2\n'.encode(),
+    "all-quoted.csv": f'"id","task"\n"1","{TWO[0]}"\n"2","{TWO[1]}"\n'.encode(),
+    "titled.csv": f'Tasks\nid,task,owner\n1,"{TWO[0]}",a\n2,{TWO[1]},b\n'.encode(),
+    "padded-title.csv": f"Tasks;;\n;;\nid;task;x\n1;{TWO[0]};\n2;{TWO[1]};\n".encode(),
+    "noted.csv": f"Query\tall\nid\ttask\tx\n1\t{TWO[0]}\ta\n2\t{TWO[1]}\tb\n".encode(),
+    "titled-column.csv": f"Tasks\n\ntask\n{LINES}\n".encode(),
     "column.csv": f"task\n{LINES}\n".encode(),
 }
 

@@ -3,9 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillyard._sources.paths import open_sources
 from skillyard._sources.rows import read_lines
@@ -16,6 +17,16 @@ _FIELDS = ("task", "tasks", "query", "intent", "instruction", "prompt", "goal", 
 _BINARY = re.compile(r"[\x01-\x06]")
 _SUFFIX = re.compile(r"\.(\w+)(?:\.(?:xz|gz|bz2))?$")
 _LOOKS_LIKE_JSON = re.compile(r"""\s*(\{\s*"|\[\s*[{"\]])""")
+_NAMES_A_FIELD = re.compile("|".join(_FIELDS), re.IGNORECASE)
+_DELIMITERS = ",;\t|"
+_BLANK = " \t\n\xa0'\""
+_MAX_HEADER, _MAX_TITLE_ROWS = 10_000, 10
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
 
 
 def read_tasks(arguments: Sequence[str]) -> list[str]:
@@ -80,27 +91,53 @@ def _tasks_in(value: Any) -> list[str]:
 
 
 def _from_table(label: str, lines: list[str]) -> list[str]:
-    for start, line in enumerate(lines):
-        for delimiter in ",;\t|":
-            header = [name.strip(" '\"") for name in line.split(delimiter)]
-            if _task_column(header) is not None:
-                return _read_column(label, lines, start, delimiter)
-    raise _refuse(f"{label} has no column named `task`. Add a header row that names one.")
+    headers = list(_possible_headers(lines))
+    if not headers:
+        raise _refuse(f"{label} has no column named `task`. Add a header row that names one.")
+    start, delimiter, names = headers[0]
+    # A title such as "Tasks", or a note such as "Query,all open", can pass for a header. The real
+    # one then follows it, and names more columns, or the same one with no task between them.
+    for header in headers[1:]:
+        has_no_rows = not "".join(lines[start + 1 : header.line]).strip(_BLANK + _DELIMITERS)
+        is_wider = len(header.names) > len(names) and _fits(header, lines)
+        if is_wider or (has_no_rows and len(header.names) == len(names) == 1):
+            start, delimiter, names = header
+    return _read_column(label, lines, start, delimiter)
+
+
+def _possible_headers(lines: list[str]) -> Iterator[_Header]:
+    for number, line in enumerate(lines):
+        if len(line) < _MAX_HEADER and _NAMES_A_FIELD.search(line):
+            delimiter = max(_DELIMITERS, key=lambda one: len(_cells(line, one)))
+            names = [name for name in _cells(line, delimiter) if name]
+            if _task_column(names) is not None:
+                yield _Header(number, delimiter, names)
+
+
+def _fits(header: _Header, lines: list[str]) -> bool:
+    """Whether it is near the top, and the next row has as many cells. A task could look like it."""
+    below = (line for line in islice(lines, header.line + 1, None) if line.strip(_BLANK))
+    row = next(csv.reader(below, delimiter=header.delimiter, skipinitialspace=True), [])
+    return header.line < _MAX_TITLE_ROWS and len(row) >= len(header.names)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    row = next(csv.reader([line.strip("\n")], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip(_BLANK) for cell in row]
 
 
 def _read_column(label: str, lines: list[str], start: int, delimiter: str) -> list[str]:
-    rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    header = _cells(lines[start], delimiter)
+    at, is_single = _task_column(header) or 0, len(header) == 1
+    rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=not is_single)
     try:
-        header = next(rows)
-        at = _task_column([name.strip("'") for name in header]) or 0
-        if len(header) == 1:
-            # People who write a single column seldom quote its commas, so cells are rejoined.
-            return [
-                delimiter.join(row) for row in csv.reader(lines[start + 1 :], delimiter=delimiter)
-            ]
-        return [row[at] for row in rows if len(row) > at and row != header]
+        table = [row for row in rows if [cell.strip(_BLANK) for cell in row] != header]
     except csv.Error as error:
-        raise _refuse(f"{label}:{start + rows.line_num} is not CSV ({error}).") from None
+        raise _refuse(f"{label}:{start + 1 + rows.line_num} is not CSV ({error}).") from None
+    if is_single:
+        # People who write a single column seldom quote its commas, so cells are rejoined.
+        return [delimiter.join(row) for row in table if any(row)]
+    return [row[at] for row in table if len(row) > at]
 
 
 def _task_column(names: list[str]) -> int | None:
