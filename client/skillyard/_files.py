@@ -19,6 +19,11 @@ SKILL_MD = "SKILL.md"
 _UNIX = 3
 # These encodings give other meanings to ASCII bytes, so plain text could be mistaken for them.
 _REDEFINE_ASCII = ("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004")
+# KOI8 is rarer than the Western punctuation that gets mistaken for it.
+_EXCLUDED = (*_REDEFINE_ASCII, "koi8-r", "koi8-u")
+# chardet rules out Chinese, Japanese and Korean if under 5% of its input is in them. The middle of
+# a long run of ASCII says nothing about the encoding, so chardet is not shown it.
+_LONG_ASCII = re.compile(rb"([\t\n\r -~]{12})[\t\n\r -~]+([\t\n\r -~]{12})")
 _UNSAFE_PART = re.compile(r"[\x00-\x1f\\:]|[. ]\Z|\A\Z|\A(?:\.git|git~\d)\Z", re.IGNORECASE)
 
 
@@ -89,10 +94,10 @@ def encoding_of(content: bytes) -> str:
     import chardet  # Imported here, since most commands read no text and should start quickly.
 
     detected = chardet.detect(
-        content,
+        _LONG_ASCII.sub(rb"\1\2", content),
         max_bytes=len(content) + 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=_REDEFINE_ASCII,
+        exclude_encodings=_EXCLUDED,
         compat_names=False,
     )
     return detected["encoding"] or "utf-8"

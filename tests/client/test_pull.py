@@ -79,11 +79,7 @@ def test_it_is_updated_once_its_version_is_quarantined(run, pulled, reader):
     ("change", "named"),
     [
         (lambda: (HELLO / "SKILL.md").write_text("Mine."), "SKILL.md (edited)"),
-        (lambda: (HELLO / "mine.txt").write_text("Mine."), "mine.txt (added)"),
         (lambda: (HELLO / "bin/go.sh").unlink(), "bin/go.sh (removed)"),
-        (lambda: (HELLO / "bin/go.sh").chmod(0o644), "bin/go.sh (edited)"),
-        (lambda: (HELLO / "link").symlink_to("bin"), "link (added)"),
-        (lambda: write_tree(HELLO, {".git/HEAD": "ref"}), ".git (added)"),
     ],
 )
 def test_local_changes_are_overwritten_only_by_force(run, pulled, change, named):
@@ -93,6 +89,16 @@ def test_local_changes_are_overwritten_only_by_force(run, pulled, change, named)
     assert read_tree(".") == before
     run("pull", "hello", "--force")
     assert list(read_tree(".")) == ["hello/SKILL.md"]
+
+
+@pytest.mark.parametrize("options", [(), ("--force",)])
+def test_added_files_stay_through_an_update(run, pulled, options):
+    mine = {"bin/mine.txt": b"Mine.", ".git/HEAD": b"ref"}
+    write_tree(
+        HELLO, mine | {"SKILL.md": (HELLO / "SKILL.md").read_bytes().replace(b"\n", b"\r\n")}
+    )
+    assert "Updated" in run("pull", "hello", *options).out
+    assert read_tree(HELLO).keys() == {"SKILL.md", *mine}
 
 
 def test_another_namespaces_skill_of_that_name_is_not_replaced(run, pulled, server, admin):

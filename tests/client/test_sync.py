@@ -69,32 +69,69 @@ def changed(sync, admin, client, first):
     admin.decide(first["c"], "quarantine")
     admin.decide(first["e"], "quarantine")
     client.review_experience("a", client.report("a", note="Wave as well.").id, "approve")
-    write_tree(SKILLS, {"d/notes.txt": "Edited.", "e/SKILL.md": "Edited.", "b/.DS_Store": ""})
+    write_tree(SKILLS, {"d/SKILL.md": "Edited.", "e/SKILL.md": "Edited.", "b/.DS_Store": ""})
+    write_tree(SKILLS, {f"{name}/.env": "A=1" for name in "acd"})
 
 
 def test_a_sync_follows_revisions_and_withdrawals_but_keeps_edits(sync, run, changed):
-    expected = {"a": "updated", "b": "removed", "c": "removed", "d": "kept", "e": "kept"}
-    assert sync(exits=5) == expected
-    assert locked() == {"a": 2, "d": 1, "e": 1}
+    expected = {"a": "updated", "b": "removed", "c": "removed", "d": "kept", "e": "removed"}
+    assert sync("--dry-run", exits=5) == sync(exits=5) == expected
+    assert locked() == {"a": 2, "d": 1}
     assert "Better." in (SKILLS / "a/SKILL.md").read_text()
     assert "Wave as well." in (SKILLS / "a/LESSONS.md").read_text()
-    assert "default/e@1: it has local edits, but is no longer" in run("sync", SKILLS, exits=5).out
-    assert (SKILLS / "e/SKILL.md").read_text() == (SKILLS / "d/notes.txt").read_text() == "Edited."
+    assert "default/d@2: it has local edits" in run("sync", SKILLS, exits=5).out
+    assert entries() == ["a", "c", "d", "f", "mine", "skillyard.lock"]
+    assert (read_tree(SKILLS / "c"), (SKILLS / "a/.env").read_text()) == ({".env": b"A=1"}, "A=1")
+    assert read_tree("withdrawn-skills")["e/SKILL.md"] == b"Edited."
 
 
 def test_force_discards_edits_and_unfollowing_does_not(sync, admin, first, changed):
     sync(exits=5)
     admin.decide(first["c"], "restore")
-    assert sync("--force", "--no-memory") == {"c": "installed", "d": "updated", "e": "removed"}
+    assert sync("--force", "--no-memory") == {"c": "installed", "d": "updated"}
     assert not (SKILLS / "a/LESSONS.md").exists()
+    assert all((SKILLS / name / ".env").exists() for name in "acd")
     shutil.rmtree(SKILLS / "c")
     write_tree(SKILLS, {"d/SKILL.md": "Edited."})
     assert sync() == {"c": "installed", "d": "kept"}
 
     assert sync("--remove", "default/*") == {"a": "removed", "c": "removed", "d": "kept"}
     assert locked() == {}
-    assert entries() == ["d", "f", "mine", "skillyard.lock"]
+    assert entries() == ["a", "d", "f", "mine", "skillyard.lock"]
+    assert read_tree(SKILLS / "a") == {".env": b"A=1"}
     assert read_tree(SKILLS / "f") == {"SKILL.md": b"Also mine."}
+
+
+def test_a_clone_with_other_line_endings_has_no_edits(sync, admin, tmp_path):
+    admin.serve("a", files=[TOOL])
+    harmful = admin.serve("b", files=[TOOL])
+    sync("a", "b")
+    files = {path: text.replace(b"\n", b"\r\n") for path, text in read_tree(SKILLS).items()}
+    write_tree(SKILLS, files | {"a/mine.txt": "Mine."})
+    shutil.rmtree(tmp_path / "state")
+    assert sync("--locked") == {}
+    admin.serve("a", body="Better.")
+    admin.serve("b")
+    admin.decide(harmful, "quarantine")
+    assert sync() == {"a": "updated", "b": "updated"}
+    assert set(read_tree(SKILLS)) == {"a/SKILL.md", "a/mine.txt", "b/SKILL.md", "skillyard.lock"}
+
+
+def test_an_added_file_is_never_overwritten(sync, admin):
+    admin.serve()
+    sync("hello")
+    write_tree(SKILLS, {"hello/bin": "Mine."})
+    admin.serve(files=[TOOL])
+    assert sync(exits=5) == {"hello": "kept"}
+    assert sync("--force") == {"hello": "updated"}
+    assert read_tree("withdrawn-skills")["hello/bin"] == b"Mine."
+
+
+def test_a_lock_that_lacks_a_followed_skill_says_so(run, admin, server):
+    admin.serve()
+    for followed in ("default/hello", "default/hello@1", "default/*"):
+        write_tree(".", {LOCK: json.dumps({"registry": server.url, "follow": [followed]})})
+        assert "hello@1 is followed, but is not in" in run("sync", SKILLS, "--locked").err
 
 
 def test_named_skills_and_a_lock_that_is_shared(sync, server, admin, client):

@@ -72,6 +72,7 @@ class Import:
         """The report is filled in as items are sent, so it is valid after an exception too."""
         started = time.monotonic()
         self._count_items()
+        self._report.warnings += self._sources.warnings
         self._journal = await self._open_journal()
         finished = False
         try:
@@ -213,6 +214,7 @@ class Import:
         except (SkillyardError, OSError) as error:
             self._refuse(position, item, error)
             return []
+        self._report.warnings += (f"{item.source}: {one.message}" for one in upload.warnings)
         return [_Loaded(position, item, upload, _key_of(item, upload))]
 
     async def _publish_and_approve(self, batch: Sequence[_Loaded]) -> None:

@@ -2,26 +2,18 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from skillyard._files import SKILL_MD, File
+from skillyard._local.litter import is_junk
 from skillyard._local.memory import is_memory_file
+from skillyard._local.repositories import Surroundings
 from skillyard.errors import InvalidInput
 
 # Far above the registry's default limit. It only stops us from loading a whole disk by mistake.
 MAX_BYTES = 512 * 1024 * 1024
-_LITTER = {"__macosx", ".ds_store", "__pycache__", "thumbs.db", "desktop.ini"}
-
-
-def is_litter(name: str) -> bool:
-    """Whether an operating system or a tool made this file, so that deleting it loses nothing."""
-    return name.lower() in _LITTER or name.startswith("._")
-
-
-def is_junk(name: str) -> bool:
-    """Whether this name is never part of a skill. The registry drops the same names."""
-    return is_litter(name) or name.lower() == ".git"
 
 
 def from_disk(name: str) -> str:
@@ -33,33 +25,74 @@ def to_disk(path: str) -> str:
     return os.fsdecode(path.encode())
 
 
+def is_skill_md(name: str) -> bool:
+    return name.lower() == SKILL_MD.lower()
+
+
 def find_skill_md(folder: Path) -> Path | None:
-    named = (path for path in folder.iterdir() if path.name.lower() == SKILL_MD.lower())
+    named = (path for path in folder.iterdir() if is_skill_md(path.name))
     return min((path for path in named if not path.is_dir()), default=None)
 
 
 def has_siblings(path: Path) -> bool:
     """Whether this is a SKILL.md that is only part of its skill."""
-    if path.name.lower() != SKILL_MD.lower() or not path.is_file():
+    if not is_skill_md(path.name) or not path.is_file():
         return False
     return sum(not is_junk(other.name) for other in path.parent.iterdir()) > 1
 
 
-def read_folder(folder: Path) -> list[File]:
-    """A link is read as what it points to, provided that this is inside the folder."""
-    root = folder.resolve()
-    files, size = [], 0
-    for path in _walk(folder, root, {root}):
-        status = path.stat()
-        size += status.st_size
-        check_size(folder, size)
-        name = from_disk(path.relative_to(folder).as_posix())
-        if name.encode(errors="replace").decode() != name:
-            raise _unsafe(path, "has a name that is not UTF-8. Rename it")
-        if not stat.S_ISREG(status.st_mode):
-            raise _unsafe(path, "is not a regular file. Remove it")
-        files.append(File(name, path.read_bytes(), bool(status.st_mode & stat.S_IXUSR)))
-    return files
+class Contents:
+    """The files of a folder that are to be published. A symbolic link is read as its target."""
+
+    def __init__(self, folder: Path, around: Surroundings, without: Collection[Path] = ()) -> None:
+        self.folder, self.around, self._without = folder.resolve(), around, without
+        self._label = folder
+        self.left_out: defaultdict[str, list[str]] = defaultdict(list)
+        """Paths in the folder, by the reason."""
+        self.origins = dict(self._walk(self.folder, "", {self.folder}))
+        """For each path in the skill, the file that it is read from."""
+
+    def read(self) -> list[File]:
+        files, size = [], 0
+        for name, origin in self.origins.items():
+            status = origin.stat()
+            size += status.st_size
+            check_size(self._label, size)
+            if name.encode(errors="replace").decode() != name:
+                raise self._unsafe(name, "has a name that is not UTF-8. Rename it")
+            if not stat.S_ISREG(status.st_mode):
+                raise self._unsafe(name, "is not a regular file. Remove it")
+            files.append(File(name, origin.read_bytes(), bool(status.st_mode & stat.S_IXUSR)))
+        return files
+
+    def _walk(self, folder: Path, prefix: str, ancestors: set[Path]) -> Iterator[tuple[str, Path]]:
+        for path in sorted(folder.iterdir()):
+            if is_junk(path.name) or path in self._without or (not prefix and is_memory_file(path)):
+                continue
+            name, origin = prefix + from_disk(path.name), path
+            reason = None if is_skill_md(name) else self.around.why_left_out(path)
+            if not reason and path.is_symlink():
+                origin = Path(os.path.realpath(path))
+                reason = self._why_not_followed(name, origin, ancestors)
+            if reason:
+                self.left_out[reason].append(name + "/" * path.is_dir())
+            elif origin.is_dir():
+                yield from self._walk(origin, f"{name}/", ancestors | {origin})
+            else:
+                yield name, origin
+
+    def _why_not_followed(self, name: str, target: Path, ancestors: set[Path]) -> str | None:
+        if not target.exists():
+            return "a broken link"
+        if any(ancestor.is_relative_to(target) for ancestor in ancestors):
+            raise self._unsafe(name, "is a link to a folder that holds it. Remove it")
+        if not target.is_relative_to(self.around.root):
+            raise self._unsafe(name, "is a link out of the repository. Put a copy in its place")
+        reason = self.around.why_out_of_reach(target)
+        return reason and f"its target: {reason}"
+
+    def _unsafe(self, name: str, problem: str) -> InvalidInput:
+        return InvalidInput("unsafe_path", f"{self._label / name} {problem}.")
 
 
 def check_size(path: Path, size: int) -> None:
@@ -68,22 +101,3 @@ def check_size(path: Path, size: int) -> None:
             "skill_too_large",
             f"{path} is over {MAX_BYTES >> 20} MiB. Leave out dependencies and large files.",
         )
-
-
-def _walk(folder: Path, root: Path, ancestors: set[Path]) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if is_junk(path.name) or (len(ancestors) == 1 and is_memory_file(path)):
-            continue
-        if path.is_symlink():
-            if not path.exists() or path.resolve() in ancestors:
-                raise _unsafe(path, "is a broken or circular link. Remove it")
-            if not path.resolve().is_relative_to(root):
-                raise _unsafe(path, "is a link out of the skill's folder. Put a copy in its place")
-        if path.is_dir():
-            yield from _walk(path, root, ancestors | {path.resolve()})
-        else:
-            yield path
-
-
-def _unsafe(path: Path, problem: str) -> InvalidInput:
-    return InvalidInput("unsafe_path", f"{path} {problem}.")

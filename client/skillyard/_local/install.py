@@ -7,20 +7,20 @@ import stat
 import tempfile
 import time
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skillyard._digest import Manifest, manifest_entry
 from skillyard._files import SKILL_MD, File, check_paths
-from skillyard._local.folders import from_disk, is_litter, to_disk
-from skillyard._local.memory import is_memory_file
+from skillyard._local.folders import from_disk, to_disk
+from skillyard._local.litter import is_litter
+from skillyard._local.memory import find_memory, is_memory_file
 from skillyard.errors import LocalChanges
 
 _STAGING_PREFIX = ".skillyard-staging-"
 _ABANDONED_AFTER_SECONDS = 3600
-# A snapshot's entry for a symbolic link, a device or a .git folder. No version has one of those,
-# so a folder that does never matches a version, and counts as edited.
+# A snapshot's entry for a symbolic link, a device or a .git folder. No version has one of those.
 _FOREIGN = "?"
 
 
@@ -38,9 +38,14 @@ def snapshot(folder: Path) -> Manifest:
 
 
 def install(
-    files: Sequence[File], folder: Path, *, replacing: Manifest | None, tag: str = ""
+    files: Sequence[File],
+    folder: Path,
+    *,
+    replacing: Manifest | None,
+    keeping: Set[str] = frozenset(),
+    tag: str = "",
 ) -> Manifest:
-    """Make `folder` hold exactly `files`, and return its snapshot.
+    """Make `folder` hold `files` and the user's paths in `keeping`. Returns the former's snapshot.
 
     `replacing` is the snapshot that the caller agreed to lose; None agrees to anything.
     `tag` goes in the staging folder's name, so that `sweep` can find it if this process is killed.
@@ -54,19 +59,23 @@ def install(
             _write(new / to_disk(file.path), file)
         installed = snapshot(new)
         _check_unchanged(folder, replacing)
-        try:
-            if os.path.lexists(folder):
-                folder.rename(old)
-            new.rename(folder)
-        finally:
-            if os.path.lexists(old) and not os.path.lexists(folder):
-                old.rename(folder)
+        if keeping:
+            # The user's files never pass through staging, where a killed process would lose them.
+            _delete(folder, snapshot(folder).keys() - keeping)
+            _move_in(new, folder, [file.path for file in files])
+        else:
+            _swap(folder, new, old)
     return installed
 
 
-def uninstall(folder: Path, *, holding: Manifest, tag: str = "") -> None:
+def uninstall(
+    folder: Path, *, holding: Manifest, keeping: Set[str] = frozenset(), tag: str = ""
+) -> None:
+    _check_unchanged(folder, holding)
+    if keeping:
+        _delete(folder, holding.keys() - keeping)
+        return
     with _staging(folder, tag) as (_, old):
-        _check_unchanged(folder, holding)
         folder.rename(old)
 
 
@@ -80,6 +89,33 @@ def sweep(parent: Path, *, tag: str = "", older_than: float = _ABANDONED_AFTER_S
 
 def is_staging(name: str) -> bool:
     return name.startswith(_STAGING_PREFIX)
+
+
+def _swap(folder: Path, new: Path, old: Path) -> None:
+    try:
+        if os.path.lexists(folder):
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if os.path.lexists(old) and not os.path.lexists(folder):
+            old.rename(folder)
+
+
+def _delete(folder: Path, paths: Iterable[str]) -> None:
+    """SKILL.md goes first, so that no agent loads a half-deleted skill."""
+    for path in sorted(paths, key=lambda path: path != SKILL_MD):
+        (folder / to_disk(path)).unlink()
+        with suppress(OSError):
+            for parent in Path(to_disk(path)).parents[:-1]:
+                (folder / parent).rmdir()
+    if memory := find_memory(folder):
+        memory.unlink()
+
+
+def _move_in(new: Path, folder: Path, paths: Iterable[str]) -> None:
+    for path in map(to_disk, sorted(paths, key=lambda path: path == SKILL_MD)):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (new / path).replace(folder / path)
 
 
 def _write(path: Path, file: File) -> None:

@@ -1,11 +1,13 @@
-"""What a pull wrote. Kept in the user's state folder, so that a skill holds only its own files."""
+"""What was installed. Kept in the user's state folder, so that a skill holds only its own files."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from skillyard._digest import Manifest
+from skillyard._local.changes import Holding
 from skillyard._local.storage import state_file, write_private
 from skillyard.errors import LocalChanges
 
@@ -34,18 +36,14 @@ def write_receipt(folder: Path, receipt: Receipt) -> None:
 
 
 def local_changes(
-    folder: Path, skill: str, found: Manifest, receipt: Receipt | None
+    folder: Path, skill: str, held: Holding | None, in_the_way: Sequence[str]
 ) -> LocalChanges:
     remedy = "Pull somewhere else, or overwrite it with --force (force=True)."
-    if receipt is None:
+    if held is None:
         detail = f"{folder} exists, and is not a version of {skill}. {remedy}"
         return LocalChanges("local_changes", detail, extra={"changes": {}})
-    pulled = receipt.manifest
-    changes = {
-        path: "added" if path not in pulled else "removed" if path not in found else "edited"
-        for path in sorted(found.keys() | pulled.keys())
-        if found.get(path) != pulled.get(path)
-    }
+    kinds = {"edited": held.edited, "removed": held.removed, "added": in_the_way}
+    changes = dict(sorted((path, kind) for kind, paths in kinds.items() for path in paths))
     named = [f"{path} ({change})" for path, change in changes.items()]
     if len(named) > _MAX_NAMED:
         named[_MAX_NAMED:] = [f"and {len(named) - _MAX_NAMED} more"]

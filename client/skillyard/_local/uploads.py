@@ -1,12 +1,16 @@
 """A skill, ready to be sent, from whatever form it is in."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillyard._files import SKILL_MD, pack
-from skillyard._local.folders import check_size, find_skill_md, read_folder
+from skillyard._local.bundles import Bundle, read_bundle
+from skillyard._local.folders import check_size, find_skill_md
+from skillyard._local.links import dead_links
+from skillyard._local.packed import markdown_in
 from skillyard.errors import InvalidInput
+from skillyard.models import Message
 
 JSON = "application/json"
 MARKDOWN = "text/markdown"
@@ -24,6 +28,8 @@ class Upload:
     content: bytes
     folder: str | None = None
     """The name to use if the skill gives none."""
+    warnings: tuple[Message, ...] = ()
+    """What was left out, added or found broken while it was read."""
 
 
 def markdown_upload(text: str | bytes) -> Upload:
@@ -53,7 +59,7 @@ def read_upload(path: Path) -> Upload:
                 f"{path} has no {SKILL_MD}. Name one skill's folder, "
                 "or load a tree of them with `skillyard import`.",
             )
-        return Upload("application/zip", pack(read_folder(path)), fallback_name(path))
+        return folder_upload(path, read_bundle(path))
     if path.name.lower().removesuffix(".gz").removesuffix(".xz").endswith(_ROW_SUFFIXES):
         raise InvalidInput("not_a_skill", f"{path} holds JSON. Load it with `skillyard import`.")
     check_size(path, path.stat().st_size)
@@ -61,8 +67,12 @@ def read_upload(path: Path) -> Upload:
     if content.startswith(_OTHER_COMPRESSION):
         raise InvalidInput("invalid_archive", f"{path} is neither a zip nor a tar.gz. Repack it.")
     if is_archive(content) or path.name.lower().endswith(_ARCHIVE_SUFFIXES):
-        return archive_upload(content)
-    return Upload(MARKDOWN, content, fallback_name(path))
+        return replace(archive_upload(content), warnings=dead_links(markdown_in(path)))
+    return Upload(MARKDOWN, content, fallback_name(path), dead_links({path.name: content}))
+
+
+def folder_upload(folder: Path, bundle: Bundle) -> Upload:
+    return Upload("application/zip", pack(bundle.files), fallback_name(folder), bundle.warnings)
 
 
 def is_archive(start: bytes) -> bool:

@@ -14,8 +14,8 @@ def set_aside_folder(skills_folder: Path) -> Path:
     return skills_folder.with_name(f"withdrawn-{skills_folder.name}")
 
 
-def move_aside(skill: Path) -> None:
+def move_aside(skill: Path) -> Path:
     aside = set_aside_folder(skill.parent)
     aside.mkdir(exist_ok=True)
     places = (aside / (f"{skill.name}-{n}" if n > 1 else skill.name) for n in count(1))
-    skill.rename(next(place for place in places if not os.path.lexists(place)))
+    return skill.rename(next(place for place in places if not os.path.lexists(place)))

@@ -18,6 +18,7 @@ from skillyard._calls import (
     send,
 )
 from skillyard._local.uploads import Upload, read_upload
+from skillyard._operations.publishing import with_warnings_of
 from skillyard.models import (
     Imported,
     ImportResults,
@@ -67,7 +68,12 @@ class Importing:
 
 def send_all(skills: Sequence[Sent], namespace: str | None) -> Flow[list[Imported]]:
     reply = yield Call("POST", "/v1/imports", content=_body(skills, namespace), slow=True)
-    return parse(ImportResults, reply).results
+    return [
+        result.model_copy(update={"published": with_warnings_of(skill.upload, result.published)})
+        if result.published
+        else result
+        for skill, result in zip(skills, parse(ImportResults, reply).results, strict=True)
+    ]
 
 
 def preview_all(

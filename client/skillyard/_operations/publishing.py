@@ -137,7 +137,11 @@ def send_upload(
         "model": model,
     }
     reply = yield Call("POST", "/v1/skills", params, upload.content, upload.media_type)
-    return parse(Published, reply)
+    return with_warnings_of(upload, parse(Published, reply))
+
+
+def with_warnings_of(upload: Upload, published: Published) -> Published:
+    return published.model_copy(update={"warnings": [*upload.warnings, *published.warnings]})
 
 
 def _maintainer_path(skill: SkillLike, principal: str) -> str:

@@ -2,8 +2,9 @@ import os
 from pathlib import Path
 
 from skillyard._calls import Call, Flow, on_disk, operation, version_path
-from skillyard._digest import digest_of
+from skillyard._digest import Manifest, digest_of, manifest_entry
 from skillyard._files import File, check_paths, unpack
+from skillyard._local.changes import Holding, holding
 from skillyard._local.install import anchored, install, snapshot, sweep
 from skillyard._local.memory import refresh_memory
 from skillyard._local.receipts import Receipt, local_changes, read_receipt, write_receipt
@@ -34,8 +35,9 @@ class Pulling:
     ) -> Flow[Pulled]:
         """Install a version as the folder `into/name`, whole or not at all.
 
-        An unedited earlier pull is replaced. Anything else there raises `LocalChanges`, unless
-        `force`. Check the result's `status`: a version that you name may have been yanked.
+        An unedited earlier pull is replaced, and files that you added stay. Anything else there
+        raises `LocalChanges`, unless `force`. Check the result's `status`: a version that you
+        name may have been yanked.
         With `memory`, any lessons (for the task `q`) go in a file beside SKILL.md.
         What a workflow calls comes with it, as far as the draws of `episode` allow.
         """
@@ -56,36 +58,55 @@ def _place_for(callee: Version, parent: Path) -> Flow[Path]:
     """A called skill goes beside its caller. If another version is there, other skills may rely
     on it, so this one goes in a hidden folder."""
     beside = parent / callee.name
-    found, receipt = yield from on_disk(lambda: (snapshot(beside), read_receipt(beside)))
-    present = receipt.digest if receipt and receipt.manifest == found else digest_of(found)
-    if not found or present == callee.digest:
+    found = yield from on_disk(lambda: snapshot(beside))
+    held = yield from on_disk(lambda: _held(beside, found, callee))
+    if not found or (held and held.is_intact(callee.digest)):
         return beside
     return parent / _PINNED / str(callee.version) / callee.name
 
 
 def _install(version: Version, folder: Path, *, force: bool, memory: bool) -> Flow[Pulled]:
     identity = f"{version.namespace}/{version.name}"
-    found, receipt = yield from on_disk(lambda: (snapshot(folder), read_receipt(folder)))
-    if receipt and receipt.skill != identity:
-        receipt = None
-
-    # Some disks keep no executable bits, which changes a folder's digest. So if the folder is as a
-    # pull left it, take the digest from that pull's receipt.
-    unedited = receipt is not None and receipt.manifest == found
-    present = receipt.digest if receipt and unedited else digest_of(found)
-    action = "unchanged"
-    if present != version.digest:
-        if found and not (force or unedited or (yield from _was_published(version, present))):
-            raise local_changes(folder, identity, found, receipt)
+    found = yield from on_disk(lambda: snapshot(folder))
+    held = yield from on_disk(lambda: _held(folder, found, version))
+    action, written = "unchanged", manifest_in(version)
+    if not (held and held.is_intact(version.digest)):
+        keeping = yield from _to_keep(version, folder, found, held, force=force)
         files = yield from download(version)
         action = "updated" if found else "installed"
         expected = None if force else found
         yield from on_disk(lambda: sweep(folder.parent))
-        found = yield from on_disk(lambda: install(files, folder, replacing=expected))
-    yield from on_disk(lambda: write_receipt(folder, Receipt(identity, version.digest, found)))
+        yield from on_disk(lambda: install(files, folder, replacing=expected, keeping=keeping))
+    yield from on_disk(lambda: write_receipt(folder, Receipt(identity, version.digest, written)))
     memory_path = yield from on_disk(lambda: refresh_memory(folder, version, wanted=memory))
     fields = version.model_dump(include={"namespace", "name", "version", "status", "digest"})
     return Pulled(**fields, path=folder, action=action, memory_path=memory_path)
+
+
+def _held(folder: Path, found: Manifest, version: Version) -> Holding | None:
+    """The version that the last pull wrote, or this one if the folder has exactly its files."""
+    if digest_of(found) == version.digest:
+        return holding(folder, found, version.digest, found)
+    receipt = read_receipt(folder)
+    if receipt and receipt.skill == f"{version.namespace}/{version.name}":
+        return holding(folder, found, receipt.digest, receipt.manifest)
+    return None
+
+
+def _to_keep(
+    version: Version, folder: Path, found: Manifest, held: Holding | None, *, force: bool
+) -> Flow[frozenset[str]]:
+    """The files that the user added. Raises if anything else of theirs would be lost."""
+    in_the_way = held.in_the_way_of(manifest_in(version)) if held else []
+    if held and (force or not (held.has_edits or in_the_way)):
+        return held.added.difference(in_the_way)
+    if found and not (force or (yield from _was_published(version, digest_of(found)))):
+        raise local_changes(folder, f"{version.namespace}/{version.name}", held, in_the_way)
+    return frozenset()
+
+
+def manifest_in(version: Version) -> Manifest:
+    return {file.path: manifest_entry(file.sha256, file.executable) for file in version.files}
 
 
 def download(version: Version) -> Flow[list[File]]:

@@ -3,26 +3,23 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
-from skillyard._files import SKILL_MD
-from skillyard._local.folders import find_skill_md, is_junk
-from skillyard._local.install import is_staging
+from skillyard._local.names import fold, name_in, start_of
+from skillyard._local.packed import markdown_in, top_skill_md
 from skillyard._local.uploads import fallback_name, is_archive, is_skill_file, read_upload
-from skillyard._sources.archives import skill_md_in
 from skillyard._sources.episode_rows import EpisodeRow
-from skillyard._sources.items import Item, Refusal, fold, name_in
+from skillyard._sources.folder_items import FolderItems
+from skillyard._sources.items import Item, Refusal
 from skillyard._sources.rows import read_rows
+from skillyard._sources.trees import Found, Tree
 from skillyard.errors import InvalidInput
 
 _ROW_SUFFIXES = (".jsonl", ".jsonl.xz", ".jsonl.gz", ".xz", ".gz")
-# Skills in these folders came with a dependency, and are not the user's own.
-_DEPENDENCIES = {"node_modules", ".venv", "site-packages"}
-_FRONTMATTER_BYTES = 64 * 1024
 
 Entry = Item | EpisodeRow | Refusal
 
@@ -32,11 +29,17 @@ class Sources:
     paths: Sequence[tuple[str, Path]]
     """Pairs of a label for messages and the path to read, which is a copy for a pipe."""
     namespace: str | None
+    kept_names: Mapping[Path, str] = field(default_factory=dict)
+    """The names that folders, by their absolute paths, were served under before."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._folders.warnings
 
     def __iter__(self) -> Iterator[Entry]:
         for label, path in self.paths:
-            found = False
-            for item in _read(label, path):
+            found = path.is_dir() and self._folders.has_any(path)
+            for item in self._read(label, path):
                 found = True
                 if self.namespace and not isinstance(item, Refusal):
                     item = replace(item, namespace=self.namespace)
@@ -45,8 +48,18 @@ class Sources:
                 raise InvalidInput(
                     "no_skills",
                     f"{label} holds no skills. Name a tree with SKILL.md files in it, "
-                    "a JSON Lines file of skills or episodes, or logs of Claude Code or Codex.",
+                    "a JSON Lines file of skills or episodes, or logs of Claude Code or Codex."
+                    + "".join(f" {warning}" for warning in self.warnings),
                 )
+
+    @cached_property
+    def _folders(self) -> FolderItems:
+        return FolderItems([path for _, path in self.paths if path.is_dir()], self.kept_names)
+
+    def _read(self, label: str, path: Path) -> Iterable[Entry]:
+        if path.is_dir():
+            return self._folders.under(path)
+        return [_skill_in(path)] if is_skill_file(path) else read_rows(path, label)
 
 
 @contextmanager
@@ -68,9 +81,9 @@ def open_sources(arguments: Sequence[str], namespace: str | None) -> Iterator[So
 
 def holds_skills(folder: Path) -> bool:
     """Those that Codex itself puts in its home folder do not count."""
-    skills = (entry for entry in _read_tree(folder, folder.resolve()) if isinstance(entry, Item))
+    skills = (entry for entry in Tree(folder).walk() if isinstance(entry, Found))
     bundled = [folder / "skills/.system", folder / ".tmp"]
-    return any(not any(map(Path(skill.source).is_relative_to, bundled)) for skill in skills)
+    return any(not any(map(skill.folder.is_relative_to, bundled)) for skill in skills)
 
 
 def _locate(path: Path) -> Path:
@@ -80,47 +93,11 @@ def _locate(path: Path) -> Path:
     raise InvalidInput("no_such_path", f"{path} does not exist. Check the path.")
 
 
-def _read(label: str, path: Path) -> Iterator[Entry]:
-    if path.is_dir():
-        yield from _read_tree(path, path.resolve())
-    elif is_skill_file(path):
-        yield _skill_at(path, path)
+def _skill_in(path: Path) -> Item:
+    start = start_of(path)
+    if is_archive(start):
+        # The registry ignores an archive's file name, so the guess must too.
+        likely_name = name_in(top_skill_md(markdown_in(path)))
     else:
-        yield from read_rows(path, label)
-
-
-def _read_tree(folder: Path, root: Path) -> Iterator[Item | Refusal]:
-    try:
-        if skill_md := find_skill_md(folder):
-            yield _skill_at(folder, skill_md)
-            return
-        children = [path for path in sorted(folder.iterdir()) if path.is_dir()]
-    except OSError as error:
-        yield Refusal(str(folder), "unreadable_file", str(error))
-        return
-    for child in children:
-        if is_junk(child.name) or is_staging(child.name):
-            continue
-        if child.name in _DEPENDENCIES and not (child / SKILL_MD).is_file():
-            continue
-        if not child.is_symlink():
-            yield from _read_tree(child, root)
-        elif not child.resolve().is_relative_to(root):
-            detail = "It is a link out of the tree. To import what it points to, name it as a path."
-            yield Refusal(str(child), "link_not_followed", detail)
-
-
-def _skill_at(path: Path, skill_md: Path) -> Item:
-    return Item(str(path), _likely_name(path, skill_md), partial(read_upload, path))
-
-
-def _likely_name(path: Path, skill_md: Path) -> str:
-    name = ""
-    if skill_md.is_file():
-        with skill_md.open("rb") as stream:
-            start = stream.read(_FRONTMATTER_BYTES)
-        if is_archive(start):
-            # The registry ignores an archive's file name, so the guess must too.
-            return name_in(skill_md_in(skill_md, _FRONTMATTER_BYTES))
-        name = name_in(start)
-    return name or fold(fallback_name(path) or "")
+        likely_name = name_in(start) or fold(fallback_name(path) or "")
+    return Item(str(path), likely_name, partial(read_upload, path))

@@ -9,9 +9,10 @@ from typing import Any
 from skillyard._calls import as_json
 from skillyard._compression import open_decompressed
 from skillyard._files import encoding_of, read_text
+from skillyard._local.names import fold, name_in
 from skillyard._local.uploads import JSON, Upload, markdown_upload
 from skillyard._sources.episode_rows import EpisodeRow, episode_row, is_episode
-from skillyard._sources.items import Item, Refusal, fold, name_in
+from skillyard._sources.items import Item, Refusal
 from skillyard.errors import InvalidInput
 
 _FIELDS = ("name", "description", "body", "kind", "granularity", "files", "variables", "steps")

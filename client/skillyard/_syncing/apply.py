@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillyard._digest import digest_of
 from skillyard._local.install import install, sweep, uninstall
 from skillyard._local.memory import find_memory, refresh_memory
 from skillyard._local.receipts import Receipt, write_receipt
+from skillyard._local.withdrawn import move_aside
 from skillyard._operations.pulling import download
 from skillyard._syncing.ledger import Ledger
 from skillyard._syncing.lock import identity
 from skillyard._syncing.plan import Step
 from skillyard._syncing.wanted import check_digest, get_usable
-from skillyard.errors import Conflict, IntegrityError, LocalChanges, NotFound
+from skillyard.errors import Conflict, IntegrityError, LocalChanges, NotFound, SkillyardError
 
 if TYPE_CHECKING:
     from skillyard import Client
@@ -34,15 +34,22 @@ def apply(
     ledger.write(entry for step in steps for entry in (step.before, step.locks) if entry)
     sweep(folder, tag=_STAGING_TAG, older_than=0)
 
+    def make_room(step: Step) -> Step:
+        try:
+            return _make_room(folder / step.skill.name, step)
+        except (OSError, LocalChanges) as error:
+            return _failed(step, error)
+
     def attempt(step: Step) -> Step:
         try:
-            _carry_out(client, folder / step.skill.name, step, memory=memory)
+            _fill(client, folder / step.skill.name, step, memory=memory)
         except (OSError, IntegrityError, LocalChanges, NotFound) as error:
-            return replace(step, action="failed", locks=step.before, detail=None, error=error)
+            return _failed(step, error)
         return step
 
     # Removals need no network, so nothing that goes wrong later keeps a harmful skill in place.
-    done = [attempt(step) for step in steps if step.action == "removed"]
+    steps = [make_room(step) for step in steps]
+    done = [step for step in steps if step.action == "removed"]
     pool = ThreadPoolExecutor(_IN_FLIGHT)
     try:
         done += pool.map(attempt, (step for step in steps if step.action != "removed"))
@@ -75,19 +82,38 @@ def alone_in(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _carry_out(client: "Client", path: Path, step: Step, *, memory: bool) -> None:
-    if step.action == "removed":
-        uninstall(path, holding=step.found, tag=_STAGING_TAG)
-    elif step.action in ("installed", "updated") or (
+def _failed(step: Step, error: SkillyardError | OSError) -> Step:
+    return replace(step, action="failed", locks=step.before, detail=None, error=error)
+
+
+def _make_room(path: Path, step: Step) -> Step:
+    if step.moves_aside:
+        moved = f"moved with your changes to {move_aside(path)}"
+        detail = f"{step.detail}, and {moved}" if step.detail else f"the old version was {moved}"
+        return replace(step, found={}, detail=detail)
+    if step.action != "removed" and not step.evicts:
+        return step
+    uninstall(path, holding=step.found, keeping=step.keeping, tag=_STAGING_TAG)
+    if step.keeping:
+        # This receipt for no files lets the skill come back beside the user's.
+        write_receipt(path, Receipt(identity(step.skill.ref), "", {}))
+        if step.detail:
+            step = replace(step, detail=f"{step.detail}; your own files stay in {path}")
+    return replace(step, found={path: step.found[path] for path in step.keeping})
+
+
+def _fill(client: "Client", path: Path, step: Step, *, memory: bool) -> None:
+    if step.action in ("installed", "updated") or (
         step.action == "unchanged" and (memory or find_memory(path))
     ):
         version = get_usable(client, step.skill.ref, even_if_merged=True)
         check_digest(version, step.skill)
         if step.action != "unchanged":
             files = client._run(download(version))
-            written = install(files, path, replacing=step.found, tag=_STAGING_TAG)
-            if digest_of(written) != version.digest:  # This disk keeps no executable bits.
-                write_receipt(path, Receipt(identity(version.ref), version.digest, written))
+            written = install(
+                files, path, replacing=step.found, keeping=step.keeping, tag=_STAGING_TAG
+            )
+            write_receipt(path, Receipt(identity(version.ref), version.digest, written))
         # The skill is installed by now, so a failure to write its lessons must not fail the step.
         with suppress(OSError):
             refresh_memory(path, version, wanted=memory)

@@ -1,7 +1,7 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,8 @@ from skillyard._refs import SkillRef
 from skillyard._syncing.apply import alone_in, apply
 from skillyard._syncing.ledger import Ledger
 from skillyard._syncing.lock import EVERY, LOCK_NAME, Lock, Locked, identity
-from skillyard._syncing.plan import Step, plan
-from skillyard._syncing.set_aside import set_aside_withdrawn
-from skillyard._syncing.wanted import as_locked, served_now
+from skillyard._syncing.plan import Planner, Step
+from skillyard._syncing.wanted import as_locked, files_of, is_withdrawn, served_now
 from skillyard.errors import Conflict, InvalidInput
 
 if TYPE_CHECKING:
@@ -28,8 +27,6 @@ class Options:
     force: bool = False
     dry_run: bool = False
     switch_registry: bool = False
-    set_aside_withdrawn: bool = False
-    """Move a withdrawn skill out of the folder if it has local edits, instead of keeping it."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +50,7 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
         lock = _revised(saved or Lock(registry=client.url), client.url, options)
         wanted = as_locked(client, lock) if options.locked else served_now(client, lock, new=new)
         dropped = {entry.name for entry in ours if not _follows(lock, entry)} - wanted.withdrawn
-        planned = partial(plan, folder, wanted.skills, ours, force=options.force, dropped=dropped)
-        steps = planned()
-        if options.set_aside_withdrawn and set_aside_withdrawn(client, folder, steps, wanted, ours):
-            steps = planned()
+        steps = _planner(client, options.force, dropped).plan(folder, wanted.skills, ours)
         if not options.dry_run:
             lock.save(folder)
             ledger.note_locked(options.locked)
@@ -72,7 +66,7 @@ def refresh(client: "Client", folder: Path) -> Outcome:
     """A sync that nobody watches. A committed lock is the team's choice of versions, so it moves
     to newer ones only in a folder whose last sync on this machine did."""
     locked = Ledger(folder, "sync").keeps_to_lock()
-    return sync(client, folder, Options(locked=locked, set_aside_withdrawn=True))
+    return sync(client, folder, Options(locked=locked))
 
 
 def export(client: "Client", folder: Path, namespace: str, *, force: bool) -> Outcome:
@@ -83,8 +77,13 @@ def export(client: "Client", folder: Path, namespace: str, *, force: bool) -> Ou
     wanted = served_now(client, Lock(registry=client.url, follow=[str(everything)]))
     with alone_in(folder):
         ledger = Ledger(folder, "export", client.url, namespace)
-        steps = plan(folder, wanted.skills, ledger.read(), force=force)
+        steps = _planner(client, force).plan(folder, wanted.skills, ledger.read())
         return Outcome(apply(client, folder, steps, ledger, memory=False), wanted.warnings)
+
+
+def _planner(client: "Client", force: bool, dropped: Collection[str] = ()) -> Planner:
+    files, withdrawn = cache(partial(files_of, client)), cache(partial(is_withdrawn, client))
+    return Planner(files, withdrawn, force, dropped)
 
 
 def _revised(lock: Lock, url: str, options: Options) -> Lock:

@@ -4,8 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from skillyard._digest import Manifest, digest_of
 from skillyard._files import check_paths
 from skillyard._local.withdrawn import WITHDRAWN_CODES
+from skillyard._operations.pulling import manifest_in
 from skillyard._refs import SkillRef
 from skillyard._syncing.lock import EVERY, Lock, Locked, identity
 from skillyard.errors import IntegrityError, NotFound, ServerError
@@ -79,7 +81,21 @@ def as_locked(client: "Client", lock: Lock) -> Wanted:
         elif version:
             check_digest(version, entry)
             wanted.add(version)
+    wanted.warnings += (
+        f"{ref} is followed, but is not in the lock, so it is not installed. "
+        "Sync without --locked, and commit the lock."
+        for ref in _not_in_lock(client, lock)
+    )
     return wanted
+
+
+def _not_in_lock(client: "Client", lock: Lock) -> list[SkillRef]:
+    """A lock lacks a followed skill after a merge of branches, an edit, or a later publish."""
+    held = {key for entry in lock.skills for key in (str(entry.ref), identity(entry.ref))}
+    unmet = lock.model_copy(update={"follow": [one for one in lock.follow if one not in held]})
+    served = served_now(client, unmet).skills.values()
+    names = {entry.name for entry in lock.skills}
+    return [one.ref for one in served if one.name not in names or str(one.ref) in unmet.follow]
 
 
 def get_usable(client: "Client", ref: SkillRef, *, even_if_merged: bool = False) -> Version:
@@ -94,8 +110,18 @@ def get_usable(client: "Client", ref: SkillRef, *, even_if_merged: bool = False)
     return version
 
 
-def is_withdrawn(client: "Client", ref: SkillRef) -> bool:
-    return _unless_withdrawn(client, ref, Wanted(), even_if_merged=True) is None
+def is_withdrawn(client: "Client", entry: Locked) -> bool:
+    return _unless_withdrawn(client, entry.ref, Wanted(), even_if_merged=True) is None
+
+
+def files_of(client: "Client", entry: Locked) -> Manifest | None:
+    """None if the registry no longer shows that version."""
+    try:
+        version = client.get_skill(entry.ref)
+    except NotFound:
+        return None
+    files = manifest_in(version)
+    return files if digest_of(files) == entry.digest else None
 
 
 def check_digest(version: Version, expected: Locked) -> None:

@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from skillyard._local.folders import find_skill_md, read_folder
+from skillyard._local.bundles import read_bundle
+from skillyard._local.folders import find_skill_md
 from skillyard._refs import ref_of
 from skillyard.cli.checks import print_checks
 from skillyard.cli.curation import Wait, follow
-from skillyard.cli.output import count, note, one_line, print_json, print_table, say
+from skillyard.cli.output import count, note, one_line, print_json, print_table, say, warn
 from skillyard.cli.shared import InNamespace, Json, Limit, Model, Skill, connect
 from skillyard.models import Brief
 
@@ -66,10 +67,14 @@ def revise(
     """Answer a brief with your own change. It waits for a reviewer."""
     if not folder.is_dir() or find_skill_md(folder) is None:
         raise typer.BadParameter(f"{folder} is not a folder with a SKILL.md.")
-    files = read_folder(folder)
+    bundle = read_bundle(folder)
+    for warning in bundle.warnings:
+        warn(warning.message)
     with connect() as client:
-        gone = {file.path for file in client.get_skill(version).files} - {f.path for f in files}
-        done = client.revise(version, reasons=reasons, files=files, remove=[*gone], model=model)
+        before = {file.path for file in client.get_skill(version).files}
+        unsent = before - {file.path for file in bundle.files}
+        gone = [path for path in unsent if not (folder / path).is_file()]
+        done = client.revise(version, reasons=reasons, files=bundle.files, remove=gone, model=model)
     if as_json:
         print_json(done)
         return

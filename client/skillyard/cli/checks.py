@@ -13,6 +13,10 @@ _NOT_REPAIRS = (
     "retired",
     "rename",
     "will_not_be_served",
+    "link_",
+    "left_out",
+    "skills_",
+    "agent_",
 )
 
 

@@ -17,7 +17,7 @@ from skillyard.cli.output import one_line, print_json, say, warn
 from skillyard.cli.shared import InProject, Json, connect, namespace_option
 
 Force = Annotated[
-    bool, typer.Option("--force", help="Discard local edits to skills that this command wrote.")
+    bool, typer.Option("--force", help="Discard edits to the skills' own files. Added files stay.")
 ]
 
 

@@ -1,0 +1,150 @@
+"""What may be published from the path that a user names, and from the repository around it."""
+
+import os
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skillyard._agents import expand_home
+from skillyard._files import SKILL_MD, read_text
+from skillyard._local.litter import is_generated, is_junk, is_secret
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+IGNORED = "ignored by git"
+
+
+class Surroundings:
+    """Every path given to it is absolute, and has no symbolic link before its last part."""
+
+    def __init__(self, named: Path) -> None:
+        self.named = named.resolve()
+        top = next((up for up in (self.named, *self.named.parents) if _has_git(up)), self.named)
+        self._top = top
+        # Some people keep their whole home folder in git, and that shares nothing with a skill.
+        self.root = self.named if expand_home("~").resolve().is_relative_to(top) else top
+        """Links may lead anywhere under this folder."""
+        self._rules: dict[tuple[Path, bool], _Rules] = {}
+
+    def why_left_out(self, path: Path) -> str | None:
+        """Looks at the last part only, since a walk does not enter a folder that is left out."""
+        is_folder = path.is_dir() and not path.is_symlink()
+        if is_secret(path.name):
+            return "may hold secrets"
+        is_dependency = is_generated(path.name) or (is_folder and _is_virtualenv(path))
+        rules = self._rules_in(path.parent, path.is_relative_to(self.named))
+        if not (is_dependency or rules.ignore(path, is_folder)) or path in rules.git.tracked:
+            return None
+        return "generated" if is_dependency else IGNORED
+
+    def why_out_of_reach(self, target: Path) -> str | None:
+        """Why a link may not bring in this file or folder."""
+        if not target.is_relative_to(self.root):
+            return "outside the repository"
+        start = self.named if target.is_relative_to(self.named) else self.root
+        for path in (target, *target.parents)[: len(target.parts) - len(start.parts)]:
+            if reason := "never published" if is_junk(path.name) else self.why_left_out(path):
+                return reason
+        return None
+
+    def _rules_in(self, folder: Path, is_named: bool) -> "_Rules":
+        if (folder, is_named) not in self._rules:
+            if folder == self._top or folder == folder.parent or _has_git(folder):
+                git = _Git(folder)
+                outer, files = _Rules(git, ()), git.exclude_files()
+            else:
+                outer, files = self._rules_in(folder.parent, is_named), []
+            rules = outer.extended(folder, [*files, folder / ".gitignore"])
+            if is_named and folder == self.named:
+                rules = rules.sparing(folder)
+            self._rules[folder, is_named] = rules
+        return self._rules[folder, is_named]
+
+
+@dataclass(frozen=True)
+class _Rules:
+    git: "_Git"
+    layers: tuple[tuple[Path, "GitIgnoreSpec"], ...]
+    """Each file of rules with the folder that it is relative to. The one that wins is first."""
+
+    def ignore(self, path: Path, is_folder: bool) -> bool:
+        for base, spec in self.layers:
+            verdict = spec.check_file(_relative(path, base) + "/" * is_folder).include
+            if verdict is not None:
+                return verdict
+        return False
+
+    def extended(self, folder: Path, files: list[Path]) -> "_Rules":
+        found = [(folder, _read_rules(file)) for file in reversed(files) if file.is_file()]
+        return _Rules(self.git, (*found, *self.layers)) if found else self
+
+    def sparing(self, named: Path) -> "_Rules":
+        """Naming an ignored folder overrules the patterns that hide all of it, and no others."""
+        is_skill = (named / SKILL_MD).is_file()
+        probe = named / SKILL_MD if is_skill else named
+        layers = []
+        for base, spec in self.layers:
+            path = _relative(probe, base) + "/" * (not is_skill)
+            if base != probe and spec.match_file(path):
+                others = [p for p in spec.patterns if not (p.include and p.match_file(path))]
+                layers.append((base, type(spec)(others)))
+            else:
+                layers.append((base, spec))
+        return _Rules(self.git, tuple(layers))
+
+
+class _Git:
+    """What only git knows. A folder that is no repository, or a machine with no git, has none."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+
+    @cached_property
+    def tracked(self) -> set[Path]:
+        """With their folders. Ignore rules do not apply to a file that has been added."""
+        paths = [Path(name) for name in self._ask("ls-files", "-z").split("\0") if name]
+        folders = {folder for path in paths for folder in path.parents}
+        return {self._top / path for path in (*paths, *folders)}
+
+    def exclude_files(self) -> list[Path]:
+        if not _has_git(self._top):
+            return []
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or expand_home("~/.config"), "git/ignore")
+        users = self._ask("config", "--path", "core.excludesFile").strip() or str(default)
+        clones = self._ask("rev-parse", "--git-path", "info/exclude").strip()
+        return [self._top / users, self._top / (clones or ".git/info/exclude")]
+
+    def _ask(self, *arguments: str) -> str:
+        if _has_git(self._top):
+            # A repository's own settings can name a program as its file monitor.
+            command = ["git", "-C", str(self._top), "-c", "core.fsmonitor=", *arguments]
+            with suppress(OSError):
+                return os.fsdecode(subprocess.run(command, capture_output=True).stdout)
+        return ""
+
+
+def _read_rules(file: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # Imported here, since most commands read no folder.
+
+    patterns: list[Any] = []
+    for line in read_text(file.read_bytes()).split("\n"):
+        with suppress(ValueError):  # Git also passes over a line that is no pattern.
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return GitIgnoreSpec(patterns)
+
+
+def _relative(path: Path, base: Path) -> str:
+    return "/".join(path.parts[len(base.parts) :])
+
+
+def _has_git(folder: Path) -> bool:
+    return os.path.lexists(folder / ".git")
+
+
+def _is_virtualenv(folder: Path) -> bool:
+    return os.path.lexists(folder / "pyvenv.cfg") or os.path.lexists(folder / "conda-meta")

@@ -1,0 +1,51 @@
+"""The skills in an import's folders, each once and under a name of its own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from skillyard._local.bundles import read_bundle, some_of
+from skillyard._local.names import name_of
+from skillyard._local.uploads import Upload, folder_upload
+from skillyard._sources.items import Item, Refusal
+from skillyard._sources.namesakes import Distinct, tell_apart
+from skillyard._sources.trees import Found, Tree
+
+
+class FolderItems:
+    def __init__(self, roots: Sequence[Path], kept_names: Mapping[Path, str]) -> None:
+        trees = {root: Tree(root) for root in roots}
+        self._entries = {root: list(tree.walk()) for root, tree in trees.items()}
+        found = [one for some in self._entries.values() for one in some if isinstance(one, Found)]
+        skills = tell_apart(found, kept_names)
+        self._served = {skill.folders[0]: skill for skill in skills}
+        self._names = {one.skill_md: skill.name for skill in skills for one in skill.folders}
+        self.warnings = []
+        if ignored := [str(folder) for tree in trees.values() for folder in tree.ignored]:
+            self.warnings.append(
+                f"Git ignores {some_of(ignored)}, so no skill there was sent. "
+                "To send one, name its folder."
+            )
+
+    def has_any(self, root: Path) -> bool:
+        """Also if all of them are copies of skills under another path."""
+        return bool(self._entries[root])
+
+    def under(self, root: Path) -> Iterator[Item | Refusal]:
+        for entry in self._entries[root]:
+            if isinstance(entry, Refusal):
+                yield entry
+            elif skill := self._served.get(entry):
+                yield Item(
+                    str(entry.folder), skill.name, partial(self._load, skill), skill.own_name
+                )
+
+    def _load(self, skill: Distinct) -> Upload:
+        one = skill.folders[0]
+        bundle = read_bundle(one.folder, one.around, without=one.inner, name_of=self._name_of)
+        warnings = (*skill.warnings, *bundle.warnings)
+        return folder_upload(one.folder, replace(bundle, warnings=warnings))
+
+    def _name_of(self, skill_md: Path) -> str:
+        return self._names.get(skill_md) or name_of(skill_md)
