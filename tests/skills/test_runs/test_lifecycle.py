@@ -13,7 +13,7 @@ from tests.support.server import codes, ok, problem, skill_url, version_url, wai
 def test_under_auto_a_version_is_served_once_its_tests_pass(start_server):
     server = start_server(with_worker=True)
     server.configure(review="auto")
-    agent, reviewer, reader = map(server.user, ("agent", "reviewer", "reader"))
+    agent, reader = map(server.user, ("agent", "reader"))
 
     tests = "import greet\ndef test_it():\n    assert greet.WORD == 'hello'\n"
     good = agent.publish(files=carrying(tests, **{"scripts/greet.py": "WORD = 'hello'"}))
