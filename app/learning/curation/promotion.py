@@ -34,7 +34,8 @@ def promote_to(
     """Only its files and summary figures leave the namespace."""
     with registry.db.read() as session:
         # Letting content out is a reviewer's decision.
-        find_skill(session, caller, path, "reviewer")
+        skill = find_skill(session, caller, path, "reviewer")
+        path = SkillPath(path.namespace, skill.name)  # It may have been given by a former name.
         target = find_namespace(session, caller, request.to, "agent")
     base = load_base(registry, caller, path)
     if target.id == base.skill.namespace_id:

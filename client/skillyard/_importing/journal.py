@@ -9,6 +9,10 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
+from skillyard._clients import AsyncClient
+from skillyard._local.storage import state_file
+from skillyard._sources.paths import Sources
+
 
 @dataclass
 class Outcome:
@@ -40,17 +44,17 @@ class Journal:
                 with suppress(ValueError, TypeError):
                     outcome = Outcome(**json.loads(line))
                     self._earlier[outcome.key] = outcome
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._file = FileIO(path, "a")
 
     def recall(self, key: str) -> Outcome | None:
         return self._earlier.get(key)
 
     def record(self, outcome: Outcome) -> None:
         # A killed import can leave half a line, so each entry starts with a newline.
-        if self._file:
+        if self._path:
             with suppress(OSError):
+                if self._file is None:
+                    self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                    self._file = FileIO(self._path, "a")
                 self._file.write(b"\n" + json.dumps(vars(outcome)).encode())
 
     def close(self, *, finished: bool) -> None:
@@ -59,3 +63,11 @@ class Journal:
                 self._file.close()
             if finished and self._path:
                 self._path.unlink()
+
+
+async def open_journal(client: AsyncClient, sources: Sources) -> Journal:
+    # A new registry at the same URL must not inherit the journal, so the journal's name includes
+    # the time at which the oldest namespace was made.
+    founded = min([space.created_at async for space in client.list_namespaces()], default=0)
+    given = [label if label == "stdin" else str(path.resolve()) for label, path in sources.paths]
+    return Journal(state_file("imports", client.url, str(founded), sources.namespace, given))

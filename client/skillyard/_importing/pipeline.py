@@ -10,7 +10,7 @@ import asyncio
 import hashlib
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -20,7 +20,6 @@ from skillyard._importing.journal import Journal, Outcome
 from skillyard._importing.outcomes import outcome_of, refusal_of
 from skillyard._importing.pins import repinned
 from skillyard._importing.report import Report
-from skillyard._local.storage import state_file
 from skillyard._local.uploads import Upload
 from skillyard._operations.episodes import episode_path
 from skillyard._operations.importing import Sent, send_all
@@ -29,7 +28,7 @@ from skillyard._parts import put_episode
 from skillyard._refs import DEFAULT_NAMESPACE
 from skillyard._sources.episode_rows import EpisodeRow
 from skillyard._sources.items import Item, Refusal
-from skillyard._sources.paths import Entry, Sources
+from skillyard._sources.paths import Entry
 from skillyard.errors import Conflict, InvalidInput, SkillyardError
 from skillyard.models import Imported, Published
 
@@ -55,27 +54,34 @@ class _Loaded(NamedTuple):
 
 class Import:
     def __init__(
-        self, client: AsyncClient, sources: Sources, options: Options, report: Report
+        self,
+        client: AsyncClient,
+        entries: Iterable[Entry],
+        options: Options,
+        report: Report,
+        *,
+        following: Mapping[str, Mapping[str, Any]] | None = None,
+        versions: Mapping[str, int] | None = None,
     ) -> None:
+        """`entries` is read more than once. A mirror adds where each item is from, by its
+        `source`, and the `versions` that it sent earlier, which a workflow may call."""
         self._report = report
         self._client = client
-        self._sources = sources
+        self._entries = entries
         self._options = options
         self._name_locks: dict[Name, asyncio.Lock] = {}
         self._superseded: set[int] = set()
         self._batch: Batch[_Loaded] = Batch()
-        self._following: dict[Item, Mapping[str, Any]] = {}
+        self._following, self._versions = following or {}, versions or {}
         self._early_callers: dict[int, Item] = {}
         self._first_with_id: dict[Name, tuple[str, bytes]] = {}
 
-    async def run(self) -> None:
+    async def run(self, journal: Journal) -> None:
         """The report is filled in as items are sent, so it is valid after an exception too."""
         started = time.monotonic()
-        self._count_items()
-        self._report.warnings += self._sources.warnings
-        self._journal = await self._open_journal()
-        finished = False
+        self._journal, finished = journal, False
         try:
+            self._count_items()
             if self._name_locks:
                 await self._find_superseded()
             await self._import_all()
@@ -88,26 +94,15 @@ class Import:
     def _count_items(self) -> None:
         """Read everything once, which also finds a damaged file before anything is sent."""
         names: Counter[Name] = Counter()
-        for item in self._sources:
+        for item in self._entries:
             self._report.total += 1
             if isinstance(item, Item):
                 names[_name_of(item)] += 1
             self._report.episodes += isinstance(item, EpisodeRow)
         self._name_locks = {name: asyncio.Lock() for name, count in names.items() if count > 1}
 
-    async def _open_journal(self) -> Journal:
-        # A new registry at the same URL must not inherit the journal, so the journal's name
-        # includes the time at which the oldest namespace was made.
-        founded = min(
-            [space.created_at async for space in self._client.list_namespaces()], default=0
-        )
-        paths = [(label, str(path.resolve())) for label, path in self._sources.paths]
-        given = [label if label == "stdin" else path for label, path in paths]
-        identity = (self._client.url, str(founded), self._sources.namespace, given)
-        return Journal(state_file("imports", *identity))
-
     async def _for_each(self, handle: Callable[[int, Entry], Awaitable[None]]) -> None:
-        shared = enumerate(self._sources)
+        shared = enumerate(self._entries)
 
         async def work() -> None:
             for position, item in shared:
@@ -191,7 +186,7 @@ class Import:
         while self._early_callers and len(self._early_callers) != left:
             callers, self._early_callers = self._early_callers, {}
             left = len(callers)
-            imported: defaultdict[str, dict[str, int]] = defaultdict(dict)
+            imported: defaultdict[str, dict[str, int]] = defaultdict(lambda: {**self._versions})
             for outcome in sorted(self._report.outcomes, key=lambda outcome: outcome.version):
                 imported[outcome.namespace][outcome.name] = outcome.version
             for position, item in sorted(callers.items()):
@@ -256,7 +251,12 @@ class Import:
 
     async def _send_all(self, batch: Sequence[_Loaded]) -> list[Imported]:
         sent = [
-            Sent(one.upload, one.item.name, one.item.base_version, self._following.get(one.item))
+            Sent(
+                one.upload,
+                one.item.name,
+                one.item.base_version,
+                self._following.get(one.item.source),
+            )
             for one in batch
         ]
         return await self._client._run(send_all(sent, batch[0].item.namespace))

@@ -106,6 +106,13 @@ def diff(
         _print_file_diff(file)
 
 
+def _source(version: VersionSummary) -> str | None:
+    if (source := version.source) is None:
+        return None
+    commit = f"at {source.commit[:10]}" if source.commit else "not committed"
+    return f"{source.path} in {source.repository}, {commit}"
+
+
 def _state(version: VersionSummary) -> str:
     if version.rollout:
         return f"{version.status}, {version.rollout.replace('_', ' ')}"
@@ -122,6 +129,7 @@ def _print_version(version: Version) -> None:
             "Kind": list(filter(None, (version.kind, version.granularity))),
             "Utility": utility_of(version),
             "Published": f"{one_line(version.created_at)} by {version.author}",
+            "Source": _source(version),
             "Digest": version.digest,
             "Tests": None if version.tests.state == "none" else version.tests.state,
             "Files": [file.path + "*" * file.executable for file in version.files],

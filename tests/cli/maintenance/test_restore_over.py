@@ -2,6 +2,7 @@
 
 from app.access.operator import ensure_first_admin
 from tests.cli.maintenance.test_backups import faults
+from tests.support.mirroring import mirrored
 from tests.support.server import ok, problem, skill_url, version_url
 
 INDEX = "/.well-known/agent-skills/index.json"
@@ -78,3 +79,13 @@ def test_a_registry_that_was_set_up_is_not_replaced_unasked(
     agent = server.user("agent")
     assert "--replace" in str(command(database_url, "restore", file).exception)
     ok(agent.get("/v1/whoami"))
+
+
+def test_a_withdrawal_is_carried_to_a_skills_earlier_name(admin, database_url, command, tmp_path):
+    first = mirrored(admin, "bake", "Bake a loaf of bread.", "Knead it.")
+    command(database_url, "backup", file := tmp_path / "registry.zip")
+    mirrored(admin, "bake-bread", "Bake a loaf of bread.", "Knead it.", continues="bake")
+    admin.decide(first, "quarantine")
+    assert (
+        "Quarantined default/bake@1" in command(database_url, "restore", "--replace", file).stdout
+    )

@@ -8,6 +8,7 @@ from app.learning.curation.merging.passages import new_paragraphs
 from app.learning.curation.refinement.fold_lessons import HEADING
 from app.skill_format import File
 from tests.learning.curation.conftest import curate, merge, report
+from tests.support.mirroring import mirrored
 from tests.support.server import codes, ok, problem, skill_url, version_url
 from tests.web.mcp.conftest import connect  # noqa: F401
 
@@ -225,3 +226,12 @@ def test_a_passage_is_dropped_only_if_it_says_the_same_in_the_same_place(known, 
 def test_only_paths_of_moved_files_are_rewritten(text):
     placement = Placement([File(path, b"") for path in ("run.py", "docs/a.md", "build")], "old/")
     assert placement.with_new_paths(text.replace(">", "")) == text.replace(">", "old/")
+
+
+def test_a_skill_that_follows_a_source_is_the_one_that_stays(server, reviewer):
+    reviewer.serve("older", "Rotate a service's logs.", STEPS)
+    for name in ("one", "two"):
+        mirrored(reviewer, name, "Rotate a service's logs.", STEPS)
+    curate(reviewer)
+    [proposal] = reviewer.items("/v1/proposals")
+    assert proposal["name"] == "older" and proposal["into"] in ("one", "two")

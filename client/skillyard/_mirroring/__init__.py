@@ -1,0 +1,1 @@
+"""`skillyard import --mirror`: making a namespace follow a folder or a git repository."""
