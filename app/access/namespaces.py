@@ -32,6 +32,9 @@ class NamespaceChange(RequestBody):
     trials: bool | None = Field(
         None, description="Measure what skills do by withholding them at random. At first off."
     )
+    holdout: Annotated[float, Field(ge=0, le=0.5)] | None = Field(
+        None, description="The share of episodes that get no skill, to measure impact. At first 0."
+    )
     review_notes: bool | None = Field(
         None, description="Every note waits for a reviewer, whatever `review` is. At first off."
     )
@@ -74,6 +77,7 @@ class NamespaceView(Reply):
     name: str
     review: ReviewMode
     trials: bool
+    holdout: float
     review_notes: bool
     trial_min_principals: int
     trial_max_episodes: int
@@ -119,7 +123,7 @@ def change_namespace(
     changes = request.model_dump(exclude_none=True)
     for setting, value in changes.items():
         setattr(namespace, setting, value)
-    if request.trials is False:
+    if request.trials is not None:
         jobs.enqueue(session, AdvanceCandidates())
     audit.record(
         session, caller.principal_id, "namespace.change", namespace_id=namespace.id, **changes

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, and_, delete, func, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, write
+from app.episodes.draws import forget_fingerprints
 from app.episodes.ownership import find_episode, lock_episode_id
 from app.episodes.tasks import (
     clear_tasks,
@@ -127,5 +128,6 @@ def _delete(session: Session, namespace_id: int, ids: Sequence[int]) -> None:
         .returning(Episode.task_key)
         .execution_options(synchronize_session=False)
     )
+    forget_fingerprints(session, namespace_id, ids)
     release_tasks(session, namespace_id, task_keys)
     restore_votes(session, namespace_id, lost)

@@ -2,30 +2,70 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Update, func, tuple_, update
-from sqlalchemy.orm import Session
+from sqlalchemy import Update, exists, func, or_, select, tuple_, update
+from sqlalchemy.orm import Session, aliased
 
 from app.infra import jobs
-from app.infra.db.tables import Draw, Episode
+from app.infra.db.tables import HOLDOUT, IS_OPEN, IS_SILENT, Draw, Episode
 from app.infra.job_types import JudgeTrial
 
+_part = aliased(Episode)
+# Whether the episode, or a stub of it in another namespace, has a draw that failed by silence.
+WENT_SILENT = exists().where(
+    _part.owner_id == Episode.owner_id,
+    _part.key == Episode.key,
+    (_part.namespace_id == Episode.namespace_id) | (_part.task.is_(None) & _part.agent.is_(None)),
+    Draw.namespace_id == _part.namespace_id,
+    Draw.episode_id == _part.id,
+    IS_SILENT,
+)
 
-def update_draws(
-    session: Session, episodes: Sequence[Episode], *, model: str | None, success: bool | None
-) -> None:
-    draws = _draws_of(episodes)
-    if model is not None:
-        session.execute(draws.where(Draw.model.is_(None)).values(model=model))
-    if success is None:
-        return
-    # A draw whose deadline has passed already counts as unreported, so a late outcome is ignored.
-    in_time = Draw.deadline.is_(None) | (Draw.deadline > func.now())
-    closing = draws.where(Draw.success.is_(None), in_time)
-    closed = session.execute(
-        closing.values(success=success, reported=True).returning(Draw.namespace_id, Draw.trial_id)
-    )
-    for namespace_id, trial_id in closed.all():
+
+def went_silent(session: Session, episode: Episode) -> bool:
+    this = (Episode.namespace_id == episode.namespace_id) & (Episode.id == episode.id)
+    return bool(session.scalar(select(WENT_SILENT).select_from(Episode).where(this)))
+
+
+def update_draws(session: Session, episode: Episode, stubs: Sequence[Episode]) -> None:
+    """Copies the episode's model, costs and outcome to its draws and to those of its stubs."""
+    draws, changes = _draws_of([episode, *stubs]), []
+    if episode.model is not None:
+        session.execute(draws.where(Draw.model.is_(None)).values(model=episode.model))
+    if costs := known_costs(episode):
+        differs = or_(*(getattr(Draw, name).is_distinct_from(new) for name, new in costs.items()))
+        changes.append(draws.where(differs).values(costs))
+    given = {"success": episode.success, "score": episode.score}
+    if outcome := {name: value for name, value in given.items() if value is not None}:
+        # A draw whose deadline has passed counts as unreported, so a late outcome is ignored.
+        in_time = Draw.deadline.is_(None) | (Draw.deadline > func.now())
+        is_news = or_(*(getattr(Draw, name).is_(None) for name in outcome))
+        closing = draws.where(in_time, is_news, IS_OPEN | Draw.reported)
+        changes.append(closing.values(**outcome, reported=True, reported_at=func.now()))
+    changed = {
+        (row.namespace_id, row.trial_id)
+        for change in changes
+        for row in session.execute(change.returning(Draw.namespace_id, Draw.trial_id))
+        if row.trial_id != HOLDOUT
+    }
+    for namespace_id, trial_id in sorted(changed):
         jobs.enqueue(session, JudgeTrial(namespace_id=namespace_id, trial_id=trial_id), delay=1)
+
+
+def known_costs(episode: Episode) -> dict[str, float]:
+    """By their names in a draw."""
+    # A skill's own text is input, so a count of the output alone would hide what that costs.
+    tokens = None if episode.total_tokens == episode.output_tokens else episode.total_tokens
+    costs = {"tokens": tokens, "seconds": episode.duration_seconds, "dollars": episode.cost_usd}
+    return {name: total for name, total in costs.items() if total is not None}
+
+
+def forget_fingerprints(session: Session, namespace_id: int, episode_ids: Sequence[int]) -> None:
+    session.execute(
+        update(Draw)
+        .where(Draw.namespace_id == namespace_id, Draw.episode_id.in_(episode_ids))
+        .values(task_fingerprint=None)
+        .execution_options(synchronize_session=False)
+    )
 
 
 def expect_no_outcome(session: Session, episodes: Sequence[Episode]) -> None:
@@ -34,7 +74,7 @@ def expect_no_outcome(session: Session, episodes: Sequence[Episode]) -> None:
     for episode in expecting:
         episode.expects_outcome = False
     if expecting:
-        session.execute(_draws_of(expecting).where(Draw.success.is_(None)).values(deadline=None))
+        session.execute(_draws_of(expecting).where(IS_OPEN).values(deadline=None))
 
 
 def _draws_of(episodes: Sequence[Episode]) -> Update:

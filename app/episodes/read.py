@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.access import Caller, find_namespace, within_reach
+from app.episodes.draws import WENT_SILENT, went_silent
 from app.episodes.ownership import find_episode
 from app.episodes.skills import skills_of
 from app.episodes.storage import load_steps
@@ -17,6 +18,7 @@ from app.wire import MAX_INT32, Reference
 class EpisodesQuery(PageRequest):
     namespace: Reference | None = None
     success: bool | None = None
+    silent: bool | None = Field(None, description="Whether a trial counts its silence as failure.")
     model: Reference | None = None
     agent: Reference | None = None
     project: Reference | None = None
@@ -34,7 +36,7 @@ def get_episode(
     with registry.db.read() as session:
         namespace = find_namespace(session, caller, path.namespace)
         episode = find_episode(session, caller, namespace.id, path.id)
-        summary = summarise(namespace.name, episode)
+        summary = summarise(namespace.name, episode, went_silent(session, episode))
         end = None if query.limit is None else min(query.start + query.limit, MAX_INT32)
         steps = load_steps(session, episode, query.start, end)
         return EpisodeDetail(
@@ -45,11 +47,14 @@ def get_episode(
 def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> Page[EpisodeSummary]:
     with registry.db.read() as session:
         episodes = (
-            select(Namespace.name, Episode)
-            .join(Episode)
+            select(Namespace.name, Episode, WENT_SILENT)
+            .join_from(Namespace, Episode)
             .where(within_reach(session, caller, Episode.namespace_id, query.namespace))
-            .where(~IS_STUB)
         )
+        # An agent that crashed after its search has left only a stub.
+        episodes = episodes.where(WENT_SILENT if query.silent else ~IS_STUB)
+        if query.silent is False:
+            episodes = episodes.where(~WENT_SILENT)
         if not caller.has_role("reviewer"):
             episodes = episodes.where(Episode.owner_id == caller.principal_id)
         for name in ("success", "model", "agent", "project"):
@@ -63,5 +68,5 @@ def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> P
             query,
             by=[Episode.id],
             descending=True,
-            render=lambda row: summarise(*row[:2]),
+            render=lambda row: summarise(*row[:3]),
         )

@@ -41,6 +41,12 @@ class EpisodeReport(Facts):
 
     task: CleanText | None = Field(None, description="A new episode needs this or `agent`.")
     success: StrictBool | None = Field(None, description="Ends the episode. It cannot be changed.")
+    score: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="How well it went. Trials take it in place of `success`. It cannot be changed.",
+    )
     model: ModelName | None = Field(None, description="The agent's model. Best sent at the start.")
     steps: list[Step] | None = Field(None, description="They replace those from `start` on.")
     messages: list[dict[str, Any]] | None = Field(
@@ -70,6 +76,7 @@ class _Change:
     part: Part | None
     model: str | None
     success: bool | None
+    score: float | None
     facts: Facts
     # It has learned the secrets of this report.
     redactor: Redactor
@@ -84,7 +91,7 @@ def record_episode(
         change = _prepare(registry, caller, path, report)
         return _record(registry, caller, path, change, registry.settings)
     except TooLarge as error:
-        if report.success is None:
+        if report.success is None and report.score is None:
             raise
         _record_outcome_alone(registry, caller, path, report)
         detail = f"{error.detail} The outcome was recorded, and no step of this request."
@@ -145,6 +152,7 @@ def _clean(
         part=part and part.with_scrubbed(steps),
         model=redact_text(report.model) if report.model else None,
         success=report.success,
+        score=report.score,
         facts=report,
         redactor=redactor,
     )
@@ -199,6 +207,12 @@ def _check(episode: Episode, same_id: list[Episode], change: _Change, *, in_use:
             f"success={str(not change.success).lower()}. An outcome cannot be changed; use a new "
             "id for another attempt.",
         )
+    if change.score is not None and any(each.score not in (None, change.score) for each in judged):
+        raise Conflict(
+            "outcome_already_reported",
+            f"The episode {episode.key!r} already has another score. An outcome cannot be "
+            "changed; use a new id for another attempt.",
+        )
 
 
 def _set_task(session: Session, episode: Episode, change: _Change) -> Places:
@@ -234,7 +248,9 @@ def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], chang
     episode.model = change.model or episode.model
     if change.success is not None and episode.success is None:
         episode.success, episode.finished_at = change.success, datetime.now(UTC)
-    update_draws(session, [episode, *stubs], model=episode.model, success=change.success)
+    if change.score is not None:
+        episode.score = change.score
+    update_draws(session, episode, stubs)
 
 
 def _offer_for_learning(

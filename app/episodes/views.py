@@ -42,7 +42,7 @@ class SkillInEpisode(Reply):
     name: str
     version: int | None = Field(description="Null if the registry gave none.")
     offered: bool = Field(description="A search or a context gave it.")
-    withheld: bool = Field(description="A trial kept it back.")
+    withheld: bool = Field(description="A trial or the hold-out kept it back.")
     used: bool = Field(description="The agent read it, or said that it used it.")
     reported: bool
 
@@ -54,6 +54,7 @@ class EpisodeState(Reply):
     owner: str
     model: str | None
     success: bool | None = Field(description="Null until the outcome is reported.")
+    score: float | None = Field(None, description="From 0 to 1, if one was reported.")
     step_count: int
     created_at: datetime
     finished_at: datetime | None
@@ -70,6 +71,7 @@ class EpisodeState(Reply):
 class EpisodeSummary(EpisodeState):
     task: str | None = Field(description="Null if none was sent.")
     project: str | None
+    silent: bool = Field(description="It missed its deadline, so a trial counts it as a failure.")
 
 
 class EpisodeDetail(EpisodeSummary):
@@ -84,6 +86,7 @@ def state_fields(namespace: str, episode: Episode) -> dict[str, Any]:
         "owner": episode.owner.name,
         "model": episode.model,
         "success": episode.success,
+        "score": episode.score,
         "step_count": episode.step_count,
         "created_at": episode.created_at,
         "finished_at": episode.finished_at,
@@ -98,9 +101,12 @@ def state_fields(namespace: str, episode: Episode) -> dict[str, Any]:
     }
 
 
-def summarise(namespace: str, episode: Episode) -> EpisodeSummary:
+def summarise(namespace: str, episode: Episode, silent: bool) -> EpisodeSummary:
     return EpisodeSummary(
-        **state_fields(namespace, episode), task=episode.task, project=episode.project
+        **state_fields(namespace, episode),
+        task=episode.task,
+        project=episode.project,
+        silent=silent,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict
-from app.infra.db.tables import Namespace, Skill, Status, Version
+from app.infra.db.tables import Skill, Status, Version
 from app.skills import webhooks
 from app.skills.decision_records import announce_pending, record_decision
 from app.skills.descendants import descendants_of
@@ -14,6 +14,7 @@ from app.skills.lookup import lock_skills
 from app.skills.outdated import require_current_base
 from app.skills.second_look import flag_quarantined_base, flag_unvouched
 from app.skills.serving import refresh_served
+from app.skills.trial_candidates import is_worth_trying
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
 
@@ -87,11 +88,7 @@ def _change_status(
 
     if decision == "approve":
         replaces = skill.served_version is not None and version.number > skill.served_version
-        if (
-            replaces
-            and before == "pending"
-            and session.get_one(Namespace, skill.namespace_id).trials
-        ):
+        if replaces and before == "pending" and is_worth_trying(session, skill):
             version.rollout = "candidate"
         detail["overridden_findings"] = [
             {field: finding[field] for field in ("rule", "file", "line")}

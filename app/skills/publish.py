@@ -24,13 +24,21 @@ from app.skills.origins import Origin
 from app.skills.outdated import is_proposed_anew
 from app.skills.serving import why_not_served
 from app.skills.similar import advice_for
-from app.skills.views import FindingView, Scored, SimilarSkill, TestsView, VersionRef
+from app.skills.views import (
+    FindingView,
+    Scored,
+    SimilarSkill,
+    TestsView,
+    VersionRef,
+    rollout_notice,
+)
 from app.wire import Message
 
 
 class Published(Scored, VersionRef):
     created: bool = Field(description="False when the content equals the newest version.")
     status: Status
+    rollout_notice: str | None = Field(None, description="Set if it waits in a trial.")
     digest: str
     warnings: list[Message] = Field(description="One for each repair, and any advice.")
     findings: list[FindingView]
@@ -173,6 +181,7 @@ def _reply(
         version=version.number,
         created=created,
         status=version.status,
+        rollout_notice=rollout_notice(skill, version),
         digest=version.digest,
         warnings=name_warnings(skill, draft.package) + why_not_served(session, skill, version),
         findings=[],

@@ -1,16 +1,36 @@
 """With trials on, a newly approved version is a candidate until it is let in or set aside."""
 
+from datetime import timedelta
 from typing import Any
 
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.errors import Conflict
-from app.infra.db.tables import Skill, Version
+from app.infra.db.tables import OF_TRIAL, Draw, Namespace, Skill, Standing, Trial, Version
 from app.skills.decision_records import record_decision
 from app.skills.lookup import SkillPath, find_skill, find_version
 from app.skills.serving import refresh_served
 from app.skills.views import VersionState, state_of
+
+# A skill without a draw for this long has no traffic that could try a candidate.
+IDLE_AFTER = timedelta(days=7)
+
+
+def is_worth_trying(session: Session, skill: Skill) -> bool:
+    """Whether a newly approved version should wait for a trial against the served one."""
+    if not session.get_one(Namespace, skill.namespace_id).trials:
+        return False
+    # A version that seems to hurt is no standard for its successor.
+    served = session.get(Standing, (skill.namespace_id, skill.id, skill.served_version))
+    return not (served and served.verdict == "hurts") and has_recent_draws(session, skill)
+
+
+def has_recent_draws(session: Session, skill: Skill) -> bool:
+    recent = exists().where(OF_TRIAL, Draw.drawn_at > func.now() - IDLE_AFTER)
+    trials = select(Trial.id).filter_by(namespace_id=skill.namespace_id, skill_id=skill.id)
+    return session.scalar(trials.where(recent).limit(1)) is not None
 
 
 def settle_candidate(

@@ -68,6 +68,7 @@ class VersionState(VersionRef):
     awaits_review: bool = Field(False, description="Whether it is in the review queue.")
     retired: bool = Field(False, description="Whether the whole skill is out of service.")
     rollout: Rollout | None = Field(description="Set while a trial prefers another version.")
+    rollout_notice: str | None = Field(None, description="Set on a candidate and on its rival.")
     digest: str
 
 
@@ -120,7 +121,19 @@ def state_of(namespace: str, skill: Skill, version: Version) -> VersionState:
         awaits_review=version.awaits_review,
         retired=skill.retired_at is not None,
         rollout=version.rollout if version.status == "approved" else None,
+        rollout_notice=rollout_notice(skill, version),
         digest=version.digest,
+    )
+
+
+def rollout_notice(skill: Skill, version: Version) -> str | None:
+    candidate, served = skill.candidate_version, skill.served_version
+    if candidate is None or version.number not in (candidate, served):
+        return None
+    return (
+        f"Version {candidate} waits in a trial against version {served}, which sync, feeds and "
+        "searches without an episode still give. A reviewer can serve it now with "
+        "`skillyard review promote`."
     )
 
 

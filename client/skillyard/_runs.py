@@ -45,6 +45,7 @@ class _BaseRun:
         self.success: bool | None = None
         """The outcome, once the registry has it."""
         self._declared: bool | None = None
+        self._score: float | None = None
         self._handed_over = False
         self._run: Any = client._run
 
@@ -119,17 +120,24 @@ class _BaseRun:
         return state
 
     @operation
-    def finish(self, *, success: bool) -> Flow[EpisodeState]:
-        """Say whether the task was done. It cannot be changed afterwards."""
+    def finish(self, *, success: bool, score: float | None = None) -> Flow[EpisodeState]:
+        """Say whether the task was done, and how well from 0 to 1. Neither can be changed."""
         # NumPy's booleans are not instances of `bool`, so compare the value and not the type.
         if success not in (True, False):
             raise InvalidInput("invalid_request", f"`success` is True or False, not {success!r}.")
-        self._declared = bool(success)
+        if score is not None and not 0 <= score <= 1:
+            raise InvalidInput("invalid_request", f"`score` is from 0 to 1, not {score!r}.")
+        self._declared, self._score = bool(success), None if score is None else float(score)
         return self._record(self._declared)
 
     def _record(self, success: bool | None) -> Flow[EpisodeState]:
         state = yield from record_episode(
-            self.id, self.namespace, task=self.task, model=self.model, success=success
+            self.id,
+            self.namespace,
+            task=self.task,
+            model=self.model,
+            success=success,
+            score=self._score,
         )
         self.success = state.success
         return state

@@ -78,9 +78,9 @@ def set_scene(server):
         server.settle()
 
     admin.serve("tested", "Check a disk.", "Run fsck.", files=[_TEST], **_HERE)
-    server.configure(NAMESPACE, trials=True)
-    for body in ("Ask first.", "Ask twice."):
-        admin.serve("on-trial", "Delete a branch.", body, **_HERE)
+    admin.serve("on-trial", "Delete a branch.", "Ask first.", **_HERE)
+    server.start_traffic("on-trial", NAMESPACE)
+    admin.serve("on-trial", "Delete a branch.", "Ask twice.", **_HERE)
     feed = ok(reviewer.post("/v1/feeds", json=_HERE))
     run = _HERE | {"description": "A draft.", "body": "A draft."}
     ids |= {

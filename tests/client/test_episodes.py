@@ -118,13 +118,18 @@ def test_episodes_and_evidence_on_the_command_line(run, admin, agent):
     run("report", "hello", "--outcome", "success", "--model", "small", token=agent.token)
 
     effect, observed = run("evidence", "hello").out.split("Observed, not an effect", 1)
-    assert "Version 1 against no skill: unknown, running" in effect
+    assert "Version 1 against no skill: running\nIt is too early to tell" in effect
     assert "small" in observed
     assert "100%" in observed
     assert "admin      agent" in run("transfer").out
     assert "No alerts" in run("review", "alerts").err
     admin.publish(body="Wave.")
-    assert "on trial" in run("review", "approve", "hello").out
+    assert "Version 2 waits in a trial" in run("review", "approve", "hello").err
+    assert "A new trial of default/hello@1" in run("review", "restart", "hello").out
+    assert "no alert" in run("review", "dismiss", "hello@1", exits=5).err
+    assert "--holdout 0.2" in run("impact").out
+    run("namespace", "update", "default", "--holdout", "0.2")
+    assert run("impact", "--json").json["holdout"] == 0.2
     assert "hello@2 is approved and served" in run("review", "promote", "hello").out
 
 

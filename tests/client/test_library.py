@@ -24,6 +24,7 @@ METHODS = """
     erase_experience
     append_history append_steps get_context get_links get_working_memory write_scratchpad
     get_calls get_test_run get_tests rerun_tests run_tests
+    get_impact dismiss_alert restart_trial
     get_evidence get_transfer list_alerts promote create_feed list_feeds revoke_feed
     induce get_induction list_inductions list_sources
     claim_brief get_brief list_briefs release_brief revise start_refinement

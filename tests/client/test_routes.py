@@ -183,8 +183,13 @@ def report(client, skill):
     client.hide_lesson(skill, client.get_memory(skill).lessons[0].id)
     client.erase_experience(skill, entry.id)
     assert [*client.list_pending_notes(), *client.list_alerts()] == []
+    assert client.get_impact().holdout == 0
     for body in ("Nod.", "Bow."):
+        client.search("tried", episode=body, namespace="default")
         tried = client.review(client.publish_markdown(skill_md("tried", body)), "approve")
+    assert "waits in a trial" in client.restart_trial(tried).rollout_notice
+    with pytest.raises(skillyard.Conflict, match="no alert"):
+        client.dismiss_alert(tried)
     assert (tried.served, client.promote(tried).served) == (False, True)
 
 

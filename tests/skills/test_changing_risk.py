@@ -88,7 +88,7 @@ def test_a_trial_does_not_bring_back_withdrawn_permissions(server, agent, review
     server.configure(review="auto")
     agent.publish(body="One.")
     second = reviewer.decide(with_bash(agent, "Two."))
-    server.configure(trials=True)
+    server.start_traffic()
     third = with_bash(agent, "Three.")
     assert reviewer.read(version_url(third))["rollout"] == "candidate"
 

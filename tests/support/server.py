@@ -4,6 +4,7 @@ import socket
 import ssl
 import threading
 import time
+import uuid
 from dataclasses import replace
 
 import httpx
@@ -96,6 +97,12 @@ class Server:
 
     def configure(self, namespace="default", **settings):
         return ok(self.admin.patch(f"/v1/namespaces/{namespace}", json=settings))
+
+    def start_traffic(self, name="hello", namespace="default"):
+        """Turn trials on and draw once for the skill, so that its next version is a candidate."""
+        self.configure(namespace, trials=True)
+        episode = {"episode": str(uuid.uuid4()), "expects_outcome": False}
+        self.admin.search(name, namespace=namespace, limit=1, **episode)
 
     def sql(self, statement, *parameters):
         with self.registry.db.driver() as connection:

@@ -12,7 +12,13 @@ from app.access.namespaces import NewNamespace, create_namespace
 from app.access.operator import act_as
 from app.access.tokens import NewToken, create_token
 from app.cli.demo.examples import EXAMPLE_AUTHOR
-from app.cli.demo.simulation import model_of, simulate_failed_job, simulate_trial
+from app.cli.demo.simulation import (
+    HOLDOUT_SHARE,
+    model_of,
+    simulate_failed_job,
+    simulate_holdout,
+    simulate_trial,
+)
 from app.cli.demo.story import EpisodeTemplate, ExampleSkill, read_story
 from app.cli.demo.usage import simulate_usage
 from app.episodes.record import EpisodeReport, record_episode
@@ -42,7 +48,8 @@ def load_fleet(registry: Registry) -> None:
     """Fills the example namespace, unless it exists already."""
     admin = replace(act_as(registry, EXAMPLE_AUTHOR), secret=new_secret())
     try:
-        create_namespace(registry, admin, NewNamespace(name=EXAMPLE_NAMESPACE, trials=True))
+        wanted = NewNamespace(name=EXAMPLE_NAMESPACE, trials=True, holdout=HOLDOUT_SHARE)
+        create_namespace(registry, admin, wanted)
     except Conflict:
         return
     with registry.db.read() as session:
@@ -54,6 +61,7 @@ def load_fleet(registry: Registry) -> None:
     add_tasks(registry, agents[1], NewTasks(namespace=EXAMPLE_NAMESPACE, tasks=story.tasks))
     for skill in story.served:
         _serve(registry, agents, reviewer, skill)
+    simulate_holdout(registry, agents, namespace_id)
     simulate_usage(registry, agents, _served_versions(registry, namespace_id))
     _record_episodes(registry, agents, story.episodes)
     for skill in story.pending:

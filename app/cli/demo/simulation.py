@@ -12,12 +12,14 @@ from app.evidence.trials.judging import judge_trial
 from app.evidence.trials.lookup import ensure_trial
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN
 from app.infra import jobs
-from app.infra.db.tables import NO_SKILL, Draw
+from app.infra.db.tables import HOLDOUT, NO_SKILL, Draw
 from app.infra.job_tables import JOBS, status_literal
 from app.infra.job_types import MeasureHealth
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
 
+HOLDOUT_SHARE = 0.3
+_HOLDOUT_EPISODES = 1000
 _TRIAL_LENGTH = timedelta(days=14)
 
 
@@ -57,6 +59,32 @@ def simulate_trial(
             )
         session.execute(insert(Draw), draws)
     judge_trial(registry, namespace_id=skill.namespace_id, trial_id=trial.id)
+
+
+def simulate_holdout(registry: Registry, agents: Mapping[int, Caller], namespace_id: int) -> None:
+    """Made-up episodes, in which skills add 15 points of success and a fifth to the tokens."""
+    chance, began, draws = random.Random(0), datetime.now(UTC) - _TRIAL_LENGTH, []
+    for count in range(1, _HOLDOUT_EPISODES + 1):
+        shown, moment = chance.random() >= HOLDOUT_SHARE, began + count * timedelta(minutes=5)
+        draws.append(
+            {
+                "namespace_id": namespace_id,
+                "episode_id": -count,
+                "skill_id": HOLDOUT,
+                "trial_id": HOLDOUT,
+                "shown": shown,
+                "withhold": HOLDOUT_SHARE,
+                "principal_id": chance.choice(list(agents.values())).principal_id,
+                "drawn_at": moment,
+                "deadline": moment,
+                "success": chance.random() < (0.75 if shown else 0.6),
+                "reported": True,
+                "tokens": round(chance.lognormvariate(11, 0.5) * (1.2 if shown else 1)),
+                "seconds": chance.lognormvariate(4.5, 0.5),
+            }
+        )
+    with registry.db.transaction() as session:
+        session.execute(insert(Draw), draws)
 
 
 def simulate_failed_job(registry: Registry, namespace_id: int) -> None:

@@ -19,7 +19,17 @@ from app.evidence.experience.lookup import find_subject, subject_version
 from app.evidence.experience.read import ExperienceView, textless_view, with_text
 from app.evidence.experience.tallies import count_report
 from app.evidence.experience.wording import Meaning, lesson_text, understand
-from app.infra.db.tables import Draw, Effect, Episode, Experience, Outcome, Skill, Trial, Version
+from app.infra.db.tables import (
+    OF_TRIAL,
+    Draw,
+    Effect,
+    Episode,
+    Experience,
+    Outcome,
+    Skill,
+    Trial,
+    Version,
+)
 from app.infra.registry import Registry
 from app.skill_format import Finding, redact_text, scan_text
 from app.skills.lookup import SkillPath, follow_merge, versions_of
@@ -156,7 +166,7 @@ def _is_purged(session: Session, skill: Skill, number: int) -> bool:
 def _drawn_version(session: Session, episode: Episode, skill: Skill) -> int | None:
     drawn = session.scalar(
         select(case((Draw.shown, Trial.number), else_=Trial.baseline))
-        .join_from(Draw, Trial)
+        .join_from(Draw, Trial, OF_TRIAL)
         .where(Draw.namespace_id == skill.namespace_id, Draw.episode_id == episode.id)
         .where(Draw.skill_id == skill.id)
     )

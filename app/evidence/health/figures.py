@@ -11,11 +11,15 @@ from statistics import median
 from typing import get_args
 
 from pydantic import BaseModel
-from sqlalchemy import and_, select
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import distinct_on
 
 from app.access import Caller
+from app.evidence.impact.read import measure_impact
+from app.evidence.impact.views import Impact
 from app.evidence.memory_fit.read import MemoryFit, recent_fit
-from app.evidence.trials.lookup import load_draws
+from app.evidence.trials.loading import load_trial
+from app.evidence.trials.lookup import OF_VERSION
 from app.evidence.trials.transfer import Grouping, TransferCell, TransferQuery, get_transfer
 from app.evidence.trials.views import Lift, measure
 from app.evidence.utility.read import current_sample, examined_tasks
@@ -29,8 +33,8 @@ from app.skills.search_index.models import active_model
 from app.skills.utility_scores import SCORES_OF_VERSION
 
 MAX_POINTS = 400
-MAX_EFFECTS = 10
-MAX_GAPS = 8
+MAX_EFFECTS = 30
+MAX_GAPS = 20
 MAX_MATRIX_SIDE = 8
 
 
@@ -45,6 +49,15 @@ class Effect(Lift):
     name: str
     version: int
     status: Status
+    retired: bool
+    corroborated: bool
+
+
+class Effects(BaseModel):
+    """The latest trials that reached one verdict, largest effect first, and how many did."""
+
+    listed: list[Effect]
+    total: int
 
 
 class Matrix(BaseModel):
@@ -63,12 +76,14 @@ class HealthFigures(BaseModel):
     median_utility: float | None
     verdicts: dict[Verdict, int]
     points: list[Point]
-    # For each of the two verdicts, the latest trials that reached it, largest effect first.
-    helps: list[Effect]
-    hurts: list[Effect]
+    impact: Impact
+    helps: Effects
+    hurts: Effects
     transfer: dict[Grouping, Matrix]
     # The examples in here are tasks' keys, in hex. `get_health` replaces them with the tasks' text.
     coverage: Coverage | None
+    # How many groups there are, of which `coverage` has the largest.
+    gap_count: int
     memory_fit: MemoryFit
 
 
@@ -84,10 +99,13 @@ def measure_health(
             .outerjoin(Utility, SCORES_OF_VERSION)
             .where(Skill.namespace_id == namespace.id)
         ).all()
+        impact = measure_impact(session, namespace)
     scored = [row for row in served if row.utility is not None]
     # Sorting by a hash of the name gives a fair sample that barely changes over time.
     sample = sorted(scored, key=lambda row: zlib.crc32(row.name.encode()))[:MAX_POINTS]
     verdicts = Counter(row.verdict or "unknown" for row in served)
+    coverage = _coverage(registry, namespace.id, search)
+    gaps = coverage.groups if coverage else []
     return HealthFigures(
         taken_at=taken_at,
         skills=len(served),
@@ -95,40 +113,45 @@ def measure_health(
         median_utility=median(row.utility for row in scored) if scored else None,
         verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict)},
         points=[Point.model_validate(row, from_attributes=True) for row in sample],
+        impact=impact,
         helps=_effects(registry, namespace.id, "helps"),
         hurts=_effects(registry, namespace.id, "hurts"),
         transfer={by: _matrix(registry, namespace, by) for by in get_args(Grouping)},
-        coverage=_coverage(registry, namespace.id, search),
+        coverage=coverage and coverage.model_copy(update={"groups": gaps[:MAX_GAPS]}),
+        gap_count=len(gaps),
         memory_fit=recent_fit(registry, namespace.id),
     )
 
 
-def _effects(registry: Registry, namespace_id: int, verdict: str) -> list[Effect]:
-    of_version = and_(
-        Trial.namespace_id == Version.namespace_id,
-        Trial.skill_id == Version.skill_id,
-        Trial.number == Version.number,
+def _effects(registry: Registry, namespace_id: int, verdict: str) -> Effects:
+    latest_rounds = (
+        select(Trial.id)
+        .filter_by(namespace_id=namespace_id, baseline=NO_SKILL)
+        .ext(distinct_on(Trial.skill_id, Trial.number))
+        .order_by(Trial.skill_id, Trial.number, Trial.round.desc())
     )
     with registry.db.read() as session:
         trials = session.execute(
-            select(Skill.name, Version.status, Trial)
+            select(Skill.name, Skill.retired_at, Version.status, Trial)
             .join_from(Skill, Version, OF_SKILL)
-            .join(Trial, of_version)
-            .where(Trial.namespace_id == namespace_id, Trial.baseline == NO_SKILL)
+            .join(Trial, OF_VERSION)
+            .where(Trial.namespace_id == namespace_id, Trial.id.in_(latest_rounds))
             .where(Trial.verdict == verdict)
             .order_by(Trial.id.desc())
-            .limit(MAX_EFFECTS)
         ).all()
         effects = [
             Effect(
-                **measure(load_draws(session, trial).draws),
+                **measure(load_trial(session, trial).until(trial.ended_at).draws),
                 name=name,
                 version=trial.number,
                 status=status,
+                retired=retired_at is not None,
+                corroborated=trial.corroborated,
             )
-            for name, status, trial in trials
+            for name, retired_at, status, trial in trials[:MAX_EFFECTS]
         ]
-    return sorted(effects, key=lambda effect: -abs(effect.lift or 0))
+    effects.sort(key=lambda effect: -abs(effect.lift or 0))
+    return Effects(listed=effects, total=len(trials))
 
 
 def _matrix(registry: Registry, namespace: Namespace, by: Grouping) -> Matrix:
@@ -159,7 +182,7 @@ def _coverage(
         return None
     tasks = examined_tasks(registry, namespace_id, sample)
     coverage = find_coverage(
-        sample.scorer, tasks, partial(search, registry, namespace_id), MAX_GAPS
+        sample.scorer, tasks, partial(search, registry, namespace_id), len(tasks)
     )
     keys = {text: sample.keys[position].hex() for position, text in tasks.items()}
     for group in coverage.groups:

@@ -24,6 +24,7 @@ _SMALL = ((Skill, 300), (Task, 200), (Draw, 5000))
 @dataclass(frozen=True)
 class Health:
     namespace: str
+    trials_on: bool
     # None until a large library has been measured for the first time.
     figures: HealthFigures | None
     is_updating: bool
@@ -51,7 +52,7 @@ def get_health(
         texts = {key.hex(): text for key, text in read_texts(registry, namespace.id, keys).items()}
         for group in groups:
             group.examples = [texts[key] for key in group.examples if key in texts]
-    return Health(namespace.name, figures, is_stale)
+    return Health(namespace.name, namespace.trials, figures, is_stale)
 
 
 def store_health(registry: Registry, namespace_id: int, search: UnansweredByNamespace) -> None:

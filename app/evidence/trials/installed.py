@@ -10,14 +10,15 @@ from app.access import Caller
 from app.episodes.ownership import claim, lock_episodes
 from app.episodes.skill_names import NamedSkills, ever_served
 from app.errors import Forbidden
-from app.infra.db.tables import Episode, Namespace, Skill
+from app.evidence.trials.lookup import MAKES_DRAWS
+from app.infra.db.tables import Episode, Skill
 from app.infra.registry import Registry
 
 
 def declare_installed(
     registry: Registry, caller: Caller, episode_id: str, installed: Sequence[str]
 ) -> None:
-    """An agent can read an installed skill without us, so no trial can withhold it.
+    """An agent can read an installed skill without us, so no draw can withhold it.
 
     The episode keeps the list, so that it also holds for later calls that do not repeat it.
     """
@@ -30,7 +31,7 @@ def declare_installed(
         func.coalesce(Skill.merged_into_id, Skill.id) == any_(Episode.installed_skill_ids),
     )
     with registry.db.read() as session:
-        new = ever_served(session, caller, names).where(Namespace.trials, ~is_known)
+        new = ever_served(session, caller, names).where(MAKES_DRAWS, ~is_known)
         for skill in session.execute(new):
             if names.has(skill.namespace, skill.name):
                 by_namespace[skill.namespace_id].add(skill.skill_id)

@@ -1,67 +1,86 @@
-"""Finding the trial that a skill is in, and loading its draws."""
+"""Finding the trials that a skill is in."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
-import numpy as np
-from sqlalchemy import select
+from sqlalchemy import and_, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app.evidence.trials.policy import WITHHOLD_PROVEN, WITHHOLD_UNPROVEN
-from app.evidence.trials.statistics import Draws
-from app.infra.db.tables import COUNTS_FOR_SUCCESS, NO_SKILL, Draw, Skill, Standing, Trial
+from app.evidence.trials.policy import WITHHOLD_UNPROVEN, WITHHOLD_WATCHING
+from app.infra.db.tables import NO_SKILL, Namespace, Skill, Standing, Trial, Version
+from app.skills.trial_candidates import IDLE_AFTER, has_recent_draws
+
+MAKES_DRAWS = Namespace.trials | (Namespace.holdout > 0)
+OF_VERSION = and_(
+    Trial.namespace_id == Version.namespace_id,
+    Trial.skill_id == Version.skill_id,
+    Trial.number == Version.number,
+)
 
 
-@dataclass(frozen=True)
-class LoadedDraws:
-    draws: Draws
-    # The agent model and the time of each draw.
-    models: list[str | None]
-    times: list[datetime]
-
-
-def versions_on_trial(skill: Skill) -> tuple[int, int] | None:
-    """The version and the baseline that new draws compare. None if nothing is served.
-
-    While there is a candidate, it is compared with the served version, whose own trial against
-    having no skill is paused.
-    """
+def pairs_on_trial(skill: Skill) -> list[tuple[int, int]]:
+    """Each version that new draws try, with its baseline. The served version comes first."""
     if skill.served_version is None:
-        return None
+        return []
+    served = [(skill.served_version, NO_SKILL)]
     if skill.candidate_version is None:
-        return skill.served_version, NO_SKILL
-    return skill.candidate_version, skill.served_version
+        return served
+    return [*served, (skill.candidate_version, skill.served_version)]
+
+
+def can_draw(namespace: Namespace, skill: Skill, trial: Trial) -> bool:
+    return namespace.trials and (trial.number, trial.baseline) in pairs_on_trial(skill)
+
+
+def time_run(trial: Trial) -> timedelta:
+    """Without its pauses."""
+    if trial.paused_after is not None:
+        return trial.paused_after
+    return datetime.now(UTC) - trial.started_at - trial.paused_for
+
+
+def is_starved(session: Session, skill: Skill, trial: Trial) -> bool:
+    """Whether a candidate waits in a trial that nothing feeds."""
+    has_waited = trial.baseline != NO_SKILL and time_run(trial) >= IDLE_AFTER
+    return has_waited and not has_recent_draws(session, skill)
+
+
+def latest_round(session: Session, skill: Skill, number: int, baseline: int) -> Trial | None:
+    rounds = select(Trial).filter_by(
+        namespace_id=skill.namespace_id, skill_id=skill.id, number=number, baseline=baseline
+    )
+    return session.scalar(rounds.order_by(Trial.round.desc()).limit(1))
 
 
 def ensure_trial(session: Session, skill: Skill, number: int, baseline: int) -> Trial:
+    return latest_round(session, skill, number, baseline) or start_trial(
+        session, skill, number, baseline
+    )
+
+
+def start_trial(session: Session, skill: Skill, number: int, baseline: int) -> Trial:
+    """The pair's first round, which another request may just have started."""
     version = {"namespace_id": skill.namespace_id, "skill_id": skill.id, "number": number}
-    existing = select(Trial).filter_by(**version, baseline=baseline)
-    if trial := session.scalar(existing):
-        return trial
     # A version that beat one that helps is known to help too, so it is withheld less often.
     standing = session.scalar(select(Standing.verdict).filter_by(**version))
     proven = baseline == NO_SKILL and standing == "helps"
-    withhold = WITHHOLD_PROVEN if proven else WITHHOLD_UNPROVEN
-    session.execute(
-        insert(Trial).on_conflict_do_nothing(),
-        version | {"baseline": baseline, "withhold": withhold},
-    )
-    return session.scalars(existing).one()
+    withhold = WITHHOLD_WATCHING if proven else WITHHOLD_UNPROVEN
+    first = version | {"baseline": baseline, "round": 1}
+    session.execute(insert(Trial).on_conflict_do_nothing(), first | {"withhold": withhold})
+    return session.scalars(select(Trial).filter_by(**first)).one()
 
 
-def load_draws(session: Session, trial: Trial) -> LoadedDraws:
-    rows = session.execute(
-        select(*Draw.__table__.columns)
-        .filter_by(namespace_id=trial.namespace_id, trial_id=trial.id)
-        .where(COUNTS_FOR_SUCCESS)
-        .order_by(Draw.drawn_at, Draw.episode_id)
-    ).all()
-    draws = Draws(
-        shown=np.array([row.shown for row in rows], bool),
-        withhold=np.array([row.withhold for row in rows], float),
-        success=np.array([row.success for row in rows], float),  # None becomes NaN.
-        reported=np.array([row.reported for row in rows], bool),
-        principal=np.array([row.principal_id for row in rows], np.int64),
+def start_next_round(session: Session, trial: Trial) -> Trial:
+    """Ends the trial, and tries its pair afresh. The skill must be locked."""
+    trial.ended_at, trial.withhold = trial.ended_at or datetime.now(UTC), 0
+    successor = Trial(
+        namespace_id=trial.namespace_id,
+        skill_id=trial.skill_id,
+        number=trial.number,
+        baseline=trial.baseline,
+        round=trial.round + 1,
+        withhold=WITHHOLD_UNPROVEN,
     )
-    return LoadedDraws(draws, [row.model for row in rows], [row.drawn_at for row in rows])
+    session.add(successor)
+    session.flush()
+    return successor

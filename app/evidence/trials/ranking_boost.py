@@ -1,5 +1,8 @@
 """Working out what trials and reports add to a version's search score."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
@@ -30,9 +33,13 @@ def update_standing(session: Session, key: VersionKey) -> None:
         .filter_by(**key._asdict())
         .group_by(ReportTally.principal_id)
     )
-    verdict = _verdict_against_nothing(session, key)
+    trials = session.scalars(
+        select(Trial).filter_by(**key._asdict()).order_by(Trial.baseline, Trial.round.desc())
+    ).all()
+    verdict = _verdict_against_nothing(session, key, trials)
     values = {
-        "verdict": verdict,
+        # Agents are told of harm at once, but only a corroborated verdict moves the rank.
+        "verdict": "hurts" if any(map(_seems_to_hurt, trials)) else verdict,
         "from_trials": trial_boost(verdict),
         "from_reports": report_boost((helped, hurt) for helped, hurt in opinions),
     }
@@ -43,12 +50,21 @@ def update_standing(session: Session, key: VersionKey) -> None:
     )
 
 
-def _verdict_against_nothing(session: Session, key: VersionKey) -> TrialVerdict:
-    trials = session.scalars(select(Trial).filter_by(**key._asdict()).order_by(Trial.baseline))
-    for trial in trials.all():
+def _seems_to_hurt(trial: Trial) -> bool:
+    return trial.baseline == NO_SKILL and trial.verdict == "hurts" and trial.dismissed_at is None
+
+
+def _verdict_against_nothing(
+    session: Session, key: VersionKey, trials: Sequence[Trial]
+) -> TrialVerdict:
+    """Takes the version's trials by baseline, the latest round first."""
+    for _, (trial, *earlier) in groupby(trials, lambda trial: trial.baseline):
         if trial.baseline == NO_SKILL:
             if trial.corroborated or trial.verdict == "no_effect":
                 return trial.verdict
+            # A new round puts in doubt what was known, also what the version inherited.
+            if earlier:
+                break
         elif trial.verdict == "helps" and trial.corroborated:
             beaten = session.get(Standing, key._replace(number=trial.baseline))
             if beaten is not None and beaten.verdict == "helps":

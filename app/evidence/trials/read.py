@@ -1,16 +1,21 @@
-"""What is known about one version's effect, and the trials that need a reviewer."""
+"""What is known about one version's effect."""
+
+from datetime import UTC, datetime
 
 import numpy as np
-from sqlalchemy import and_, distinct, func, select
+from sqlalchemy import distinct, func, select
+from sqlalchemy.dialects.postgresql import distinct_on
 from sqlalchemy.orm import Session
 
-from app.access import Caller, within_reach
-from app.evidence.experience.lookup import find_subject, subject_version
+from app.access import Caller
+from app.evidence.experience.lookup import find_subject, known_to, subject_version
 from app.evidence.experience.model_names import shown_model, shown_model_column
 from app.evidence.experience.tallies import COUNTS
-from app.evidence.trials.lookup import LoadedDraws, load_draws, versions_on_trial
+from app.evidence.trials import wording
+from app.evidence.trials.loading import Rows, load_trial
+from app.evidence.trials.lookup import OF_VERSION, can_draw, latest_round, pairs_on_trial
 from app.evidence.trials.policy import verdict_of
-from app.evidence.trials.statistics import Draws, estimate
+from app.evidence.trials.statistics import Draws, Estimate, reports_unevenly
 from app.evidence.trials.views import (
     Arm,
     Arms,
@@ -19,16 +24,28 @@ from app.evidence.trials.views import (
     ModelCounts,
     ModelLift,
     Observed,
+    TrialState,
     TrialView,
+    VersionVerdict,
     count_fields,
     measure,
+    measure_costs,
 )
-from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import NO_SKILL, Namespace, ReportTally, Skill, Trial, Version, VersionKey
+from app.infra.db.tables import (
+    NO_SKILL,
+    Namespace,
+    Principal,
+    ReportTally,
+    Skill,
+    Trial,
+    Version,
+    VersionKey,
+)
 from app.infra.registry import Registry
-from app.skills.lookup import OF_SKILL, SkillPath
-from app.skills.views import VersionRef
-from app.wire import Reference
+from app.prompts import estimate_tokens
+from app.skill_format import SKILL_MD
+from app.skills.lookup import SkillPath, versions_of
+from app.skills.storage import load_files
 
 _HISTORY_POINTS = 20
 
@@ -40,14 +57,6 @@ TALLY_TOTALS = (
 )
 
 
-class AlertsQuery(PageRequest):
-    namespace: Reference | None = None
-
-
-class Alert(TrialView, VersionRef):
-    pass
-
-
 def get_evidence(
     registry: Registry, caller: Caller, path: SkillPath, number: int | None = None
 ) -> Evidence:
@@ -55,85 +64,104 @@ def get_evidence(
     with registry.db.read() as session:
         namespace, skill = find_subject(session, caller, path)
         key = VersionKey(namespace.id, skill.id, subject_version(session, caller, skill, number))
-        of_skill = select(Trial).filter_by(namespace_id=namespace.id, skill_id=skill.id)
-        own = session.scalars(of_skill.filter_by(number=key.number).order_by(Trial.id.desc()))
-        trials = [_view(session, trial) for trial in own.all()]
 
+        def view(trial: Trial) -> TrialView:
+            return view_trial(session, namespace, skill, trial)
+
+        own = select(Trial).filter_by(**key._asdict()).order_by(Trial.id.desc())
+        trials = [view(trial) for trial in session.scalars(own).all()]
         candidate = None
-        if skill.candidate_version is not None and (pair := versions_on_trial(skill)):
-            trial = session.scalar(of_skill.filter_by(number=pair[0], baseline=pair[1]))
-            candidate = _view(session, trial or _not_begun(*pair))
-        decided = [trial for trial in trials if trial.verdict != "unknown"]
-        if headline := decided or trials:
-            leading = headline[0]
-        elif candidate and candidate.version == key.number:
-            leading = candidate
-        else:
-            leading = _view(session, _not_begun(key.number, NO_SKILL))
+        if skill.candidate_version is not None and key.number == skill.served_version:
+            pair = pairs_on_trial(skill)[-1]
+            candidate = view(latest_round(session, skill, *pair) or _not_begun(*pair))
+        baseline = skill.served_version if key.number == skill.candidate_version else None
+        leading = _leading(trials) or view(_not_begun(key.number, baseline or NO_SKILL))
+        texts = [file.content for file in load_files(session, key, only=SKILL_MD)]
         return Evidence(
             **dict(leading),
             namespace=namespace.name,
             name=skill.name,
             trials=trials,
-            candidate=candidate if key.number == skill.served_version else None,
+            candidate=candidate,
+            other_versions=_other_verdicts(session, caller, skill, key.number),
+            trials_on=namespace.trials,
+            text_tokens=sum(estimate_tokens(text.decode(errors="replace")) for text in texts),
             observed=_observed(session, key),
         )
 
 
-def list_alerts(registry: Registry, caller: Caller, query: AlertsQuery) -> Page[Alert]:
-    """Approved versions that seem to hurt, but whose verdict too few principals corroborate."""
-    of_version = and_(
-        Trial.namespace_id == Version.namespace_id,
-        Trial.skill_id == Version.skill_id,
-        Trial.number == Version.number,
-    )
-    with registry.db.read() as session:
-        alerts = (
-            select(Namespace.name, Skill.name, Trial)
-            .join(Skill, Skill.namespace_id == Namespace.id)
-            .join(Version, OF_SKILL)
-            .join(Trial, of_version)
-            .where(Trial.alerted_at.is_not(None), Trial.verdict == "hurts", ~Trial.corroborated)
-            .where(Version.status == "approved", Version.decided_at < Trial.alerted_at)
-            .where(within_reach(session, caller, Trial.namespace_id, query.namespace))
-        )
-        caller.require("reviewer")
-        return paginate(
-            session,
-            alerts,
-            query,
-            by=[Trial.id],
-            render=lambda row: Alert(
-                **dict(_view(session, row.Trial)), namespace=row[0], name=row[1]
-            ),
-        )
-
-
-def _not_begun(number: int, baseline: int) -> Trial:
-    return Trial(number=number, baseline=baseline, withhold=0, corroborated=False)
-
-
-def _view(session: Session, trial: Trial) -> TrialView:
-    loaded = load_draws(session, trial)
-    draws, models = loaded.draws, np.array(list(map(shown_model, loaded.models)), object)
-    return TrialView(
-        **measure(draws),
+def view_trial(session: Session, namespace: Namespace, skill: Skill, trial: Trial) -> TrialView:
+    everything = load_trial(session, trial)
+    rows = everything.until(trial.ended_at).counted
+    draws, models = rows.draws, np.array(list(map(shown_model, rows.models)), object)
+    lift, state = measure(draws), _state(namespace, skill, trial)
+    harmed = select(Principal.name).where(Principal.id.in_(trial.harmed_ids or []))
+    view = TrialView(
+        **lift,
+        summary="",
+        state=state,
+        round=trial.round,
         version=trial.number,
         baseline=trial.baseline or None,
         # A job updates the stored verdict a moment after each outcome, so an open trial's verdict
         # is computed here.
-        verdict=trial.verdict if trial.ended_at else verdict_of(estimate(draws)),
+        verdict=trial.verdict if trial.ended_at else verdict_of(Estimate(None, *lift["interval"])),
         corroborated=trial.corroborated,
-        withhold=trial.withhold,
+        uneven_reporting=reports_unevenly(draws),
+        scored=int(rows["scored"].sum()),
+        # No action hangs on the moment at which costs are read, so watching adds to them.
+        cost=measure_costs(everything, namespace),
+        harmed=sorted(session.scalars(harmed)) if trial.harmed_ids else [],
+        withhold=trial.withhold if state in ("running", "watching") else 0,
         started_at=trial.started_at,
         ended_at=trial.ended_at,
-        arms=Arms(shown=_arm(draws.where(draws.shown)), withheld=_arm(draws.where(~draws.shown))),
+        arms=view_arms(draws),
         by_model=[
             ModelLift(**measure(draws.where(models == model)), model=model)
             for model in sorted(set(models), key=lambda model: model or "")
         ],
-        history=_history(loaded),
+        history=_history(rows),
     )
+    view.summary = wording.summarise_trial(view)
+    return view
+
+
+def view_arms(draws: Draws) -> Arms:
+    return Arms(shown=_arm(draws.where(draws.shown)), withheld=_arm(draws.where(~draws.shown)))
+
+
+def _leading(newest_first: list[TrialView]) -> TrialView | None:
+    latest = {trial.baseline: trial for trial in reversed(newest_first)}
+    current = [trial for trial in newest_first if trial is latest[trial.baseline]]
+    decided = [trial for trial in current if trial.verdict != "unknown"]
+    return next(iter(decided or current), None)
+
+
+def _not_begun(number: int, baseline: int) -> Trial:
+    return Trial(number=number, baseline=baseline, round=1, withhold=0, corroborated=False)
+
+
+def _state(namespace: Namespace, skill: Skill, trial: Trial) -> TrialState:
+    if trial.started_at is None:
+        return "waiting"
+    if trial.ended_at is None:
+        return "running" if can_draw(namespace, skill, trial) else "paused"
+    return "watching" if trial.withhold and can_draw(namespace, skill, trial) else "ended"
+
+
+def _other_verdicts(
+    session: Session, caller: Caller, skill: Skill, number: int
+) -> list[VersionVerdict]:
+    latest_rounds = session.execute(
+        select(Trial.number.label("version"), Trial.verdict, Trial.corroborated)
+        .join_from(Version, Trial, OF_VERSION)
+        .where(versions_of(skill), known_to(caller))
+        .where(Trial.baseline == NO_SKILL, Trial.number != number)
+        .ext(distinct_on(Trial.number))
+        .order_by(Trial.number.desc(), Trial.round.desc())
+    )
+    decided = (row for row in latest_rounds if row.verdict in ("helps", "hurts"))
+    return [VersionVerdict.model_validate(row) for row in decided]
 
 
 def _arm(draws: Draws) -> Arm:
@@ -145,10 +173,13 @@ def _arm(draws: Draws) -> Arm:
     )
 
 
-def _history(loaded: LoadedDraws) -> list[LiftAtTime]:
-    counts = np.unique(np.linspace(0, len(loaded.draws), _HISTORY_POINTS + 1).astype(int))
+def _history(rows: Rows) -> list[LiftAtTime]:
+    counts = np.unique(np.linspace(0, len(rows), _HISTORY_POINTS + 1).astype(int))
     return [
-        LiftAtTime(**measure(loaded.draws.where(slice(count))), at=loaded.times[count - 1])
+        LiftAtTime(
+            **measure(rows.draws.where(slice(count))),
+            at=datetime.fromtimestamp(rows["began"][count - 1], UTC),
+        )
         for count in counts[1:].tolist()
     ]
 

@@ -1,45 +1,58 @@
-"""Estimating a version's lift over its baseline.
+"""What a trial's draws say about success: the lift, and whether it can be trusted."""
 
-The interval is a confidence sequence: its error rate holds however often it is looked at.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from app.evidence.trials.interval import (
+    ERROR_RATE,
+    Flags,
+    Floats,
+    best_run,
+    contrast_weights,
+    lower_bounds,
+    mean_is_positive,
+)
 
-ERROR_RATE = 0.05
-# This makes the interval tightest near 250 episodes, where a loss of 20 points starts to show.
-_MIXTURE = 30.0
 # With any one principal left out, the effect must still be this many standard errors from zero.
 _CORROBORATION = 2.0
+# Watching bets on a loss of about 15 points, and raises a suspicion at a hundredfold gain.
+_WATCHING_STAKE = 0.55
+_SUSPICION = float(np.log(100))
+# A false alarm would keep a good skill from its verdict for the whole trial.
+_LOPSIDED_ERROR_RATE = 0.001
 
 
 @dataclass(frozen=True)
 class Draws:
     """A trial's draws, in the order in which they were drawn."""
 
-    shown: NDArray[np.bool_]
+    shown: Flags
     # Each draw's chance of getting the baseline, at the time of that draw.
     withhold: Floats
-    # 1 for success, 0 for failure or for silence past the deadline, and NaN while the episode is
-    # open.
+    # The score, or else 1 for success and 0 for failure. It is 0 for silence past the deadline, and
+    # NaN while the episode is open.
     success: Floats
-    reported: NDArray[np.bool_]
+    reported: Flags
     principal: NDArray[np.int64]
+    # A prediction of `success`, from what was known before the draw.
+    expected: Floats
 
     def __len__(self) -> int:
         return len(self.shown)
 
-    def where(self, chosen: NDArray[np.bool_] | slice) -> "Draws":
+    def where(self, chosen: Flags | slice) -> "Draws":
         return Draws(*(column[chosen] for column in vars(self).values()))
 
     @property
-    def open(self) -> NDArray[np.bool_]:
+    def open(self) -> Flags:
         return np.isnan(self.success)
+
+    @property
+    def silent(self) -> Flags:
+        return ~self.open & ~self.reported
 
 
 class Estimate(NamedTuple):
@@ -49,51 +62,42 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Sums(NamedTuple):
-    """Weighted totals of one arm. Each is an array, so that many sets of draws are done at once."""
-
-    weight: Floats
-    squared_weight: Floats
-    successes: Floats
-    open: Floats
-
-
-def estimate(draws: Draws) -> Estimate:
-    """The intervals after each draw all hold at once, so this returns their intersection."""
-    if not len(draws):
-        return Estimate(None, -1.0, 1.0)
-    shown, withheld = (Sums(*np.cumsum(terms, axis=1)) for terms in _terms(draws))
-    lifts, lows, highs = bounds(shown, withheld)
-    # The point estimate comes from the prefix with the narrowest interval, and the longest in a
-    # tie.
-    best = len(draws) - 1 - int(np.argmin((highs - lows)[::-1]))
-    low, high = lows.max(), highs.min()
-    # The intervals share no point, so the effect has changed over time. Report the narrowest one,
-    # which is for the average effect.
-    if low > high:
-        low, high = lows[best], highs[best]
-    return _estimate(lifts[best], low, high)
+def estimate(draws: Draws, *, since: int = 0) -> Estimate:
+    """The intersection of the intervals after each draw, from the position `since` on."""
+    lift, low, high = _estimate(draws, since)
+    # Silence counts as failure, so an arm can look better only because it reports more. A gain must
+    # therefore also hold if every silent episode succeeded. A loss need not, since a skill that
+    # crashes agents causes silence.
+    if (draws.silent & ~draws.shown).any():
+        low = min(low, float(_bounds(_hopeful(draws), 1)[min(since, len(draws) - 1) :].max()))
+        if _reports_more(draws, 1):
+            lift, low = _difference(draws.where(draws.reported)), min(low, 0)
+    if low > 0 and is_lopsided(draws.shown, draws.withhold):
+        low = 0
+    return _within(lift, low, high)
 
 
-def estimate_totals(shown: Sums, withheld: Sums) -> Estimate:
-    """For draws that are only known by their totals."""
-    return _estimate(*map(float, bounds(shown, withheld)))
+def estimate_pooled(draws: Draws, repeats: Floats) -> Estimate:
+    """For draws in no order, each of which stands for a number of equal ones."""
+    low = min(_bounds(each, 1, repeats)[-1] for each in (draws, _hopeful(draws)))
+    closed = ~draws.open
+    lift = _difference(draws.where(closed), repeats[closed])
+    return _within(lift, low, _bounds(draws, -1, repeats)[-1])
 
 
-def bounds(shown: Sums, withheld: Sums) -> tuple[Floats, Floats, Floats]:
-    """The lift, and the two ends of a normal-mixture confidence sequence around it.
+def reports_unevenly(draws: Draws) -> bool:
+    """Whether one arm gives its outcome more often than the other, beyond chance."""
+    is_silent_more = draws.silent.any() and (_reports_more(draws, 1) or _reports_more(draws, -1))
+    return bool(is_silent_more) or is_lopsided(draws.shown, draws.withhold)
 
-    An open episode may still succeed or fail, so each end assumes the outcome that widens the
-    interval. The order in which outcomes arrive then cannot decide a verdict.
+
+def is_lopsided(shown: Flags, withhold: Floats) -> bool:
+    """Whether an arm has fewer draws than chance allows.
+
+    Some draws count only if their episode reports, so those that are missing show only in this way.
     """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        information = _information(shown, withheld)
-        spread = information + _MIXTURE
-        radius = np.sqrt(spread * np.log(spread / (_MIXTURE * ERROR_RATE**2))) / information
-        known = shown.successes / shown.weight - withheld.successes / withheld.weight
-        low = known - withheld.open / withheld.weight - radius
-        high = known + shown.open / shown.weight + radius
-        return _closed_rate(shown) - _closed_rate(withheld), np.fmax(low, -1), np.fmin(high, 1)
+    weights = contrast_weights(shown, withhold)
+    return any(mean_is_positive(sign * weights, 0, _LOPSIDED_ERROR_RATE) for sign in (1, -1))
 
 
 def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
@@ -103,38 +107,109 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
     if min_principals <= 1:
         return True
     closed = draws.where(~draws.open)
+    contrasts = _least_contrasts(closed, direction)
     _, group = np.unique(closed.principal, return_inverse=True)
-    shown, withheld = (
-        Sums(*(np.maximum(row.sum() - np.bincount(group, row), 0).round(9) for row in terms))
-        for terms in _terms(closed)
+    total, squares = (
+        terms.sum() - np.bincount(group, terms) for terms in (contrasts, contrasts**2)
     )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        lifts = _closed_rate(shown) - _closed_rate(withheld)
-        scores = direction * lifts * np.sqrt(_information(shown, withheld))
-    return bool(np.all(scores >= _CORROBORATION))
+    return bool(np.all(total > _CORROBORATION * np.sqrt(np.maximum(squares, 1e-9))))
 
 
-def _terms(draws: Draws) -> tuple[Floats, Floats]:
-    """What each draw adds to the `Sums` of the shown arm, and of the withheld one."""
-    # A draw's weight is the chance that it had of getting the other arm. Each period of the trial
-    # then has the same weight in both arms, so a change in the share withheld, or in the tasks,
-    # cannot look like an effect.
-    weight = np.where(draws.shown, draws.withhold, 1 - draws.withhold)
-    terms = np.stack([weight, weight**2, weight * (draws.success == 1), weight * draws.open])
-    return terms * draws.shown, terms * ~draws.shown
+def harmed_principals(draws: Draws, *, hurts_overall: bool) -> set[int]:
+    """The principals whose own episodes show harm."""
+    principals = np.unique(draws.principal).tolist()
+    # Each principal is one more chance of a false alarm. Unless the whole trial shows harm, they
+    # share a fifth of one error rate, so that they add little to the trial's own.
+    error_rate = ERROR_RATE if hurts_overall else ERROR_RATE / 5 / max(len(principals), 1)
+    contrasts = _least_contrasts(draws, -1)
+    return {
+        principal
+        for principal in principals
+        if mean_is_positive(contrasts[draws.principal == principal], 0, error_rate)
+    }
 
 
-def _information(shown: Sums, withheld: Sums) -> Floats:
-    """The inverse of the lift's variance, assuming the worst case: a success rate of one half."""
-    return 4 / (
-        shown.squared_weight / shown.weight**2 + withheld.squared_weight / withheld.weight**2
+def has_turned_harmful(draws: Draws) -> bool:
+    """Whether some stretch of the draws suggests harm, however good the earlier ones were.
+
+    This is a CUSUM test. It fires by chance sooner or later, so it may only start a new trial.
+    """
+    return best_run(_least_contrasts(draws, -1), _WATCHING_STAKE) >= _SUSPICION
+
+
+def settled_count(is_open: Flags) -> int:
+    """How many draws came before the first that is still open."""
+    return int(np.argmax(is_open)) if is_open.any() else len(is_open)
+
+
+def adjusted_difference(
+    shown: Flags, withhold: Floats, values: Floats, expected: Floats, repeats: Floats | int = 1
+) -> float | None:
+    """The difference of the arms' means, less the part that their predictions explain."""
+    if shown.all() or not shown.any():
+        return None
+    # These weights give each period of a trial the same weight in both arms. So a change in the
+    # share withheld, or in the tasks, cannot look like an effect.
+    weights, both = repeats * abs(contrast_weights(shown, withhold)), np.stack([values, expected])
+    with_it, without = (np.average(both, axis=1, weights=weights * arm) for arm in (shown, ~shown))
+    value_gaps, expected_gaps = both - np.where(shown, with_it[:, None], without[:, None])
+    slope = (weights * value_gaps) @ expected_gaps / (weights @ expected_gaps**2 + 1e-9)
+    difference, explained = with_it - without
+    return float(difference - np.clip(slope, 0, 1) * explained)
+
+
+def _estimate(draws: Draws, since: int) -> Estimate:
+    if not len(draws):
+        return Estimate(None, -1.0, 1.0)
+    since = min(since, len(draws) - 1)
+    lows, highs = _bounds(draws, 1), _bounds(draws, -1)
+    # Outcomes that come early are not typical. So the lift is taken from the prefix with the
+    # narrowest interval, which has few open episodes, and from the longest in a tie.
+    best = len(draws) - 1 - int(np.argmin((highs - lows)[since:][::-1]))
+    low, high = lows[since:].max(), highs[since:].min()
+    # The intervals share no point, so the effect has changed over time. The narrowest one is for
+    # the average effect.
+    if low > high:
+        low, high = lows[best], highs[best]
+    counted = draws.where(slice(best + 1)) if draws.open.any() else draws
+    return _within(_difference(counted.where(~counted.open)), low, high)
+
+
+def _bounds(draws: Draws, direction: int, repeats: Floats | int = 1) -> Floats:
+    """The lower ends for the direction 1, and the upper ends for -1."""
+    ends = lower_bounds(_least_contrasts(draws, direction), draws.withhold, repeats=repeats)
+    return direction * np.clip(ends, -1, 1)
+
+
+def _least_contrasts(draws: Draws, direction: int) -> Floats:
+    """The contrasts for a bet in this direction, with each open episode ending against the bet.
+
+    The order in which outcomes arrive then cannot decide a verdict.
+    """
+    weights = direction * contrast_weights(draws.shown, draws.withhold)
+    return weights * (np.where(draws.open, weights < 0, draws.success) - draws.expected)
+
+
+def _hopeful(draws: Draws) -> Draws:
+    return replace(draws, success=np.where(draws.silent, 1, draws.success))
+
+
+def _reports_more(draws: Draws, direction: int) -> bool:
+    """Whether being shown makes a report more likely, or for the direction -1 less likely."""
+    earlier: Floats = np.cumsum(draws.silent, dtype=float) - draws.silent
+    reports = np.where(draws.open, np.nan, draws.reported)
+    expected = 1 - earlier / np.arange(1, len(draws) + 1)
+    reporting = replace(draws, success=reports, expected=expected)
+    return mean_is_positive(_least_contrasts(reporting, direction))
+
+
+def _difference(closed: Draws, repeats: Floats | int = 1) -> float | None:
+    return adjusted_difference(
+        closed.shown, closed.withhold, closed.success, closed.expected, repeats
     )
 
 
-def _closed_rate(arm: Sums) -> Floats:
-    return arm.successes / np.round(arm.weight - arm.open, 9)
-
-
-def _estimate(lift: float, low: float, high: float) -> Estimate:
-    known = float(np.clip(lift, low, high)) if np.isfinite(lift) else None
-    return Estimate(known, float(low), float(high))
+def _within(lift: float | None, low: float, high: float) -> Estimate:
+    return Estimate(
+        None if lift is None else float(np.clip(lift, low, high)), float(low), float(high)
+    )

@@ -5,16 +5,19 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Select, SQLColumnExpression, and_, case, func, select
+from sqlalchemy import ColumnElement, Numeric, Select, SQLColumnExpression, and_, cast, func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
+from app.evidence.trials.interval import Floats
+from app.evidence.trials.loading import outcome_of
 from app.evidence.trials.read import TALLY_TOTALS
-from app.evidence.trials.statistics import Sums, estimate_totals
+from app.evidence.trials.statistics import Draws, estimate_pooled
 from app.evidence.trials.views import OBSERVED_NOTICE, Counts, Lift, count_fields, lift_fields
 from app.infra.db.tables import (
     COUNTS_FOR_SUCCESS,
     NO_SKILL,
+    OF_TRIAL,
     Draw,
     Principal,
     ReportTally,
@@ -67,35 +70,33 @@ def get_transfer(registry: Registry, caller: Caller, query: TransferQuery) -> Tr
 
 
 def _effects(session: Session, in_scope: ColumnElement[bool], by: Grouping) -> dict[Pair, Lift]:
-    weight = case((Draw.shown, Draw.withhold), else_=1 - Draw.withhold)
-    totals = (
-        select(
-            Draw.shown,
-            func.count(),
-            func.sum(weight),
-            func.sum(weight * weight),
-            func.sum(case((Draw.success.is_(True), weight), else_=0.0)),
-            func.sum(case((Draw.success.is_(None), weight), else_=0.0)),
-        )
-        .join_from(Draw, Trial)
+    # Rounding leaves few distinct draws, however many there are. A rounded prediction is as valid.
+    alike = (
+        Draw.shown,
+        Draw.withhold,
+        func.round(cast(outcome_of(Draw), Numeric), 2),
+        Draw.reported,
+        func.round(cast(func.coalesce(Draw.expected, 0.5), Numeric), 1),
+    )
+    counts = (
+        select(*alike, func.count())
+        .join_from(Draw, Trial, OF_TRIAL)
         .join(Version, _of_version(Trial))
         .where(in_scope, Trial.baseline == NO_SKILL, COUNTS_FOR_SUCCESS)
-        .group_by(Draw.shown)
+        .group_by(*alike)
     )
-    # For each pair, a row for the withheld arm and one for the shown.
-    arms: dict[Pair, Any] = defaultdict(lambda: np.zeros((2, 5)))
-    for shown, *sums, publisher, consumer in session.execute(_by_pair(totals, Draw, by)):
-        arms[publisher, consumer][int(shown)] = sums
-    return {
-        pair: Lift(
-            **lift_fields(
-                estimate_totals(Sums(*shown[1:]), Sums(*withheld[1:])),
-                int(shown[0]),
-                int(withheld[0]),
-            )
-        )
-        for pair, (withheld, shown) in arms.items()
-    }
+    by_pair = defaultdict(list)
+    for *row, publisher, consumer in session.execute(_by_pair(counts, Draw, by)):
+        by_pair[publisher, consumer].append(row)
+    return {pair: _pooled(*np.array(rows, float).T) for pair, rows in by_pair.items()}
+
+
+def _pooled(*columns: Floats) -> Lift:
+    shown, withhold, outcome, reported, expected, counts = columns
+    anyone = np.zeros(len(shown), np.int64)
+    draws = Draws(shown == 1, withhold, outcome, reported == 1, anyone, expected)
+    with_it, without = int(counts @ shown), int(counts @ (1 - shown))
+    return Lift(**lift_fields(estimate_pooled(draws, counts), with_it, without))
 
 
 def _observed(session: Session, in_scope: ColumnElement[bool], by: Grouping) -> dict[Pair, Counts]:

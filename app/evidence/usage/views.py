@@ -26,7 +26,7 @@ class SkillUsage(Reply):
     namespace: str
     name: str
     offered: int = Field(description="A search or a context gave it.")
-    withheld: int = Field(description="A trial kept it back.")
+    withheld: int = Field(description="A trial or the hold-out kept it back.")
     used: int = Field(description="The agent read it, or said that it used it.")
     reported: int
     principals: int = Field(description="How many used it.")

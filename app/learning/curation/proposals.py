@@ -36,7 +36,9 @@ class ProposalView(Reply):
     namespace: str
     name: str = Field(description="The skill that would leave service.")
     into: str | None = Field(description="In a merge, the skill that stays.")
-    cause: str = Field(description="`overlap`, `failing`, `unused`, `off_topic` or `deleted`.")
+    cause: str = Field(
+        description="`overlap`, `failing`, `costly`, `unused`, `off_topic` or `deleted`."
+    )
     reason: str
     evidence: dict[str, Any]
     status: ProposalStatus

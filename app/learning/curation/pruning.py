@@ -1,4 +1,4 @@
-"""Finding skills that keep failing, stay unused or are off-topic."""
+"""Finding skills that keep failing, cost more for no gain, stay unused or are off-topic."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -19,6 +19,7 @@ from app.infra.db.tables import (
     Version,
     WorkflowCall,
 )
+from app.learning.curation.costly import find_costly
 from app.learning.curation.suggestions import Suggestion
 from app.skills.lookup import IS_SERVED
 
@@ -36,7 +37,7 @@ def suggest_retirements(session: Session, namespace: Namespace) -> list[Suggesti
     called = called_skills(session, namespace.id)
     return [
         suggestion
-        for find in (_failing, _off_topic, _unused)
+        for find in (_failing, _costly, _off_topic, _unused)
         for suggestion in find(session, namespace)
         if suggestion.skill_id not in called
     ]
@@ -104,6 +105,10 @@ def _failing(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
             basis=f"failing {skill_id}@{number}",
             weight=int(count),
         )
+
+
+def _costly(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
+    return find_costly(session, namespace, _unproven(namespace))
 
 
 def _off_topic(session: Session, namespace: Namespace) -> Iterator[Suggestion]:

@@ -6,6 +6,7 @@ from app.access import Caller, find_namespace
 from app.episodes.ownership import EpisodeId
 from app.episodes.skills import record_versions
 from app.errors import Invalid
+from app.evidence.trials.alerts import find_harm
 from app.evidence.trials.draws import version_for_episode
 from app.infra.registry import Registry
 from app.retrieval.pull.follow_calls import Followed, follow_calls
@@ -55,6 +56,8 @@ def view_skill(
     if query.episode is not None:
         number = version_for_episode(registry, caller, path, number, query.episode)
     skill = SkillView(**dict(get_with_memory(registry, caller, path, number, query.q)), calls=[])
+    harm = find_harm(registry, caller, [(skill.namespace, skill.name, skill.version)])
+    skill.warnings += harm.warnings.values()
     workflow = Workflow.model_construct(variables=skill.variables, steps=skill.steps)
     if not workflow.calls:
         return skill

@@ -22,7 +22,7 @@ from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import score
 from app.retrieval.search.selection import select
 from app.retrieval.search.side_by_side import prepare
-from app.retrieval.search.trials import apply_draws
+from app.retrieval.search.trials import apply_trials
 from app.retrieval.search.views import SearchReply, SearchRequest, SubtaskResults
 from app.skills.calls import call_warnings
 from app.wire import check_text_size
@@ -38,8 +38,8 @@ def search(
     found = merge(whole, parts, request.limit)
     if request.exclude:
         found, *parts = without_excluded([found, *parts], request.exclude)
-    if request.episode is not None and ranked.scope.has_trials:
-        found, *parts = apply_draws(registry, caller, request.episode, request, [found, *parts])
+    if ranked.scope.has_trials:
+        found, *parts = apply_trials(registry, caller, request, [found, *parts])
     _flag_broken_calls(registry, [item for part in (found, *parts) for item in part])
     prompt = None
     if request.max_tokens or request.max_chars:
@@ -112,7 +112,8 @@ def _flag_broken_calls(registry: Registry, found: Sequence[Found]) -> None:
         with registry.db.read() as session:
             warnings = call_warnings(session, workflows)
         for item in found:
-            item.result.warnings = warnings.get(item.key, [])
+            known = item.result.warnings
+            known += [flag for flag in warnings.get(item.key, []) if flag not in known]
 
 
 def _read_queries(request: SearchRequest, max_bytes: int) -> list[Query]:

@@ -157,7 +157,8 @@ SCOPE = f"""
            row_to_json(model)::text, EXISTS (SELECT FROM searched),
            EXISTS (
                SELECT FROM namespaces
-               WHERE trials AND (%(everywhere)s OR id = ANY (%(reach)s::int4[]))),
+               WHERE (trials OR holdout > 0)
+                 AND (%(everywhere)s OR id = ANY (%(reach)s::int4[]))),
            (SELECT json_agg(partitions)::text FROM partitions),
            (SELECT sum(skills) FROM search_shelves),
            (SELECT string_agg(int4send(coalesce((

@@ -45,7 +45,7 @@ class Scope:
     skills_in_registry: int
     terms: Ids
     counts: Ids
-    # Whether any namespace that the caller may read runs trials.
+    # Whether any namespace that the caller may read runs trials or has a hold-out.
     has_trials: bool = False
 
     @property

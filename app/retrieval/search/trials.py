@@ -1,8 +1,10 @@
-"""Applying an episode's draws to the results. No other skill replaces one that is withheld."""
+"""Applying draws and alerts to the results. No other skill replaces one that is withheld."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from app.access import Caller
+from app.evidence.trials.alerts import NamedVersion, find_harm
 from app.evidence.trials.draws import assign
 from app.evidence.trials.installed import declare_installed
 from app.infra.db.tables import Version
@@ -11,7 +13,26 @@ from app.retrieval.search.results import Found
 from app.retrieval.search.views import SearchRequest
 
 
-def apply_draws(
+def apply_trials(
+    registry: Registry, caller: Caller, request: SearchRequest, lists: Sequence[list[Found]]
+) -> list[list[Found]]:
+    is_drawn = request.episode is not None and caller.has_role("agent")
+    if request.episode is not None:
+        lists = _apply_draws(registry, caller, request.episode, request, lists)
+    harm = find_harm(registry, caller, {_named(item) for found in lists for item in found})
+    for item in chain(*lists):
+        if warning := harm.warnings.get(_named(item)):
+            item.result.warnings = [warning]
+    # Draws keep a harmful version from a principal too, but never in the middle of an episode.
+    unwanted = set() if is_drawn else harm.to_caller
+    return [[item for item in found if _named(item) not in unwanted] for found in lists]
+
+
+def _named(item: Found) -> NamedVersion:
+    return item.result.namespace, item.result.name, item.result.version
+
+
+def _apply_draws(
     registry: Registry,
     caller: Caller,
     episode: str,
@@ -20,7 +41,9 @@ def apply_draws(
 ) -> list[list[Found]]:
     declare_installed(registry, caller, episode, request.installed)
     served = {item.key for found in lists for item in found}
-    changes = assign(registry, caller, episode, served, expects_outcome=request.expects_outcome)
+    changes = assign(
+        registry, caller, episode, served, expects_outcome=request.expects_outcome, task=request.q
+    )
     drawn: list[list[Found]] = [[] for _ in lists]
     for found, kept in zip(lists, drawn, strict=True):
         for item in found:

@@ -80,7 +80,9 @@ class SearchResult(Reply):
     evidence: TrialVerdict = Field("unknown", description="What trials showed, against no skill.")
     subtasks: list[int] = Field([], description="Positions of the sub-tasks that it fits.")
     copies: list[str] = Field([], description="Near-copies that it stands for, as namespace/name.")
-    warnings: list[Message] = Field([], description="Set if it calls what is not available.")
+    warnings: list[Message] = Field(
+        [], description="Set if it seems to hurt, or calls what is not available."
+    )
     explanation: Explanation | None = None
     package: Package | None = Field(
         None, description="Set if `prompt` lacks some of its text or files. Its archive has all."

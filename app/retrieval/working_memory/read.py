@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from app.access import Caller, find_namespace
+from app.episodes.draws import went_silent
 from app.episodes.ownership import find_episode
 from app.episodes.steps import Step
 from app.episodes.storage import load_steps
@@ -40,9 +41,10 @@ def get_working_memory(registry: Registry, caller: Caller, path: EpisodePath) ->
         scratchpad = read_scratchpad(session, episode)
         trajectory = load_steps(session, episode, turn.first_step, episode.step_count)
         held = held_texts(session, episode)
+        summary = summarise(namespace.name, episode, went_silent(session, episode))
     goal = episode.task and goal_of(episode.task, turn, registry.settings.max_text_bytes)
     return WorkingMemory(
-        **dict(summarise(namespace.name, episode)),
+        **dict(summary),
         history=history,
         scratchpad=scratchpad,
         examples=find_examples(registry, caller, episode, goal, held) if goal else [],

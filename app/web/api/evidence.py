@@ -2,8 +2,10 @@ from typing import Annotated
 
 from fastapi import Query
 
-from app.evidence.trials import read, transfer
-from app.evidence.trials.read import Alert, AlertsQuery
+from app.evidence.impact import read as impact
+from app.evidence.impact.views import Impact, ImpactQuery
+from app.evidence.trials import alerts, read, restart, transfer
+from app.evidence.trials.alerts import Alert, AlertsQuery
 from app.evidence.trials.transfer import Transfer, TransferQuery
 from app.evidence.trials.views import Evidence
 from app.evidence.usage import read as usage
@@ -38,12 +40,36 @@ def promote_version(
     return promote(registry, caller, skill, number)
 
 
+@router.post(VERSION + "/restart-trial", responses={409: {}})
+def restart_trial(
+    registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, number: NumberInPath
+) -> VersionState:
+    """Try the served version afresh, or one that may replace it. For reviewers."""
+    return restart.restart_trial(registry, caller, skill, number)
+
+
+@router.post(VERSION + "/dismiss-alert", responses={409: {}})
+def dismiss_alert(
+    registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath, number: NumberInPath
+) -> VersionState:
+    """End its alert and its warning. Principals that it harmed stay without it. For reviewers."""
+    return alerts.dismiss_alert(registry, caller, skill, number)
+
+
 @router.get("/alerts")
 def list_alerts(
     registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[AlertsQuery, Query()]
 ) -> Page[Alert]:
-    """Versions that seem to hurt, on too few principals' word to be withdrawn. For reviewers."""
-    return read.list_alerts(registry, caller, query)
+    """Harm that too few principals confirm, and candidates that look worse. For reviewers."""
+    return alerts.list_alerts(registry, caller, query)
+
+
+@router.get("/impact")
+def get_impact(
+    registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[ImpactQuery, Query()]
+) -> Impact:
+    """What a namespace's skills together do to success and cost, measured by its `holdout`."""
+    return impact.get_impact(registry, caller, query)
 
 
 @router.get("/transfer")

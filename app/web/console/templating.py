@@ -31,6 +31,7 @@ _environment = Environment(
 )
 _environment.filters |= {
     "ago": wording.ago,
+    "change": wording.change,
     "counted": wording.count,
     "dollars": wording.dollars,
     "duration": wording.duration,
@@ -40,6 +41,7 @@ _environment.filters |= {
     "marked": marked,
     "percent": wording.percent,
     "points": wording.points,
+    "reach": wording.reach,
     "score": wording.score,
     "segment": partial(quote, safe=""),
     "signs": wording.signs,

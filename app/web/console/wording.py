@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from app.episodes.views import Signs, TokenCounts
+from app.evidence.trials.wording import points_ruled_out
 
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
@@ -40,6 +41,16 @@ def points(lift: float | None) -> str:
         return MISSING
     rounded = round(100 * lift)
     return f"{rounded:+d}".replace("-", _MINUS) if rounded else "0"
+
+
+def change(share: float | None) -> str:
+    """A relative change, such as +20%."""
+    return MISSING if share is None else f"{points(share)}%"
+
+
+def reach(interval: tuple[float, float]) -> str:
+    """How far an interval reaches from zero."""
+    return f"Within ±{points_ruled_out(interval)} points"
 
 
 def words(code: str) -> str:

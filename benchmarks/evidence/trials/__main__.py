@@ -1,23 +1,35 @@
-"""python -m benchmarks.evidence.trials [--only PART ...] [--repeats N]"""
+"""python -m benchmarks.evidence.trials [--only PART ...] [--repeats N] [--data FOLDER]"""
 
 import argparse
+from pathlib import Path
 
-from benchmarks.evidence.trials import fleet, served, single
+from benchmarks.evidence.trials import costs, faults, fleet, replays, served, single, thin
 
-PARTS = ["single", "fleet", "http"]
+PARTS = ["single", "replays", "costs", "thin", "fleet", "http", "faults"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Simulate agents in trials.")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, metavar="PART")
     parser.add_argument("--repeats", type=int, default=500)
+    parser.add_argument("--first-seed", type=int, default=10_000, help="tune on lower ones")
+    parser.add_argument("--data", type=Path, help="public data, for `replays` and `costs`")
     arguments = parser.parse_args()
-    if "single" in arguments.only:
-        single.report(arguments.repeats)
-    if "fleet" in arguments.only:
-        fleet.report(task_types=arguments.repeats // 5)
-    if "http" in arguments.only:
-        served.report()
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.repeats)
+    parts = {
+        "single": lambda: single.report(single.SCENARIOS, seeds),
+        "replays": lambda: single.report(replays.scenarios(arguments.data), seeds),
+        "costs": lambda: costs.report(arguments.data, seeds),
+        "thin": lambda: thin.report(seeds),
+        "fleet": lambda: fleet.report(task_types=arguments.repeats // 10),
+        "http": served.report,
+        "faults": faults.report,
+    }
+    for name in arguments.only:
+        if arguments.data is None and name in ("replays", "costs"):
+            print(f"\nThe part `{name}` needs --data, and is left out.")
+        else:
+            parts[name]()
 
 
 if __name__ == "__main__":

@@ -1,49 +1,37 @@
 """One skill at a time: is it withdrawn, and how soon?"""
 
-from collections import Counter
+from collections.abc import Mapping
 from statistics import median
 
 import numpy as np
 
-from benchmarks.evidence.trials.model import Scenario, SimulatedTrial
+from benchmarks.evidence.trials.model import Scenario, simulate
 from benchmarks.support.harness import print_table
-
-LOOK_EVERY = 10
 
 SCENARIOS = {
     "Costs 20 points": Scenario(lift=-0.2),
     "The same, with only three principals": Scenario(lift=-0.2, principals=3),
     "The same, with failures reported 50 episodes late": Scenario(lift=-0.2, failure_delay=50),
+    "The same, beside skills of +15 and -10 points": Scenario(lift=-0.2, neighbours=(0.15, -0.1)),
+    "The same, as a score with a deviation of 0.2": Scenario(lift=-0.2, score_spread=0.2),
     "Neutral": Scenario(),
     "Neutral, with failures reported 50 episodes late": Scenario(failure_delay=50),
+    "Neutral, beside skills of +15 and -20 points": Scenario(neighbours=(0.15, -0.2)),
     "Adds 15 points, on hard tasks only (20% to 35%)": Scenario(base=0.2, lift=0.15),
+    "Adds 15 points; 80% of each arm report": Scenario(lift=0.15, reporting=(0.8, 0.8)),
+    "Costs 15 points; 95% report with it, 50% without": Scenario(lift=-0.15, reporting=(0.95, 0.5)),
+    "Neutral; 95% report with it, 85% without": Scenario(reporting=(0.95, 0.85)),
     "Makes half of the agents crash without a report": Scenario(crashes=0.5),
 }
 
 
-def report(repeats: int) -> None:
+def report(scenarios: Mapping[str, Scenario], seeds: range) -> None:
     table = []
-    for place, (name, scenario) in enumerate(SCENARIOS.items()):
-        runs = [_run(scenario, np.random.default_rng([place, seed])) for seed in range(repeats)]
-        endings = Counter(ending for ending, _ in runs)
+    for place, (name, scenario) in enumerate(scenarios.items()):
+        runs = [simulate(scenario, np.random.default_rng([place, seed])).run() for seed in seeds]
+        withdrawn = np.mean([judgement.action == "withdraw" for judgement, _ in runs])
+        helps = np.mean([judgement.verdict == "helps" for judgement, _ in runs])
         typical = median(episodes for _, episodes in runs)
-        shares = (endings[ending] / repeats for ending in ("withdrawn", "helps", "no_effect"))
-        table.append([name, *(f"{share:.1%}" for share in shares), f"{typical:.0f}"])
-    header = [f"Simulated skill ({repeats} runs each)", "Withdrawn", "Helps", "No effect"]
-    print_table([*header, "Median episodes to the verdict"], table)
-
-
-def _run(scenario: Scenario, random: np.random.Generator) -> tuple[str, int]:
-    """How the trial ended, and when that verdict was first reached."""
-    trial, now = SimulatedTrial(scenario, random), 0
-    first_reached: dict[str, int] = {}
-    ending = "unknown"
-    while not trial.ended:
-        now += 1
-        trial.run_episode(now)
-        if now % LOOK_EVERY == 0:
-            trial.look(now)
-            assert trial.judgement is not None
-            ending = "withdrawn" if trial.withdrawn else trial.judgement.verdict
-            first_reached.setdefault(ending, now)
-    return ending, first_reached[ending]
+        table.append([name, f"{withdrawn:.1%}", f"{helps:.1%}", f"{typical:,.0f}"])
+    header = [f"Simulated skill ({len(seeds)} runs each)", "Withdrawn", "`helps`"]
+    print_table([*header, "Median episodes"], table)

@@ -9,6 +9,7 @@ from skillyard.models import FailedJob, Health, IssuedToken, Namespace, Registry
 class NamespaceSettings(TypedDict, total=False):
     review: str | None
     trials: bool | None
+    holdout: float | None
     review_notes: bool | None
     trial_min_principals: int | None
     trial_max_episodes: int | None

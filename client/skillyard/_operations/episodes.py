@@ -42,6 +42,7 @@ class Episodes:
         task: str | None = None,
         model: str | None = None,
         success: bool | None = None,
+        score: float | None = None,
         steps: Steps | None = None,
         messages: Messages | None = None,
         agent: str | None = None,
@@ -57,7 +58,8 @@ class Episodes:
     ) -> Flow[RecordedEpisode]:
         """Record an episode, or add to it. A new one needs `task` or `agent`.
 
-        `success` ends it for good. Totals, such as `tokens`, replace those sent before.
+        `success` ends it for good. Trials take a `score`, from 0 to 1, in its place. Totals, such
+        as `tokens`, replace those sent before.
 
         `messages`, an OpenAI or Anthropic transcript, is an alternative to `steps`. A long run
         is sent in parts. If it is too large even so, the outcome is recorded before the error.
@@ -68,6 +70,7 @@ class Episodes:
             task=task,
             model=model,
             success=success,
+            score=score,
             steps=steps,
             messages=messages,
             agent=agent,
@@ -104,11 +107,17 @@ class Episodes:
         agent: str | None = None,
         project: str | None = None,
         has_steps: bool | None = None,
+        silent: bool | None = None,
     ) -> PageFlow[EpisodeSummary]:
         """Newest first. Agents see their own, and reviewers all."""
         filters = {"success": success, "model": model, "agent": agent, "project": project}
         return pages(
-            EpisodeSummary, "/v1/episodes", namespace=namespace, has_steps=has_steps, **filters
+            EpisodeSummary,
+            "/v1/episodes",
+            namespace=namespace,
+            has_steps=has_steps,
+            silent=silent,
+            **filters,
         )
 
     @operation

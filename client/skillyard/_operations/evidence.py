@@ -13,7 +13,7 @@ from skillyard._calls import (
     version_path,
 )
 from skillyard._refs import SkillLike
-from skillyard.models import Alert, Evidence, SkillUsage, Transfer, VersionState
+from skillyard.models import Alert, Evidence, Impact, SkillUsage, Transfer, VersionState
 
 Grouping = Literal["principal", "model"]
 
@@ -23,6 +23,11 @@ class Measuring:
     def get_evidence(self, skill: SkillLike) -> Flow[Evidence]:
         """What trials and reports say of the version named, or else of the one served last."""
         return get(Evidence, f"{named_path(skill)}/evidence")
+
+    @operation
+    def get_impact(self, *, namespace: str | None = None) -> Flow[Impact]:
+        """What a namespace's skills together do to success and cost, measured by its hold-out."""
+        return get(Impact, "/v1/impact", namespace=namespace)
 
     @operation
     def get_transfer(
@@ -46,10 +51,20 @@ class Measuring:
 
     @listing
     def list_alerts(self, *, namespace: str | None = None) -> PageFlow[Alert]:
-        """Versions that seem to hurt, on too few principals' word to be withdrawn."""
+        """Harm that too few principals confirm, and candidates that look worse."""
         return pages(Alert, "/v1/alerts", namespace=namespace)
 
     @operation
     def promote(self, version: SkillLike) -> Flow[VersionState]:
         """Let a candidate take over without its trial, or after losing it. For reviewers."""
         return send(VersionState, "POST", f"{version_path(version)}/promote")
+
+    @operation
+    def dismiss_alert(self, version: SkillLike) -> Flow[VersionState]:
+        """End its alert and its warning. Principals that it harmed stay without it."""
+        return send(VersionState, "POST", f"{version_path(version)}/dismiss-alert")
+
+    @operation
+    def restart_trial(self, version: SkillLike) -> Flow[VersionState]:
+        """Try the served version afresh, or one that may replace it. For reviewers."""
+        return send(VersionState, "POST", f"{version_path(version)}/restart-trial")

@@ -35,7 +35,11 @@ def episode_row(
     source: str, row: dict[str, Any], id: str | None, namespace: str | None
 ) -> EpisodeRow:
     identifying = {field: row.get(field) for field in _IDENTIFYING}
-    content = as_json(identifying | {field: row.get(field) for field in _DETAILS})
+    details = {field: row.get(field) for field in _DETAILS}
+    # Data sets give scores on all sorts of scales, and one on another is no reason to lose the run.
+    if type(score := row.get("score")) in (int, float) and 0 <= row["score"] <= 1:
+        details["score"] = score
+    content = as_json(identifying | details)
     # A missing id is made from the content, so that importing a file again adds nothing.
     id = id or hashlib.sha256(as_json(identifying)).hexdigest()[:32]
     # Data sets often use ids like owner/repo. An id is one part of a URL, so it has no slash.

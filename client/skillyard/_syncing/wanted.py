@@ -33,6 +33,8 @@ class Wanted:
         first = self.skills.setdefault(entry.name, entry)
         if first.namespace != entry.namespace:
             self.warnings.append(f"{entry.ref} is left out: {first.ref} has its folder.")
+        elif version.rollout_notice:
+            self.warnings.append(f"{entry.namespace}/{entry.name}: {version.rollout_notice}")
 
     def withdraw(self, ref: SkillRef) -> None:
         self.withdrawn.add(ref.name)

@@ -36,6 +36,7 @@ COMMANDS = {
     "inductions": "induction:inductions",
     "sources": "induction:sources",
     "evidence": "evidence:evidence",
+    "impact": "evidence:impact",
     "usage": "usage:usage",
     "transfer": "evidence:transfer",
     "audit": "audit:audit",

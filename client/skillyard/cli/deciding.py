@@ -7,10 +7,10 @@ import typer
 
 from skillyard._operations.reviewing import Decision
 from skillyard._refs import SkillRef
-from skillyard.cli.output import note, print_json, say
+from skillyard.cli.output import note, one_line, print_json, say
 from skillyard.cli.shared import connect
 from skillyard.errors import Conflict, InvalidInput
-from skillyard.models import VersionState
+from skillyard.models import Published, VersionState
 
 if TYPE_CHECKING:
     from skillyard import Client
@@ -97,6 +97,14 @@ def print_decided(versions: Sequence[VersionState], as_json: bool) -> None:
     else:
         for version in versions:
             say(f"{version.ref} is {version.status}{_serving(version)}")
+    if not as_json:
+        for version in versions:
+            print_waiting(version)
+
+
+def print_waiting(version: VersionState | Published) -> None:
+    if version.rollout_notice:
+        note(f"{version.namespace}/{version.name}: {one_line(version.rollout_notice)}")
 
 
 def _serving(version: VersionState) -> str:

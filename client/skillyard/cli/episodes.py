@@ -54,6 +54,7 @@ def finish(
     id: Id,
     success: Annotated[bool, typer.Option("--success", help="The task was done.")] = False,
     failure: Annotated[bool, typer.Option("--failure", help="It was not.")] = False,
+    score: Annotated[float | None, typer.Option(help="How well it went, from 0 to 1.")] = None,
     namespace: Home = None,
     as_json: Json = False,
 ) -> None:
@@ -63,7 +64,7 @@ def finish(
     with connect() as client:
         # Recording creates an episode that is missing, so read it first to catch a mistyped id.
         client.get_episode(id, namespace=namespace)
-        episode = client.record_episode(id, namespace=namespace, success=success)
+        episode = client.record_episode(id, namespace=namespace, success=success, score=score)
     if as_json:
         print_json(episode)
     else:
@@ -82,6 +83,9 @@ def list_episodes(
     with_steps: Annotated[
         bool, typer.Option("--with-steps", help="Leave out those that hold only counts.")
     ] = False,
+    silent: Annotated[
+        bool, typer.Option("--silent", help="Only those whose silence counts as failure.")
+    ] = False,
     limit: Limit = 50,
     as_json: Json = False,
 ) -> None:
@@ -94,6 +98,7 @@ def list_episodes(
             agent=agent,
             project=project,
             has_steps=with_steps or None,
+            silent=silent or None,
         )
         episodes = list(islice(found, limit))
     if as_json:
@@ -173,9 +178,12 @@ def _start_of(text: object) -> str:
 
 
 def _outcome(episode: EpisodeState) -> str:
-    if episode.success is None:
-        return "open" if episode.expects_outcome else "none"
-    return "success" if episode.success else "failure"
+    facts = [] if episode.success is None else ["success" if episode.success else "failure"]
+    if episode.score is not None:
+        facts.append(f"score {episode.score:g}")
+    if isinstance(episode, EpisodeSummary) and episode.silent:
+        facts.append(f"{'late' if facts else 'silent'}: counted as failed")
+    return ", ".join(facts) or ("open" if episode.expects_outcome else "none")
 
 
 def _totals(episode: EpisodeState) -> dict[str, object]:

@@ -1,12 +1,15 @@
 """Whether skills help. Effects, which come from trials, are printed apart from observed rates."""
 
+import re
 from typing import Annotated
 
 import typer
 
 from skillyard._operations.evidence import Grouping
+from skillyard._refs import SkillRef
+from skillyard.cli.deciding import only_one
 from skillyard.cli.output import note, one_line, print_json, print_table, say
-from skillyard.cli.shared import InNamespace, Json, Skill, connect
+from skillyard.cli.shared import InNamespace, Json, Skill, connect, namespace_option
 from skillyard.models import Counts, Lift, Trial
 
 _EFFECT = "Effect, measured by trials"
@@ -14,6 +17,8 @@ _OBSERVED = "Observed, not an effect"
 _LIFT = ("lift in points", "95% interval", "shown", "withheld")
 _COUNTS = ("reports", "reporters", "success rate", "helped", "hurt", "unused")
 _UNNAMED = "(not named)"
+
+OneNamespace = Annotated[str | None, namespace_option("Which to measure; otherwise `default`.")]
 
 
 def evidence(skill: Skill, as_json: Json = False) -> None:
@@ -26,9 +31,15 @@ def evidence(skill: Skill, as_json: Json = False) -> None:
     say(f"{found.ref}: {_EFFECT.lower()}", bold=True)
     trials = [*found.trials, *filter(None, [found.candidate])]
     if not trials:
-        say("None yet. A trial needs `trials` on in the namespace, and searches in episodes.")
+        needs = "" if found.trials_on else "`trials` on in the namespace, and "
+        say(f"None yet. A trial needs {needs}searches in episodes.")
     for trial in trials:
         _print_trial(trial)
+    if any(trial.cost and trial.cost.tokens for trial in found.trials):
+        say(f"Its own text has about {found.text_tokens:,} tokens, which the totals include.")
+    for other in found.other_versions:
+        doubt = "" if other.corroborated else ", unconfirmed"
+        say(f"Version {other.version} {other.verdict}, against no skill{doubt}.")
     say(f"\n{_OBSERVED}", bold=True)
     observed = found.observed
     if not observed.reports:
@@ -37,6 +48,17 @@ def evidence(skill: Skill, as_json: Json = False) -> None:
     say(one_line(observed.notice))
     by_model = [(one.model or _UNNAMED, *_counts(one)) for one in observed.by_model]
     print_table(("model", *_COUNTS), [("(all)", *_counts(observed)), *by_model])
+
+
+def impact(namespace: OneNamespace = None, as_json: Json = False) -> None:
+    """Say what a namespace's skills together do to success and cost."""
+    with connect() as client:
+        found = client.get_impact(namespace=namespace)
+    if as_json:
+        print_json(found)
+        return
+    say(f"Impact of the skills in {found.namespace}", bold=True)
+    _print_sentences(found.summary)
 
 
 def transfer(
@@ -61,23 +83,58 @@ def transfer(
 
 
 def alerts(namespace: InNamespace = None, as_json: Json = False) -> None:
-    """List versions that seem to hurt, on too few principals' word to be withdrawn."""
+    """List harm that too few principals confirm, and candidates that look worse."""
     with connect() as client:
         found = list(client.list_alerts(namespace=namespace))
     if as_json:
         print_json(found)
         return
-    rows = ((alert.ref, _baseline(alert), *_lift(alert)) for alert in found)
-    print_table(("version", "against", *_LIFT), rows, "No alerts.")
+    rows = ((one.ref, _baseline(one), *_lift(one), one.harmed or None) for one in found)
+    print_table(("version", "against", *_LIFT, "kept from"), rows, "No alerts.")
     if found:
-        note("`skillyard evidence` has the detail, and `review quarantine` withdraws a version.")
+        note(
+            "`skillyard evidence` has the detail. Then `review quarantine`, `promote` or `dismiss`."
+        )
+
+
+def dismiss(skill: Skill, as_json: Json = False) -> None:
+    """End a version's alert and its warning. Principals that it harmed stay without it."""
+    with connect() as client:
+        ref = SkillRef.parse(skill)
+        if ref.version is None:
+            found = client.list_alerts(namespace=ref.namespace)
+            raised = {str(alert.ref): alert.ref for alert in found if alert.name == ref.name}
+            ref = only_one(list(raised.values()), ref, "dismiss", "under an alert")
+        state = client.dismiss_alert(ref)
+    if as_json:
+        print_json(state)
+    else:
+        say(f"Dismissed the alert on {state.ref}")
+
+
+def restart(skill: Skill, as_json: Json = False) -> None:
+    """Try a version afresh, by default the one served last."""
+    with connect() as client:
+        state = client.restart_trial(client.get_evidence(skill).ref)
+    if as_json:
+        print_json(state)
+    else:
+        say(f"A new trial of {state.ref} has begun")
+
+
+def _print_sentences(text: str) -> None:
+    for sentence in re.split(r"(?<=\.) ", one_line(text)):
+        say(sentence)
 
 
 def _print_trial(trial: Trial) -> None:
-    remarks = [trial.verdict.replace("_", " "), "ended" if trial.ended_at else "running"]
-    if trial.verdict in ("helps", "hurts") and not trial.corroborated:
-        remarks.append("not corroborated by enough principals")
-    say(f"\nVersion {trial.version} against {_baseline(trial)}: {one_line(remarks)}")
+    remarks = [trial.verdict] if trial.verdict in ("helps", "hurts") else []
+    remarks.append("ended, watching for later harm" if trial.state == "watching" else trial.state)
+    again = f", round {trial.round}" if trial.round > 1 else ""
+    say(f"\nVersion {trial.version} against {_baseline(trial)}{again}: {one_line(remarks)}")
+    _print_sentences(trial.summary)
+    if not trial.shown + trial.withheld:
+        return
     by_model = [(one.model or _UNNAMED, *_lift(one)) for one in trial.by_model]
     print_table(("model", *_LIFT), [("(all)", *_lift(trial)), *by_model])
     for label, arm in (("Shown", trial.arms.shown), ("Withheld", trial.arms.withheld)):

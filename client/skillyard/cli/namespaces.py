@@ -16,6 +16,9 @@ Trials = Annotated[
     bool | None,
     typer.Option("--trials/--no-trials", help="Measure skills by withholding them at random."),
 ]
+Holdout = Annotated[
+    float | None, typer.Option(help="The share of episodes that get no skill, from 0 to 0.5.")
+]
 ReviewNotes = Annotated[
     bool | None,
     typer.Option("--review-notes/--no-review-notes", help="Agents' notes wait for a reviewer."),
@@ -63,6 +66,7 @@ def create(
     name: Name,
     review: Review = None,
     trials: Trials = None,
+    holdout: Holdout = None,
     review_notes: ReviewNotes = None,
     trial_min_principals: MinPrincipals = None,
     trial_max_episodes: MaxEpisodes = None,
@@ -86,6 +90,7 @@ def update(
     name: Name,
     review: Review = None,
     trials: Trials = None,
+    holdout: Holdout = None,
     review_notes: ReviewNotes = None,
     trial_min_principals: MinPrincipals = None,
     trial_max_episodes: MaxEpisodes = None,

@@ -5,6 +5,7 @@ import typer
 
 from skillyard._local.folders import has_siblings
 from skillyard.cli.checks import print_checks, utility_of
+from skillyard.cli.deciding import print_waiting
 from skillyard.cli.output import one_line, print_json, say, warn
 from skillyard.cli.shared import (
     Approve,
@@ -48,8 +49,10 @@ def publish(
                 for hold in done.holds:
                     if hold.code != "manual_review":
                         warn(f"Approving it overrides this: {one_line(hold.message)}")
-                status = client.review(done, "approve").status
-                done = done.model_copy(update={"status": status, "holds": []})
+                state = client.review(done, "approve").model_dump(
+                    include={"status", "rollout_notice"}
+                )
+                done = done.model_copy(update=state | {"holds": []})
     if has_siblings(path):
         warn(f"Only {path.name} was sent. Publish its folder to include the files beside it.")
     if as_json:
@@ -59,3 +62,4 @@ def publish(
     if utility := utility_of(done):
         say(f"  utility: {utility}")
     print_checks(done, done.warnings, pending=done.status == "pending")
+    print_waiting(done)

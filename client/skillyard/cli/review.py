@@ -5,7 +5,7 @@ import typer
 
 from skillyard._refs import SkillRef, number_of
 from skillyard.cli.deciding import decide, decide_named, now_served, only_one, print_decided
-from skillyard.cli.evidence import alerts
+from skillyard.cli.evidence import alerts, dismiss, restart
 from skillyard.cli.output import count, print_json, print_table, say, warn
 from skillyard.cli.shared import (
     SKILL_HELP,
@@ -152,6 +152,8 @@ def promote(skill: Skill, as_json: Json = False) -> None:
 
 
 cli.command()(alerts)
+cli.command()(dismiss)
+cli.command()(restart)
 cli.command()(retest)
 
 

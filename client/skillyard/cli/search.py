@@ -94,7 +94,7 @@ def _search(options: dict[str, Any]) -> dict[str, Any]:
 
 def _print_result(result: dict[str, Any], subtasks: list[str]) -> None:
     ref = SkillRef(result["namespace"], result["name"], result["version"])
-    tried = "" if result["evidence"] == "unknown" else f", in trials: {result['evidence']}"
+    tried = f", in trials: {result['evidence']}" if result["evidence"] in ("helps", "hurts") else ""
     say(f"{ref}  (confidence {result['confidence']:.2f}{tried})", bold=True)
     width = max(20, min(shutil.get_terminal_size().columns, _MAX_WIDTH) - 2)
     lines = textwrap.wrap(

@@ -10,6 +10,7 @@ class Namespace(Model):
     name: str
     review: str
     trials: bool
+    holdout: float = 0
     review_notes: bool
     trial_min_principals: int
     trial_max_episodes: int

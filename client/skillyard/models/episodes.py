@@ -35,6 +35,7 @@ class EpisodeState(Model):
     owner: str
     model: str | None = None
     success: bool | None = None
+    score: float | None = None
     step_count: int
     created_at: datetime
     finished_at: datetime | None = None
@@ -56,6 +57,8 @@ class RecordedEpisode(EpisodeState):
 class EpisodeSummary(EpisodeState):
     task: str | None = None
     project: str | None = None
+    silent: bool = False
+    """It missed its deadline, so a trial counts it as a failure."""
 
 
 class ToolCall(Model):

@@ -31,7 +31,31 @@ class Arms(Model):
     withheld: Arm
 
 
+class CostEffect(Model):
+    """A relative change in a typical episode: 0.2 is a fifth more."""
+
+    change: float | None = None
+    interval: tuple[float, float] | None = None
+    verdict: str
+    shown: int
+    withheld: int
+    uneven_reporting: bool
+
+
+class CostEffects(Model):
+    tokens: CostEffect | None = None
+    seconds: CostEffect | None = None
+    dollars: CostEffect | None = None
+
+
 class Trial(Lift):
+    summary: str = ""
+    state: str = "running"
+    round: int = 1
+    uneven_reporting: bool = False
+    scored: int = 0
+    cost: CostEffects | None = None
+    harmed: list[str] = []
     version: int
     baseline: int | None = None
     verdict: str
@@ -66,14 +90,50 @@ class Observed(Counts):
     by_model: list[ModelCounts] = []
 
 
+class VersionVerdict(Model):
+    version: int
+    verdict: str
+    corroborated: bool
+
+
 class Evidence(Trial, VersionRef):
     trials: list[Trial] = []
     candidate: Trial | None = None
+    other_versions: list[VersionVerdict] = []
+    trials_on: bool = False
+    text_tokens: int = 0
     observed: Observed
 
 
 class Alert(Trial, VersionRef):
     pass
+
+
+class SuccessEffect(Lift):
+    verdict: str
+    uneven_reporting: bool
+    scored: int
+    arms: Arms
+
+
+class EpisodesNeeded(Model):
+    success: int | None = None
+    tokens: int | None = None
+
+
+class Impact(Model):
+    """Episodes that could get a namespace's skills, against those that were held out."""
+
+    namespace: str
+    summary: str
+    holdout: float
+    since: datetime | None = None
+    shown: int
+    withheld: int
+    with_installed: int
+    success: SuccessEffect
+    cost: CostEffects
+    episodes_needed: EpisodesNeeded
 
 
 class TransferCell(Model):

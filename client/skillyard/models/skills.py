@@ -68,6 +68,7 @@ class Scored(Model):
 class Published(Scored, Checked):
     created: bool
     status: str
+    rollout_notice: str | None = None
     digest: str
     warnings: list[Message] = []
     tests: Tests
@@ -86,6 +87,7 @@ class VersionState(VersionRef):
     retired: bool = False
     rollout: str | None = None
     """`candidate` or `set_aside`, while a trial keeps an approved version from being served."""
+    rollout_notice: str | None = None
     digest: str
 
 

@@ -56,3 +56,35 @@ def test_an_installed_skill_is_never_drawn_even_in_later_calls(fleet):
 
     fleet.version_for(agent, "elsewhere", installed=["another-namespace/deploy"])
     assert in_trial(fleet) == 1
+
+
+def session(tokens):
+    return {"task": None, "agent": "codex", "expects_outcome": False, "tokens": tokens}
+
+
+def test_sessions_alone_give_an_answer_on_cost_and_a_proposal(server, fleet, start_server):
+    fleet.publish()
+    drawn = fleet.run(40, lambda version: session(1000), expects_outcome=False)
+    assert fleet.evidence()["cost"]["tokens"]["verdict"] == "unknown"
+    for n, version in enumerate(drawn):
+        grown = session(90_000 + 100 * n if version else 30_000) | {"signs": {"tests": "failed"}}
+        ok(fleet.agents[n % 3].put(f"/v1/episodes/default/run-{n}", json=grown))
+    fleet.judge()
+
+    evidence = fleet.evidence()
+    tokens = evidence["cost"]["tokens"]
+    assert (tokens["verdict"], tokens["shown"] + tokens["withheld"]) == ("more", 40)
+    assert tokens["interval"][0] < 2.06 < tokens["interval"][1]
+    assert (evidence["verdict"], evidence["cost"]["seconds"], fleet.served()) == (
+        "unknown",
+        None,
+        1,
+    )
+    assert "No episode reported an outcome" in evidence["summary"]
+    assert server.sql("SELECT DISTINCT task_fingerprint FROM draws") == [(None,)]
+
+    ok(server.admin.post("/v1/curations", json={}))
+    start_server(with_worker=True).settle()
+    (proposal,) = server.admin.items("/v1/proposals")
+    assert (proposal["name"], proposal["cause"]) == ("deploy", "costly")
+    assert "% more in a typical episode" in proposal["reason"]

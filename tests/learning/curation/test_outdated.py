@@ -167,7 +167,7 @@ def test_a_promotion_needs_its_source_and_its_target_as_they_were(server, admin,
 def test_a_merge_on_trial_does_not_take_over_from_its_quarantined_base(server, reviewer):
     reviewer.serve("kept", body="Wave.")
     base = reviewer.serve("kept", body="Shout.")
-    server.configure(trials=True)
+    server.start_traffic("kept")
     revision = merge(server, reviewer, reviewer.serve("old", body=EXTRA), base)
     assert reviewer.decide(revision)["rollout"] == "candidate"
     assert reviewer.decide(base, "quarantine")["served_version"] == 1

@@ -94,11 +94,11 @@ def test_a_reported_flaw_is_repaired_for_an_agent_that_never_saw_it(
     assert pending["origin"]["reasons"] == ANSWER["reasons"]
     changed = {file["path"]: file["patch"] for file in reviewer.read(f"{url}/diff")["files"]}
     assert "+    return len(text.splitlines()) - 1" in changed["count.py"]
-    server.configure(trials=True)
+    server.start_traffic(pending["name"])
     assert reviewer.decide(pending)["rollout"] == "candidate"
     assert author.read(url)["version"] == 1
 
-    for _, agent, n in zip(range(30), cycle(agents), count()):
+    for _, agent, n in zip(range(60), cycle(agents), count()):
         # Once the revision has won, it is tried against no skill, and so at times withheld.
         hits = agent.search(TASK, episode=f"run-{n}")
         outcome = {"task": TASK, "success": any(solves_the_task(agent, hit) for hit in hits)}

@@ -119,7 +119,7 @@ def test_an_episodes_draw_holds_through_calls(server, reviewer, agent, monkeypat
 
     reviewer.serve("log-in", "Sign in.", steps=[{"action": "use the passkey of {user}"}])
     assert read("b", 1, 1, 1)["steps"][0] == {"action": "use the passkey of {email}"}
-    assert SECRET in read("c", 1, 1, 0)["steps"][0]["action"]
+    assert SECRET in read("c", 1, 1, 0.5)["steps"][0]["action"]
 
     helper = reviewer.serve("helper", steps=[{"action": "help"}])
     reviewer.serve("log-in", "Sign in.", variables=["user"], steps=[call("helper")])

@@ -137,7 +137,7 @@ def test_an_episode_reads_only_the_side_that_it_drew(server, reviewer, agent, co
         assert SKILL["body"] in model.call(tool, name=name, episode="with", **more)
 
     reviewer.serve(**SKILL | {"body": "The candidate."})
-    for episode, shown, drawn, other in (("new", True, 2, 1), ("old", False, 1, 2)):
+    for episode, shown, drawn, other in (("new", True, 2, 1), ("old", 0.5, 1, 2)):
         draw(shown)
         assert f"version {drawn}." in model.call("get_skill", name=name, episode=episode)
         refusal = model.error("get_skill", name=name, version=other, episode=episode)

@@ -66,7 +66,11 @@ from app.infra.db.tables.sources import SkillSource, SourceState
 from app.infra.db.tables.test_runs import SkillTestResult, UnpublishedTestRun
 from app.infra.db.tables.trials import (
     COUNTS_FOR_SUCCESS,
+    HOLDOUT,
+    IS_OPEN,
+    IS_SILENT,
     NO_SKILL,
+    OF_TRIAL,
     Draw,
     Standing,
     Trial,
@@ -84,8 +88,12 @@ from app.infra.db.tables.working_memory import HistoryEntry, Scratchpad, Speaker
 
 __all__ = [
     "COUNTS_FOR_SUCCESS",
+    "HOLDOUT",
+    "IS_OPEN",
+    "IS_SILENT",
     "IS_STUB",
     "NO_SKILL",
+    "OF_TRIAL",
     "ArchiveDigest",
     "AuditEvent",
     "Base",

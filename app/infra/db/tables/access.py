@@ -20,6 +20,7 @@ class Namespace(Base):
     review: Mapped[ReviewMode] = mapped_column(server_default="manual")
     review_notes: Mapped[bool] = mapped_column(server_default="false")
     trials: Mapped[bool] = mapped_column(server_default="false")
+    holdout: Mapped[float] = mapped_column(server_default="0")
     trial_min_principals: Mapped[int] = mapped_column(server_default="3")
     trial_max_episodes: Mapped[int] = mapped_column(server_default="2000")
     trial_max_days: Mapped[int] = mapped_column(server_default="30")

@@ -48,6 +48,7 @@ class Episode(Base):
     task_key: Mapped[bytes | None]
     model: Mapped[str | None]
     success: Mapped[bool | None]
+    score: Mapped[float | None]
     step_count: Mapped[int] = mapped_column(server_default="0")
     # Where reading stopped, if its transcript comes in parts: a `messages.Bookmark`.
     bookmark: Mapped[Any | None] = mapped_column(JSON(none_as_null=True), deferred=True)
@@ -63,7 +64,7 @@ class Episode(Base):
     started_at: Mapped[datetime | None]
     # If false, trials do not count its silence as a failure.
     expects_outcome: Mapped[bool] = mapped_column(server_default="true")
-    # This namespace's skills on the agent's machine. Only kept where trials are on.
+    # This namespace's skills on the agent's machine. Only kept where episodes are drawn.
     installed_skill_ids: Mapped[list[int] | None] = mapped_column(ARRAY(BigInteger))
     # `input_tokens` leaves out those that were read from a cache or written to one.
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)

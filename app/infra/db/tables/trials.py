@@ -1,25 +1,29 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import BigInteger, ForeignKeyConstraint, Index, UniqueConstraint, text
+from sqlalchemy import BigInteger, Index, Integer, UniqueConstraint, text
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.infra.db.tables.base import Base, CreatedAt, NamespaceKey, PrincipalId, Serial, SkillKey
 from app.infra.db.tables.skills import belongs_to_version
 
+# "no_effect" says that a whole budget left zero in the interval. People are shown that interval.
 TrialVerdict = Literal["unknown", "helps", "hurts", "no_effect"]
 
 # The baseline of a trial against having no skill at all.
 NO_SKILL = 0
+# The skill and the trial of a draw that decides on all of a namespace's skills at once.
+HOLDOUT = 0
 
 
 class Trial(Base):
-    """A version against a baseline. Each pair is tried once, so a reviewer's ruling stands."""
+    """A version against a baseline. Trying the same pair again starts the next round."""
 
     __tablename__ = "trials"
     __table_args__ = (
         belongs_to_version(),
-        UniqueConstraint("namespace_id", "skill_id", "number", "baseline"),
+        UniqueConstraint("namespace_id", "skill_id", "number", "baseline", "round"),
         Index(None, "namespace_id", "started_at", postgresql_where=text("ended_at IS NULL")),
     )
 
@@ -28,46 +32,74 @@ class Trial(Base):
     skill_id: Mapped[int] = mapped_column(BigInteger)
     number: Mapped[int]
     baseline: Mapped[int]
-    # The chance that the next draw gets the baseline. 0 when no more are drawn.
+    round: Mapped[int] = mapped_column(server_default="1")
+    # The chance that the next draw gets the baseline. 0 when no more are drawn. Draws after the
+    # end only watch for later harm.
     withhold: Mapped[float]
     verdict: Mapped[TrialVerdict] = mapped_column(server_default="unknown")
     # Whether the verdict rests on enough principals for the registry to act on it.
     corroborated: Mapped[bool] = mapped_column(server_default="false")
+    # The principals whose own episodes show harm. They no longer get the version.
+    harmed_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), server_default="{}")
+    # Those that have had a whole budget of draws.
+    exhausted_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), server_default="{}")
     started_at: Mapped[CreatedAt]
+    # While it is paused, how long it had run until then.
+    paused_after: Mapped[timedelta | None]
+    # The length of its earlier pauses.
+    paused_for: Mapped[timedelta] = mapped_column(server_default="0")
     alerted_at: Mapped[datetime | None]
+    dismissed_at: Mapped[datetime | None]
     ended_at: Mapped[datetime | None]
 
 
 class Draw(Base):
-    """One episode's arm in one trial, with its outcome. It outlives the episode."""
+    """One episode's arm in one trial, with its outcome and its costs. It outlives the episode.
+
+    Trials are never deleted, and the hold-out is none, so `trial_id` has no foreign key.
+    """
 
     __tablename__ = "draws"
     __table_args__ = (
-        ForeignKeyConstraint(["namespace_id", "trial_id"], ["trials.namespace_id", "trials.id"]),
         Index(None, "namespace_id", "trial_id", "drawn_at"),
-        Index(None, "deadline", postgresql_where=text("success IS NULL")),
+        Index(None, "deadline", postgresql_where=text("success IS NULL AND score IS NULL")),
     )
 
     namespace_id: Mapped[NamespaceKey]
     episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     skill_id: Mapped[SkillKey] = mapped_column(sort_order=0)
-    trial_id: Mapped[int] = mapped_column(BigInteger)
+    trial_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     shown: Mapped[bool]
     # The chance of getting the baseline, at the time of this draw.
     withhold: Mapped[float]
     principal_id: Mapped[PrincipalId]
     model: Mapped[str | None]
+    # A crashed agent never names its model later, so only one known at the draw may predict.
+    knew_model: Mapped[bool] = mapped_column(server_default="false")
+    # 32 bits that like tasks share. It goes when the episode does.
+    task_fingerprint: Mapped[int | None] = mapped_column(BigInteger)
+    # The prediction of its outcome. The first judging stores it, so that it never changes.
+    expected: Mapped[float | None]
     drawn_at: Mapped[CreatedAt]
     # Null if its episode expects no outcome.
     deadline: Mapped[datetime | None]
-    # Null until the episode ends. If the deadline passes first, it becomes false and `reported`
-    # stays false.
+    # Both are null until the episode ends. If the deadline passes first, `success` becomes false
+    # and `reported` stays false.
     success: Mapped[bool | None]
+    score: Mapped[float | None]
     reported: Mapped[bool] = mapped_column(server_default="false")
+    reported_at: Mapped[datetime | None]
+    # The episode's latest totals.
+    tokens: Mapped[int | None] = mapped_column(BigInteger)
+    seconds: Mapped[float | None]
+    dollars: Mapped[float | None]
 
 
+IS_OPEN = Draw.success.is_(None) & Draw.score.is_(None)
+IS_SILENT = Draw.success.is_not(None) & ~Draw.reported
 # A draw that expects no outcome says nothing about success, unless an outcome is given after all.
 COUNTS_FOR_SUCCESS = Draw.deadline.is_not(None) | Draw.reported
+OF_TRIAL = (Draw.namespace_id == Trial.namespace_id) & (Draw.trial_id == Trial.id)
 
 
 class Standing(Base):

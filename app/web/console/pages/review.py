@@ -12,7 +12,7 @@ from app.evidence.experience.moderation import (
     list_pending_notes,
     review_experience,
 )
-from app.evidence.trials.read import AlertsQuery, list_alerts
+from app.evidence.trials.alerts import AlertsQuery, list_alerts
 from app.infra.db.paging import MAX_PAGE_SIZE, Page
 from app.learning.curation.proposals import (
     ProposalsQuery,

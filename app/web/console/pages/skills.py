@@ -54,7 +54,8 @@ def show_skill(console: CurrentRequest, skill: SkillInPath) -> Response:
 @router.get(SKILL + "/evidence")
 def show_evidence(console: CurrentRequest, skill: SkillInPath) -> Response:
     version = _version_to_show(console, skill)
-    number = console.parse(LinksQuery).version or version.version
+    # With nothing served, the evidence is by default that of the version served last.
+    number = console.parse(LinksQuery).version or (version.version if version.served else None)
     evidence = get_evidence(console.registry, console.caller, skill, number)
     return console.page("skills/evidence.html", version=version, evidence=evidence)
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from fastapi import Response
 
 from app.errors import Conflict
+from app.evidence.trials.alerts import dismiss_alert
+from app.evidence.trials.restart import restart_trial
 from app.evidence.utility.version_scores import get_utility
 from app.infra.db.paging import PageRequest
 from app.learning.induction.sources import list_sources
@@ -92,7 +94,7 @@ def decide(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) ->
         return console.page("skills/conflict.html", status=409, error=error, version=version)
     notice = f"{DONE[verdict.decision]} {state.name} version {number}."
     if state.rollout == "candidate":
-        notice += " A trial will show whether it takes over."
+        notice += " It waits in a trial, and sync and feeds give it only once it takes over."
     return console.redirect(following, f"{notice} {now_served(state)}")
 
 
@@ -100,6 +102,18 @@ def decide(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) ->
 def promote_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
     state = promote(console.registry, console.caller, skill, number)
     return console.back(f"Promoted version {number}. {now_served(state)}")
+
+
+@router.post(VERSION + "/restart-trial")
+def restart(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    restart_trial(console.registry, console.caller, skill, number)
+    return console.back(f"A new trial of version {number} has begun.")
+
+
+@router.post(VERSION + "/dismiss-alert")
+def dismiss(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    state = dismiss_alert(console.registry, console.caller, skill, number)
+    return console.back(f"Dismissed the alert. {now_served(state)}")
 
 
 @router.post(VERSION + "/tests")

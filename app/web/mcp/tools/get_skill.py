@@ -13,7 +13,7 @@ from app.web.mcp.untrusted_text import frame, heading, page
 
 # Only these warnings are shown. Others may quote the skill, whose text must stay inside the tags
 # that mark it as untrusted.
-_OUR_WARNINGS = ("callee_", "merged", "retired")
+_OUR_WARNINGS = ("callee_", "merged", "retired", "seems_to_hurt")
 
 
 class GetSkill(SkillArguments):

@@ -63,7 +63,7 @@ def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> di
 def _advice(published: Published) -> str:
     if published.status not in ("pending", "approved"):
         return f"This same content is {published.status}. Do not send it again unchanged."
-    advice = []
+    advice = [published.rollout_notice] if published.rollout_notice else []
     if published.status == "pending":
         advice.append("Search gives it once a reviewer approves; do not send it again.")
         advice += [hold.message for hold in published.holds]

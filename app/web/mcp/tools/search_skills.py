@@ -64,7 +64,7 @@ def _summary(result: SearchResult) -> dict[str, Any]:
         "description": result.description,
         "confidence": round(result.confidence, 2),
     }
-    if result.evidence != "unknown":
+    if result.evidence in ("helps", "hurts"):
         summary["evidence"] = result.evidence
     if result.warnings:
         summary["warnings"] = [warning.message for warning in result.warnings]
