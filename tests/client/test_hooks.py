@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from app.evidence.trials import draws
 from skillyard._hooks import spool
 from skillyard._hooks.deadline import Deadline
 from skillyard._hooks.upload import empty_spool
@@ -249,6 +250,22 @@ def test_a_turn_is_recorded_as_counts_and_no_text(connect, publish, server, agen
     assert [(s["name"], s["offered"], s["used"]) for s in episode["skills"]] == [(NAME, True, True)]
     assert not server.tables_holding("zebra")
     assert b"zebra" not in b"".join(read_tree(home / "state").values())
+
+
+def test_a_held_out_session_gets_no_skill_and_its_tokens_count(
+    connect, publish, server, agent, monkeypatch
+):
+    publish()
+    server.configure(holdout=0.2)
+    hooks = connect()
+    monkeypatch.setattr(draws._chance, "random", iter([0.1, 0.9]).__next__)
+    assert hooks.prompt() == hooks.prompt() == {}
+    assert "pprof" in context(hooks.prompt(session_id="s2"))
+    write_log(hooks.log, ("Bash", {"command": "ls"}))
+    hooks.fire("Stop")
+    wait_until(lambda: not spool.entries())
+    impact = agent.read("/v1/impact")
+    assert (impact["shown"], impact["withheld"], impact["cost"]["tokens"]["withheld"]) == (1, 1, 1)
 
 
 def test_sharing_adds_words_but_no_files_and_does_not_reach_back(connect, run, server, home):

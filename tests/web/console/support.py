@@ -4,6 +4,16 @@ import re
 
 from tests.support.server import ADMIN_TOKEN
 
+# Takes the number of principals, success with the skill and without, a count and the trial's id.
+ADD_DRAWS = """
+    INSERT INTO draws (namespace_id, episode_id, skill_id, trial_id, shown, withhold, principal_id,
+                       deadline, success, reported, drawn_at)
+    SELECT namespace_id, -n, skill_id, id, mod(n, 2) = 0, 0.5,
+           (SELECT id FROM principals ORDER BY id OFFSET mod(n, %s) LIMIT 1),
+           now(), CASE mod(n, 2) WHEN 0 THEN %s ELSE %s END, true, now() - n * interval '1 s'
+    FROM trials, generate_series(1, %s) n WHERE id = %s
+"""
+
 
 def field(page, name):
     return re.search(rf'name="{name}" value="([^"]*)"', page.text)[1]

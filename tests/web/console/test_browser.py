@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.server import ADMIN_TOKEN, ok
+from tests.web.console.support import ADD_DRAWS
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="No chromium on PATH: apt install chromium")
@@ -150,3 +151,13 @@ def test_sign_in_roles_and_hostile_text(open_console, admin, agent, reader):
     ok(admin.delete(f"/v1/tokens/{reader.read('/v1/whoami')['id']}"))
     page.goto("/console/skills")
     expect(page.get_by_role("alert")).to_contain_text("revoked")
+
+
+def test_the_largest_loss_stays_on_one_line(server, admin, open_console):
+    admin.serve()
+    server.start_traffic()
+    server.sql(ADD_DRAWS, 1, False, True, 40, 1)
+    server.sql("UPDATE trials SET verdict = 'hurts'")
+    figure = open_console(ADMIN_TOKEN, "/health").locator(".effect > strong")
+    expect(figure).to_have_text("\N{MINUS SIGN}100")
+    assert figure.evaluate("e => e.scrollWidth <= e.clientWidth && e.clientHeight < 30")

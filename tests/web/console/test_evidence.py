@@ -6,17 +6,7 @@ from app.evidence.health import figures
 from app.evidence.trials.judging import judge_trial
 from app.evidence.utility.report import Coverage, TaskGroup
 from tests.support.server import ok
-from tests.web.console.support import shown, sign_in, submit
-
-# Each row is an episode of one of the first principals, whose arm alternates.
-ADD_DRAWS = """
-    INSERT INTO draws (namespace_id, episode_id, skill_id, trial_id, shown, withhold, principal_id,
-                       deadline, success, reported, drawn_at)
-    SELECT namespace_id, -n, skill_id, id, mod(n, 2) = 0, 0.5,
-           (SELECT id FROM principals ORDER BY id OFFSET mod(n, %s) LIMIT 1),
-           now(), CASE mod(n, 2) WHEN 0 THEN %s ELSE %s END, true, now() - n * interval '1 s'
-    FROM trials, generate_series(1, %s) n WHERE id = %s
-"""
+from tests.web.console.support import ADD_DRAWS, shown, sign_in, submit
 
 
 @pytest.fixture
