@@ -74,13 +74,12 @@ def _refuse_other_skill(session: Session, skill: Skill, package: Package) -> Non
 
 
 def name_warnings(skill: Skill, package: Package) -> list[Message]:
-    """Warns if the name is another of the skill's, or a slug first made from a different one."""
-    if package.name != skill.name:
-        message = f"This is a version of {skill.name}. Serving it renames that {package.name}."
-        return [Message(code="renames_skill", message=message)]
+    """Warns if the package's name equals a slug that was first made from a different name."""
     ways_to_name_it = (package.source_name, package.title or "", package.full_description)
     is_exact_slug = package.source_name == package.name
-    if not is_exact_slug or skill.source_name_hash in map(hash_of_name, ways_to_name_it):
+    if not is_exact_slug or package.name != skill.name:
+        return []
+    if skill.source_name_hash in map(hash_of_name, ways_to_name_it):
         return []
     return [
         Message(

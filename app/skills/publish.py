@@ -22,6 +22,7 @@ from app.skills.names import SlugTaken, claim_skills, name_warnings
 from app.skills.new_versions import add_versions, new_version
 from app.skills.origins import Origin
 from app.skills.outdated import is_proposed_anew
+from app.skills.renames import rename_warnings
 from app.skills.serving import why_not_served
 from app.skills.similar import advice_for
 from app.skills.views import (
@@ -107,6 +108,8 @@ def store_drafts(session: Session, caller: Caller, drafts: Sequence[Draft]) -> l
     arrivals = following.admit(
         session, caller, [(skill, sent[skill].package, source) for skill, source in sources.items()]
     )
+    # A mirror means to rename. Anyone else may only have an old copy.
+    renames = {s: rename_warnings(s, d.package.name) for s, d in sent.items() if not d.source}
     versions, new = {}, {}
     for skill, draft in sent.items():
         arrival = arrivals.get(skill.id, following.Arrival())
@@ -120,10 +123,12 @@ def store_drafts(session: Session, caller: Caller, drafts: Sequence[Draft]) -> l
         session, caller, [(skill, versions[skill], source) for skill, source in sources.items()]
     )
     holds_now = holds_to_show(session, [v for v in versions.values() if v.status == "pending"])
-    return [
-        _reply(session, caller, skill, sent[skill], version, holds_now, created=skill in new)
-        for skill, version in versions.items()
-    ]
+    replies = []
+    for skill, version in versions.items():
+        reply = _reply(session, caller, skill, sent[skill], version, holds_now, created=skill in new)
+        reply.warnings += renames.get(skill, [])
+        replies.append(reply)
+    return replies
 
 
 def _claim(session: Session, caller: Caller, drafts: Sequence[Draft]) -> list[Skill]:

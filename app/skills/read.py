@@ -30,6 +30,7 @@ from app.skills.lookup import (
     visible_to,
 )
 from app.skills.mirroring.lookup import is_retired_by_source
+from app.skills.renames import rename_warnings
 from app.skills.similar import advice_for
 from app.skills.storage import list_files, load_files
 from app.skills.utility_scores import SCORES_OF_VERSION
@@ -144,6 +145,8 @@ def _service_warnings(
     elif path.name != named.name and version.number <= (named.served_version or 0):
         message = f"{path.name} is served under the name {named.name}."
         warnings.append(Message(code="renamed", message=message))
+    if version.number > (named.served_version or 0) and named.merged_into_id is None:
+        warnings += rename_warnings(named, version.name)
     if version.kind == "workflow":
         warnings += call_warnings(session, [version.key]).get(version.key, [])
     return warnings

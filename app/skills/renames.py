@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from app.access import audit
 from app.infra.db.tables import Feed, Namespace, Skill, SkillName, Version
 from app.skills.lookup import versions_of
+from app.wire import Message
 
 _NAMES_LOCK = func.hashtext("skillyard.names")
 
@@ -41,6 +42,14 @@ def release_name(session: Session, skill: Skill, name: str) -> None:
     session.execute(delete(SkillName).filter_by(namespace_id=skill.namespace_id, name=name))
     named = update(Version).where(versions_of(skill), Version.name == name)
     session.execute(named.values(name=None))
+
+
+def rename_warnings(skill: Skill, name: str | None) -> list[Message]:
+    """For a version of this name that is not served yet."""
+    if name in (None, skill.name):
+        return []
+    message = f"It is a version of {skill.name}. Once it is served, that skill is called {name}."
+    return [Message(code="renames_skill", message=message)]
 
 
 def rename(session: Session, skill: Skill, name: str) -> None:

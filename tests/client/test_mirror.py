@@ -112,6 +112,7 @@ def test_a_rename_waits_for_review_and_then_reaches_folders_and_feeds(mirror, ru
     assert mirror()["still_pending"] == 1
 
     (waiting,) = client.list_pending()
+    assert [warning.code for warning in client.get_skill(waiting).warnings] == ["renames_skill"]
     client.review(waiting, "approve")
     run("sync", "./follows")
     run("sync", "./locked", "--locked")

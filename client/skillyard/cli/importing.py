@@ -30,7 +30,7 @@ _SENT_OF_LOGS = (
 
 
 def _of_mirror(flag: str, help: str) -> Any:
-    return typer.Option(flag, help=help, rich_help_panel="With --mirror")
+    return typer.Option(flag, help=f"With --mirror: {help}")
 
 
 def import_skills(
@@ -54,19 +54,19 @@ def import_skills(
         bool,
         typer.Option("--mirror", help="Follow the source: also rename, retire and restore skills."),
     ] = False,
-    ref: Annotated[str | None, _of_mirror("--ref", "A branch, a tag or a commit.")] = None,
-    folder: Annotated[str | None, _of_mirror("--path", "Only this folder of the source.")] = None,
+    ref: Annotated[str | None, _of_mirror("--ref", "a branch, a tag or a commit.")] = None,
+    folder: Annotated[str | None, _of_mirror("--path", "only this folder of the source.")] = None,
     source_name: Annotated[
-        str | None, _of_mirror("--source-name", "Its name, if not that of its origin or folder.")
+        str | None, _of_mirror("--source-name", "the source's name, if it has moved.")
     ] = None,
     take_over: Annotated[
-        bool, _of_mirror("--take-over", "Replace skills of the same names from elsewhere.")
+        bool, _of_mirror("--take-over", "replace skills of the same names from elsewhere.")
     ] = False,
     retire_most: Annotated[
-        bool, _of_mirror("--retire-most", "Go on even if most of its skills are gone.")
+        bool, _of_mirror("--retire-most", "go on even if most of its skills are gone.")
     ] = False,
     patch: Annotated[
-        Path | None, _of_mirror("--patch", "Write the changes that the source lacks to this file.")
+        Path | None, _of_mirror("--patch", "save the changes that the source lacks here.")
     ] = None,
     as_json: Json = False,
 ) -> None:
