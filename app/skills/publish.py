@@ -125,7 +125,9 @@ def store_drafts(session: Session, caller: Caller, drafts: Sequence[Draft]) -> l
     holds_now = holds_to_show(session, [v for v in versions.values() if v.status == "pending"])
     replies = []
     for skill, version in versions.items():
-        reply = _reply(session, caller, skill, sent[skill], version, holds_now, created=skill in new)
+        reply = _reply(
+            session, caller, skill, sent[skill], version, holds_now, created=skill in new
+        )
         reply.warnings += renames.get(skill, [])
         replies.append(reply)
     return replies

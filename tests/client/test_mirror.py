@@ -279,3 +279,13 @@ def test_credentials_are_neither_stored_nor_shown(mirror, run, client, server, r
         url = server.url.replace("://", f"://bot:{password}@") + "/skills.git"
         for ran in (run("import", url, "--mirror", exits=6), run("import", url, exits=2)):
             assert "t0ken" not in ran.out + ran.err
+
+
+def test_a_change_to_a_shared_file_reaches_the_skills_that_link_to_it(mirror, client):
+    Path("repo/skills/pond/tone.md").symlink_to("../../tone.md")
+    linking = {"hedge": " [Tone](../../tone.md)", "lawn": " [Tone](/tone.md)"}
+    files = {f"skills/{name}/SKILL.md": text(name, more=link) for name, link in linking.items()}
+    commit(files | {"tone.md": "Be brief."})
+    mirror("--path", "skills")
+    commit({"tone.md": "Be very brief."})
+    assert changes(mirror("--path", "skills")) == dict.fromkeys(TEXTS, ("update", "pending"))

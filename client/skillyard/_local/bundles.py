@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillyard._files import File
+from skillyard._digest import digest_of
+from skillyard._files import File, manifest_of
 from skillyard._local.folders import Contents, is_skill_md
 from skillyard._local.linked_files import Linker, NameOf
+from skillyard._local.links import may_lead_out
 from skillyard._local.names import name_of
 from skillyard._local.repositories import Surroundings
 from skillyard.models import Message
@@ -33,6 +35,20 @@ def read_bundle(
     files, of_links = Linker(contents, name_of).link()
     warnings = (*_left_out(contents), *_nested(contents), *_agent_paths(contents, files), *of_links)
     return Bundle(files, warnings)
+
+
+def bundle_digest(
+    folder: Path, around: Surroundings, *, without: Collection[Path], name_of: NameOf
+) -> str:
+    """Changes whenever the bundle does. Links are followed only if one may leave the folder."""
+    contents = Contents(folder, around, without)
+    files = contents.read()
+    is_plain = not without and all(
+        origin.is_relative_to(contents.folder) for origin in contents.origins.values()
+    )
+    if not is_plain or any(may_lead_out(file.path, file.content) for file in files):
+        files, _ = Linker(contents, name_of).link()
+    return digest_of(manifest_of(files))
 
 
 def some_of(names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from skillyard.models import Message
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 _MAY_REFER = re.compile(rb"\]\(|\]:|\.\.[/\\]|href=|src=|\0")
+_MAY_LEAD_OUT = re.compile(rb"""\.\.[/\\%]|%2[Ee]|\][(:][ \t<]*[/\\%]|=["'][/\\%]|\0""")
 # Code and comments come first, so that a link which they only show is passed over with them.
 _PARTS = re.compile(
     r"^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+)"
@@ -54,6 +55,11 @@ def text_with_references(path: str, content: bytes) -> str:
     if not (path.lower().endswith(_MARKDOWN_SUFFIXES) and _MAY_REFER.search(content)):
         return ""
     return content.decode(encoding_of(content), "replace")
+
+
+def may_lead_out(path: str, content: bytes) -> bool:
+    """False only for a file with no reference that starts at the root or goes upwards."""
+    return path.lower().endswith(_MARKDOWN_SUFFIXES) and bool(_MAY_LEAD_OUT.search(content))
 
 
 def references_in(text: str) -> Iterator[Reference]:

@@ -25,11 +25,18 @@ def fold(name: str) -> str:
 
 def field_in(skill_md: bytes, key: str) -> str:
     """The first line of a value in the frontmatter, read loosely and folded. It may be empty."""
-    text = skill_md.decode(encoding_of(skill_md), errors="replace")
+    # Most names are ASCII, and finding a file's encoding takes longer than all the rest.
+    value = _value_in(skill_md.decode("latin-1"), key)
+    if not (value and value.isascii()):
+        value = _value_in(skill_md.decode(encoding_of(skill_md), errors="replace"), key)
+    return fold(value.partition(" #")[0])
+
+
+def _value_in(text: str, key: str) -> str:
     frontmatter = _FRONTMATTER.match(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")))
     line = rf"""(?im)^["']?{key}["']?[ \t]*:[ \t>|+-]*(?:\n\s*[ \t])?(.*)"""
     found = re.search(line, frontmatter[1]) if frontmatter else None
-    return fold(found[1].partition(" #")[0]) if found else ""
+    return found[1] if found else ""
 
 
 def name_in(skill_md: bytes) -> str:

@@ -1,7 +1,7 @@
 """Reading a checkout's skills, and learning their names from the registry."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,11 +73,8 @@ async def read_checkout(
             elif isinstance(entry, Item):
                 local = Local(entry, checkout.path_of(entry.source), entry.likely_name)
                 reading.skills.append(local)
-                if upload := _load(local):
-                    if name := unchanged.get((local.path, local.fingerprint)):
-                        local.name = name
-                    else:
-                        yield local, upload
+                if upload := _load_if_changed(local, unchanged):
+                    yield local, upload
 
     async def preview(batch: Sequence[tuple[Local, Upload]]) -> list[Previewed]:
         sent = [Sent(upload, local.item.name) for local, upload in batch]
@@ -94,14 +91,19 @@ async def read_checkout(
     return reading
 
 
-def _load(local: Local) -> Upload | None:
+def _load_if_changed(local: Local, unchanged: Mapping[tuple[str, str], str]) -> Upload | None:
+    """`unchanged` has the names of skills by their path and fingerprint."""
+    item = local.item
     try:
-        upload = local.item.load()
+        identity = ascii((item.name, item.digest() if item.digest else item.load().content))
+        local.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        if name := unchanged.get((local.path, local.fingerprint)):
+            local.name = name
+            return None
+        upload = item.load()
     except (SkillyardError, OSError) as error:
-        local.refusal = refusal_of(local.item.source, None, error)
+        local.refusal = refusal_of(item.source, None, error)
         return None
-    naming = ascii(local.item.name).encode()
-    local.fingerprint = hashlib.sha256(naming + upload.content).hexdigest()[:32]
     local.warnings = upload.warnings
     return upload
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from skillyard._local.bundles import read_bundle, some_of
+from skillyard._local.bundles import bundle_digest, read_bundle, some_of
 from skillyard._local.names import name_of
 from skillyard._local.uploads import Upload, folder_upload
 from skillyard._sources.items import Item, Refusal
@@ -37,9 +37,11 @@ class FolderItems:
             if isinstance(entry, Refusal):
                 yield entry
             elif skill := self._served.get(entry):
-                yield Item(
-                    str(entry.folder), skill.name, partial(self._load, skill), skill.own_name
-                )
+                load, digest = partial(self._load, skill), partial(self._digest, entry)
+                yield Item(str(entry.folder), skill.name, load, skill.own_name, digest=digest)
+
+    def _digest(self, one: Found) -> str:
+        return bundle_digest(one.folder, one.around, without=one.inner, name_of=self._name_of)
 
     def _load(self, skill: Distinct) -> Upload:
         one = skill.folders[0]

@@ -16,6 +16,8 @@ class Item:
     name: str | None = None
     namespace: str | None = None
     base_version: int | None = None
+    digest: Callable[[], str] | None = None
+    """For a folder: a hash that changes whenever `load`'s result does, and takes less time."""
 
 
 @dataclass(frozen=True)
