@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.retrieval.search.analysis import Query
+from app.retrieval.search.common_words import general_rarity
 from app.retrieval.search.matching import Matches
 from app.retrieval.search.scoring import Scores, covered, excluded_share
 from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
@@ -54,6 +55,7 @@ def read_signals(query: Query, matches: Matches, scores: Scores) -> Signals:
     telling = np.where(query.is_everyday, _EVERYDAY_WEIGHT, 1).astype(np.float32)
     phrase_weight = telling.sum() / max(len(telling), 1) / math.sqrt(len(query.phrases) + 1)
     ones, rarity = np.ones(len(matches.terms), np.float32), matches.rarity
+    specific = np.minimum(rarity, general_rarity(query.terms, matches.in_summary))
     values = _against_best(query, matches, scores, asked) | {
         "constant": ones,
         # The longer a query is, the more of any skill's words it has by chance.
@@ -61,6 +63,8 @@ def read_signals(query: Query, matches: Matches, scores: Scores) -> Signals:
         "meaning": matches.meaning,
         # Dividing by the norm lets a long task match on some of its words, but not on just one.
         "words": matches.terms @ (asked * telling) / max(float(np.linalg.norm(asked)), 1e-9),
+        # A few specific words in common are evidence, however much else the task says.
+        "specific": np.log1p(np.vecdot(matches.terms, specific**2)),
         "phrases": matches.phrases.sum(axis=1) * phrase_weight,
         "name": covered(matches.in_name, matches.name_size, rarity),
         "description": covered(matches.in_description, matches.description_size, rarity * telling),
@@ -68,7 +72,8 @@ def read_signals(query: Query, matches: Matches, scores: Scores) -> Signals:
     }
     literal = query.is_identifier | (query.is_keywords & ~query.is_everyday)
     is_literal = np.asarray(matches.terms[:, literal & (rarity >= _LITERAL_RARITY)].any(axis=1))
-    is_literal &= (matches.terms > 0) @ asked >= _LITERAL_SHARE * asked.sum()
+    in_full = query.emphasis * rarity
+    is_literal &= (matches.terms > 0) @ in_full >= _LITERAL_SHARE * in_full.sum()
     is_everyday = np.asarray(query.is_everyday.all() & ~matches.in_name.any(axis=1))
     return Signals(values, matches.trust, is_literal, matches.named > 0, is_everyday)
 
@@ -102,7 +107,7 @@ def _against_best(
 ) -> dict[str, Weights]:
     relevance, by_part = scores.relevance, scores.part_lead
     best, (second, first) = relevance.argmax(), np.sort(np.append(relevance, 0))[-2:]
-    in_summary = np.maximum(matches.in_name, matches.in_description)
+    in_summary = matches.in_summary
     mentioned = np.log1p(in_summary @ (query.part_terms * matches.rarity).T)
     # The power leaves little for any candidate but a part's best.
     own_parts = by_part**4 * np.maximum(by_part - by_part[best], 0) * mentioned

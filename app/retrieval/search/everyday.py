@@ -33,6 +33,7 @@ _OTHER_LANGUAGES = """
     der das den dem ein eine einen und ist ich du mir mit für von zu nicht ja nein
     bitte danke weiter
     el la los las un una de del en y que por para con es sí gracias sigue
+    o os um uma do da em não isso como você eu com sim obrigado
     le les des et est je tu pour avec pas oui merci
     继续 好的 谢谢 你好 今天 现在 需要 使用 进行 是否 没有 问题
 """

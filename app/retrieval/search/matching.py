@@ -45,6 +45,8 @@ class Matches:
     name_size: Ids
     in_description: Weights
     description_size: Ids
+    # Whether each term is in either of those two.
+    in_summary: Weights
     # Whether each term is one that its description mentions only to rule it out.
     excluded: Weights
     # Rows are zero where the candidate or the query has no vector, and so is `trust`.
@@ -77,7 +79,8 @@ def match(
     shape = 3, len(candidates), len(query.terms)
     in_name, in_description, in_exclusion = _find(query.terms, summaries).reshape(shape)
     name_size, description_size, _ = _sizes(summaries).reshape(3, -1)
-    excluded = in_exclusion * (1 - in_name) * (1 - in_description)
+    in_summary = np.maximum(in_name, in_description)
+    excluded = in_exclusion * (1 - in_summary)
     return Matches(
         skills=scope.skills,
         rarity=scope.rarity(query.terms),
@@ -87,6 +90,7 @@ def match(
         name_size=name_size,
         in_description=in_description,
         description_size=description_size,
+        in_summary=in_summary,
         excluded=excluded,
         vectors=vectors,
         cosine=cosine,

@@ -16,7 +16,7 @@ from app.skills.search_index.words import Ids, Weights
 PHRASE_WEIGHT = 0.2
 # A small library's counts say little about which words matter, so meaning counts for more there.
 # Its weight falls from the first of these to the second, between libraries of these sizes.
-MEANING_WEIGHTS = (0.5, 0.2)
+MEANING_WEIGHTS = (1.0, 0.2)
 _MEANING_SIZES = np.log([100, 10_000])
 EXCLUDED_WEIGHT = -0.5
 NAME_WEIGHT = 0.3
@@ -62,6 +62,8 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
     words, phrases = by_term.sum(axis=1), by_phrase.sum(axis=1)
     best = max(float((words + phrases).max()), 1e-9)
     meaning_weight = float(np.interp(np.log(matches.skills), _MEANING_SIZES, MEANING_WEIGHTS))
+    # More weight on meaning spreads the scores out, and evidence has to keep its say.
+    spread = (1 + meaning_weight) / (1 + MEANING_WEIGHTS[-1])
     by_part = by_term @ query.part_terms.T + by_phrase @ query.part_phrases.T
     return Scores(
         by_term=by_term / best,
@@ -77,8 +79,8 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
             "identifier": IDENTIFIER_WEIGHT * _identifiers(query, matches),
             "excluded": EXCLUDED_WEIGHT * excluded_share(query, matches),
             "named": NAMED_WEIGHT * matches.named,
-            "trials": np.array([item.from_trials for item in candidates], np.float32),
-            "reports": np.array([item.from_reports for item in candidates], np.float32),
+            "trials": spread * np.array([item.from_trials for item in candidates], np.float32),
+            "reports": spread * np.array([item.from_reports for item in candidates], np.float32),
         },
     )
 

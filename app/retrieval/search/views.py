@@ -12,7 +12,7 @@ from app.text import CleanText
 from app.wire import Message, Reference, Reply, RequestBody, example
 
 # A second or third result is the right one far less than half the time, and is still worth a look.
-DEFAULT_MIN_CONFIDENCE = 0.2
+DEFAULT_MIN_CONFIDENCE = 0.1
 MAX_LIMIT = 100
 MAX_SUBTASKS = 20
 

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,8 @@ _STEERING = (
     *("git status", "git diff", "continue", "go on", "try again", "run it", "fix the error"),
     *("can you create a PR", "commit and push", "show me the diff", "what changed?", "next step"),
 )
+# Skills in which "PR" or "continue" has another sense.
+_OTHER_SENSE = re.compile("public-relations|press-release|media-relations|publicity|paywall")
 
 
 class Task(NamedTuple):
@@ -85,14 +88,13 @@ def list_examples(folder: Path, exclusions: Mapping[str, str | None]) -> list[Ex
                 few = list(map(tuple, pure))
                 examples += [Example(task, subject, size, draw.choice(few)) for task in unrelated]
     examples += [Example(task, "all", WHOLE, everything) for task in chat if task.kind == "chat"]
-    for subject in ("nvidia", "frameworks", *_FAR_FROM_CODING):
-        for library in _libraries(subjects[subject], everything, 50, random.Random(0))[:8]:
-            examples += [
-                Example(Task("steering", text, (), True), subject, 50, library)
-                for text in _STEERING
-            ]
+    examples += _remarks(subjects, everything)
     examples += _ruled_out(exclusions, subjects["journals"], draw)
     return examples + list(_look_ups(folder, tuple(draw.sample(everything, 500)), draw))
+
+
+def is_measured_on(repository: str) -> bool:
+    return any(re.match(pattern, repository) for pattern, _ in _SUBJECTS.values())
 
 
 def real_prompts(folder: Path) -> list[Task]:
@@ -178,6 +180,17 @@ def _joined(tasks: Sequence[Task], separator: str) -> Task:
     relevant = tuple({task.relevant[0]: None for task in tasks})
     text = separator.join(task.text for task in tasks)
     return Task("several", text, relevant, tasks[0].is_held_out)
+
+
+def _remarks(subjects: Mapping[str, list[str]], everything: Names) -> Iterator[Example]:
+    libraries = [
+        (subject, library)
+        for subject in ("nvidia", "frameworks", *_FAR_FROM_CODING)
+        for library in _libraries(subjects[subject], everything, 50, random.Random(0))[:8]
+    ]
+    libraries.append(("business", tuple(filter(_OTHER_SENSE.search, everything))))
+    for (subject, library), text in product(libraries, _STEERING):
+        yield Example(Task("steering", text, (), True), subject, 50, library)
 
 
 def _ruled_out(

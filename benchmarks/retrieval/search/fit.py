@@ -29,7 +29,17 @@ from benchmarks.support.harness import print_table, registry_server
 
 Floats = NDArray[np.floating]
 
-FITS = ("constant", "length", "meaning", "words", "phrases", "name", "description", "excluded")
+FITS = (
+    "constant",
+    "length",
+    "meaning",
+    "words",
+    "specific",
+    "phrases",
+    "name",
+    "description",
+    "excluded",
+)
 IS_CHOSEN = ("constant", "lead", "own_words", "own_part", "fits")
 _RIDGE = 0.0005
 _NEWTON_STEPS = 15

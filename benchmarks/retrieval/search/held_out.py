@@ -21,7 +21,7 @@ MIX = {
     "written": 1.0,
     "short": 1.0,
     "several": 1.0,
-    "real": 120.0,
+    "real": 360.0,
     "elsewhere": 4.0,
     "chat": 1.0,
     "chores": 0.5,

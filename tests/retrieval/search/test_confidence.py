@@ -1,8 +1,12 @@
 """Search runs on whatever a person types, so it has to know when it has nothing."""
 
+import numpy as np
+
 from app.infra import jobs
 from app.infra.job_types import AnalyseOutdated
+from app.retrieval.search.common_words import general_rarity
 from app.skills.search_index.exclusions import Description
+from app.skills.search_index.words import tokenize
 
 CODING_TALK = [
     "git status",
@@ -74,6 +78,24 @@ def test_sentences_and_inflected_words_in_other_languages(reviewer):
         assert names(reviewer.search(query)) == [name], query
     for chat in ("привет, как дела и что нового?", "продолжай", "好的，继续", "ja bitte, weiter"):
         assert reviewer.search(chat) == [], chat
+
+
+def test_a_word_in_a_body_does_not_answer_a_chinese_sentence(reviewer):
+    reviewer.serve("dianfei", "比较电力供应商的价格。", "如果导入账单时报错，请检查日期格式。")
+    assert reviewer.search("为什么这里会报错") == []
+    assert names(reviewer.search("哪家供应商更便宜")) == ["dianfei"]
+
+
+def test_words_that_are_rare_in_skills_at_large_are_better_evidence():
+    def rarity(text, in_summary=0):
+        terms = tokenize(text).terms
+        return general_rarity(terms, np.full((1, len(terms)), in_summary))[0].tolist()
+
+    template, churn, unheard_of = rarity("templates churn zorblax")
+    assert template < churn < unheard_of
+    # In another language every word is unheard of, so only a skill's subject can be specific.
+    assert max(rarity("sprawdź teraz umowę najmu")) <= template
+    assert min(rarity("sprawdź teraz umowę najmu", in_summary=1)) > template
 
 
 def test_an_upgrade_analyses_stored_skills_again(start_server, monkeypatch):
