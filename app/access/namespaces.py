@@ -59,6 +59,9 @@ class NamespaceChange(RequestBody):
     share_verbatim: bool | None = Field(
         None, description="Recall and examples show other runs' values. At first off."
     )
+    require_evals: bool | None = Field(
+        None, description="Hold a version until an eval shows no regression. At first off."
+    )
     curation: bool | None = Field(
         None, description="Propose merges, retirements and revisions each day. At first on."
     )
@@ -86,6 +89,7 @@ class NamespaceView(Reply):
     episode_retention_days: int
     induce_online: bool
     share_verbatim: bool
+    require_evals: bool
     curation: bool
     unused_days: int
     created_at: datetime

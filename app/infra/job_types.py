@@ -33,6 +33,11 @@ class AdvanceCandidates(Job, name="tend_candidates"):
     pass
 
 
+class AdvanceEval(Job, name="advance_eval"):
+    namespace_id: int
+    id: str
+
+
 class AnalyseOutdated(Job, name="analyse_outdated"):
     pass
 
@@ -71,6 +76,10 @@ class MeasureHealth(Job, name="survey_library"):
     namespace_id: int
 
 
+class ReadStoredEvals(Job, name="read_stored_evals"):
+    pass
+
+
 class RebuildLessons(Job, name="rebuild_lessons"):
     namespace_id: int
     skill_id: int
@@ -98,6 +107,12 @@ class RefreshStanding(Job, name="refresh_standing"):
 
 class RefreshUtility(Job, name="refresh_utility"):
     namespace_id: int
+
+
+class RouteVersion(Job, name="route_version"):
+    namespace_id: int
+    skill_id: int
+    number: int
 
 
 class RunCuration(Job, name="run_curation"):

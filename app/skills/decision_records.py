@@ -7,12 +7,14 @@ from sqlalchemy.orm import Session
 from app.access import audit
 from app.infra.db.tables import Review, Skill, Version
 from app.skills import webhooks
+from app.skills.gate import ROUTING_PENDING
 
 
 def announce_pending(session: Session, skill: Skill, version: Version) -> None:
-    """A version whose tests are queued may yet be approved by them, so it is not announced."""
-    if version.status == "pending" and version.tests_state != "queued":
-        holds = [hold["code"] for hold in version.holds]
+    """One that awaits its tests or its routing may yet be approved, so it is not announced."""
+    holds = [hold["code"] for hold in version.holds]
+    awaits_job = version.tests_state == "queued" or ROUTING_PENDING.code in holds
+    if version.status == "pending" and not awaits_job:
         webhooks.announce(session, "version.pending", skill, version.number, holds=holds)
 
 

@@ -10,9 +10,11 @@ from app.infra.db.tables import Namespace
 from app.infra.providers.syntax import check_syntax
 from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, File, Finding, Notice, Package, scan
+from app.skill_format.evals import Case, Suite, is_eval_file, read_suite
 from app.skill_format.generality import generality_notices
 from app.skills import search_index
 from app.skills.call_checks import ResolvedCalls, findings_in_steps, resolve_calls
+from app.skills.eval_prompts import prompts_to_index
 from app.skills.mirroring.views import SentSource
 from app.skills.origins import Origin
 from app.skills.similar import find_similar
@@ -40,6 +42,7 @@ class Draft(Incoming):
     features: search_index.Features
     similar: list[search_index.Similar]
     calls: ResolvedCalls
+    evals: Suite
 
     @cached_property
     def advice(self) -> list[Notice]:
@@ -48,7 +51,7 @@ class Draft(Incoming):
 
     @property
     def warnings(self) -> list[Message]:
-        notices = (*self.package.warnings, *self.advice)
+        notices = (*self.package.warnings, *self.evals.warnings, *self.advice)
         return [Message.model_validate(notice) for notice in notices]
 
 
@@ -71,7 +74,8 @@ def prepare_all(
             checked[package.name] = package, calls, findings + findings_in_steps(calls, findings)
         except SkillyardError as error:
             refusals[package.name] = error
-    texts = [searchable_text(package) for package, *_ in checked.values()]
+    evals = {name: read_suite(package.files, name) for name, (package, *_) in checked.items()}
+    texts = [searchable_text(package, evals[name].cases) for name, (package, *_) in checked.items()]
     features = dict(zip(checked, search_index.analyse(registry, texts), strict=True))
     similar = find_similar(registry, caller, namespace.id, features)
 
@@ -84,6 +88,7 @@ def prepare_all(
             features=features[package.name],
             similar=similar.get(package.name, []),
             calls=calls,
+            evals=evals[package.name],
         )
 
     return [refusals.get(incoming.package.name) or draft(incoming) for incoming in sent]
@@ -93,19 +98,23 @@ def check(package: Package) -> list[Finding]:
     return (check_syntax(package.files) if package.kind == "code" else []) + scan(package.files)
 
 
-def searchable_text(package: Package) -> search_index.SkillText:
+def searchable_text(package: Package, cases: Sequence[Case] = ()) -> search_index.SkillText:
     return search_index.SkillText(
         name=package.name,
         title=package.title,
         description=package.full_description,
         body=package.body,
         extra=extra_text(package.files),
+        prompts=prompts_to_index(cases),
     )
 
 
 def extra_text(files: Sequence[File]) -> str:
-    """As much of the text files beside SKILL.md as is searched, prose first."""
-    others = [file for file in files if file.path != SKILL_MD]
+    """As much of the text files beside SKILL.md as is searched, prose first.
+
+    Evals are left out, since they also hold the prompts that the skill is not for.
+    """
+    others = [file for file in files if file.path != SKILL_MD and not is_eval_file(file.path)]
     others.sort(key=lambda file: not file.path.lower().endswith(_PROSE_SUFFIXES))
     extra = bytearray()
     for file in others:

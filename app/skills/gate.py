@@ -23,6 +23,21 @@ BURIES_REVISION = Message(
     message="It comes from a repository that lacks a change which was approved in the registry. "
     "Serving it undoes that change.",
 )
+ROUTING_PENDING = Message(
+    code="routing_pending",
+    message="Its words are close to prompts in other skills' evals. A job is checking that it "
+    "takes none of them, and then approves it unless something else holds it.",
+)
+TAKES_PROMPTS = Message(
+    code="takes_prompts",
+    message="Search would give it in place of another skill, for prompts in that skill's evals. "
+    "`skillyard evals` lists them.",
+)
+EVAL_REQUIRED = Message(
+    code="eval_required",
+    message="This namespace requires an eval with enough cases that shows no regression, and "
+    "none that shows one. `skillyard eval` runs it.",
+)
 HELD_EARLIER = Message(
     code="held_earlier", message="What held it has ended since, and a reviewer still decides."
 )
@@ -42,6 +57,9 @@ class Circumstances:
     unavailable_callees: int
     is_unreviewed: bool
     base_was_quarantined: bool
+    may_take_prompts: bool
+    takes_prompts: bool
+    lacks_eval: bool
 
 
 def reasons_to_hold(case: Circumstances) -> list[Message]:
@@ -64,6 +82,13 @@ def reasons_to_hold(case: Circumstances) -> list[Message]:
             case.tests not in ("none", "passed"),
             "tests_not_passed",
             f"It carries tests, and their state is {case.tests}.",
+        ),
+        (case.lacks_eval, EVAL_REQUIRED.code, EVAL_REQUIRED.message),
+        (case.takes_prompts, TAKES_PROMPTS.code, TAKES_PROMPTS.message),
+        (
+            case.may_take_prompts and case.review == "auto",
+            ROUTING_PENDING.code,
+            ROUTING_PENDING.message,
         ),
         (case.widens_permissions, WIDENS_PERMISSIONS.code, WIDENS_PERMISSIONS.message),
         (not case.author_is_trusted, NOT_MAINTAINER.code, NOT_MAINTAINER.message),

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, aliased
 
 from app.infra.db.tables import Namespace, Skill, Status, Version, VersionKey
 from app.skills.calls import call_warnings
+from app.skills.eval_holds import LACKS_EVAL, MAY_TAKE_PROMPTS, TAKES_PROMPTS
 from app.skills.gate import (
     BASE_QUARANTINED,
     BURIES_REVISION,
@@ -90,13 +91,14 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
     key = (Version.namespace_id, Version.skill_id, Version.number)
     rows = session.execute(
         select(*key, Namespace.review, Skill.retired_at, WIDENS, REFUSAL)
+        .add_columns(MAY_TAKE_PROMPTS, TAKES_PROMPTS, LACKS_EVAL)
         .join_from(Version, Skill, OF_SKILL)
         .join(Namespace, Namespace.id == Version.namespace_id)
         .where(tuple_(*key).in_(by_key))
     ).all()
     unavailable = call_warnings(session, [v.key for v in versions if v.kind == "workflow"])
     holds = {}
-    for *ids, review, retired_at, widens, refusal in rows:
+    for *ids, review, retired_at, widens, refusal, may_take, takes, lacks_eval in rows:
         version = by_key[VersionKey(*ids)]
         on_record = held_for(version)
         origin = version.origin and Origin.model_validate(version.origin)
@@ -115,6 +117,9 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
                 unavailable_callees=len(unavailable.get(version.key, [])),
                 is_unreviewed=version.unreviewed,
                 base_was_quarantined=version.unreviewed and BASE_QUARANTINED.code in on_record,
+                may_take_prompts=may_take,
+                takes_prompts=takes,
+                lacks_eval=lacks_eval,
             )
         )
     return holds

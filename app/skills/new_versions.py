@@ -12,6 +12,7 @@ from app.skills.call_checks import store_calls
 from app.skills.decision_records import announce_pending
 from app.skills.decisions import apply_decision
 from app.skills.draft import Draft
+from app.skills.eval_prompts import Unrouted, route_later
 from app.skills.holds import judge
 from app.skills.mirroring.following import provenance
 from app.skills.names import name_warnings
@@ -76,6 +77,13 @@ def add_versions(
     search_index.store(session, {v.key: drafts[skill].features for skill, v in new.items()})
     namespace_id = next(iter(new)).namespace_id
     score_new_version_later(session, namespace_id)
+    route_later(
+        session,
+        [
+            Unrouted(version.key, skill.name, drafts[skill].evals.cases, drafts[skill].features)
+            for skill, version in new.items()
+        ],
+    )
     _pass_gate(session, namespace_id, new)
 
 

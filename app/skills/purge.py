@@ -14,6 +14,7 @@ from app.infra.db.tables import Skill, Version
 from app.skills import search_index
 from app.skills.decision_records import record_decision
 from app.skills.descendants import built_from
+from app.skills.eval_holds import forget_evals
 from app.skills.lookup import versions_of
 from app.skills.serving import refresh_served
 from app.skills.storage import delete_files
@@ -42,6 +43,7 @@ def purge_version(
     search_index.forget(session, version.key)
     forget_scores(session, version.key)
     forget_test_result(session, version)
+    forget_evals(session, skill, version)
     delete_files(session, version.key)
     version.description = ""
     version.title = version.full_description = version.original_sha256 = None

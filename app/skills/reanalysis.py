@@ -3,17 +3,19 @@
 import time
 
 from pgvector import SparseVector
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from app.infra import jobs
-from app.infra.db.tables import SearchDocument, Skill, Version, VersionKey
+from app.infra.db.tables import Routing, SearchDocument, Skill, Version, VersionFile, VersionKey
 from app.infra.job_types import AnalyseOutdated
 from app.infra.registry import Registry
 from app.skill_format import SKILL_MD, read_body
+from app.skill_format.evals import is_eval_file, read_suite
 from app.skill_format.files import digest_of
 from app.skills import search_index
 from app.skills.draft import extra_text
+from app.skills.eval_prompts import Unrouted, prompts_to_index, route_later
 from app.skills.search_index.documents import write_document
 from app.skills.search_index.features import analyse_words
 from app.skills.search_index.words import TERM_SPACE
@@ -57,6 +59,24 @@ def analyse_outdated(registry: Registry) -> None:
             jobs.enqueue(session, AnalyseOutdated())
 
 
+def read_stored_evals(registry: Registry) -> None:
+    """The job that an upgrade queues, for versions that were published before evals were read."""
+    columns = (VersionFile.namespace_id, VersionFile.skill_id, VersionFile.number)
+    unread = select(*columns, VersionFile.path).where(
+        VersionFile.path.regexp_match("eval|trigger|-workspace/", "i"),
+        tuple_(*columns).not_in(select(Routing.namespace_id, Routing.skill_id, Routing.number)),
+    )
+    with registry.db.read() as session:
+        keys = {VersionKey(*row[:3]) for row in session.execute(unread) if is_eval_file(row.path)}
+    for key in sorted(keys):
+        with registry.db.transaction() as session:
+            skill = _lock_skill(session, key)
+            if not session.get(Routing, key) and (text := _read_text(session, key)):
+                _replace(session, skill, key, features := analyse_words(text), with_vector=False)
+                cases = read_suite(load_files(session, key), skill.name).cases
+                route_later(session, [Unrouted(key, skill.name, cases, features)])
+
+
 def _bring_up_to_date(registry: Registry, key: VersionKey) -> None:
     mark = update(SearchDocument).filter_by(**key._asdict()).values(exclusion="")
     with registry.db.transaction() as session:
@@ -91,12 +111,15 @@ def _read_text(session: Session, key: VersionKey) -> search_index.SkillText | No
     version, files = session.get_one(Version, key), load_files(session, key)
     if digest_of(files) != version.digest:
         return None
+    name = session.get_one(Skill, key[:2]).name
+    cases = read_suite(files, version.name or name).cases
     return search_index.SkillText(
-        name=session.get_one(Skill, key[:2]).name,
+        name=name,
         title=version.title,
         description=version.full_description or version.description,
         body=read_body(next(file for file in files if file.path == SKILL_MD).content),
         extra=extra_text(files),
+        prompts=prompts_to_index(cases),
     )
 
 

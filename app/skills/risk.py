@@ -20,6 +20,7 @@ RISKY_HOLDS = frozenset(
         "tests_not_passed",
         "base_quarantined",
         "buries_revision",
+        "eval_required",
     }
 )
 
@@ -36,7 +37,7 @@ _SIGNS = (
     (8, Version.tests_state.in_(["failed", "not_run"])),
     (4, _held_for("not_maintainer") & ~_held_for("proposed_change")),
     (2, (Version.kind == "workflow") & CALLS_UNAVAILABLE),
-    (_MEDIUM, func.jsonb_array_length(Version.findings) > 0),
+    (_MEDIUM, (func.jsonb_array_length(Version.findings) > 0) | _held_for("takes_prompts")),
 )
 
 RISK_SCORE: ColumnElement[int] = sum(

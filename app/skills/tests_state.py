@@ -7,10 +7,7 @@ from app.infra import jobs
 from app.infra.db.tables import Skill, SkillTestResult, TestsState, Version, VersionKey
 from app.infra.job_types import RunVersionTests
 from app.skills.decision_records import announce_pending
-from app.skills.decisions import apply_decision
-from app.skills.holds import judge
-from app.skills.outdated import base_hold
-from app.skills.serving import refresh_served
+from app.skills.late_approval import judge_again
 
 
 def run_tests_later(session: Session, key: VersionKey, queue: str | None = None) -> None:
@@ -22,13 +19,7 @@ def set_tests_state(session: Session, skill: Skill, version: Version, state: Tes
     version.tests_state = state
     if version.status not in ("pending", "quarantined"):
         return
-    # Passing tests lift only their own hold. The others from the publish stay, and new ones join.
-    holds = {hold["code"]: hold for hold in version.holds if hold["code"] != "tests_not_passed"}
-    holds |= {hold.code: hold.model_dump() for hold in judge(session, [version])[version.key]}
-    version.holds = list(holds.values())
-    if version.status == "pending" and not holds and not base_hold(session, skill, version):
-        apply_decision(session, skill, version, "approve", reviewer_id=None)
-        refresh_served(session, [skill])
+    judge_again(session, skill, version, "tests_not_passed")
     announce_pending(session, skill, version)
 
 

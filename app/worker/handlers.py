@@ -6,6 +6,8 @@ from typing import Concatenate, Generic, ParamSpec, cast
 
 from app.access.idempotency import forget_old_keys
 from app.episodes.deletion import expire_episodes
+from app.evidence.evals.jobs import advance_eval, forget_old_evals
+from app.evidence.evals.routing import route_version
 from app.evidence.experience.embedding import embed_lessons
 from app.evidence.experience.jobs import rebuild_from_log
 from app.evidence.health.read import store_health
@@ -13,8 +15,10 @@ from app.evidence.trials.deadlines import advance_candidates, sweep_trials
 from app.evidence.trials.judging import judge_trial
 from app.evidence.trials.ranking_boost import refresh_standing
 from app.evidence.utility.jobs import refresh_after_model_change, refresh_utility
+from app.infra.db.tables import VersionKey
 from app.infra.job_types import (
     AdvanceCandidates,
+    AdvanceEval,
     AnalyseOutdated,
     ConsolidateLinks,
     DeliverWebhook,
@@ -25,12 +29,14 @@ from app.infra.job_types import (
     Job,
     JudgeTrial,
     MeasureHealth,
+    ReadStoredEvals,
     RebuildLessons,
     RecheckVersions,
     RedactLateSecrets,
     RedactStored,
     RefreshStanding,
     RefreshUtility,
+    RouteVersion,
     RunCuration,
     RunInduction,
     RunUnpublishedTests,
@@ -41,9 +47,10 @@ from app.infra.registry import Registry
 from app.learning.curation.jobs import curate_daily, run_curation
 from app.learning.induction.jobs import run_induction
 from app.learning.induction.online import induce_online
+from app.retrieval.search.as_if_served import AsIfServed
 from app.retrieval.search.unanswered import unanswered_by_namespace
 from app.skills.feeds.read import digest_feed
-from app.skills.reanalysis import analyse_outdated
+from app.skills.reanalysis import analyse_outdated, read_stored_evals
 from app.skills.recheck import recheck_versions
 from app.skills.search_index.backfill import embed_missing
 from app.skills.test_runs.unpublished import (
@@ -86,6 +93,10 @@ def _store_health(registry: Registry, *, namespace_id: int) -> None:
     store_health(registry, namespace_id, unanswered_by_namespace)
 
 
+def _route_version(registry: Registry, *, namespace_id: int, skill_id: int, number: int) -> None:
+    route_version(registry, VersionKey(namespace_id, skill_id, number), AsIfServed)
+
+
 def _reclaim_tests(registry: Registry) -> None:
     with registry.db.transaction() as session:
         reclaim_tests(session)
@@ -100,6 +111,9 @@ JOBS = dict(
     [
         _Job(EmbedMissing).run_by(_embed_missing),
         _Job(AnalyseOutdated).run_by(analyse_outdated),
+        _Job(ReadStoredEvals).run_by(read_stored_evals),
+        _Job(RouteVersion).run_by(_route_version),
+        _Job(AdvanceEval).run_by(advance_eval),
         _Job(RefreshUtility).run_by(refresh_utility),
         _Job(DigestFeed).run_by(digest_feed),
         _Job(RunInduction).run_by(run_induction),
@@ -131,6 +145,7 @@ TEST_JOBS = dict(
 PERIODIC: dict[str, tuple[str, Callable[[Registry], None]]] = {
     "curate_daily": ("43 3 * * *", curate_daily),
     "forget_old_keys": ("17 * * * *", forget_old_keys),
+    "forget_old_evals": ("37 4 * * *", forget_old_evals),
     "forget_old_test_runs": ("*/5 * * * *", forget_old_test_runs),
     "end_abandoned_tests": ("*/5 * * * *", _end_abandoned_tests),
     "reclaim_tests": ("* * * * *", _reclaim_tests),

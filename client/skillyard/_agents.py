@@ -7,6 +7,9 @@ CLAUDE_CODE, CODEX, CURSOR = "claude-code", "codex", "cursor"
 AGENTS = {CLAUDE_CODE: "Claude Code", CODEX: "Codex", CURSOR: "Cursor"}
 """Each agent's title, by its name on the command line."""
 
+EVAL_FOLDER_PREFIX = "skillyard-eval-"
+"""An agent that works under such a folder is under test, and gets nothing from the registry."""
+
 _SKILLS_UNDER = {CLAUDE_CODE: ".claude", CODEX: ".agents", CURSOR: ".cursor"}
 
 

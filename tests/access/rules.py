@@ -6,6 +6,7 @@ Writes are tried in this order, so those that destroy come after those that need
 from tests.access.scene import (
     ADMINS,
     AGENTS,
+    EVALS,
     NAMESPACE,
     OWNER,
     OWNER_AND_REVIEWERS,
@@ -34,6 +35,7 @@ NEW_SKILL = HERE | {"description": f"{TASK}.", "body": "Write a logrotate rule."
 IMPORT = HERE | {"skills": [{"media_type": "text/markdown", "content": "U2F5IGhlbGxvLg=="}]}
 RECALL = HERE | {"observation": SCREEN, "goal": "Order soup"}
 REVISION = {"base_version": SERVED, "reasons": ["It is vague."], "description": "Turn logs over."}
+BENCHMARK = '{"run_summary": {"with_skill": {}, "without_skill": {}}}'
 REJECTION = HERE | {"name": "rotate-logs", "version": PENDING, "decision": "reject"}
 
 # These need no token.
@@ -56,6 +58,7 @@ OPERATIONS = {
     "get_original": Rule(READERS),
     "get_archive": Rule(READERS),
     "get_tests": Rule(READERS),
+    "get_evals": Rule(READERS, name="evaluated", number=1),
     "list_experiences": Rule(READERS),
     "get_memory": Rule(READERS, query={"q": TASK}),
     "get_links": Rule(READERS),
@@ -80,6 +83,9 @@ OPERATIONS = {
     "import_skills": Rule(AGENTS, IMPORT),
     "report_deletions": Rule(AGENTS, HERE | {"repository": "a.test/b", "names": ["rotate-logs"]}),
     "start_test_run": Rule(AGENTS, NEW_SKILL),
+    "start_eval": Rule(AGENTS, NEW_SKILL | {"files": [EVALS]}, query={"mode": "chat"}),
+    "start_version_eval": Rule(AGENTS, {"mode": "command"}, name="evaluated", number=1),
+    "upload_eval_results": Rule(AGENTS, {"files": {"benchmark.json": BENCHMARK}}),
     "add_experience": Rule(AGENTS, {"outcome": "success", "note": "Fine.", "task": TASK}),
     "add_tasks": Rule(AGENTS, HERE | {"tasks": ["Do it."]}),
     "start_induction": Rule(AGENTS, HERE),
@@ -94,11 +100,14 @@ OPERATIONS = {
     "get_context": Rule(OWNER, {"observation": SCREEN}),
     "hand_over_episode": Rule(OWNER, {"to": "agent"}, id="done-4"),
     "get_test_run": Rule(OWNER, id="test_run"),
+    "get_eval_steps": Rule(OWNER, id="eval_run"),
+    "put_eval_step": Rule(OWNER, {"kind": "task", "output": "Done."}, id="eval_run", position=1),
     #
     "get_episode": Rule(OWNER_AND_REVIEWERS, id="done-0"),
     "get_working_memory": Rule(OWNER_AND_REVIEWERS),
     "delete_episode": Rule(OWNER_AND_REVIEWERS, id="done-5"),
     "get_induction": Rule(OWNER_AND_REVIEWERS, id="induction"),
+    "get_eval_run": Rule(OWNER_AND_REVIEWERS, id="eval_run"),
     "refine_skill": Rule(OWNER_AND_REVIEWERS, {"method": "fold"}),
     "add_maintainer": Rule(OWNER_AND_REVIEWERS, principal="agent"),
     "remove_maintainer": Rule(OWNER_AND_REVIEWERS, principal="owner"),
@@ -112,6 +121,9 @@ OPERATIONS = {
     "list_tasks": Rule(REVIEWERS),
     "list_feeds": Rule(REVIEWERS),
     "list_audit_events": Rule(REVIEWERS),
+    "list_added_cases": Rule(REVIEWERS),
+    "add_case": Rule(REVIEWERS, {"episode": "live", "checks": ["It orders jam."]}),
+    "remove_case": Rule(REVIEWERS, id="case"),
     "get_curation": Rule(REVIEWERS, id="curation"),
     "start_curation": Rule(REVIEWERS, HERE),
     "review_proposal": Rule(REVIEWERS, {"decision": "dismiss"}, id="proposal"),

@@ -33,6 +33,8 @@ MARKERS = {
     "xthought": OWNER_AND_REVIEWERS,
     "xhistory": OWNER_AND_REVIEWERS,
     "xscratchpad": OWNER_AND_REVIEWERS,
+    "xevaloutput": OWNER_AND_REVIEWERS,
+    "xaddedcase": REVIEWERS,
     "xquarantined": REVIEWERS,
     "xhiddennote": REVIEWERS,
     "xcorpus": REVIEWERS,
@@ -42,6 +44,10 @@ MARKERS = {
 
 _HERE = {"namespace": NAMESPACE}
 _TEST = {"path": "tests/test_it.py", "content": "def test_it():\n    assert True\n"}
+EVALS = {
+    "path": "evals/evals.json",
+    "content": '{"prompt": "Fold it", "assertions": [{"pattern": "sleeve"}]}',
+}
 _DISHES = ("soup", "tea", "bread", "rice", "cake", "pie")
 _FAILED_JOB = """
     INSERT INTO procrastinate_jobs (queue_name, task_name, args, status)
@@ -72,6 +78,7 @@ def set_scene(server):
     _episodes(owner, users["agent"])
     ids = {"experience": _notes(server, owner)}
     ok(admin.post("/v1/tasks", json=_HERE | {"tasks": [f"Bake xcorpus {d}" for d in _DISHES]}))
+    ids |= _evals(owner, reviewer)
     ids["induction"] = ok(owner.post("/v1/inductions", json=_HERE))["id"]
     ids["curation"] = ok(reviewer.post("/v1/curations", json=_HERE))["id"]
     with Server(server.registry, with_worker=True):
@@ -141,6 +148,14 @@ def _episodes(owner, agent):
     ok(owner.put(f"{episodes}/live/scratchpad", json={"text": "xscratchpad"}))
     # So like the owner's runs that they are its examples.
     ok(agent.put(f"{episodes}/mine", json={"task": f"Order soup for table 0. {TASK}"}))
+
+
+def _evals(owner, reviewer):
+    evaluated = reviewer.decide(owner.publish("evaluated", "Fold a shirt.", files=[EVALS], **_HERE))
+    run = ok(owner.post(f"{version_url(evaluated)}/evals", json={"mode": "chat"}))["id"]
+    ok(owner.put(f"/v1/eval-runs/{run}/steps/0", json={"kind": "task", "output": "xevaloutput"}))
+    case = {"episode": "mine", "checks": ["It says xaddedcase."]}
+    return {"eval_run": run, "case": ok(reviewer.post(f"{SKILL}/cases", json=case))["id"]}
 
 
 def _notes(server, owner):

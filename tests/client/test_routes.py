@@ -20,6 +20,7 @@ def call_every_route(gateway):
         skill = publish_and_review(client)
         score(client, skill)
         run_episodes(client, skill)
+        evaluate(client, skill)
         report(client, skill)
         curate(client, skill)
 
@@ -170,6 +171,24 @@ def run_episodes(client, skill):
 
     assert client.get_induction(client.induce(wait=0).id).id == next(client.list_inductions()).id
     assert [*client.list_sources(skill), *client.get_calls(skill).called_by] == []
+
+
+def evaluate(client, skill):
+    evals = '{"prompt": "Greet Ed", "assertions": [{"phrase": "hello"}]}'
+    folder = write_tree("tried-out", {"SKILL.md": skill_md("tried-out"), "evals/evals.json": evals})
+    run = client.start_eval_of_path(folder, mode="command")
+    version = client.publish_path(folder)
+    assert client.start_eval(version, mode="command").id == run.id
+    (step,) = client.get_eval_steps(run.id).steps
+    assert client.finish_eval_step(run.id, step, output="Hello, Ed.").graded == 1
+    assert client.get_eval_run(run.id).cases[0].attempts[0].score == 1
+    summary = '{"run_summary": {"with_skill": {}, "without_skill": {}}}'
+    client.upload_eval_results(version, write_tree("results", {"benchmark.json": summary}))
+    assert len(client.get_evals(version).runs) == 2
+    client.record_episode("run:3", task="Greet Flo", success=False, namespace="team")
+    added = client.add_case(skill, "run:3", ["It greets Flo."])
+    assert [case.prompt for case in client.list_added_cases(skill)] == ["Greet Flo"]
+    client.remove_case(skill, added.id)
 
 
 def report(client, skill):

@@ -34,6 +34,7 @@ class Chat:
 
     def __init__(self, settings: Settings) -> None:
         self.model = settings.chat_model
+        self.input_bytes = settings.chat_input_tokens * _BYTES_PER_TOKEN
         self._settings = settings
         self._url = f"{(settings.chat_url or '').rstrip('/')}/chat/completions"
         key = settings.chat_api_key
@@ -42,21 +43,16 @@ class Chat:
 
     def room(self, shape: type[BaseModel], instructions: str) -> int:
         """How many bytes of material fit beside these instructions. See `text.cut_middle`."""
-        fixed = len(_system_prompt(shape, instructions).encode()) + _CORRECTION_BYTES
-        return self._settings.chat_input_tokens * _BYTES_PER_TOKEN - fixed
+        fixed = len(system_prompt(shape, instructions).encode()) + _CORRECTION_BYTES
+        return self.input_bytes - fixed
 
     def ask(self, shape: type[Shape], instructions: str, material: str) -> Shape:
         """A reply that fails validation is asked for once more, with what was wrong.
 
         Raises `TooLarge` if the material is over `room`, `BadReply`, or `Unavailable`.
         """
-        if (excess := len(material.encode()) - self.room(shape, instructions)) > 0:
-            raise TooLarge(
-                "chat_input_too_large",
-                f"The prompt is about {math.ceil(excess / _BYTES_PER_TOKEN):,} tokens over "
-                "SKILLYARD_CHAT_INPUT_TOKENS. Raise that, if the model's context allows it.",
-            )
-        system, correction = _system_prompt(shape, instructions), ""
+        self._require_room(len(material.encode()), self.room(shape, instructions))
+        system, correction = system_prompt(shape, instructions), ""
         with httpx.Client(headers=self._headers) as http:
             for _ in range(2):
                 messages = [
@@ -64,7 +60,7 @@ class Chat:
                     {"role": "user", "content": material},
                 ]
                 try:
-                    return _parse(shape, self._complete(http, shape, messages))
+                    return _parse(shape, self._complete(http, messages, shape))
                 except ValueError as error:
                     fault = str(error)[: _CORRECTION_BYTES // 2]
                     correction = f"\n\nYour last reply was refused, because {fault}."
@@ -74,16 +70,35 @@ class Chat:
             "SKILLYARD_CHAT_MODEL to a stronger one.",
         )
 
+    def answer(
+        self, messages: list[dict[str, str]], shape: type[BaseModel] | None = None
+    ) -> tuple[str, int | None]:
+        """One reply as it came, unchecked, and the tokens that it took if the endpoint says so."""
+        self._require_room(
+            sum(len(each["content"].encode()) for each in messages), self.input_bytes
+        )
+        with httpx.Client(headers=self._headers) as http:
+            body = self._complete(http, messages, shape)
+        text, _ = _read_choice(body)
+        usage = json.loads(body).get("usage")
+        tokens = usage.get("total_tokens") if isinstance(usage, dict) else None
+        return text, tokens if isinstance(tokens, int) and 0 <= tokens < 2**31 else None
+
+    def _require_room(self, size: int, room: int) -> None:
+        if size > room:
+            raise TooLarge(
+                "chat_input_too_large",
+                f"The prompt is about {math.ceil((size - room) / _BYTES_PER_TOKEN):,} tokens over "
+                "SKILLYARD_CHAT_INPUT_TOKENS. Raise that, if the model's context allows it.",
+            )
+
     def _complete(
-        self, http: httpx.Client, shape: type[BaseModel], messages: list[dict[str, str]]
+        self, http: httpx.Client, messages: list[dict[str, str]], shape: type[BaseModel] | None
     ) -> bytes:
         bare = {"model": self.model, "messages": messages}
-        schema = {"name": shape.__name__, "schema": plain_schema(shape)}
-        options = {
-            "temperature": 0,
-            "max_tokens": self._settings.chat_output_tokens,
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
+        options: dict[str, Any] = {"max_tokens": self._settings.chat_output_tokens}
+        if shape:
+            options |= {"temperature": 0, "response_format": response_format(shape)}
         status, body = self._post(http, bare | options if self._takes_options else bare)
         if status in (400, 422) and self._takes_options:
             # Some servers refuse one or another of these options. The prompt holds the schema too,
@@ -129,22 +144,37 @@ class Chat:
         return response, bytes(body)
 
 
-def _system_prompt(shape: type[BaseModel], instructions: str) -> str:
+def response_format(shape: type[BaseModel]) -> dict[str, Any]:
+    schema = {"name": shape.__name__, "schema": plain_schema(shape)}
+    return {"type": "json_schema", "json_schema": schema}
+
+
+def system_prompt(shape: type[BaseModel], instructions: str) -> str:
     schema = json.dumps(plain_schema(shape), separators=(",", ":"))
     return (
         f"{instructions}\n\nReply with one JSON object, and nothing else, of this schema: {schema}"
     )
 
 
-def _parse(shape: type[Shape], body: bytes) -> Shape:
+def _read_choice(body: bytes) -> tuple[str, object]:
+    """The reply's text, and why it ended."""
     try:
         choice = json.loads(body)["choices"][0]
         content = choice["message"].get("content")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise _unavailable("its reply is not a chat completion") from None
-    if choice.get("finish_reason") == "length":
+    return content if isinstance(content, str) else "", choice.get("finish_reason")
+
+
+def _parse(shape: type[Shape], body: bytes) -> Shape:
+    text, ending = _read_choice(body)
+    if ending == "length":
         raise ValueError("it was too long (SKILLYARD_CHAT_OUTPUT_TOKENS)")
-    text = content if isinstance(content, str) else ""
+    return read_reply(shape, text)
+
+
+def read_reply(shape: type[Shape], text: str) -> Shape:
+    """Raises a `ValueError` that says what is wrong with it."""
     if not text.lstrip().startswith("{"):
         text = _THINKING.sub("", text)
     # A model that is not held to the schema puts code fences and prose around the object.

@@ -9,7 +9,7 @@ from app.evidence.experience.wording import Meaning
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.retrieval.search.analysis import Query, read_query
-from app.retrieval.search.candidates import Shortlist, retrieve
+from app.retrieval.search.candidates import Candidate, Shortlist, retrieve
 from app.retrieval.search.confidence import judge
 from app.retrieval.search.hints import load_hints
 from app.retrieval.search.induced_workflows import find_support, weigh_routines
@@ -20,11 +20,12 @@ from app.retrieval.search.on_replica import Ranked, prefer_replica
 from app.retrieval.search.results import Found, Ranking, describe, merge
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import score
-from app.retrieval.search.selection import select
+from app.retrieval.search.selection import Pick, select
 from app.retrieval.search.side_by_side import prepare
 from app.retrieval.search.trials import apply_trials
 from app.retrieval.search.views import SearchReply, SearchRequest, SubtaskResults
 from app.skills.calls import call_warnings
+from app.tasks.links.linked_skills import Links
 from app.wire import check_text_size
 
 
@@ -95,6 +96,20 @@ def find(
     )
     if not candidates:
         return []
+    ranking, picks = rank(registry, request, scope, query, vector, links, candidates)
+    return describe(scope, ranking, picks, explain=request.explain)
+
+
+def rank(
+    registry: Registry,
+    request: SearchRequest,
+    scope: Scope,
+    query: Query,
+    vector: Vectors | None,
+    links: Links,
+    candidates: Sequence[Candidate],
+) -> tuple[Ranking, list[Pick]]:
+    """Steps 4 to 7."""
     matches = match(scope, query, vector, candidates)
     scores = score(query, matches, candidates)
     confidence = judge(query, matches, scores)
@@ -103,8 +118,7 @@ def find(
     )
     scores, confidence = add_links(links, candidates, scores, confidence)
     picks = select(candidates, matches, scores, confidence, request)
-    ranking = Ranking(query, candidates, matches, scores, confidence)
-    return describe(scope, ranking, picks, explain=request.explain)
+    return Ranking(query, candidates, matches, scores, confidence), picks
 
 
 def _flag_broken_calls(registry: Registry, found: Sequence[Found]) -> None:

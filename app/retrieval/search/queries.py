@@ -201,3 +201,17 @@ COUNT_SERVED = """
         SELECT FROM skills
         WHERE (namespace_id, id, served_version) = (v.namespace_id, v.id, v.number) OFFSET 0) s
 """
+
+
+# Versions as candidates, whether or not they are served.
+STORED_CANDIDATES = """
+    SELECT namespace_id, skill_id, number, s.name, v.title, v.description, v.kind, v.granularity,
+           d.terms, d.name_terms, d.description_terms, d.phrases, d.exclusion, (
+        SELECT embedding FROM search_vectors e JOIN embedding_models m ON m.id = e.model_id
+        WHERE (e.namespace_id, e.skill_id, e.number) = (k.namespace_id, k.skill_id, k.number)
+          AND m.state = 'active')
+    FROM unnest(%s::int4[], %s::int8[], %s::int4[]) k (namespace_id, skill_id, number)
+    JOIN versions v USING (namespace_id, skill_id, number)
+    JOIN search_documents d USING (namespace_id, skill_id, number),
+    LATERAL (SELECT name FROM skills WHERE (namespace_id, id) = (k.namespace_id, k.skill_id)) s
+"""

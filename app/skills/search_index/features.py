@@ -10,6 +10,7 @@ from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.skills.search_index.exclusions import split_description
 from app.skills.search_index.models import Model, active_model, embed_passages
+from app.skills.search_index.prompts import PROMPT_WEIGHT, SATURATION, terms_of_prompt
 from app.skills.search_index.words import Ids, Weights, tokenize
 from app.text import clean_text
 
@@ -20,7 +21,6 @@ EXTRA_WEIGHT = 0.3
 USUAL_DESCRIPTION_TERMS = 32
 USUAL_BODY_TERMS = 600
 LENGTH_EFFECT = 0.75
-SATURATION = 2.0
 # How far a skill's vector is turned away from what its description rules out.
 EXCLUSION_WEIGHT = 0.2
 
@@ -39,6 +39,8 @@ class SkillText:
     body: str
     # The text of its other files.
     extra: str
+    # What its evals say that it is for.
+    prompts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ def analyse_words(text: SkillText) -> Features:
         ),
         (body.terms, 1 / _length(body.terms, USUAL_BODY_TERMS)),
         (extra.terms, EXTRA_WEIGHT / _length(extra.terms, USUAL_BODY_TERMS)),
+        *((terms_of_prompt(prompt), PROMPT_WEIGHT) for prompt in text.prompts),
     )
     phrases, first = np.unique(
         np.concatenate([name.phrases, title.phrases, description.phrases, body.phrases]),

@@ -17,6 +17,7 @@ from app.infra.db.tables import Principal, UnpublishedTestRun
 from app.infra.job_types import RunUnpublishedTests
 from app.infra.registry import Registry
 from app.skill_format import Limits, Package, build_archive, from_archive
+from app.skill_format.evals import read_suite
 from app.skills.draft import check
 from app.skills.test_runs.abandoned import ABANDONED, abandoned_jobs
 from app.skills.test_runs.results import TestsReport
@@ -33,6 +34,7 @@ class UnpublishedRun(TestsReport):
 
 class StartedRun(UnpublishedRun):
     findings: list[FindingView] = Field(default=[], description="What a publish would find.")
+    eval_cases: int = Field(0, description="How many cases its evals have. They are not run here.")
 
 
 def start_run(
@@ -45,6 +47,7 @@ def start_run(
     started = _store(registry, caller, namespace.id, archive)
     # Findings quote the content, so they stay out of the reply that `_store` keeps for retries.
     started.findings = findings
+    started.eval_cases = len(read_suite(package.files, package.name).cases)
     return started
 
 

@@ -4,6 +4,7 @@ from app.web.console import assets
 from app.web.console.pages import (
     admin,
     episodes,
+    evals,
     health,
     review,
     search,
@@ -20,6 +21,7 @@ ROUTERS = [
     review.router,
     skills.router,
     versions.router,
+    evals.router,
     health.router,
     usage.router,
     search.router,

@@ -28,8 +28,8 @@ class ScriptedModel:
 
 
 @contextmanager
-def scripted_model() -> Iterator[ScriptedModel]:
-    model = ScriptedModel()
+def scripted_model(kind: type[ScriptedModel] = ScriptedModel) -> Iterator[ScriptedModel]:
+    model = kind()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:

@@ -12,6 +12,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from skillyard._agents import EVAL_FOLDER_PREFIX
 from skillyard._local.storage import config_dir, logins_path, read_json, write_private
 from skillyard._quick_http import request
 
@@ -70,6 +71,8 @@ def adopt_saved_environment(config_home: str) -> None:
 def find_connection(agent: str, cwd: Path) -> Connection | None:
     """The connection of the nearest project that holds `cwd`, or else the one for all projects."""
     cwd = cwd.resolve()
+    if any(part.startswith(EVAL_FOLDER_PREFIX) for part in cwd.parts):
+        return None
     fitting = [
         connection
         for connection in load_connections()

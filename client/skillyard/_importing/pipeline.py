@@ -20,10 +20,11 @@ from skillyard._importing.journal import Journal, Outcome
 from skillyard._importing.outcomes import outcome_of, refusal_of
 from skillyard._importing.pins import repinned
 from skillyard._importing.report import Report
+from skillyard._importing.routing import follow_routing
 from skillyard._local.uploads import Upload
 from skillyard._operations.episodes import episode_path
 from skillyard._operations.importing import Sent, send_all
-from skillyard._operations.publishing import send_upload
+from skillyard._operations.publishing import awaits_routing, send_upload
 from skillyard._parts import put_episode
 from skillyard._refs import DEFAULT_NAMESPACE
 from skillyard._sources.episode_rows import EpisodeRow
@@ -72,6 +73,7 @@ class Import:
         self._name_locks: dict[Name, asyncio.Lock] = {}
         self._superseded: set[int] = set()
         self._batch: Batch[_Loaded] = Batch()
+        self._unrouted: list[Outcome] = []
         self._following, self._versions = following or {}, versions or {}
         self._early_callers: dict[int, Item] = {}
         self._first_with_id: dict[Name, tuple[str, bytes]] = {}
@@ -86,6 +88,7 @@ class Import:
                 await self._find_superseded()
             await self._import_all()
             await self._import_early_callers()
+            await follow_routing(self._client, self._unrouted, self._report)
             finished = True
         finally:
             self._journal.close(finished=finished)
@@ -239,6 +242,8 @@ class Import:
             elif published := result.published:
                 outcomes.append(outcome_of(loaded.key, loaded.item, published))
                 self._journal.record(outcomes[-1])
+                if awaits_routing(published):
+                    self._unrouted.append(outcomes[-1])
                 self._report.created += published.created
                 self._report.unchanged += not published.created
         self._report.outcomes += outcomes

@@ -4,6 +4,7 @@ from skillyard._operations.access import Access
 from skillyard._operations.context import LiveEpisodes
 from skillyard._operations.curating import Curating
 from skillyard._operations.episodes import Episodes
+from skillyard._operations.evals import Evaluating
 from skillyard._operations.evidence import Measuring
 from skillyard._operations.experiences import Experiences
 from skillyard._operations.feeds import Feeds
@@ -30,6 +31,7 @@ class Operations(
     Importing,
     Reviewing,
     SkillTests,
+    Evaluating,
     Scoring,
     Episodes,
     LiveEpisodes,

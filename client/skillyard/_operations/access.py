@@ -18,6 +18,7 @@ class NamespaceSettings(TypedDict, total=False):
     episode_retention_days: int | None
     induce_online: bool | None
     share_verbatim: bool | None
+    require_evals: bool | None
     curation: bool | None
     unused_days: int | None
 

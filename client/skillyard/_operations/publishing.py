@@ -1,6 +1,7 @@
 import base64
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from skillyard._calls import (
     Flow,
     PageFlow,
     as_json,
+    get,
     listing,
     on_disk,
     operation,
@@ -16,11 +18,15 @@ from skillyard._calls import (
     parse,
     segment,
     skill_path,
+    version_path,
 )
 from skillyard._files import File
 from skillyard._local.uploads import JSON, Upload, archive_upload, markdown_upload, read_upload
+from skillyard._polling import poll
 from skillyard._refs import SkillLike
-from skillyard.models import Maintainer, Published, Variable
+from skillyard.models import Maintainer, Published, Variable, Version
+
+ROUTING_SECONDS = 15
 
 
 class Publishing:
@@ -50,7 +56,7 @@ class Publishing:
         fields = {"description": description, "body": body, "name": name, "files": bundled}
         workflow = {"variables": variables, "steps": steps}
         content = as_json(fields | workflow | {"kind": kind, "granularity": granularity})
-        return send_upload(Upload(JSON, content), None, namespace, base_version, model)
+        return _publish(Upload(JSON, content), None, namespace, base_version, model)
 
     @operation
     def publish_markdown(
@@ -63,7 +69,7 @@ class Publishing:
         model: str | None = None,
     ) -> Flow[Published]:
         """Publish the content of a SKILL.md. `name` overrides the one in it."""
-        return send_upload(markdown_upload(text), name, namespace, base_version, model)
+        return _publish(markdown_upload(text), name, namespace, base_version, model)
 
     @operation
     def publish_archive(
@@ -76,7 +82,7 @@ class Publishing:
         model: str | None = None,
     ) -> Flow[Published]:
         """Publish a zip or tar.gz of a skill's folder."""
-        return send_upload(archive_upload(archive), name, namespace, base_version, model)
+        return _publish(archive_upload(archive), name, namespace, base_version, model)
 
     @operation
     def publish_path(
@@ -90,7 +96,7 @@ class Publishing:
     ) -> Flow[Published]:
         """Publish a skill's folder, a lone SKILL.md or an archive."""
         upload = yield from on_disk(lambda: read_upload(Path(path).expanduser()))
-        return (yield from send_upload(upload, name, namespace, base_version, model))
+        return (yield from _publish(upload, name, namespace, base_version, model))
 
     @listing
     def list_maintainers(self, skill: SkillLike) -> PageFlow[Maintainer]:
@@ -142,6 +148,32 @@ def send_upload(
 
 def with_warnings_of(upload: Upload, published: Published) -> Published:
     return published.model_copy(update={"warnings": [*upload.warnings, *published.warnings]})
+
+
+def awaits_routing(version: Published | Version) -> bool:
+    """Whether it waits only for a job, which approves it unless it takes other skills' prompts."""
+    return version.status == "pending" and [h.code for h in version.holds] == ["routing_pending"]
+
+
+def routed(version: SkillLike) -> Flow[Version]:
+    """The version once that job is done, or after `ROUTING_SECONDS`."""
+
+    def is_settled(now: Version) -> bool:
+        # A read that overlaps the job's end can see the old status with no hold left.
+        return not awaits_routing(now) and [hold.code for hold in now.holds] != ["held_earlier"]
+
+    read = partial(get, Version, version_path(version))
+    return (yield from poll((yield from read()), read, until=is_settled, wait=ROUTING_SECONDS))
+
+
+def _publish(
+    upload: Upload, name: str | None, namespace: str | None, base: int | None, model: str | None
+) -> Flow[Published]:
+    published = yield from send_upload(upload, name, namespace, base, model)
+    if not awaits_routing(published):
+        return published
+    now = yield from routed(published)
+    return published.model_copy(update={"status": now.status, "holds": now.holds})
 
 
 def _maintainer_path(skill: SkillLike, principal: str) -> str:

@@ -25,7 +25,9 @@ class SkillTests:
         started = parse(UnpublishedRun, reply)
         read = partial(_get_run, started.id)
         run = yield from poll(started, read, until=lambda run: run.state != "queued", wait=wait)
-        return run.model_copy(update={"findings": started.findings})
+        return run.model_copy(
+            update={"findings": started.findings, "eval_cases": started.eval_cases}
+        )
 
     @operation
     def get_test_run(self, id: UUID | str) -> Flow[UnpublishedRun]:

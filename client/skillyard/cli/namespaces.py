@@ -38,6 +38,10 @@ ShareVerbatim = Annotated[
     bool | None,
     typer.Option("--share-verbatim/--no-share-verbatim", help="Recall shows other runs' values."),
 ]
+RequireEvals = Annotated[
+    bool | None,
+    typer.Option("--require-evals/--no-require-evals", help="Hold a version until an eval passes."),
+]
 DailyCuration = Annotated[
     bool | None,
     typer.Option("--curation/--no-curation", help="Propose merges, retirements and revisions."),
@@ -77,6 +81,7 @@ def create(
     curation: DailyCuration = None,
     unused_days: UnusedDays = None,
     share_verbatim: ShareVerbatim = None,
+    require_evals: RequireEvals = None,
     as_json: Json = False,
 ) -> None:
     """Create a namespace. For admins."""
@@ -101,6 +106,7 @@ def update(
     curation: DailyCuration = None,
     unused_days: UnusedDays = None,
     share_verbatim: ShareVerbatim = None,
+    require_evals: RequireEvals = None,
     as_json: Json = False,
 ) -> None:
     """Change a namespace's settings. For admins."""

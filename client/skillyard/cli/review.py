@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from skillyard._refs import SkillRef, number_of
+from skillyard.cli import added_cases
 from skillyard.cli.deciding import decide, decide_named, now_served, only_one, print_decided
 from skillyard.cli.evidence import alerts, dismiss, restart
 from skillyard.cli.output import count, print_json, print_table, say, warn
@@ -155,6 +156,7 @@ cli.command()(alerts)
 cli.command()(dismiss)
 cli.command()(restart)
 cli.command()(retest)
+cli.add_typer(added_cases.cli, name="case")
 
 
 @cli.command()

@@ -8,7 +8,7 @@ import typer
 from skillyard._refs import SkillRef
 from skillyard.cli.checks import print_findings
 from skillyard.cli.failures import ExitCode
-from skillyard.cli.output import one_line, print_json, say
+from skillyard.cli.output import count, one_line, print_json, say
 from skillyard.cli.shared import Json, Skill, connect, namespace_option
 from skillyard.models import TestsReport
 
@@ -41,6 +41,8 @@ def test(
         print_json(run)
     else:
         _print_report(run)
+        if run.eval_cases:
+            say(f"Its evals have {count(run.eval_cases, 'case')}. `skillyard eval` runs them.")
         print_findings(run.findings)
     if run.state in ("queued", "not_run"):
         raise typer.Exit(ExitCode.UNAVAILABLE)
@@ -51,7 +53,7 @@ def test(
 def test_log(skill: Skill, as_json: Json = False) -> None:
     """Show the result and log of a version's tests; by default the newest version's."""
     with connect() as client:
-        report = client.get_tests(_named_or_newest(client, skill))
+        report = client.get_tests(named_or_newest(client, skill))
     if as_json:
         print_json(report)
     else:
@@ -61,7 +63,7 @@ def test_log(skill: Skill, as_json: Json = False) -> None:
 def retest(skill: Skill, as_json: Json = False) -> None:
     """Run a version's tests again; by default the newest version's."""
     with connect() as client:
-        ref = _named_or_newest(client, skill)
+        ref = named_or_newest(client, skill)
         report = client.rerun_tests(ref)
     if as_json:
         print_json(report)
@@ -69,7 +71,7 @@ def retest(skill: Skill, as_json: Json = False) -> None:
         say(f"Queued. For the result: skillyard test-log {ref}")
 
 
-def _named_or_newest(client: "Client", skill: str) -> SkillRef:
+def named_or_newest(client: "Client", skill: str) -> SkillRef:
     ref = SkillRef.parse(skill)
     if ref.version is not None:
         return ref

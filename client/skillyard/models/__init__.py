@@ -10,6 +10,7 @@ from skillyard.models.base import *
 from skillyard.models.context import *
 from skillyard.models.curation import *
 from skillyard.models.episodes import *
+from skillyard.models.evals import *
 from skillyard.models.evidence import *
 from skillyard.models.experience import *
 from skillyard.models.importing import *

@@ -19,6 +19,7 @@ class Namespace(Model):
     episode_retention_days: int
     induce_online: bool
     share_verbatim: bool = False
+    require_evals: bool = False
     curation: bool
     unused_days: int
     created_at: datetime

@@ -17,3 +17,4 @@ class UnpublishedRun(TestsReport):
     id: UUID
     findings: list[Finding] = []
     """What publishing it would find. Only `run_tests` gives them."""
+    eval_cases: int = 0

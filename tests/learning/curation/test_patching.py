@@ -2,7 +2,8 @@ import pytest
 
 from tests.learning.curation.conftest import refine, report
 from tests.support.chat_endpoint import ChatEndpoint
-from tests.support.server import version_url
+from tests.support.evals import HELPFUL, HIDDEN, model, publish_ports
+from tests.support.server import skill_url, version_url
 
 FILES = [
     {"path": "calc.py", "content": "def double(n):\r\n    return n + 2\r\n"},
@@ -64,3 +65,30 @@ def test_without_a_model_the_run_says_what_to_set(start_server):
     skill = admin.serve()
     report(admin, skill)
     assert "SKILLYARD_CHAT_URL" in refine(admin, skill, "model")["detail"]
+
+
+def test_a_patch_must_do_no_worse_on_cases_that_the_model_did_not_see(server, reviewer, endpoint):
+    skill = reviewer.decide(publish_ports(reviewer, HELPFUL, count=3))
+    note = "Unclear for: On which port does the service amber listen?"
+    entry = report(reviewer, skill, note=note)
+    reviewer.post(
+        f"{skill_url(skill)}/experiences/{entry['id']}/reviews", json={"decision": "approve"}
+    )
+    server.settle()
+    patches = [
+        patch("7202", "80", "evals/evals.json"),
+        patch("7202", "80", "SKILL.md"),
+        patch("7101.", "7101, over TLS.", "SKILL.md"),
+    ]
+    endpoint.reply(
+        lambda asked: patches.pop(0) if "repair" in asked.instructions else model()(asked)
+    )
+    assert refine(reviewer, skill, "model")["version"] == 2
+
+    repairs = [asked.material for asked in endpoint.asked if "repair" in asked.instructions]
+    assert "It did worse" in repairs[2]
+    assert not any(HIDDEN in material or "service birch" in material for material in repairs)
+    [pending] = reviewer.items("/v1/reviews")
+    assert pending["origin"]["reasons"][2].startswith("On 2 case(s) that the model did not see")
+    [run] = reviewer.read(f"{version_url(pending)}/evals")["runs"]
+    assert (run["source"], run["comparisons"][0]["lift"]) == ("registry", 0)

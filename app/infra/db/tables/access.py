@@ -28,6 +28,7 @@ class Namespace(Base):
     episode_retention_days: Mapped[int] = mapped_column(server_default="0")
     induce_online: Mapped[bool] = mapped_column(server_default="false")
     share_verbatim: Mapped[bool] = mapped_column(server_default="false")
+    require_evals: Mapped[bool] = mapped_column(server_default="false")
     curation: Mapped[bool] = mapped_column(server_default="true")
     unused_days: Mapped[int] = mapped_column(server_default="90")
     created_at: Mapped[CreatedAt]

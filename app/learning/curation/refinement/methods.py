@@ -104,7 +104,7 @@ def refine(
     elif method == "description":
         change = better_description(registry, base)
     else:
-        change = patch_with_model(registry, base, problems)
+        change = patch_with_model(registry, caller, base, problems)
     if change is None or (automatic and _was_turned_down(registry, base, method, change)):
         return None
     published = propose(registry, caller, base, method, change)

@@ -1,16 +1,19 @@
-"""Refinement by the configured model, which has a few attempts to pass the skill's tests."""
+"""Refinement by the configured model. It has a few attempts to pass the skill's tests and evals."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
+from app.access import Caller
 from app.errors import Conflict, Invalid
+from app.evidence.evals.comparing import compare_on_unseen_cases
 from app.infra.providers.chat import BadReply
 from app.infra.registry import Registry
 from app.learning.curation.refinement.base_version import Base, Change, apply_change
 from app.learning.curation.refinement.problems import BriefProblem, as_text
-from app.skill_format import SKILL_MD, File, redact_text
+from app.skill_format import SKILL_MD, File, Package, redact_text
+from app.skill_format.evals.places import without_evals
 from app.skills.test_runs import run_tests
 from app.text import cut_middle
 
@@ -38,7 +41,13 @@ class Patch(BaseModel):
     edits: list[Edit] = Field(min_length=1, max_length=20)
 
 
-def patch_with_model(registry: Registry, base: Base, problems: Sequence[BriefProblem]) -> Change:
+class _Refused(Exception):
+    """Its arguments are the fault, and then details that only the model is told."""
+
+
+def patch_with_model(
+    registry: Registry, caller: Caller, base: Base, problems: Sequence[BriefProblem]
+) -> Change:
     """Each attempt starts from the base, and is told why the one before was refused."""
     if (chat := registry.chat) is None:
         raise Conflict(
@@ -46,33 +55,65 @@ def patch_with_model(registry: Registry, base: Base, problems: Sequence[BriefPro
             "No language model is configured. Set SKILLYARD_CHAT_URL and SKILLYARD_CHAT_MODEL, "
             "or use the method `fold`.",
         )
-    wrong, feedback = as_text(problems), ""
+    # The model neither sees nor edits the evals, so that they can tell whether its patch is good.
+    files, wrong, feedback = without_evals(base.files), as_text(problems), ""
     for attempt in range(1, ATTEMPTS + 1):
-        material = _material(wrong, feedback, base.files, chat.room(Patch, _INSTRUCTIONS))
+        material = _material(wrong, feedback, files, chat.room(Patch, _INSTRUCTIONS))
         patch = chat.ask(Patch, _INSTRUCTIONS, material)
         try:
-            edited = _edited(base.files, patch.edits)
-            package = apply_change(registry, base, Change([], put=edited))
-        except Invalid as error:
-            fault, details = "Its edits could not be applied.", [error.detail]
+            edited, package = _applied(registry, base, files, patch)
+            tested = _test(registry, package)
+            evaluated = _evaluate(registry, caller, base, package, seen=f"{wrong}\n{material}")
+        except _Refused as refusal:
+            fault, *details = refusal.args
+            feedback = "\n".join(
+                [f"Your last patch was refused. {fault}", *details, patch.model_dump_json()]
+            )
         else:
-            run = run_tests(registry, package.files) if package.has_tests else None
-            if run is None or run.state != "failed":
-                tested = f"The skill's tests: {run.state}." if run else "The skill has no tests."
-                return Change(
-                    reasons=[
-                        redact_text(patch.reason),
-                        f"{chat.model} wrote this, in attempt {attempt}. {tested}",
-                    ],
-                    put=edited,
-                    weight=sum(problem.count for problem in problems),
-                    author_model=chat.model,
-                )
-            fault, details = "It failed the skill's tests.", run.failures or [run.reason or ""]
-        feedback = "\n".join(
-            [f"Your last patch was refused. {fault}", *details, patch.model_dump_json()]
-        )
+            written = f"{chat.model} wrote this, in attempt {attempt}. {tested}"
+            return Change(
+                reasons=[redact_text(patch.reason), written, *evaluated],
+                put=edited,
+                weight=sum(problem.count for problem in problems),
+                author_model=chat.model,
+            )
     raise BadReply("patch_failed", f"The model's last of {ATTEMPTS} patches was refused. {fault}")
+
+
+def _applied(
+    registry: Registry, base: Base, files: Sequence[File], patch: Patch
+) -> tuple[list[File], Package]:
+    try:
+        edited = _edited(files, patch.edits)
+        return edited, apply_change(registry, base, Change([], put=edited))
+    except Invalid as error:
+        raise _Refused("Its edits could not be applied.", error.detail) from None
+
+
+def _test(registry: Registry, package: Package) -> str:
+    if not package.has_tests:
+        return "The skill has no tests."
+    run = run_tests(registry, package.files)
+    if run.state == "failed":
+        raise _Refused("It failed the skill's tests.", *(run.failures or [run.reason or ""]))
+    return f"The skill's tests: {run.state}."
+
+
+def _evaluate(
+    registry: Registry, caller: Caller, base: Base, package: Package, seen: str
+) -> list[str]:
+    """A refusal names no case, so the cases stay unseen for the next attempt."""
+    found = compare_on_unseen_cases(registry, caller, base.version, package, seen)
+    if found is None:
+        has_evals = len(without_evals(base.files)) < len(base.files)
+        untried = "Its evals have no unseen case that a model without tools can run."
+        return [untried] if has_evals else []
+    if found.lift < 0:
+        raise _Refused("It did worse than the skill as it is, on cases that the model did not see.")
+    return [
+        f"On {found.cases} case(s) that the model did not see, it passed {found.score:.0%} of the "
+        f"checks, and version {base.version.number} passed {found.baseline:.0%}."
+    ]
 
 
 def _edited(files: Sequence[File], edits: Sequence[Edit]) -> list[File]:

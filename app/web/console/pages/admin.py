@@ -16,7 +16,14 @@ from app.web.console.routing import CurrentRequest, IdInPath, console_router
 from app.worker import failed_jobs
 
 # A browser sends nothing for an unticked box, so a missing one of these fields means false.
-_SWITCHES = ("trials", "review_notes", "induce_online", "share_verbatim", "curation")
+_SWITCHES = (
+    "trials",
+    "review_notes",
+    "induce_online",
+    "share_verbatim",
+    "require_evals",
+    "curation",
+)
 
 router = console_router()
 

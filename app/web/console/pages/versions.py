@@ -30,6 +30,7 @@ from app.web.console.numbered_lines import (
     number_lines,
     read_patches,
 )
+from app.web.console.pages.evals import evals_of
 from app.web.console.pages.review import DONE, next_in_queue, now_served
 from app.web.console.request import ConsoleRequest
 from app.web.console.routing import (
@@ -73,6 +74,7 @@ def show_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPa
         utility=get_utility(*about) if version.utility is not None else None,
         sources=list_sources(*about, PageRequest(limit=_MAX_SOURCES)) if has_sources else None,
         graph=get_calls(*about),
+        **evals_of(console, skill, number),
     )
 
 

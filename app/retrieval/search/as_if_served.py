@@ -1,0 +1,126 @@
+"""A namespace's search as it would be if one more version were served. It writes nothing.
+
+The candidates come from the real index. The version then takes the place of its skill's served
+one among them, and in the counts of terms.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from app.access import Caller
+from app.infra.db.tables import VersionKey
+from app.infra.providers.embedders import Vectors
+from app.infra.registry import Registry
+from app.retrieval.search.analysis import Query, read_query
+from app.retrieval.search.candidates import Candidate, retrieve
+from app.retrieval.search.links import find_links
+from app.retrieval.search.matching import match
+from app.retrieval.search.pipeline import rank
+from app.retrieval.search.queries import STORED_CANDIDATES
+from app.retrieval.search.scope import Partition, Scope, find_scope
+from app.retrieval.search.scoring import score
+from app.retrieval.search.side_by_side import prepare
+from app.retrieval.search.views import SearchRequest
+from app.skills.search_index.packing import binary_cursor, pack_keys, pack_terms, unpack_terms
+from app.skills.search_index.prompts import without_prompt
+from app.tasks.links.linked_skills import Links
+
+# Meaning, links and evidence can close a gap in the score by words, but seldom one this wide.
+CONTENDING_SHARE = 0.75
+
+
+class AsIfServed:
+    """`indexed_by` names the versions that index each prompt, which its search must not see."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        key: VersionKey,
+        served: int | None,
+        indexed_by: Mapping[str, Collection[VersionKey]],
+    ) -> None:
+        self._registry, self._key, self._indexed_by = registry, key, indexed_by
+        self._caller = Caller(0, "", "reader", (key.namespace_id,))
+        self._request = SearchRequest(q="routing")
+        stored = self._load({key, key._replace(number=served or key.number)})
+        self._version = stored.get(key)
+        self._replaced = stored.get(key._replace(number=served or 0))
+
+    def contends(self, prompts: Sequence[tuple[str, VersionKey]]) -> list[bool]:
+        """Whether its words come close to those of each prompt's own skill. It makes no search."""
+        if not prompts or self._version is None:
+            return [False] * len(prompts)
+        queries = [read_query(text) for text, _ in prompts]
+        scope = find_scope(self._registry, self._caller, self._request, queries)
+        scope = self._with_version(scope)
+        owners = self._load({key for _, key in prompts})
+        return [
+            key in owners and self._is_close(scope, query, [self._version, owners[key]])
+            for query, (_, key) in zip(queries, prompts, strict=True)
+        ]
+
+    def search(self, prompt: str) -> tuple[list[int], list[int]]:
+        """The ids of the skills that are found now, and of those that would be."""
+        query = read_query(prompt)
+        scope, ((vector,), _), (shortlisted,) = prepare(
+            self._registry, self._caller, self._request, [query]
+        )
+        links, now = find_links(self._registry, scope, query, vector), []
+        if scope.partitions:
+            limit = self._request.limit
+            now = retrieve(self._registry, scope, query, vector, limit, None, links, shortlisted)
+        then = [item for item in now if item.skill_id != self._key.skill_id]
+        then += filter(None, [self._version])
+        then.sort(key=lambda item: item.name)
+        return (
+            self._rank(scope, query, vector, links, now),
+            self._rank(self._with_version(scope), query, vector, links, then),
+        )
+
+    def _rank(
+        self, scope: Scope, query: Query, vector: Vectors | None, links: Links, of: list[Candidate]
+    ) -> list[int]:
+        if not of:
+            return []
+        scope, of = self._without_prompt(scope, query, of)
+        _, picks = rank(self._registry, self._request, scope, query, vector, links, of)
+        return [of[pick.row].skill_id for pick in picks]
+
+    def _is_close(self, scope: Scope, query: Query, pair: list[Candidate]) -> bool:
+        scope, pair = self._without_prompt(scope, query, pair)
+        own, owners = score(query, match(scope, query, None, pair), pair).total
+        return bool(own >= CONTENDING_SHARE * owners)
+
+    def _with_version(self, scope: Scope) -> Scope:
+        scope = _recount(scope, self._replaced, self._version)
+        if self._replaced:
+            return scope
+        added = Partition(self._key.namespace_id, "", 0, "text", None, 1, has_links=False)
+        skills = scope.skills_in_namespaces + 1
+        return replace(scope, partitions=[*scope.partitions, added], skills_in_namespaces=skills)
+
+    def _without_prompt(
+        self, scope: Scope, query: Query, candidates: list[Candidate]
+    ) -> tuple[Scope, list[Candidate]]:
+        holders, blind = self._indexed_by.get(query.text, ()), list(candidates)
+        for row, item in enumerate(candidates):
+            if item[:3] in holders:
+                terms = pack_terms(*without_prompt(*unpack_terms(item.terms), query.text))
+                blind[row] = item._replace(terms=terms)
+                scope = _recount(scope, item, blind[row])
+        return scope, blind
+
+    def _load(self, keys: Collection[VersionKey]) -> dict[VersionKey, Candidate]:
+        with self._registry.db.driver() as connection:
+            rows = binary_cursor(connection).execute(STORED_CANDIDATES, pack_keys(keys))
+            return {VersionKey(*row[:3]): Candidate(*row) for row in rows}
+
+
+def _recount(scope: Scope, gone: Candidate | None, come: Candidate | None) -> Scope:
+    counts = scope.counts.copy()
+    for skill, change in ((gone, -1), (come, 1)):
+        if skill:
+            counts[np.isin(scope.terms, unpack_terms(skill.terms)[0])] += change
+    return replace(scope, counts=counts.clip(0))

@@ -1,0 +1,46 @@
+"""Authors' regular expressions. The server runs them, so their size and time are bounded."""
+
+import math
+from itertools import islice
+
+import regex
+
+from app.skill_format.evals.model import Unreadable
+
+MAX_LENGTH = 2000
+SECONDS = 0.5
+# Compiling writes out the least number of each counted repeat, and nested ones multiply.
+_MAX_REPEATS = 10_000
+_COUNTED = regex.compile(r"(\)\s*)?\{\s*(\d[\d\s]*)")
+
+
+def checked(pattern: str, flags: str = "") -> str:
+    """The pattern with JavaScript's flags written into it. Raises if it cannot be used."""
+    if not pattern:
+        raise Unreadable("it has no pattern")
+    if len(pattern) > MAX_LENGTH or _written_out(pattern) > _MAX_REPEATS:
+        raise Unreadable("its pattern is too large")
+    inline = "".join(flag for flag in "ims" if flag in flags)
+    pattern = f"(?{inline}){pattern}" if inline else pattern
+    try:
+        # Only its syntax matters here, so it is compiled without its repeats.
+        regex.compile(_COUNTED.sub(r"\1{0", pattern), cache_pattern=False)
+    except (regex.error, ValueError, LookupError, OverflowError, RecursionError) as error:
+        raise Unreadable(f"its pattern is not a regular expression ({error})") from None
+    return pattern
+
+
+def of_phrase(phrase: str) -> str:
+    return checked(r"\s+".join(map(regex.escape, phrase.split())), "i")
+
+
+def find(pattern: str, text: str, limit: int) -> list[str]:
+    """The first matches. Raises `TimeoutError`."""
+    return [found[0] for found in islice(regex.finditer(pattern, text, timeout=SECONDS), limit)]
+
+
+def _written_out(pattern: str) -> int:
+    """An upper bound, which takes every repeated group to lie inside the next."""
+    counts = [(group, int("".join(n.split())) or 1) for group, n in _COUNTED.findall(pattern)]
+    nested = math.prod(count for group, count in counts if group)
+    return nested * max((count for group, count in counts if not group), default=1)

@@ -1,0 +1,1 @@
+"""Evals: reading them, routing, indexing their prompts, and the statistics of a run."""
