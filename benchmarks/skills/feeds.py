@@ -1,4 +1,4 @@
-"""The real `skills` CLI against a feed: it must drop no skill, and must pick up a new version."""
+"""The real `skills` CLI against a feed: it must drop no skill, starve no search, and update."""
 
 import argparse
 import os
@@ -8,9 +8,11 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median, quantiles
 
 import httpx
 
@@ -47,7 +49,9 @@ AWKWARD = [
     _skill("padded-fences").replace("---\n", "--- \n").encode(),
     _skill("terminal-escape", "In \x1b[31mred\x1b[0m.").encode(),
     ("\n\n" + _skill("blank-lines-first")).encode(),
+    f"```markdown\n{_skill('fenced')}```\n".encode(),
 ]
+INTERNAL = _skill("hidden", more="metadata:\n  internal: true\n  version: 1.0\n").encode()
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,22 @@ def served(api: httpx.Client, name: str, number: int) -> bytes:
     return api.get(path).raise_for_status().content
 
 
+def search_times(api: httpx.Client, is_over: Callable[[], bool]) -> list[float]:
+    """Another caller searches all the while. A refusal fails the check."""
+    times: list[float] = []
+    while not is_over():
+        started = time.perf_counter()
+        query = {"q": f"merge {len(times)} PDF files at {started:.0f}"}
+        api.post("/v1/search", json=query).raise_for_status()
+        times.append(1000 * (time.perf_counter() - started))
+        time.sleep(0.05)
+    return times
+
+
+def _spread(times: list[float]) -> tuple[int, int, int]:
+    return len(times), round(median(times)), round(quantiles(times, n=20)[-1])
+
+
 def check(api: httpx.Client, cli: Cli, rows: list[Row]) -> bool:
     public: Counter[str] = Counter()
     made_up: Counter[str] = Counter()
@@ -123,13 +143,25 @@ def check(api: httpx.Client, cli: Cli, rows: list[Row]) -> bool:
     kinds = sorted(public | made_up)
     print_table(["Repair", "Public", "Made up"], [(k, public[k], made_up[k]) for k in kinds])
 
-    url = api.post("/v1/feeds", json={}).raise_for_status().json()["url"]
+    hidden = serve(api, INTERNAL, None, Counter())
+    feed = api.post("/v1/feeds", json={}).raise_for_status().json()
+    internal = {one["skill"] for one in feed["warnings"] if one["code"] == "internal"}
     started = time.perf_counter()
-    cli.run("add", url, "--skill", "*", "--agent", "claude-code", "--yes")
+    with ThreadPoolExecutor() as pool:
+        adding = pool.submit(cli.run, "add", feed["url"], "--agent", "claude-code", "--yes")
+        during = search_times(api, adding.done)
+        adding.result()
     seconds = time.perf_counter() - started
-    wrong = [name for name in names if cli.installed(name) != served(api, name, 1)]
+    after = search_times(api, lambda: time.perf_counter() > started + 2 * seconds)
+    expected = {name: None if name in internal else served(api, name, 1) for name in names}
+    wrong = [name for name, md in (expected | {hidden: None}).items() if cli.installed(name) != md]
     print(f"\n{len(rows)} public and {len(AWKWARD)} made-up skills, added in {seconds:.1f} s")
     print(f"Dropped or altered: {', '.join(wrong) or 'none'}")
+    print(f"Hidden as internal, and named to the feed's creator: {', '.join(sorted(internal))}")
+    print_table(
+        ["Searches", "Answered", "Median ms", "95th percentile ms"],
+        [("during the install", *_spread(during)), ("after it", *_spread(after))],
+    )
 
     serve(api, rows[0]["text"].encode() + b"\nOne more step.\n", rows[0]["name"], Counter())
     cli.run("update", "--project", "--yes")
