@@ -28,6 +28,7 @@ TASK_FILES = {
     "padded-title.csv": f"Tasks;;\n;;\nid;task;x\n1;{TWO[0]};\n2;{TWO[1]};\n".encode(),
     "noted.csv": f"Query\tall\nid\ttask\tx\n1\t{TWO[0]}\ta\n2\t{TWO[1]}\tb\n".encode(),
     "titled-column.csv": f"Tasks\n\ntask\n{LINES}\n".encode(),
+    "chat.txt": f"```text\n{LINES}\n```\n".replace(" ", "\xa0").encode(),
     "column.csv": f"task\n{LINES}\n".encode(),
 }
 

@@ -8,7 +8,7 @@ import pytest
 from skillyard import InvalidInput
 from skillyard._local.bundles import read_bundle
 from skillyard._local.uploads import read_upload
-from skillyard._sources.paths import Sources
+from skillyard._sources.paths import Sources, holds_skills
 from tests.client.support import skill_md, write_tree
 
 
@@ -72,6 +72,7 @@ def test_an_ignored_skill_is_sent_only_if_it_is_named(rule):
     )
     with pytest.raises(InvalidInput, match=r"Git ignores repo/\.claude"):
         names("repo")
+    assert holds_skills(Path("repo"))
     assert list(names("repo/.claude/skills")) == ["repo/.claude/skills/s"]
     assert set(bundled("repo/.claude/skills/s")[0]) == {"SKILL.md", "a/go.sh"}
 
@@ -138,6 +139,7 @@ def test_namesakes_get_names_that_last():
 
 def test_agents_copies_are_one_skill():
     agents = (".agents", ".claude", ".cursor")
+    write_tree("repo", {".claude/withdrawn-skills/old/SKILL.md": skill_md("old")})
     write_tree("repo", {f"{a}/skills/tidy/SKILL.md": skill_md("tidy", f"Run {a}.") for a in agents})
     (item,) = Sources([("repo", Path("repo"))], None)
     assert (item.source, item.name) == ("repo/.claude/skills/tidy", None)

@@ -15,7 +15,7 @@ def set_aside_folder(skills_folder: Path) -> Path:
 
 
 def move_aside(skill: Path) -> Path:
-    aside = set_aside_folder(skill.parent)
+    aside = set_aside_folder(skill.absolute().parent)
     aside.mkdir(exist_ok=True)
     places = (aside / (f"{skill.name}-{n}" if n > 1 else skill.name) for n in count(1))
     return skill.rename(next(place for place in places if not os.path.lexists(place)))

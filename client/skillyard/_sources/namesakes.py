@@ -162,8 +162,9 @@ class _Namesakes:
         """Ever longer names. The last is unique to the folder."""
         place, name, names = self._places[one], self._name, []
         for word in (*place.topics, *place.agents):
-            name = word if f"-{name}-" in f"-{word}-" else f"{word}-{name}"
-            names.append(name)
+            if f"-{word}-" not in f"-{name}-":
+                name = word if f"-{name}-" in f"-{word}-" else f"{word}-{name}"
+                names.append(name)
         return [*names, f"{self._name}-{hashlib.sha256(os.fsencode(place.path)).hexdigest()[:8]}"]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from skillyard._local.names import fold, name_in, start_of
@@ -81,9 +82,11 @@ def open_sources(arguments: Sequence[str], namespace: str | None) -> Iterator[So
 
 def holds_skills(folder: Path) -> bool:
     """Those that Codex itself puts in its home folder do not count."""
-    skills = (entry for entry in Tree(folder).walk() if isinstance(entry, Found))
+    tree = Tree(folder)
+    skills = (entry for entry in tree.walk() if isinstance(entry, Found))
     bundled = [folder / "skills/.system", folder / ".tmp"]
-    return any(not any(map(skill.folder.is_relative_to, bundled)) for skill in skills)
+    folders = chain((skill.folder for skill in skills), tree.ignored)
+    return any(not any(map(one.is_relative_to, bundled)) for one in folders)
 
 
 def _locate(path: Path) -> Path:

@@ -15,11 +15,12 @@ from skillyard.errors import InvalidInput
 # The names that a column or a field of tasks may have, in order of preference.
 _FIELDS = ("task", "tasks", "query", "intent", "instruction", "prompt", "goal", "text")
 _BINARY = re.compile(r"[\x01-\x06]")
+_FENCE = re.compile(r"(?:```+|~~~+)\w*\s*")
 _SUFFIX = re.compile(r"\.(\w+)(?:\.(?:xz|gz|bz2))?$")
 _LOOKS_LIKE_JSON = re.compile(r"""\s*(\{\s*"|\[\s*[{"\]])""")
 _NAMES_A_FIELD = re.compile("|".join(_FIELDS), re.IGNORECASE)
 _DELIMITERS = ",;\t|"
-_BLANK = " \t\n\xa0'\""
+_BLANK = " \t\n'\""
 _MAX_HEADER, _MAX_TITLE_ROWS = 10_000, 10
 
 
@@ -44,9 +45,8 @@ def _read(label: str, path: Path) -> list[str]:
     if path.is_dir():
         raise _refuse(f"{label} is a folder. Name a file with one task on each line.")
     # Fixed-width exports pad with NUL, and DOS ends a file with Ctrl-Z, so both are dropped.
-    lines = [
-        line.lstrip("\ufeff").translate({0: None, 0x1A: None}) for line in read_lines(path, label)
-    ]
+    plain = {0: None, 0x1A: None, 0xA0: " "}
+    lines = _unfenced([line.lstrip("\ufeff").translate(plain) for line in read_lines(path, label)])
     text = "".join(lines)
     if _BINARY.search(text):
         raise _refuse(f"{label} is not text. Save it as plain text, CSV or JSON Lines.")
@@ -56,6 +56,15 @@ def _read(label: str, path: Path) -> list[str]:
     if suffix in ("json", "jsonl", "ndjson") or _LOOKS_LIKE_JSON.match(text):
         return _from_json(label, text)
     return [line.rstrip("\n") for line in lines]
+
+
+def _unfenced(lines: list[str]) -> list[str]:
+    """A list that was copied from a chat comes in a code fence. Line numbers stay the same."""
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    ends = {*filled[:1], *filled[-1:]}
+    if all(_FENCE.fullmatch(lines[at]) for at in ends):
+        return ["\n" if at in ends else line for at, line in enumerate(lines)]
+    return lines
 
 
 def _from_json(label: str, text: str) -> list[str]:

@@ -76,8 +76,7 @@ class Tree:
             name = child.name
             if is_junk(name) or is_staging(name) or (in_skill and name.lower() in _MATERIAL):
                 continue
-            # Skills in site-packages came with a dependency, and are not the user's own.
-            if name == "site-packages" and not find_skill_md(child):
+            if _holds_others_skills(child):
                 continue
             if reason := self._around.why_left_out(child):
                 if reason == IGNORED and _has_skills_near_top(child):
@@ -95,6 +94,15 @@ class Tree:
             yield Refusal(str(link), "link_not_followed", detail)
         else:
             yield from self._walk(link, target, in_skill=False)
+
+
+def _holds_others_skills(folder: Path) -> bool:
+    """Whether its skills came with a dependency, or a pull or a sync put them out of the way."""
+    synced = folder.parent / folder.name.removeprefix("withdrawn-")
+    is_set_aside = synced != folder and synced.is_dir()
+    return (is_set_aside or folder.name in ("site-packages", ".pinned")) and not find_skill_md(
+        folder
+    )
 
 
 def _has_skills_near_top(folder: Path) -> bool:
