@@ -24,3 +24,11 @@ def project_name(given: str) -> str | None:
     address = _SCHEME.sub("", text).rpartition("@")[2]
     address = _AFTER_HOST.sub(lambda host: f"{host[1].lower()}/", re.split("[?#]", address)[0])
     return _HOME_IN_REMOTE.sub(r"\1", address).rstrip("/").removesuffix(".git") or None
+
+
+def is_same_project(ours: str, theirs: str) -> bool:
+    """Without its repository, a session is known by its folder, which is usually named after it."""
+    ours, theirs = ours.casefold(), theirs.casefold()
+    if "/" in ours and "/" in theirs:
+        return ours == theirs
+    return ours.rpartition("/")[2] == theirs.rpartition("/")[2]

@@ -115,6 +115,10 @@ class RouteVersion(Job, name="route_version"):
     number: int
 
 
+class ProposeRetirements(Job, name="propose_retirements"):
+    namespace_id: int
+
+
 class RunCuration(Job, name="run_curation"):
     namespace_id: int
     run_id: int

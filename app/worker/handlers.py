@@ -29,6 +29,7 @@ from app.infra.job_types import (
     Job,
     JudgeTrial,
     MeasureHealth,
+    ProposeRetirements,
     ReadStoredEvals,
     RebuildLessons,
     RecheckVersions,
@@ -44,7 +45,7 @@ from app.infra.job_types import (
 )
 from app.infra.jobs import reclaim_tests
 from app.infra.registry import Registry
-from app.learning.curation.jobs import curate_daily, run_curation
+from app.learning.curation.jobs import curate_daily, propose_retirements, run_curation
 from app.learning.induction.jobs import run_induction
 from app.learning.induction.online import induce_online
 from app.retrieval.search.as_if_served import AsIfServed
@@ -123,6 +124,7 @@ JOBS = dict(
         _Job(JudgeTrial).run_by(judge_trial),
         _Job(RefreshStanding).run_by(refresh_standing),
         _Job(AdvanceCandidates).run_by(advance_candidates),
+        _Job(ProposeRetirements).run_by(propose_retirements),
         _Job(RunCuration).run_by(run_curation),
         _Job(DeliverWebhook).run_by(deliver_webhook),
         _Job(MeasureHealth).run_by(_store_health),

@@ -1,6 +1,10 @@
+import subprocess
+
 import pytest
 
+from tests.client.test_hooks import Hooks, context
 from tests.learning.induction.runs import cancel
+from tests.learning.induction.sessions import in_the_shop
 
 
 @pytest.fixture
@@ -24,3 +28,23 @@ def test_inducing_from_the_command_line(client, run):
     assert newest["id"] > oldest["id"]
     assert skill in run("inductions", oldest["id"]).out
     run("induce", "--method", "guess", exits=6)
+
+
+def test_a_prompt_gets_its_own_projects_routine_and_no_others(server, client, run, home, agent):
+    server.configure(review="auto")
+    for number in range(3):
+        agent.put(f"/v1/episodes/default/shop-{number}", json=in_the_shop(number))
+    client.induce()
+    run("connect", "claude-code", "--install", token=agent.token)
+    hooks = Hooks(home, "claude-code")
+    hooks.lengthen_deadlines()
+
+    def prompt_in(repository):
+        folder, remote = home / repository / "clone", f"git@github.com:acme/{repository}.git"
+        subprocess.run(["git", "init", "-q", folder], check=True)
+        subprocess.run(["git", "-C", folder, "remote", "add", "origin", remote], check=True)
+        prompt = "Check this code change with pnpm run lint"
+        return context(hooks.prompt(prompt, cwd=str(folder), session_id=repository))
+
+    assert "`pnpm run format` → `pnpm run lint`" in prompt_in("shop")
+    assert prompt_in("ledger") == ""

@@ -35,6 +35,13 @@ def curate_daily(registry: Registry) -> None:
             queue_curation(session, curator, namespace_id, "curate")
 
 
+def propose_retirements(registry: Registry, *, namespace_id: int) -> None:
+    """An induction asks for this, so that the skills that it has outgrown wait for no round."""
+    with registry.db.transaction() as session:
+        retirements = suggest_retirements(session, session.get_one(Namespace, namespace_id))
+        store_suggestions(session, namespace_id, "retire", retirements)
+
+
 def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
     with registry.db.read() as session:
         run = session.get_one(CurationRound, (namespace_id, run_id))

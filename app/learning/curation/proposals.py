@@ -37,7 +37,8 @@ class ProposalView(Reply):
     name: str = Field(description="The skill that would leave service.")
     into: str | None = Field(description="In a merge, the skill that stays.")
     cause: str = Field(
-        description="`overlap`, `failing`, `costly`, `unused`, `off_topic` or `deleted`."
+        description="`overlap`, `failing`, `costly`, `outgrown`, `unused`, `off_topic` or "
+        "`deleted`."
     )
     reason: str
     evidence: dict[str, Any]

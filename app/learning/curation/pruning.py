@@ -1,4 +1,4 @@
-"""Finding skills that keep failing, cost more for no gain, stay unused or are off-topic."""
+"""Finding skills to retire: those that fail, cost more for no gain, or are no longer needed."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -11,6 +11,7 @@ from app.infra.db.tables import (
     Draw,
     EpisodeSkill,
     Experience,
+    InducedSkill,
     Namespace,
     ReportTally,
     Skill,
@@ -37,7 +38,7 @@ def suggest_retirements(session: Session, namespace: Namespace) -> list[Suggesti
     called = called_skills(session, namespace.id)
     return [
         suggestion
-        for find in (_failing, _costly, _off_topic, _unused)
+        for find in (_failing, _costly, _outgrown, _off_topic, _unused)
         for suggestion in find(session, namespace)
         if suggestion.skill_id not in called
     ]
@@ -109,6 +110,28 @@ def _failing(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
 
 def _costly(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
     return find_costly(session, namespace, _unproven(namespace))
+
+
+def _outgrown(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
+    """Also those that still wait for review, so that nobody has to read them."""
+    helped = exists().where(of_served_version(ReportTally), ReportTally.helped > 0)
+    proven = exists().where(of_served_version(Standing), Standing.verdict == "helps")
+    of_name = and_(InducedSkill.namespace_id == Skill.namespace_id, InducedSkill.name == Skill.name)
+    outgrown = (
+        select(Skill.id, Skill.served_version)
+        .join(InducedSkill, of_name)
+        .where(Skill.namespace_id == namespace.id, Skill.retired_at.is_(None))
+        .where(InducedSkill.is_outgrown, ~helped, ~proven)
+    )
+    for skill_id, number in session.execute(outgrown):
+        yield Suggestion(
+            skill_id,
+            "outgrown",
+            "Induction made it, and would not make it from the episodes that are stored now. No "
+            "agent reports that it helped.",
+            {},
+            basis=f"outgrown {skill_id}@{number}",
+        )
 
 
 def _off_topic(session: Session, namespace: Namespace) -> Iterator[Suggestion]:

@@ -25,6 +25,9 @@ class EpisodeSummary(NamedTuple):
     task: str
     success: bool | None
     step_count: int
+    owner_id: int = 0
+    agent: str | None = None
+    project: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,9 @@ def list_episodes(session: Session, namespace_id: int) -> list[EpisodeSummary]:
             func.left(Episode.task, 8000).label("task"),
             Episode.success,
             Episode.step_count,
+            Episode.owner_id,
+            Episode.agent,
+            Episode.project,
             func.sum(Episode.step_count).over(order_by=Episode.id.desc()).label("so_far"),
         )
         .where(
@@ -78,4 +84,4 @@ def list_episodes(session: Session, namespace_id: int) -> list[EpisodeSummary]:
         .subquery()
     )
     rows = select(newest_first).where(newest_first.c.so_far <= MAX_STEPS).order_by("id")
-    return [EpisodeSummary(*row[:4]) for row in session.execute(rows)]
+    return [EpisodeSummary(*row[:-1]) for row in session.execute(rows)]

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 from app.skill_format import Granularity, Kind
 
+# A version links at most this many episodes: the first of its draft's sources.
+MAX_SOURCES = 100
+
 
 class Source(NamedTuple):
     episode_id: int
@@ -40,6 +43,10 @@ class SkillDraft:
     traits: frozenset[str] = frozenset()
     # The keys of the drafts that it calls.
     calls: frozenset[str] = frozenset()
+    # If set, a search from another project does not find it.
+    project: str | None = None
+    # Whether so many of that project's sessions need it that any of its prompts gets it.
+    is_standing: bool = False
 
     def fields(self, pins: Mapping[str, Pin]) -> dict[str, Any]:
         """The body of a publish, without a name. `pins` has the earlier drafts, by key."""

@@ -7,6 +7,7 @@ from typing import Literal
 from sqlalchemy import and_, func, or_, select
 from sqlalchemy.orm import Session
 
+from app.episodes.projects import is_same_project
 from app.infra.db.tables import InducedSkill, Skill, Version
 from app.learning.induction.drafts import SkillDraft
 from app.skill_format import Kind
@@ -31,6 +32,7 @@ class EarlierSkill:
     substance: str | None = None
     support: int = 0
     newest_version: int = 0
+    project: str | None = None
 
 
 def load_earlier_skills(
@@ -62,6 +64,7 @@ def load_earlier_skills(
             induced.substance,
             induced.support,
             newest.number if newest else 0,
+            induced.project,
         )
         for induced, skill, newest in rows
     ]
@@ -83,7 +86,18 @@ def match_drafts(
     for distance, rank, key in pairs:
         if -distance >= MIN_SHARED_TRAITS and key in unmatched and drafts[rank].key not in matches:
             matches[drafts[rank].key] = unmatched.pop(key)
+    # A name says what a skill achieves, so a new way to the same goal revises the old one.
+    by_name = {skill.name: skill for skill in unmatched.values()}
+    for draft in drafts:
+        if draft.key not in matches and _is_namesake(draft, by_name.get(draft.names[0])):
+            matches[draft.key] = by_name.pop(draft.names[0])
     return matches
+
+
+def _is_namesake(draft: SkillDraft, skill: EarlierSkill | None) -> bool:
+    if skill is None or not skill.kind == draft.kind == "workflow":
+        return False
+    return is_same_project(draft.project or "", skill.project or "")
 
 
 def _shared_traits(ours: frozenset[str], theirs: frozenset[str]) -> float:

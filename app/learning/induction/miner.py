@@ -12,6 +12,8 @@ from app.infra.db.database import Database
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
 from app.learning.induction.drafts import SkillDraft
+from app.learning.induction.mining.coding.sessions import is_coding_session, read_session
+from app.learning.induction.mining.coding.skills import induce_ways_of_working
 from app.learning.induction.mining.moves import read_episode
 from app.learning.induction.mining.pipeline import Precedent, induce_library
 
@@ -34,10 +36,13 @@ def mine(registry: Registry, batch: Batch) -> list[SkillDraft]:
 
 
 def _mine(db: Database, batch: Batch) -> list[SkillDraft]:
-    runs = [
-        read_episode(episode.id, episode.task, episode.success, steps)
-        for episode, steps in batch.read(db)
-    ]
+    runs, sessions = [], []
+    for episode, steps in batch.read(db):
+        if is_coding_session(episode.agent, steps):
+            who = episode.project, episode.owner_id, episode.agent
+            sessions.append(read_session(episode.id, *who, steps))
+        else:
+            runs.append(read_episode(episode.id, episode.task, episode.success, steps))
     precedent = Precedent(
         kept=frozenset(skill.key for skill in batch.earlier_skills),
         uncallable=frozenset(
@@ -47,7 +52,8 @@ def _mine(db: Database, batch: Batch) -> list[SkillDraft]:
             skill.key for skill in batch.earlier_skills if skill.standing == "withdrawn"
         ),
     )
-    return induce_library(runs, batch.options.max_workflows, precedent)
+    library = induce_library(runs, batch.options.max_workflows, precedent)
+    return [*induce_ways_of_working(sessions), *library]
 
 
 def _serve_parent() -> None:

@@ -22,8 +22,9 @@ from app.infra.db.tables import (
 )
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
-from app.learning.induction.drafts import Pin, SkillDraft, Source
+from app.learning.induction.drafts import MAX_SOURCES, Pin, SkillDraft, Source
 from app.learning.induction.earlier_skills import EarlierSkill, match_drafts
+from app.learning.induction.fates import record_fates
 from app.skill_format import Limits
 from app.skills.origins import Origin
 from app.skills.publish import publish
@@ -31,7 +32,6 @@ from app.skills.submission import Submission
 
 # A skill whose steps are unchanged is published again only if its support grew by this factor.
 SUPPORT_GROWTH = 1.5
-MAX_SOURCES = 100
 
 
 @dataclass
@@ -48,9 +48,13 @@ class Publisher:
     def publish_drafts(self, drafts: Sequence[SkillDraft]) -> None:
         """The drafts must be ordered so that a workflow comes after those that it calls."""
         matches = match_drafts(drafts, self.batch.earlier_skills)
+        if self.batch.options.method == "mining":
+            record_fates(self.registry, self.batch, drafts, matches)
+        found_again = {skill.name for skill in matches.values()}
         room = self.batch.options.max_workflows - sum(
             skill.kind == "workflow" and skill.standing in ("open", "edited")
             for skill in self.batch.earlier_skills
+            if skill.name in found_again or skill.standing == "edited"
         )
         for draft in drafts:
             earlier = matches.get(draft.key)
@@ -114,12 +118,14 @@ class Publisher:
     def _reserve_name(self, draft: SkillDraft) -> EarlierSkill:
         namespace_id = self.batch.namespace_id
         numbered = (f"{draft.names[0][:58].rstrip('-')}-{number}" for number in count(2))
+        # A mined name says what is achieved, so a number after it would only make a twin.
+        names = (
+            draft.names if self.batch.options.method == "mining" else chain(draft.names, numbered)
+        )
         with self.registry.db.transaction() as session:
-            name = next(
-                name
-                for name in chain(draft.names, numbered)
-                if _is_free(session, namespace_id, name)
-            )
+            name = next((name for name in names if _is_free(session, namespace_id, name)), None)
+            if name is None:
+                raise Conflict("name_taken", f"Another skill is named {draft.names[0]}.")
             session.add(
                 InducedSkill(
                     namespace_id=namespace_id,
@@ -127,6 +133,8 @@ class Publisher:
                     method=self.batch.options.method,
                     key=draft.key,
                     traits=sorted(draft.traits),
+                    project=draft.project,
+                    is_standing=draft.is_standing,
                 )
             )
         return EarlierSkill(name, draft.key, draft.traits)

@@ -17,6 +17,7 @@ from app.retrieval.search.links import add_links, find_links
 from app.retrieval.search.matching import match
 from app.retrieval.search.offer import without_excluded, write_prompt
 from app.retrieval.search.on_replica import Ranked, prefer_replica
+from app.retrieval.search.projects import NO_PROJECT, ProjectSkills, find_project_skills
 from app.retrieval.search.results import Found, Ranking, describe, merge
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.scoring import score
@@ -91,12 +92,14 @@ def find(
     if not scope.partitions:
         return []
     links = find_links(registry, scope, query, vector)
+    project = find_project_skills(registry, scope, request)
+    wanted = project.own.union(links)
     candidates = retrieve(
-        registry, scope, query, vector, request.limit, request.min_utility, links, shortlisted
+        registry, scope, query, vector, request.limit, request.min_utility, wanted, shortlisted
     )
-    if not candidates:
+    if not (candidates := project.without_foreign(candidates)):
         return []
-    ranking, picks = rank(registry, request, scope, query, vector, links, candidates)
+    ranking, picks = rank(registry, request, scope, query, vector, links, candidates, project)
     return describe(scope, ranking, picks, explain=request.explain)
 
 
@@ -108,6 +111,7 @@ def rank(
     vector: Vectors | None,
     links: Links,
     candidates: Sequence[Candidate],
+    project: ProjectSkills = NO_PROJECT,
 ) -> tuple[Ranking, list[Pick]]:
     """Steps 4 to 7."""
     matches = match(scope, query, vector, candidates)
@@ -117,6 +121,7 @@ def rank(
         find_support(registry, candidates), query, matches, scores, confidence
     )
     scores, confidence = add_links(links, candidates, scores, confidence)
+    confidence = project.with_standing(candidates, confidence)
     picks = select(candidates, matches, scores, confidence, request)
     return Ranking(query, candidates, matches, scores, confidence), picks
 

@@ -50,6 +50,11 @@ class SearchRequest(RequestBody):
     installed: SkillNames = Field(
         [], description="Skills on the agent's machine. No trial withholds them from the episode."
     )
+    project: Annotated[CleanText, Field(max_length=2000)] | None = Field(
+        None,
+        description="The repository that the task is in, or an empty string for none. Skills "
+        "induced in other projects are left out. By default, the project of `episode`.",
+    )
     explain: bool = Field(False, description="Say why each result ranks where it does.")
 
 

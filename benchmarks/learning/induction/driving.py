@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from benchmarks.support.data import Row
 from benchmarks.support.harness import Connection
 
+_FIELDS = ("task", "success", "steps", "agent", "project")
+
 
 @dataclass(frozen=True)
 class Namespace:
@@ -18,7 +20,7 @@ class Namespace:
 
     def send(self, runs: Iterable[Row]) -> None:
         for run in runs:
-            fields = {field: run[field] for field in ("task", "success", "steps")}
+            fields = {field: run[field] for field in _FIELDS if field in run}
             self.api.request("PUT", f"/v1/episodes/{self.name}/{run['id']}", fields)
 
     def start_induction(self) -> str:
@@ -36,17 +38,19 @@ class Namespace:
             time.sleep(0.5)
         return induction
 
-    def skills(self, kind: str) -> list[Row]:
-        """The served skills of this kind, with their calls expanded."""
+    def skills(self, kind: str | None = None) -> list[Row]:
+        """The served skills, with their calls expanded."""
         listed = self.api.get(f"/v1/skills?namespace={self.name}&limit=1000")["items"]
         return [
             self.api.get(f"/v1/skills/{self.name}/{skill['name']}?expand=true")
             for skill in listed
-            if skill["kind"] == kind
+            if kind in (None, skill["kind"])
         ]
 
     def sources(self, skill: Row) -> list[Row]:
-        url = f"/v1/skills/{self.name}/{skill['name']}/versions/{skill['version']}/sources"
+        url = (
+            f"/v1/skills/{self.name}/{skill['name']}/versions/{skill['version']}/sources?limit=1000"
+        )
         return list(self.api.get(url)["items"])
 
     def search(self, task: str, **options: object) -> list[str]:

@@ -15,6 +15,7 @@ from skillyard._hooks.connections import Json, find_connection, token_of
 from skillyard._hooks.deadline import Deadline
 from skillyard._local.storage import read_json, state_file, write_private
 from skillyard._quick_http import request
+from skillyard._sessions.places import project_of
 
 # An agent's first prompt may wait for the two requests of the handshake.
 _HANDSHAKE_SECONDS = 0.4
@@ -81,6 +82,9 @@ class _Bridge:
         return read_json(last) or default
 
     def _call_tool(self, message: Json) -> Json:
+        match message:
+            case {"params": {"name": "search_skills", "arguments": dict(arguments)}}:
+                arguments.setdefault("project", project_of(str(Path.cwd()), None) or "")
         try:
             return Deadline(_CALL_SECONDS).run(lambda: self._forward(message))
         except (OSError, ValueError) as error:

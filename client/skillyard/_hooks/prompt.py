@@ -78,6 +78,7 @@ def _search(session: Session, query: str, installed: list[str], room: int) -> Js
         "q": query,
         "limit": MAX_SKILLS,
         "episode": session.id,
+        "project": session.project,
         "expects_outcome": False,
         "installed": installed[:_MAX_NAMES],
         "exclude": session.given[-_MAX_NAMES:],

@@ -17,6 +17,7 @@ class Session:
         self.agent = connection["agent"]
         # The folder in which it began. The agent may change folders, but not connections.
         self.cwd = Path(saved["cwd"])
+        self._project: str | None = saved.get("project")
         # Sharing that is turned on later does not reach back to what was said before.
         self.shares: bool = connection["share_sessions"] and saved.get("shares", True)
         # The skills whose text or lessons the model already has.
@@ -24,9 +25,19 @@ class Session:
         self.was_told_of_failure: bool = saved.get("was_told_of_failure", False)
         self.start_timed_out_at: float = saved.get("start_timed_out_at", 0.0)
 
+    @property
+    def project(self) -> str:
+        """Empty outside any project. Asking git is slow, so a session does it only once."""
+        if self._project is None:
+            from skillyard._sessions.places import project_of
+
+            self._project = project_of(str(self.cwd), None) or ""
+        return self._project
+
     def save(self) -> None:
         saved = {
             "cwd": str(self.cwd),
+            "project": self._project,
             "shares": self.shares,
             "given": self.given,
             "was_told_of_failure": self.was_told_of_failure,

@@ -18,6 +18,7 @@ class SearchOptions(TypedDict, total=False):
     exclude: Sequence[str] | None
     installed: Sequence[str] | None
     expects_outcome: bool | None
+    project: str | None
     explain: bool
 
 
@@ -40,12 +41,14 @@ class Searching:
         episode: str | None = None,
         installed: Sequence[str] | None = None,
         expects_outcome: bool | None = None,
+        project: str | None = None,
         explain: bool = False,
     ) -> Flow[SearchReply]:
         """The skills that fit the task `q`, best first. No results means that nothing fits.
 
         A search that names its `episode` takes part in trials, except with the skills that are
-        `installed` on the agent's machine.
+        `installed` on the agent's machine. One that names its `project` finds no skill that was
+        induced in another.
         """
         return search(
             q,
@@ -62,6 +65,7 @@ class Searching:
             exclude=exclude,
             installed=installed,
             expects_outcome=expects_outcome,
+            project=project,
             explain=explain,
         )
 

@@ -29,6 +29,8 @@ _PHRASE_OPTIONS = {"-m", "-am", "--message", "--title", "-k", "-run", "--grep", 
 # Their values are data, even when they are a single word.
 _DATA_OPTION = re.compile(r"--(data[\w-]*|body|content|text|value|(raw-)?field)")
 _DATA_FLAGS = {"curl": ("-d", "-F", "--json"), "gh": ("-f", "-F", "-b")}
+# `gh api` takes `-f name=value`. These names are the API's own, and never part of the data.
+_FIELD_NAME = re.compile(r"(body|query|title|state|event|in_reply_to|commit_id|path|line)=")
 
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 # All of their operands are text.
@@ -220,7 +222,8 @@ class _Reader:
             elif has_interpreter and _CODE_OPTION.fullmatch(option):
                 self._keep_if(node, not self._diverts_output and _only_prints(word))
             elif _takes_data(option, programs):
-                self._replace(node, OMITTED)
+                field = _FIELD_NAME.match(word) if "gh" in programs and option != "-b" else None
+                self._replace(node, f"{field[0] if field else ''}{OMITTED}")
             elif equals and _takes_data(flag, programs):
                 self._replace(node, f"{flag}={OMITTED}")
             elif option in _PHRASE_OPTIONS and not _SUBSTITUTION.search(word):

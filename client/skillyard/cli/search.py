@@ -49,6 +49,9 @@ def search(
     ] = None,
     min_utility: MinUtility = None,
     episode: Episode = None,
+    project: Annotated[
+        str | None, typer.Option(help="Leave out the skills that were induced in other projects.")
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Say why each ranks so.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -64,6 +67,7 @@ def search(
         "max_tokens": max_tokens,
         "min_utility": min_utility,
         "episode": episode,
+        "project": project,
         "explain": explain,
     }
     reply = _search(options)

@@ -25,6 +25,7 @@ _OPTIONS: dict[str, tuple[str, str, Callable[[str], object]]] = {
     "--granularity": ("granularity", _TEXT, str),
     "--max-tokens": ("max_tokens", _COUNT, int),
     "--min-utility": ("min_utility", _SHARE, float),
+    "--project": ("project", _TEXT, str),
     "--episode": ("episode", _TEXT, str),
 }
 _FLAGS = {"--explain": "explain", "--json": "as_json"}

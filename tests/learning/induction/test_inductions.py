@@ -4,6 +4,7 @@ import pytest
 
 from app.learning.induction import jobs, miner
 from tests.learning.induction.runs import PRODUCTS, brew, buy, call, cancel, look_up, ui
+from tests.learning.induction.sessions import LEDGER, in_the_ledger, in_the_shop
 from tests.support.server import ok, problem, skill_url, version_url, wait_until
 
 
@@ -123,7 +124,7 @@ def test_what_people_decided_stands(server, admin, agent):
     assert len(served) == 4
     assert served.pop(theirs["name"])["version"] == 1
 
-    search = next(skill for name, skill in served.items() if name.startswith("search"))
+    search = next(skill for name, skill in served.items() if name.startswith("how-to-search"))
     edited = next(name for name in served if "cancel" in name)
     admin.decide(search, "quarantine")
     admin.publish(edited, "Cancel an order.", "Ask first.")
@@ -175,7 +176,9 @@ def test_a_persons_values_stay_out_even_if_every_run_has_them(server, agent, rev
     menu = ui("click", "button", "Account of jroe@corp.com")
     looks = [run | {"steps": [menu, *run["steps"]]} for run in map(look_up, PRODUCTS[:3])]
     send(agent, "look", looks)
-    note = call("note", text="customer jane roe is ill", path="/home/jroe/notes.txt")
+    note = call(
+        "note", who="jane roe", text="customer jane roe is ill", path="/home/jroe/notes.txt"
+    )
     steps = [call("find_user", who="jane roe"), note]
     send(agent, "note", ({"task": f"refund jane roe a {p}", "steps": steps} for p in PRODUCTS[:2]))
     steps = [{"action": "cd /home/jroe/acme"}, {"action": "make test"}]
@@ -185,3 +188,36 @@ def test_a_persons_values_stay_out_even_if_every_run_has_them(server, agent, rev
     assert len(versions) == 3
     for version in versions:
         assert "roe" not in reviewer.get(version_url(version)).text
+
+
+def test_a_search_from_one_project_finds_no_skill_of_another(server, agent, reader):
+    server.configure(review="auto")
+    send(agent, "shop", map(in_the_shop, range(3)))
+    send(agent, "ledger", map(in_the_ledger, range(3)))
+    induce(agent)
+
+    def found(prompt, user=reader, **options):
+        return {result["name"].rpartition("-")[2] for result in user.search(prompt, **options)}
+
+    prompt = "Check this code change with cargo clippy"
+    assert found(prompt, min_confidence=0) == {"shop", "ledger"}
+    assert found(prompt, min_confidence=0, project="git@github.com:acme/shop.git") == {"shop"}
+    assert found(prompt, agent, min_confidence=0, episode="shop-0") == {"shop"}
+    assert found(prompt, min_confidence=0, project="github.com/other/shop") == set()
+    assert found(prompt, min_confidence=0, project="") == set()
+    assert found("yes, do it", project=LEDGER) == {"ledger"}
+    assert found("yes, do it") == set()
+
+
+def test_a_skill_that_is_no_longer_induced_is_proposed_for_retirement(server, agent, reviewer):
+    send(agent, "cancel", map(cancel, range(2)))
+    send(agent, "look", map(look_up, PRODUCTS[:2]))
+    induce(agent)
+    ok(agent.delete("/v1/episodes/default/cancel-0"))
+    induce(agent)
+    (proposal,) = wait_until(lambda: reviewer.items("/v1/proposals"))
+    assert (proposal["name"], proposal["cause"]) == ("cancel-order", "outgrown")
+
+    send(agent, "cancel", map(cancel, range(2)))
+    induce(agent)
+    wait_until(lambda: not reviewer.items("/v1/proposals"))

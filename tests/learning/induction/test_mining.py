@@ -1,5 +1,6 @@
 """From runs to drafts, with no server."""
 
+import json
 import random
 
 from hypothesis import example, given, settings
@@ -220,6 +221,7 @@ def moving(request, user, name, street):
         call("open_account", "Error: no card for " + name),
         call("open_account", holder=name),
         call("set_address", address={"street": street}, speed="express") | {"subtask": name},
+        call("confirm_address"),
         ui("click", "link", name),
         {"action": f'notify --to "{name}"'},
     ]
@@ -245,3 +247,69 @@ def test_a_sites_address_does_not_relate_its_tasks():
     menu = ui("click", "link", "My Orders", result="Now at http://shop.example:7770/orders")
     runs = [run | {"steps": [menu, *run["steps"]]} for run in map(look_up, PRODUCTS[:2])]
     assert "My Orders" in procedure(induce(runs)[0])
+
+
+def refund(number, status="delivered", *, stumbles=False):
+    order, card = f"#W{number}7001", f"card_{number}55"
+    steps = [
+        call(
+            "get_user", json.dumps({"cards": [card], "orders": [order]}), email=f"p{number}@x.org"
+        ),
+        call("get_order", json.dumps({"status": status, "item": f"{number}9123"}), order_id=order),
+        call("read_policy", "Be kind.") if number % 2 else call("log_contact", "ok"),
+        call("refund_order", f"Error: card {number} expired", order_id=order, card="old"),
+        call("refund_order", "ok", order_id=order, item=f"{number}9123", card=card),
+    ]
+    kept = steps[:2] if status != "delivered" else steps if stumbles else [*steps[:3], steps[4]]
+    return {"task": f"You are p{number}@x.org. You want your money back", "steps": kept}
+
+
+def test_a_tools_skill_has_its_precondition_errors_and_origins_with_their_episodes():
+    runs = [refund(n, stumbles=n < 3) for n in range(1, 7)]
+    runs += [refund(n, "pending") for n in range(7, 15)]
+    runs.append(refund(15, stumbles=True) | {"success": False})
+    (draft,) = (draft for draft in induce(runs) if draft.names[0] == "refund-order")
+    for statement in (
+        "`{card}`: from the result of `get_user` at `$.cards[*]`",
+        "`{item}`: from the result of `get_order` at `$.item`",
+        "Check that `get_order` shows `status` as `delivered`.",
+        '`refund_order` can fail with "card … expired". What then worked was calling it again '
+        "with a change to `item` and `card`.",
+        "7 runs of 7 tasks took these steps, and 1 of the runs failed at their task.",
+    ):
+        assert statement in draft.body
+    assert {source.episode_id for source in draft.sources} == {0, 1, 2, 3, 4, 5, 14}
+    assert "You are" not in draft.description + draft.body
+
+    # If every order is delivered, that says nothing about refunds.
+    assert "Check that" not in repr(induce(runs[:6]))
+
+
+def test_a_web_skill_says_where_it_leads_and_how_dates_are_written():
+    def report(number, user):
+        def on(path, step):
+            return step | {"observation": f"URL: http://shop.example{path}\nTitle: A / Acme"}
+
+        steps = [
+            on(f"/users/{user}/sales", ui("fill", "textbox", "From", value=f"3/2{number}/2024")),
+            on(f"/users/{user}/sales", ui("click", "button", "Show report", "Error: timed out")),
+            on(f"/reports/{number}", call("respond")),
+        ]
+        return {"task": f"Sum up the sales since day {number}", "steps": steps}
+
+    (draft,) = induce(report(n, "kim") for n in range(3))
+    assert draft.names[0] == "show-report-on-acme"
+    for statement in ("month/day/year", "`/users/*/sales`", "`/reports/*`", "report a timeout"):
+        assert statement in draft.body
+
+
+def test_two_ways_to_one_goal_are_one_skill():
+    def by_phone(number):
+        run = cancel(number)
+        first = call("find_caller", run["steps"][0]["result"], phone=f"555{number}")
+        return {"task": f"Cancel the order of 555{number}", "steps": [first, *run["steps"][1:]]}
+
+    drafts = induce([*map(cancel, range(6)), *map(by_phone, range(6, 9))])
+    (draft,) = (draft for draft in drafts if draft.names[0] == "cancel-order")
+    assert len({draft.names[0] for draft in drafts}) == len(drafts)
+    assert "find caller → list orders → cancel order" in draft.body

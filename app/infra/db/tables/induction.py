@@ -44,6 +44,12 @@ class InducedSkill(Base):
     number: Mapped[int | None]
     substance: Mapped[str | None]
     support: Mapped[int] = mapped_column(server_default="0")
+    # Set if it came from one project's coding sessions. A search from another does not find it.
+    project: Mapped[str | None]
+    # Whether every search from its project finds it.
+    is_standing: Mapped[bool] = mapped_column(server_default="false")
+    # Whether the last mining of the namespace no longer made it.
+    is_outgrown: Mapped[bool] = mapped_column(server_default="false")
 
 
 class InducedVersion(Base):

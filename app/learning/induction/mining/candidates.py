@@ -1,4 +1,4 @@
-"""Stage 5: find the stretches that several tasks share, and that could be a sub-task."""
+"""Find the stretches that several tasks share, and that could be a sub-task."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ MAX_STEPS_ON_LEAST_EVIDENCE = 4
 # A stretch that another extends in nearly all of its tasks is only a fragment of that one.
 FRAGMENT_SHARE = 0.9
 # A pair that so many tasks share is a building block, even if it is a fragment too.
-BUILDING_BLOCK_TASKS = 4
+BUILDING_BLOCK_TASKS = 3
 # Two moves belong together if they are neighbours in this share of the rarer one's uses.
 # Otherwise a sub-task ends between them.
 MIN_BOND = 0.2
@@ -97,10 +97,9 @@ def _could_be_subtask(
     went_on = sum(start + len(pattern) < len(traces[index].acts) for index, start in places)
     if len(pattern) > MAX_STEPS_ON_LEAST_EVIDENCE and support == MIN_TASKS and went_on:
         return False
-    # A sub-task does not start by submitting a form, or end halfway through one. A pair of fields
-    # that are filled in together is the exception.
+    # A sub-task does not start by submitting a form, or end halfway through one.
     breaks_off = gestures[-1] in ("enter", "search") and went_on > len(places) / 2
-    return gestures[0] != "confirm" and (not breaks_off or gestures == ["enter", "enter"])
+    return gestures[0] != "confirm" and not breaks_off
 
 
 def _teaches(pattern: Pattern) -> bool:

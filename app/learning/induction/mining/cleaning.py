@@ -1,4 +1,4 @@
-"""Stage 1: drop the steps that did not help: talk, failed tries and dead ends."""
+"""Drop the steps that did not help: talk, failed tries and dead ends."""
 
 import re
 from collections.abc import Sequence
@@ -28,6 +28,10 @@ def error_of(step: Step) -> str | None:
     return step.result if step.result and _ERROR.match(step.result) else None
 
 
+def has_timed_out(step: Step) -> bool:
+    return _TIMEOUT.search((error_of(step) or "")[:200]) is not None
+
+
 def useful_positions(steps: Sequence[Step]) -> list[int]:
     """Those of the steps that are neither talk, failed tries, nor the way into a dead end."""
     kept: list[int] = []
@@ -49,7 +53,7 @@ def useful_positions(steps: Sequence[Step]) -> list[int]:
 def _had_no_effect(step: Step, following: Step | None) -> bool:
     error = error_of(step)
     # An action that timed out has often taken effect all the same, so it is kept.
-    if error is None or _TIMEOUT.search(error[:200]):
+    if error is None or has_timed_out(step):
         return False
     after = following and _view(following)
     return not (after and _view(step)) or after == _view(step) or error in after

@@ -1,4 +1,4 @@
-"""Stage 9: write a plan as workflow steps, calling a shorter plan wherever it contains one."""
+"""Write a plan as workflow steps, calling a shorter plan wherever it contains one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Stage 2: reduce an episode to its useful moves, and note where each value came from.
+"""Reduce an episode to its useful moves, and note where each value came from.
 
 Observations and results are not kept, so memory does not grow with their size.
 """
@@ -9,13 +9,20 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from app.episodes.recall_index.entries import TakenStep
 from app.episodes.recall_index.states import leaves
 from app.episodes.relatedness import Subject, read_subject
 from app.episodes.steps import Step
-from app.learning.induction.mining.cleaning import error_of, is_talk, useful_positions
+from app.episodes.terms import as_document
+from app.learning.induction.mining.cleaning import (
+    error_of,
+    has_timed_out,
+    is_talk,
+    useful_positions,
+)
 from app.learning.induction.mining.words import has_digit, mentions
 from app.skill_format import REDACTED
 
@@ -37,6 +44,10 @@ _SUBJECT_TEXT = 4000
 _TITLE = re.compile(r"^(?:Title: *|RootWebArea ['\"])([^\n'\"]{1,200})", re.MULTILINE)
 _TITLE_PARTS = re.compile(r" [·/|\u2013\u2014-] ")
 _HOST = re.compile(r"https?://([^/\s'\"]+)")
+_PAGE = re.compile(
+    r"""^(?:URL: *|RootWebArea .*url=')https?://[^/\s]+(/[^\s?#'"]*)""", re.MULTILINE
+)
+_PLAIN_WORDS = re.compile(r"[a-zA-Z_ -]{1,30}")
 _HOST_OR_FRAGMENT = re.compile(r"""https?://[^/\s'"]+|#\w+=[^\s'"]*""")
 
 
@@ -45,6 +56,14 @@ class Origin(NamedTuple):
     position: int | None
     # Its place in that result, if that is JSON.
     path: str | None = None
+    # Where it first appeared, if an earlier result held it too.
+    first: "Origin | None" = None
+
+
+class Site(NamedTuple):
+    host: str
+    # The last part of a page's title, which is most often the site's name.
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +78,20 @@ class Move:
     origins: dict[str, Origin]
     # The values, and the words of commands, that were in the agent's observation.
     in_view: tuple[str, ...]
-    # What the web site that it was on calls itself.
-    site: str | None
-    # What an earlier try at this action failed with.
-    error: str | None
+    site: Site | None
+    # The paths of the web pages before and after it.
+    page: str | None
+    next_page: str | None
+    timed_out: bool
+    # The plain words at the top of its result, such as a status, if that is JSON.
+    fields: dict[str, str]
+
+
+class Failure(NamedTuple):
+    position: int
+    name: str
+    arguments: dict[str, Any]
+    error: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +102,19 @@ class Episode:
     # A checksum of the first observation.
     opening: int
     moves: list[Move]
+    failures: list[Failure]
     subject: Subject
+
+    @property
+    def calls(self) -> list[Move | Failure]:
+        return [*self.moves, *self.failures]
 
 
 def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]) -> Episode:
     useful = set(useful_positions(steps))
     said = task[:_MAX_TEXT].lower()
     results: list[tuple[int, str]] = []
-    errors: dict[str, str] = {}
-    sites: dict[str, str] = {}
+    failures = []
     moves = []
     subtask = request = None
     for position, step in enumerate(steps):
@@ -91,7 +124,7 @@ def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]
             request = seen[:_MAX_TASK] if seen and seen in task else None
         if position in useful:
             view = (step.state or step.observation or "")[:_MAX_TEXT]
-            site, view = _site(view[:1000], sites), view.lower()
+            site, view = _site(view[:1000]), view.lower()
             values = set(_values(arguments))
             origins = {value: _trace(value, said, results) for value in values}
             moves.append(
@@ -104,7 +137,10 @@ def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]
                     origins={value: origin for value, origin in origins.items() if origin},
                     in_view=tuple(value for value in values if mentions(view, value.lower())),
                     site=site,
-                    error=errors.pop(name, None),
+                    page=_page(step),
+                    next_page=_page(steps[position + 1]) if position + 1 < len(steps) else None,
+                    timed_out=has_timed_out(step),
+                    fields=_plain_fields(step.result or ""),
                 )
             )
             if step.result:
@@ -112,10 +148,11 @@ def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]
         elif is_talk(step):
             said = f"{said[-_MAX_TEXT:]}\n{(step.result or '')[:_MAX_TASK].lower()}"
         elif name and (error := error_of(step)):
-            errors[name] = error[:MAX_VALUE]
+            failures.append(Failure(position, name, arguments, error[:MAX_VALUE]))
     opening = (steps[0].observation or "") if steps else ""
     subject = read_subject(task[:_MAX_TASK], [*map(_without_sites, steps[:_SUBJECT_STEPS])])
-    return Episode(id, task[:_MAX_TASK], success, zlib.crc32(opening.encode()), moves, subject)
+    checksum = zlib.crc32(opening.encode())
+    return Episode(id, task[:_MAX_TASK], success, checksum, moves, failures, subject)
 
 
 def text_of(value: Any) -> str:
@@ -144,16 +181,27 @@ def _without_sites(step: Step) -> TakenStep:
     return TakenStep(action, seen, result=result)
 
 
-def _site(page: str, by_host: dict[str, str]) -> str | None:
-    """The site's name: the last part of the first page title seen on its host.
-
-    Later pages may be titled by their content alone, so their titles are ignored.
-    """
+def _site(page: str) -> Site | None:
     if not (title := _TITLE.search(page)):
         return None
     host = _HOST.search(page)
     name = _TITLE_PARTS.split(title[1])[-1].strip()
-    return by_host.setdefault(host[1] if host else "", sys.intern(name))
+    return Site(sys.intern(host[1] if host else ""), sys.intern(name))
+
+
+def _page(step: Step) -> str | None:
+    found = _PAGE.search((step.state or step.observation or "")[:1000])
+    return found and sys.intern(found[1][:MAX_VALUE])
+
+
+def _plain_fields(result: str) -> dict[str, str]:
+    document = as_document(result) if len(result) <= _MAX_TEXT else None
+    fields = document.items() if isinstance(document, dict) else ()
+    return {
+        sys.intern(key): sys.intern(value)
+        for key, value in islice(fields, _MAX_ARGUMENTS)
+        if isinstance(value, str) and _PLAIN_WORDS.fullmatch(value) and _is_field(key)
+    }
 
 
 def _call(step: Step) -> tuple[str, dict[str, Any]]:
@@ -184,11 +232,12 @@ def _trace(value: str, said: str, results: list[tuple[int, str]]) -> Origin | No
     if mentions(said, value.lower()):
         return Origin(None)
     # A single character is in most results by chance.
-    if len(value) > 1:
-        for position, result in results:
-            if mentions(result, value):
-                return Origin(position, _path_in(result, value))
-    return None
+    holders = [each for each in results if len(value) > 1 and mentions(each[1], value)]
+    if not holders:
+        return None
+    (position, result), (earliest, its_result) = holders[0], holders[-1]
+    first = Origin(earliest, _path_in(its_result, value)) if earliest != position else None
+    return Origin(position, _path_in(result, value), first)
 
 
 def _path_in(result: str, value: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Stage 7: decide, for each value in a routine, whether it is a constant or a variable."""
+"""Decide, for each value in a routine, whether it is a constant or a variable."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.moves import Origin, first_leaf, text_of
-from app.learning.induction.mining.routines import Occurrence, Routine
+from app.learning.induction.mining.occurrences import Occurrence, Routine
 from app.learning.induction.mining.shapes import Act, Shape, Slot, Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.ui_roles import Gesture, gesture_of
@@ -49,6 +49,8 @@ class Variable:
     # Whether the task states the value. If neither it nor a step does, the agent must work it out.
     in_task: bool = False
     name: str = ""
+    # Whether its name says only what kind of control it is, as "button" does.
+    is_vague: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Plan:
 
 
 def plan_routine(routine: Routine) -> Plan:
-    sample = _one_per_task(routine.occurrences)[:SAMPLE]
+    sample = _one_per_task(routine.occurrences)[-SAMPLE:]
     variables: list[Variable] = []
     steps = []
     for index, shape in enumerate(routine.pattern):
@@ -156,7 +158,7 @@ def _is_supplied(text: str, acts: dict[Task, Act], slot: Slot) -> bool:
     named = sum(not task.values.isdisjoint(content_words(text)) for task in acts)
     if named / len(acts) >= _OFTEN:
         return True
-    traced = [slot.hole is None and _origin(act, slot) is not None for act in acts.values()]
+    traced = [slot.hole is None and origin_of(act, slot) is not None for act in acts.values()]
     varies = any(text_of(act.values[slot]) != text for act in acts.values())
     return all(traced) or (any(traced) and varies)
 
@@ -183,7 +185,7 @@ def _variable(sample: list[Occurrence], index: int, slot: Slot, known: list[Vari
     if variable is None:
         variable = Variable(index, slot, values)
         known.append(variable)
-        stated = sum(_is_stated(occurrence, index, slot) for occurrence in sample)
+        stated = sum(is_stated(occurrence, index, slot) for occurrence in sample)
         variable.in_task = stated / len(sample) >= _HALF
     if not variable.in_task and (variable.found or variable.step == index):
         variable.found += _found(sample, index, slot)
@@ -204,9 +206,9 @@ def _is_same(variable: Variable, slot: Slot, values: list[Any]) -> bool:
     return len(equal) >= USUALLY * len(values) and (varies or slot == variable.slot)
 
 
-def _is_stated(occurrence: Occurrence, index: int, slot: Slot) -> bool:
+def is_stated(occurrence: Occurrence, index: int, slot: Slot) -> bool:
     act = occurrence.acts[index]
-    if origin := _origin(act, slot):
+    if origin := origin_of(act, slot):
         return origin.position is None
     # A link that only resembles the task's words has to be read off the page.
     if index and act.shape.is_open and slot.hole is not None:
@@ -224,7 +226,7 @@ def _found(sample: list[Occurrence], index: int, slot: Slot) -> Iterator[Found]:
 
 def _place(occurrence: Occurrence, index: int, slot: Slot) -> Found | None:
     act = occurrence.acts[index]
-    if origin := _origin(act, slot):
+    if origin := origin_of(act, slot):
         for step, earlier in enumerate(occurrence.acts[:index]):
             if origin.position in (earlier.move.position, *earlier.rounds):
                 return Found(step, origin.path)
@@ -234,7 +236,7 @@ def _place(occurrence: Occurrence, index: int, slot: Slot) -> Found | None:
     return Found(index - 1) if index and was_seen else None
 
 
-def _origin(act: Act, slot: Slot) -> Origin | None:
+def origin_of(act: Act, slot: Slot) -> Origin | None:
     if slot not in act.values:
         return None
     value, origins = first_leaf(act.values[slot]), act.move.origins

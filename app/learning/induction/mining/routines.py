@@ -1,13 +1,15 @@
-"""Stage 6: choose, among the candidates, a small library that explains most of the episodes."""
+"""Choose, among the candidates, a small library that explains most of the episodes."""
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from app.learning.induction.drafts import fingerprint
 from app.learning.induction.mining.candidates import MIN_TASKS, Pattern, Place, find_candidates
-from app.learning.induction.mining.shapes import Act, Trace
+from app.learning.induction.mining.occurrences import Occurrence, Routine
+from app.learning.induction.mining.shapes import Trace
+from app.learning.induction.mining.supplies import find_supplied_routines
 
 # Most steps of a failed episode are often right, so it adds this weight to a routine. Only
 # episodes that did not fail can make one a candidate.
@@ -16,21 +18,6 @@ FAILED_WEIGHT = 0.3
 BREADTH_WEIGHT = 2.0
 # A routine is chosen only if, given those chosen before, it keeps this share of its own value.
 MIN_NOVELTY = 0.16
-
-
-@dataclass(frozen=True)
-class Occurrence:
-    trace: Trace
-    acts: list[Act]
-
-
-@dataclass(frozen=True)
-class Routine:
-    pattern: Pattern
-    # In episodes that did not fail.
-    occurrences: list[Occurrence]
-    # In those that did. They still show which tasks call for it.
-    attempts: Sequence[Occurrence] = ()
 
 
 @dataclass(frozen=True)
@@ -46,17 +33,25 @@ def pattern_key(pattern: Pattern) -> str:
     return fingerprint(pattern)
 
 
-def find_routines(
-    traces: Sequence[Trace], limit: int, kept: frozenset[str], banned: frozenset[str]
-) -> list[Routine]:
-    """The most useful first. Those `kept` from before come ahead, so that a library is stable."""
+def choose_routines(
+    traces: Sequence[Trace],
+    limit: int,
+    kept: frozenset[str],
+    banned: frozenset[str],
+    admit: Callable[[Routine], bool],
+) -> None:
+    """Offers the most useful first. Those `kept` come ahead, so that a library is stable."""
+    for routine in find_supplied_routines(traces):
+        has_room = limit > 0 or pattern_key(routine.pattern) in kept
+        if has_room and not _contains(routine.pattern, banned):
+            limit -= admit(routine)
     candidates = []
     for pattern, places in find_candidates(traces):
         if not (banned and _contains(pattern, banned)):
             families = len({traces[index].task.family for index, _ in places})
             worth = (1 - 1 / len(pattern), BREADTH_WEIGHT * (1 - 1 / (families + 0.5)))
             candidates.append(_Candidate(pattern, places, pattern_key(pattern) not in kept, worth))
-    return [_routine(traces, chosen) for chosen in _choose(traces, candidates, limit)]
+    _choose(traces, candidates, limit, lambda candidate: admit(_routine(traces, candidate)))
 
 
 def _contains(pattern: Pattern, keys: frozenset[str]) -> bool:
@@ -66,18 +61,16 @@ def _contains(pattern: Pattern, keys: frozenset[str]) -> bool:
 
 
 def _routine(traces: Sequence[Trace], chosen: _Candidate) -> Routine:
-    found = [
-        Occurrence(traces[index], traces[index].acts[start : start + len(chosen.pattern)])
-        for index, start in chosen.places
-    ]
-    return Routine(
-        chosen.pattern,
-        [occurrence for occurrence in found if occurrence.trace.episode.success is not False],
-        [occurrence for occurrence in found if occurrence.trace.episode.success is False],
-    )
+    found = [Occurrence.at(traces[index], at, len(chosen.pattern)) for index, at in chosen.places]
+    return Routine.of(chosen.pattern, found)
 
 
-def _choose(traces: Sequence[Trace], candidates: list[_Candidate], limit: int) -> list[_Candidate]:
+def _choose(
+    traces: Sequence[Trace],
+    candidates: list[_Candidate],
+    limit: int,
+    admit: Callable[[_Candidate], bool],
+) -> None:
     """Lazy greedy facility location: each step counts for the best routines that cover it."""
     weights = _weights(traces)
     best = [[(0.0, 0.0)] * len(trace.acts) for trace in traces]
@@ -95,11 +88,11 @@ def _choose(traces: Sequence[Trace], candidates: list[_Candidate], limit: int) -
     alone = [gain(candidate) for candidate in candidates]
     queue = [(c.is_new, -alone[number], number) for number, c in enumerate(candidates)]
     heapq.heapify(queue)
-    chosen: list[_Candidate] = []
+    chosen = 0
     while queue:
         *_, number = heapq.heappop(queue)
         candidate = candidates[number]
-        if candidate.is_new and len(chosen) >= limit:
+        if candidate.is_new and chosen >= limit:
             break
         value = gain(candidate)
         if candidate.is_new and value <= MIN_NOVELTY * alone[number]:
@@ -107,13 +100,14 @@ def _choose(traces: Sequence[Trace], candidates: list[_Candidate], limit: int) -
         if queue and (entry := (candidate.is_new, -value, number)) > queue[0]:
             heapq.heappush(queue, entry)
             continue
-        chosen.append(candidate)
+        if not admit(candidate):
+            continue
+        chosen += 1
         length, breadth = candidate.worth
         for index, start in candidate.places:
             steps = best[index]
             for at in range(start, start + len(candidate.pattern)):
                 steps[at] = (max(steps[at][0], length), max(steps[at][1], breadth))
-    return chosen
 
 
 def _weights(traces: Sequence[Trace]) -> list[float]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.contrast import Counts
+from app.learning.induction.mining.occurrences import Occurrence, Routine
 from app.learning.induction.mining.plans import SAMPLE, plan_routine
-from app.learning.induction.mining.routines import Occurrence, Routine
 from app.learning.induction.mining.shapes import Shape, Trace
 from app.learning.induction.mining.topics import Topics, Wording
 from app.learning.induction.mining.variable_names import name_variables
@@ -81,7 +81,8 @@ def _rules_of(family: list[Trace], topics: Topics, kept: frozenset[str]) -> Iter
             room -= holds
             is_firm = counts.exceptions == 0 and chance * len(contrasts) <= FIRM_CHANCE_OF_ANY
             verdict = _VERDICTS[counts.helps, is_firm] if holds else _LAPSED
-            yield _write(key, family, contrast, verdict, topics)
+            if scope := _scope(family, topics):
+                yield _write(key, family, contrast, verdict, scope)
 
 
 def _contrasts(family: list[Trace]) -> Iterator[_Contrast]:
@@ -105,17 +106,22 @@ def _contrasts(family: list[Trace]) -> Iterator[_Contrast]:
         yield _Contrast(counts, actions)
 
 
+def _scope(family: list[Trace], topics: Topics) -> str | None:
+    """A rule that cannot say which tasks it is for would be taken to hold for all."""
+    wordings = {trace.task: Wording(trace.task.text) for trace in family[:SAMPLE]}
+    return next(
+        (each.text for each in topics.examples(wordings, set(), 1) if each.is_typical), None
+    )
+
+
 def _write(
-    key: str, family: list[Trace], contrast: _Contrast, verdict: str, topics: Topics
+    key: str, family: list[Trace], contrast: _Contrast, verdict: str, example: str
 ) -> RuleDraft:
     counts, actions = contrast
     phrases = [_phrase(*action) for action in list(actions.items())[:_MAX_ACTIONS_NAMED]]
     steps = listing([f"`{phrase.text}`" for phrase in phrases])
     claim = f"The {'step' if len(phrases) == 1 else 'combination of'} {steps} {verdict} success"
-    about = set(content_words(" ".join(phrase.subject for phrase in phrases)))
-    wordings = {trace.task: Wording(trace.task.text) for trace in family[:SAMPLE]}
-    example = next(iter(topics.examples(wordings, about, limit=1)), "")
-    scope = f'tasks such as "{example}"' if example else "one kind of task"
+    scope = f'tasks such as "{example}"'
     title = f"{'remember to' if counts.helps else 'do not'} {spoken(phrases[0].text)}"
     return RuleDraft(
         key=key,

@@ -1,4 +1,4 @@
-"""Stage 3: tell a task's wording from its values, by comparing it with its nearest siblings."""
+"""Tell a task's wording from its values, by comparing it with its nearest siblings."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,5 +1,6 @@
-"""Stage 11: find titles for a routine: the plainest first, then ones that tell it from others."""
+"""Find titles for a routine: the plainest first, then ones that tell it from others."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -17,8 +18,11 @@ from app.learning.induction.mining.words import (
 
 # A button with one of these verbs only opens a form, so it does not name the routine's goal.
 _OPENERS = word_set("edit view select choose use")
+_SAYS_LITTLE = word_set("save set")
+_SAYS_NOTHING = word_set("or query term terms text here")
+_STATE = re.compile(r" (?:Yes|No|On|Off)\b")
 _PLAIN_PICKS = ("link", "menu item", "option", "dropdown", "button", "checkbox", "url")
-_PLAIN_ENTRIES = ("search term", "option", "value")
+_PLAIN_ENTRIES = ("search term", "option", "value", "text")
 # The last call is named in the title, unless it is this much less rare than the second rarest.
 _MIN_LAST_RARITY = 0.7
 
@@ -29,26 +33,28 @@ class _Goal(NamedTuple):
     step: int
 
 
-def find_titles(phrases: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
+def find_titles(
+    phrases: list[Phrase], rarity: Mapping[Shape, float], section: str
+) -> Iterator[str]:
+    """`section` is the part of the site in which the routine ends, if that is known."""
     calls = [phrase for phrase in phrases if phrase.gesture == "call"]
+    if len(calls) == len(phrases) and not calls[-1].shape.command and " " in gist(calls[-1]):
+        yield gist(calls[-1])
+        return
     if len(calls) > len(phrases) / 2:
         yield from _call_titles(calls, rarity)
         return
     goal = _action(phrases) or _search(phrases) or _entry(phrases) or _destination(phrases)
-    yield goal.title
-    said = set(words(goal.title))
-    others = [
-        (index, phrase.entry or phrase.subject.lower())
-        for index, phrase in enumerate(phrases)
-        if not said.issuperset(words(phrase.entry or phrase.subject))
-        and phrase.entry not in _PLAIN_ENTRIES
-    ]
-    # What follows the goal, or else where it starts, is what sets a variant apart.
-    others.sort(key=lambda other: (other[1] in _PLAIN_PICKS, other[0] <= goal.step, other[0]))
-    for index, detail in others:
-        gesture = phrases[index].gesture
-        joint = "then" if index > goal.step else "with" if gesture == "enter" else "from"
-        yield f"{goal.title} {joint} {detail}"
+    # Such a title does not say what is achieved.
+    if goal.title.split()[-1] in _PLAIN_ENTRIES:
+        return
+    yield (
+        f"{goal.title} in {section}" if section and goal.title in VERBS - {"search"} else goal.title
+    )
+    # Another way to the same goal is named after where it starts.
+    if goal.step and phrases[0].gesture == "visit" and phrases[0].shape.is_literal:
+        start = phrases[0].subject.lower()
+        yield from [f"{goal.title} from {start}"] if singular(start) not in goal.title else []
 
 
 def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
@@ -65,6 +71,7 @@ def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator
     titles = [_joined(names[min(i, last)], names[max(i, last)]) for i in partners] or [names[last]]
     yield from titles
     yield from (f"{titles[0]} with {names[index]}" for index in partners[1:])
+    yield " then ".join(names)
 
 
 def gist(phrase: Phrase) -> str:
@@ -90,17 +97,30 @@ def _joined(first: str, second: str) -> str:
 def _action(phrases: list[Phrase]) -> _Goal | None:
     """A button that says what it does, such as "Create forum"."""
     buttons = [
-        (index, phrase.subject.lower())
+        (index, _without_state(phrase))
         for index, phrase in enumerate(phrases)
-        if phrase.gesture == "push" and _is_verb(phrase.subject)
+        if phrase.gesture == "push" and _is_verb(phrase.subject) and ": " not in phrase.subject
     ]
-    telling = [(i, label) for i, label in buttons if words(label)[0] not in _OPENERS | {"save"}]
+    filled = _last(phrases, "enter")
+    telling = [
+        (index, label)
+        for index, label in buttons
+        if words(label)[0] not in _SAYS_LITTLE
+        if words(label)[0] not in _OPENERS or (filled is not None and filled < index)
+    ]
     if not telling or (_last(phrases, "search") or 0) > telling[-1][0]:
         return None
     index, label = telling[-1]
     place = _place(phrases[:index])
-    has_object = " " in label and not label.startswith(("apply", "clear"))
+    # "Apply filters" and "Clear all" say no more of their object than "Apply" does.
+    has_object = " " in label and not label.endswith(("s", " all"))
     return _Goal(label if has_object or not place else f"{label} in {place}", index)
+
+
+def _without_state(phrase: Phrase) -> str:
+    """A switch's label ends in its state, which is the one that pressing it leaves."""
+    label, *state = _STATE.split(phrase.subject)
+    return f"toggle {label.lower()}" if state and " " in label else label.lower()
 
 
 def _search(phrases: list[Phrase]) -> _Goal | None:
@@ -110,7 +130,7 @@ def _search(phrases: list[Phrase]) -> _Goal | None:
     by = "" if entry in _PLAIN_ENTRIES or place else f"by {entry}"
     # The box may say what it searches: "Search branches", "Search by keyword".
     label = words(phrases[index].subject)
-    if not (place or by) and label[:1] == ["search"] and label[1:2] not in (["or"], ["query"]):
+    if not (place or by) and label[:1] == ["search"] and _SAYS_NOTHING.isdisjoint(label[1:2]):
         by = " ".join(label[1:3])
     after = phrases[index + 1 :]
     outcome = next((f"and {p.subject.lower()}" for p in after if p.gesture == "push"), "")
@@ -137,6 +157,10 @@ def _destination(phrases: list[Phrase]) -> _Goal:
         return _Goal(" and ".join(spoken(phrase.text).lower() for phrase in phrases[:2]), 0)
     index = named[-1]
     final, subject = phrases[index], phrases[index].subject.lower()
+    menu = phrases[index - 1].subject.lower().partition(": ") if index else ("", "", "")
+    if menu[1] and final.shape.is_literal:
+        # A menu's button shows its purpose and the present choice: "Sort by: Hot".
+        return _Goal(f"{menu[0]} {subject}", index)
     if final.gesture == "push" and final.shape.role == "columnheader":
         title = f"sort by {subject}"
     elif final.gesture == "call" or (

@@ -1,4 +1,4 @@
-"""Stage 4: split each move into a shape, which other tasks can share, and the values in it."""
+"""Split each move into a shape, which other tasks can share, and the values in it."""
 
 import re
 from collections import defaultdict
@@ -10,6 +10,7 @@ from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.moves import MARKER, TOKEN, Episode, Move, is_command
 from app.learning.induction.mining.shapes import HOLE, KINDS, Act, Shape, Slot, Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
+from app.learning.induction.mining.ui_roles import gesture_of
 from app.learning.induction.mining.words import (
     PREPOSITIONS,
     VERBS,
@@ -61,13 +62,7 @@ class _Usage:
 def trace_episodes(episodes: Sequence[Episode], tasks: Sequence[Task]) -> list[Trace]:
     shaper = _Shaper(episodes, tasks)
     return [
-        Trace(
-            episode,
-            task,
-            _fold_loops(
-                [act for act in map(shaper.act, episode.moves) if not _is_unlabelled_click(act)]
-            ),
-        )
+        Trace(episode, task, _fold_loops(_without_asides([*map(shaper.act, episode.moves)])))
         for episode, task in zip(episodes, tasks, strict=True)
     ]
 
@@ -153,9 +148,15 @@ class _Shaper:
         return template, [command[start:end] for start, end in spans]
 
 
-def _is_unlabelled_click(act: Act) -> bool:
-    """Whether the act clicks on something with no label, which no later agent could find."""
-    return act.shape.label == "" and not act.values
+def _without_asides(acts: list[Act]) -> list[Act]:
+    """No later agent could find what has no label. And on a page, a call with no target that
+    leaves the page as it is, such as a calculation, is the agent's own business."""
+    return [
+        act
+        for act in acts
+        if act.shape.label != "" or act.values
+        if not (act.move.page and act.move.page == act.move.next_page and gesture_of(act) == "call")
+    ]
 
 
 def _numbers_out(label: str) -> str:

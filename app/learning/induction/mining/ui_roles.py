@@ -3,7 +3,14 @@
 from typing import Literal
 
 from app.learning.induction.mining.shapes import HOLE, Act
-from app.learning.induction.mining.words import VERBS, name_words, plain_label, word_set, words
+from app.learning.induction.mining.words import (
+    VERBS,
+    name_words,
+    plain_label,
+    singular,
+    word_set,
+    words,
+)
 
 Gesture = Literal[
     "call",
@@ -23,7 +30,6 @@ Gesture = Literal[
 KEYS = word_set("key keys key_comb button modifiers")
 
 _NAVIGATION_ROLES = word_set("link menuitem tab treeitem")
-_ALSO_NOUNS = word_set("merge post search comment book commit star")
 _BARE_BUTTONS = word_set("go ok next submit search refresh continue confirm done yes close back")
 
 
@@ -42,5 +48,9 @@ def gesture_of(act: Act) -> Gesture:
     if shape.role not in _NAVIGATION_ROLES and (not subject or " ".join(subject) in _BARE_BUTTONS):
         return "confirm"
     # The link "Submit" and the link "Merge requests" are places, and "Create forum" is not.
-    is_action = len(subject) > 1 and subject[0] in VERBS - _ALSO_NOUNS
+    is_action = len(subject) > 1 and subject[0] in VERBS and not _is_plural_pair(subject)
     return "visit" if not is_action and shape.role in ("", *_NAVIGATION_ROLES) else "push"
+
+
+def _is_plural_pair(subject: list[str]) -> bool:
+    return len(subject) == 2 and singular(subject[1]) != subject[1]

@@ -1,4 +1,4 @@
-"""Stage 8: name each variable after its argument, its field, or what tasks call it."""
+"""Name each variable after its argument, its field, or what tasks call it."""
 
 import re
 from collections.abc import Iterator
@@ -41,12 +41,9 @@ _AFTER_PREPOSITION = {
     "with": "tool",
 }
 _ROLES = {"menuitem": "menu_item", "combobox": "dropdown", "textbox": "field"}
+_TYPING = ("enter", "search")
 _LINKING = word_set("named called titled name id")
-_NO_NOUNS = (
-    STOP_WORDS
-    | VERBS
-    | word_set("new near nearest closest between most best latest first next number around")
-)
+_NO_NOUNS = STOP_WORDS | VERBS | word_set("new near between most first next number")
 
 
 def name_variables(plan: Plan) -> None:
@@ -55,12 +52,15 @@ def name_variables(plan: Plan) -> None:
         names = [name for idea in _ideas(plan, variable) if (name := _identifier(idea))]
         first = names[0] if names else "value"
         # If a loop looked at several values, a later use is of the one that the agent chose.
-        narrows = variable.found and plan.steps[variable.found[0].step].repeats
+        narrows = any(step.repeats for step in plan.steps[: variable.step])
         second = "chosen" if narrows and variable.slot.hole is None else "second"
         ordinals = (f"{nth}_{first}" for nth in (second, "third", "fourth"))
         numbered = (f"{first}_{number}" for number in count(5))
         variable.name = next(n for n in chain([first], ordinals, numbered) if n not in taken)
         taken.add(variable.name)
+        shape = plan.steps[variable.step].shape
+        plain = (_ROLES.get(shape.role, shape.role), variable.slot.argument)
+        variable.is_vague = shape.is_open and variable.slot.hole is not None and first in plain
 
 
 def _ideas(plan: Plan, variable: Variable) -> Iterator[str | None]:
@@ -83,6 +83,8 @@ def _ideas(plan: Plan, variable: Variable) -> Iterator[str | None]:
         yield from _command_ideas(variable, "it".join(pieces[: slot.hole + 1]), kind, cue)
     elif shape.is_open:
         yield kind if kind == "url" else called
+        is_offered = variable.step > 0 and plan.steps[variable.step - 1].gesture in _TYPING
+        yield "suggestion" if is_offered and shape.role in ("option", "menuitem") else None
         yield _from_context(plan.steps[: variable.step]) if shape.role == "link" else None
         yield _ROLES.get(shape.role, shape.role or slot.argument)
     elif before.endswith(("$", "€", "£")):
@@ -150,8 +152,12 @@ def _cue(plan: Plan, variable: Variable) -> str | None:
         is_introduced = bool(left) and left[-1] in ("the", "my", "a", "an", "in")
         cue = (after.split() if is_introduced else left[-1:])[:1] if found else []
         is_noun = cue and cue[0].isalpha() and cue[0] not in _NO_NOUNS | task.values
-        cues.append(singular(cue[0]) if is_noun else None)
+        cues.append(singular(cue[0]) if is_noun and not _is_superlative(cue[0]) else None)
     return commonest(cues)
+
+
+def _is_superlative(word: str) -> bool:
+    return word.endswith("est") and not word.endswith(("quest", "guest", "test", "fest"))
 
 
 def _kind(value: str) -> str | None:

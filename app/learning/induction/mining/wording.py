@@ -1,4 +1,4 @@
-"""Stage 10: say a plan's steps in words."""
+"""Say a plan's steps in words."""
 
 import re
 from dataclasses import dataclass
@@ -84,9 +84,11 @@ def summary(phrases: list[Phrase]) -> str:
         elif gesture == "pick":
             clauses += [f"{'open' if 'url' in name else 'choose'} the {name}" for name in subjects]
         elif gesture in ("enter", "search"):
-            clauses.append(f"fill in the {listing(list(dict.fromkeys(p.entry for p in alike)))}")
+            verb = "select" if all(p.text.startswith("select") for p in alike) else "fill in"
+            clauses.append(f"{verb} the {listing(list(dict.fromkeys(p.entry for p in alike)))}")
         else:
-            clauses += [spoken(phrase.text) for phrase in alike]
+            is_plain = gesture != "call" and all(phrase.shape.is_literal for phrase in alike)
+            clauses += [phrase.text if is_plain else spoken(phrase.text) for phrase in alike]
     *first, last = (clause for clause, _ in groupby(clauses))
     return ", ".join([*first, f"then {last}"]) if first else last
 

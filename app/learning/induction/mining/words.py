@@ -4,6 +4,9 @@ import re
 
 from anyascii import anyascii
 
+# This stands for a value that was left out of a text.
+GAP = "…"
+
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PERSONAL = re.compile(r"\w@[\w-]+\.\w|(?:(?<![\w/.])/home|(?<![\w/.])/Users|:\\Users)[/\\]\w")

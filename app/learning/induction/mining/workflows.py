@@ -1,74 +1,51 @@
-"""Stage 13: write a plan up as a workflow skill."""
+"""Write a routine up as a workflow skill."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
+from app.learning.induction.drafts import MAX_SOURCES, Source, fingerprint
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
+from app.learning.induction.mining.facts import Fact
+from app.learning.induction.mining.library import Entry, Library
 from app.learning.induction.mining.moves import Origin, text_of
-from app.learning.induction.mining.plans import Found, Plan, Variable, shared_text
-from app.learning.induction.mining.routines import Routine, pattern_key
+from app.learning.induction.mining.occurrences import Occurrence, Routine
+from app.learning.induction.mining.origins import describe_variable
+from app.learning.induction.mining.pages import find_page_facts
+from app.learning.induction.mining.plans import Found, Plan, Variable
+from app.learning.induction.mining.routines import pattern_key
 from app.learning.induction.mining.shapes import Trace
-from app.learning.induction.mining.tasks import Task, are_unrelated
+from app.learning.induction.mining.surprises import find_choices, find_errors, find_preconditions
+from app.learning.induction.mining.tasks import Task
 from app.learning.induction.mining.titles import gist
-from app.learning.induction.mining.topics import GAP, Topics, Wording
+from app.learning.induction.mining.topics import Example, Topics, Wording
 from app.learning.induction.mining.wording import Phrase, summary
-from app.learning.induction.mining.words import content_words, listing, name_words, sentence_case
+from app.learning.induction.mining.words import (
+    content_words,
+    listing,
+    name_words,
+    sentence_case,
+    slug,
+)
+from app.learning.induction.mining.workflow_draft import WorkflowDraft, section
 
 EXAMPLES_IN_DESCRIPTION = 3
-EXAMPLES_IN_BODY = 20
+EXAMPLES_IN_BODY = 8
 TASKS_READ = 100
 MAX_SUMMARY = 400
-# A workflow is said to be on a site if more than this share of its occurrences were.
-_SITE_SHARE = 0.75
-_ERRORS_PER_STEP = 2
-_INSTANCE_VALUE = re.compile(r"""\S*[\d@/_]\S*|"[^"]*"|(?<!\w)'[^']*'""")
-
-
-@dataclass(frozen=True, kw_only=True)
-class WorkflowDraft(SkillDraft):
-    variables: list[dict[str, Any]]
-    # A call has the callee's key as its `skill`, and so has the body, until the name is known.
-    steps: list[dict[str, Any]]
-
-    def fields(self, pins: Mapping[str, Pin]) -> dict[str, Any]:
-        body, steps = self.body, []
-        for step in self.steps:
-            if "skill" in step:
-                pin = pins[step["skill"]]
-                body = body.replace(step["skill"], pin.name)
-                step = step | {"skill": pin.name, "version": pin.version}
-            steps.append(step)
-        return super().fields(pins) | {"body": body, "variables": self.variables, "steps": steps}
-
-    def substance(self, pins: Mapping[str, Pin]) -> str:
-        return fingerprint([self.variables, self.fields(pins)["steps"]])
 
 
 def write_workflow(
-    plan: Plan,
-    composition: Composition,
-    phrases: list[Phrase],
-    title: str,
-    names: Sequence[str],
-    topics: Topics,
+    entry: Entry, composition: Composition, library: Library, topics: Topics
 ) -> WorkflowDraft:
-    occurrences = plan.routine.occurrences
-    sources = {
-        o.trace.episode.id: Source(
-            o.trace.episode.id, o.acts[0].move.position, o.acts[-1].move.position
-        )
-        for o in reversed(occurrences)
-    }
-    support = len({occurrence.trace.task for occurrence in occurrences})
-    site = site_of(plan)
-    about = set(content_words(" ".join([site or "", *(phrase.subject for phrase in phrases)])))
+    plan, phrases = entry.plan, entry.phrases
+    runs = {each.trace.episode.id: each for each in (*plan.routine.occurrences, *plan.sample)}
+    support = len({occurrence.trace.task for occurrence in plan.routine.occurrences})
+    failed = sum(run.trace.episode.success is False for run in runs.values())
+    about = set(content_words(" ".join([entry.site or "", *(each.subject for each in phrases)])))
     examples = topics.examples(_wordings(plan.routine), about, EXAMPLES_IN_BODY)
-    variables = [_variable(*item) for item in composition.variables.items()]
     steps = [_step(plan, part) for part in composition.parts]
     # A callee's steps stay in the callee, so that withdrawing it takes them away.
     own = {part.start: phrases[part.start] for part in composition.parts if not part.callee}
@@ -80,54 +57,83 @@ def write_workflow(
         replace(phrase, text=gist(phrase)) if phrase.shape.command and index not in own else phrase
         for index, phrase in enumerate(phrases)
     ]
+    facts = [*_tool_facts(own, library), *find_page_facts(list(runs.values()), own)]
+    variants = [_variant(variant) for variant in entry.variants]
     sections = [
         "Procedure: " + " → ".join(stages),
-        _section("Steps", [_step_line(plan, part, phrases) for part in composition.parts], "1."),
-        _section("Variables", [_variable_line(variable) for variable in variables]),
-        _section("Errors that runs met", list(_pitfalls(plan, own))),
-        _section("Tasks that used it", examples),
-        f"Induced from {len(sources)} runs of {support} tasks.",
+        section("Steps", [_step_line(plan, part, phrases) for part in composition.parts], "1."),
+        section("Variables", list(_variable_lines(plan, composition))),
+        section("Good to know", [fact.text for fact in facts]),
+        section("Other ways that runs took", [fact.text for fact in variants]),
+        section("Tasks that used it", [example.text for example in examples]),
+        f"{len(runs)} runs of {support} tasks took these steps"
+        + (f", and {failed} of the runs failed at their task." if failed else "."),
     ]
     return WorkflowDraft(
         key=pattern_key(plan.routine.pattern),
-        names=names,
-        description=_description(title, site, outline, examples),
+        names=[entry.name, slug(f"how to {entry.name}")],
+        description=_description(entry, outline, examples),
         body="\n\n".join(filter(None, sections)) + "\n",
         kind="workflow",
-        variables=variables,
+        variables=[_variable(*item) for item in composition.variables.items()],
         steps=steps,
+        claims=sorted(fact.claim for fact in facts),
         calls=frozenset(step["skill"] for step in steps if "skill" in step),
-        sources=list(sources.values()),
+        sources=_sources(entry, runs, [*facts, *variants]),
         support=support,
         traits=frozenset(map(fingerprint, plan.routine.pattern)),
     )
 
 
-def site_of(plan: Plan) -> str | None:
-    if "url" in plan.steps[-1].arguments:
-        return None
-    return shared_text(plan, [each.acts[-1].move.site for each in plan.sample], _SITE_SHARE)
+def _tool_facts(own: Mapping[int, Phrase], library: Library) -> Iterator[Fact]:
+    tools = [p.shape.name for p in own.values() if p.gesture == "call" and not p.shape.command]
+    for tool in dict.fromkeys(tools):
+        traces = library.users[tool]
+        if tool == tools[-1]:
+            yield from find_preconditions(tool, library.users)
+            yield from find_choices(tool, traces)
+        yield from find_errors(tool, traces)
 
 
-def _description(title: str, site: str | None, phrases: list[Phrase], examples: list[str]) -> str:
-    where, how = f" on {site}" if site else "", summary(phrases)[:MAX_SUMMARY]
-    # A title made of the steps' own words would only say them twice.
-    is_redundant = set(content_words(title)) <= set(content_words(how))
-    text = (
-        f"{how}{where}."
-        if is_redundant and phrases[0].gesture == "call"
-        else f"{title}{where}: {how}."
-    )
-    if quoted := [f'"{example}"' for example in examples[:EXAMPLES_IN_DESCRIPTION]]:
-        text += f" Use it for tasks such as {listing(quoted, 'or')}."
-    return sentence_case(text)
+def _variant(variant: Entry) -> Fact:
+    steps = " → ".join(_one_line(phrase.text) for phrase in variant.phrases)
+    return Fact(steps, "", frozenset(o.trace.episode.id for o in variant.plan.sample))
+
+
+def _sources(entry: Entry, runs: Mapping[int, Occurrence], facts: Sequence[Fact]) -> list[Source]:
+    """The newest first, but a few for each fact come before all, since only so many are linked."""
+    varied = {o.trace.episode.id: o for each in entry.variants for o in each.plan.sample}
+    spans = {
+        id: Source(id, each.acts[0].move.position, each.acts[-1].move.position)
+        for id, each in (varied | dict(runs)).items()
+    }
+    share = MAX_SOURCES // 2 // max(len(facts), 1)
+    witnesses = [id for fact in facts for id in sorted(fact.episodes, reverse=True)[:share]]
+    others = sorted({id for fact in facts for id in fact.episodes}, reverse=True)
+    ids = dict.fromkeys([*witnesses, *sorted(runs, reverse=True), *others])
+    return [spans.get(id, Source(id)) for id in ids]
+
+
+def _description(entry: Entry, phrases: list[Phrase], examples: list[Example]) -> str:
+    where, how = f" on {entry.site}" if entry.site else "", summary(phrases)[:MAX_SUMMARY]
+    text = f"To {entry.title}{where}, {how}."
+    occasion = f"when a task needs you to {entry.title}{where and ' there'}"
+    if all(phrase.gesture == "call" and not phrase.shape.command for phrase in phrases):
+        *first, last = (f"`{phrase.shape.name}`" for phrase in phrases)
+        text = f"To {entry.title}, call {', '.join(first)[:MAX_SUMMARY]}, then {last}."
+        occasion = f"when a task needs {last}, to see what leads up to that call"
+    elif phrases[-1].shape.command:
+        text = f"{sentence_case(how)}."
+    if typical := [f'"{example.text}"' for example in examples if example.is_typical]:
+        occasion = f"for tasks such as {listing(typical[:EXAMPLES_IN_DESCRIPTION], 'or')}"
+    return f"{text} Use it {occasion}."
 
 
 def _wordings(routine: Routine) -> dict[Task, Wording]:
-    by_task = {o.trace.task: o for o in (*routine.occurrences, *routine.attempts)}
+    by_task = {o.trace.task: o for o in routine.occurrences}
     return {
         task: Wording(found.acts[0].move.request or task.text, _given_words(found.trace))
-        for task, found in islice(by_task.items(), TASKS_READ)
+        for task, found in islice(reversed(by_task.items()), TASKS_READ)
     }
 
 
@@ -150,13 +156,11 @@ def _variable(variable: Variable, found: Found | None) -> dict[str, Any]:
     return {"name": variable.name, "source": "task", **hint}
 
 
-def _variable_line(variable: dict[str, Any]) -> str:
-    if "step" in variable:
-        origin = f"from the result of step {variable['step']}"
-        origin += f", at `{variable['path']}`" if "path" in variable else ""
-    else:
-        origin = f"from the task {variable.get('description', '')}".strip()
-    return f"`{{{variable['name']}}}`: {origin}"
+def _variable_lines(plan: Plan, composition: Composition) -> Iterator[str]:
+    alike = defaultdict(list)
+    for variable in composition.variables:
+        alike[describe_variable(plan, variable)].append(f"`{{{variable.name}}}`")
+    return (f"{listing(names)}: {described}" for described, names in alike.items() if described)
 
 
 def _step(plan: Plan, part: Part) -> dict[str, Any]:
@@ -191,23 +195,3 @@ def _arguments(arguments: Mapping[str, Any]) -> str:
 def _one_line(text: str) -> str:
     """Joining a script's lines with spaces would make another command, so each break is shown."""
     return " ⏎ ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
-
-
-def _pitfalls(plan: Plan, phrases: Mapping[int, Phrase]) -> Iterator[str]:
-    """Only errors that unrelated tasks met, so that none holds one person's values."""
-    for index, phrase in phrases.items():
-        met_by = defaultdict(list)
-        for occurrence in plan.sample:
-            if error := occurrence.acts[index].move.error:
-                text = _INSTANCE_VALUE.sub(GAP, error.splitlines()[0])
-                met_by[text].append(occurrence.trace.task)
-        commonest_first = sorted(met_by.items(), key=lambda item: -len(item[1]))
-        for error, tasks in commonest_first[:_ERRORS_PER_STEP]:
-            if phrase.gesture == "call" and are_unrelated(tasks):
-                yield f'A first try at "{phrase.subject}" failed in {len(tasks)} tasks: {error}'
-
-
-def _section(heading: str, lines: list[str], bullet: str = "-") -> str:
-    marks = [bullet if bullet == "-" else f"{number}." for number in range(1, len(lines) + 1)]
-    items = "\n".join(f"{mark} {line}" for mark, line in zip(marks, lines, strict=True))
-    return items and f"## {heading}\n\n{items}"

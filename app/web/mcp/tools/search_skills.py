@@ -1,6 +1,7 @@
 from typing import Annotated, Any
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from app.access import Caller
 from app.episodes.ownership import EpisodeId
@@ -23,6 +24,8 @@ class Search(Arguments):
         [], max_length=MAX_SUBTASKS, description="Each gets skills of its own."
     )
     namespace: Reference | None = None
+    # The hooks' bridge fills this in, so no model is asked for it.
+    project: SkipJsonSchema[Reference | None] = None
     kind: Kind | None = None
     limit: int = Field(5, ge=1, le=MAX_LIMIT)
     min_confidence: float = Field(

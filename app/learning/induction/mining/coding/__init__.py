@@ -1,0 +1,1 @@
+"""From coding sessions to each project's ways of working: its commands, their order and fixes."""

@@ -1,0 +1,107 @@
+"""What went wrong with a command in several sessions, and what made it work."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from app.learning.induction.mining.coding.calls import (
+    MIN_SESSIONS,
+    MIN_SESSIONS_FOR_DETAIL,
+    Call,
+    sessions_of,
+)
+from app.learning.induction.mining.coding.forms import Form
+from app.learning.induction.mining.coding.vocabulary import LINT, TEST
+from app.learning.induction.mining.facts import Fact, masked_error
+from app.learning.induction.mining.words import GAP, words
+
+MAX_FINDINGS = 6
+# A fix is sought among this many of the commands that follow a failure.
+_LOOK_AHEAD = 4
+_MIN_MESSAGE_WORDS = 4
+_MAX_GAPS = 2
+_LOCATION = re.compile(r"\s*\S+\.\w+(?::\d+:\d+:?|:\d+:|\(\d+,\d+\):) (.+)")
+# A linter names its rule at the end of a message, or by a code at the start.
+_RULE = re.compile(r"[(\[]([a-z][\w/-]+)[)\]]$|^(?:error )?([A-Z]{1,4}\d{3,4})\b")
+_DETAILS = re.compile(r"(?<=.{25}): .*")
+# These say that the code is broken, which teaches nothing about the project.
+_NO_RULES = ("typecheck", "compile")
+
+
+def find_fixes(
+    failures: Sequence[Call], calls: Sequence[Call], forms: Mapping[Call, Form]
+) -> Iterator[Fact]:
+    """A failure that was followed by an edit may have been fixed by it, so it counts for none."""
+    wanted = set(failures)
+    has_worked = {forms[call] for call in calls if call in forms and not call.use.step_failed}
+    replaced: defaultdict[tuple[Form, Form], list[Call]] = defaultdict(list)
+    remedied: defaultdict[tuple[Form, Form], list[Call]] = defaultdict(list)
+    for _, group in groupby(calls, lambda call: (call.session, call.use.turn, call.use.edits)):
+        stretch = [call for call in group if call in forms]
+        for at, failure in enumerate(stretch):
+            if failure not in wanted:
+                continue
+            later = stretch[at + 1 : at + 1 + _LOOK_AHEAD]
+            if remedy := _remedy(failure, later):
+                remedied[forms[failure], forms[remedy]].append(failure)
+            elif forms[failure] not in has_worked and (other := _replacement(failure, later)):
+                replaced[forms[failure], forms[other]].append(failure)
+    for found, ending in ((replaced, "`{}` worked instead"), (remedied, "it passed after `{}`")):
+        for (failed, fix), met in found.items():
+            if (count := len(sessions_of(met))) >= MIN_SESSIONS_FOR_DETAIL:
+                claim = (
+                    f"`{failed.text}` failed{_shared_message(met)}, and {ending.format(fix.text)}"
+                )
+                yield Fact(claim, f"{count} sessions", frozenset(c.session.id for c in met))
+
+
+def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
+    """The rules that a project's linter enforces show in the messages that recur."""
+    met: defaultdict[str, list[tuple[Call, str]]] = defaultdict(list)
+    for call in linters:
+        for found in filter(None, map(_LOCATION.fullmatch, call.use.errors)):
+            if (rule := _RULE.search(found[1])) and (name := rule[1] or rule[2]) not in _NO_RULES:
+                said = (found[1][: rule.start()] + found[1][rule.end() :]).strip(" :")
+                met[name].append((call, masked_error(_DETAILS.sub("", said))))
+    counted = {name: {call.session.id for call, _ in met[name]} for name in met}
+    for name in sorted(met, key=lambda name: -len(counted[name]))[:MAX_FINDINGS]:
+        if len(counted[name]) >= MIN_SESSIONS:
+            example = _commonest_shared(met[name])
+            claim = f"`{name}`" + (f', such as "{example}"' if example else "")
+            yield Fact(claim, f"{len(counted[name])} sessions", frozenset(counted[name]))
+
+
+def _remedy(failure: Call, later: Sequence[Call]) -> Call | None:
+    """The one other command that ran before the very same command passed."""
+    if len(later) < 2 or later[0].head == failure.head or later[0].purpose in (TEST, LINT):
+        return None
+    is_again = (later[1].use.words, later[1].use.place) == (failure.use.words, failure.use.place)
+    return later[0] if is_again and later[1].use.outcome == "passed" else None
+
+
+def _replacement(failure: Call, later: Sequence[Call]) -> Call | None:
+    def is_alike(call: Call) -> bool:
+        if failure.head[0] == call.head[0]:
+            return call.head == failure.head
+        return call.purpose is not None and call.purpose is failure.purpose
+
+    return next((call for call in later if is_alike(call) and call.use.outcome == "passed"), None)
+
+
+def _shared_message(failures: Sequence[Call]) -> str:
+    """A line that every one of the failures has."""
+    first, *others = ([masked_error(line) for line in call.use.errors] for call in failures)
+    shared = (line for line in first if all(line in lines for lines in others))
+    message = next((line for line in shared if len(words(line)) >= _MIN_MESSAGE_WORDS - 1), None)
+    return f' with "{message}"' if message else ""
+
+
+def _commonest_shared(messages: Sequence[tuple[Call, str]]) -> str | None:
+    """A message is quoted only if little of it had to be left out."""
+    users = defaultdict(set)
+    for call, message in messages:
+        if len(words(message)) >= _MIN_MESSAGE_WORDS and message.count(GAP) <= _MAX_GAPS:
+            users[message].add(call.session)
+    shared = (message for message in users if len(users[message]) >= MIN_SESSIONS_FOR_DETAIL)
+    return max(shared, key=lambda message: len(users[message]), default=None)

@@ -1,0 +1,102 @@
+"""The routines that become skills: one for each goal, under a name of its own."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from app.learning.induction.mining.candidates import Pattern
+from app.learning.induction.mining.occurrences import Routine
+from app.learning.induction.mining.pages import name_sites, section_of, site_of
+from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
+from app.learning.induction.mining.shapes import Trace
+from app.learning.induction.mining.titles import find_titles
+from app.learning.induction.mining.variable_names import name_variables
+from app.learning.induction.mining.wording import Phrase, phrase_of
+from app.learning.induction.mining.words import content_words, has_digit, name_words, slug
+from app.learning.induction.mining.worth import Judge
+
+MAX_VARIANTS = 2
+_MAX_TITLE = 80
+# Facts about a tool are read from this many of the newest episodes that used it.
+_EPISODES_READ = 1000
+
+
+@dataclass(frozen=True)
+class Entry:
+    plan: Plan
+    phrases: list[Phrase]
+    title: str
+    site: str | None
+    # Other routines that reach the same goal.
+    variants: list["Entry"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return slug(f"{self.title} on {self.site}" if self.site else self.title)
+
+
+class Library:
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self.entries: dict[Pattern, Entry] = {}
+        # The episodes that called each tool, or tried to. The newest come first.
+        self.users: defaultdict[str, list[Trace]] = defaultdict(list)
+        for trace in reversed(traces):
+            for name in {call.name for call in trace.episode.calls}:
+                if len(self.users[name]) < _EPISODES_READ:
+                    self.users[name].append(trace)
+        self._by_name: dict[str, Entry] = {}
+        uses = Counter(act.shape for trace in traces for act in trace.acts)
+        self._rarity = {shape: math.log(1 + uses.total() / count) for shape, count in uses.items()}
+        self._judge, self._sites = Judge(traces), name_sites(traces)
+
+    def admit(self, routine: Routine) -> bool:
+        """False if it is not worth having, or if it only joins an earlier routine as a variant."""
+        plan = plan_routine(routine)
+        name_variables(plan)
+        own_title = _own_title(plan)
+        if not own_title and not self._judge.is_worth_having(plan):
+            return False
+        phrases = [phrase_of(step) for step in plan.steps]
+        titles = [own_title] if own_title else find_titles(phrases, self._rarity, section_of(plan))
+        options = [Entry(plan, phrases, title, site_of(plan, self._sites)) for title in titles]
+        first = self._by_name.get(options[0].name) if options else None
+        is_on_screen = any(phrase.gesture != "call" for phrase in phrases)
+        if first and is_on_screen and not _is_another_route(options[0], first):
+            del options[1:]
+        for entry in options:
+            if entry.name not in self._by_name:
+                self._by_name[entry.name] = self.entries[routine.pattern] = entry
+                return True
+        for entry in options[:1]:
+            holder = self._by_name[entry.name]
+            is_new = all(_is_variant(entry, other) for other in (holder, *holder.variants))
+            if is_new and len(holder.variants) < MAX_VARIANTS:
+                holder.variants.append(entry)
+        return False
+
+
+def _is_another_route(entry: Entry, other: Entry) -> bool:
+    ours, theirs = entry.plan.routine.pattern, other.plan.routine.pattern
+    return len(set(ours) ^ set(theirs)) > 1
+
+
+def _is_variant(entry: Entry, other: Entry) -> bool:
+    """A mere part of a routine is no other way to its goal."""
+    ours, theirs = entry.plan.routine.pattern, other.plan.routine.pattern
+    # One more field in a form changes the result, but one more call before the goal does not.
+    if entry.phrases[-1].gesture == "call" and set(ours) >= set(theirs):
+        return False
+    return ours[-1] == theirs[-1] and len(ours) >= len(theirs) and not set(ours) <= set(theirs)
+
+
+def _own_title(plan: Plan) -> str | None:
+    """What the agents called this sub-task, if they agree and the routine is all of it."""
+    marks = []
+    for occurrence in plan.sample:
+        mark = occurrence.acts[0].move.subtask
+        size = sum(act.move.subtask == mark for act in occurrence.trace.acts)
+        marks.append(mark if size == len(occurrence.acts) else None)
+    mark = shared_text(plan, marks) or ""
+    is_title = mark and len(mark) <= _MAX_TITLE and not has_digit(mark) and content_words(mark)
+    return " ".join(name_words(mark)) if is_title else None

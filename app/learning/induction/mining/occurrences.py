@@ -1,0 +1,38 @@
+"""A routine, and the places where episodes took its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.learning.induction.mining.candidates import Pattern
+from app.learning.induction.mining.shapes import Act, Trace
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    trace: Trace
+    acts: list[Act]
+    # The acts next to these in the trace, if these are neighbours themselves.
+    before: Act | None = None
+    after: Act | None = None
+
+    @classmethod
+    def at(cls, trace: Trace, start: int, length: int) -> "Occurrence":
+        acts, end = trace.acts, start + length
+        before, after = acts[start - 1] if start else None, acts[end] if end < len(acts) else None
+        return cls(trace, acts[start:end], before, after)
+
+
+@dataclass(frozen=True)
+class Routine:
+    pattern: Pattern
+    occurrences: list[Occurrence]
+    # Those in failed episodes, where the steps themselves may be what went wrong.
+    attempts: Sequence[Occurrence] = ()
+
+    @classmethod
+    def of(cls, pattern: Pattern, found: Sequence[Occurrence]) -> "Routine":
+        return cls(
+            pattern,
+            [each for each in found if each.trace.episode.success is not False],
+            [each for each in found if each.trace.episode.success is False],
+        )
