@@ -1,7 +1,8 @@
 """The statement that runs after each search that names an episode."""
 
-# It records skills for an episode that needs no change itself, and gives how many those are. It
-# takes the episode's advisory lock before any row, as every other writer does. A row that would
+# Records skills for an episode that is already stored and whose own row needs no change. It returns
+# how many skills had such an episode; if any had none, the caller takes the slower path.
+# It takes the episode's advisory lock before any row, as every other writer does. A row that would
 # stay the same is not written, so a repeated search has nothing to commit.
 ADD_TO_STORED_EPISODE = """
     WITH locked AS (SELECT pg_advisory_xact_lock(%(owner)s::int4, hashtext(%(key)s::text))),

@@ -11,7 +11,7 @@ from app.skills.holds import REFUSAL, WIDENS
 Risk = Literal["high", "medium", "low"]
 
 _HIGH, _MEDIUM = 32, 1
-# An approval overrides these only for a reviewer who has been shown them.
+# A reviewer can approve a version despite one of these holds only after being shown that hold.
 RISKY_HOLDS = frozenset(
     {
         "blocking_finding",

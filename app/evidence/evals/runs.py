@@ -221,7 +221,10 @@ def _reopen(session: Session, run: EvalRun) -> None:
 
 
 def _drop_old_archives(session: Session, run: EvalRun) -> None:
-    """Resuming sends the folder again, so nothing is lost."""
+    """Stop this principal's older unfinished runs, past the limit, and drop their uploaded folders.
+
+    Nothing is lost, since the client sends the folder again when it resumes a run.
+    """
     old = (
         select(EvalRun.id)
         .filter_by(namespace_id=run.namespace_id, principal_id=run.principal_id)

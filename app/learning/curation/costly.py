@@ -14,7 +14,8 @@ from app.learning.curation.suggestions import Suggestion
 
 # A smaller rise is not worth a reviewer's time.
 MIN_RISE = 0.1
-# While success looks this much better, the trial may still show a gain.
+# A running trial whose estimated lift in success is above this may still show a gain, so its skill
+# is not yet called costly.
 PROMISING_LIFT = 0.05
 
 

@@ -36,7 +36,11 @@ def histories(
 
 
 def newer_revision(history: History) -> NewerRevision | None:
-    """The newest approved version unless it is the source's, or else a pending one above it."""
+    """A change made in the registry that the mirrored source lacks, if there is one.
+
+    That is the newest approved version. If that came from the source, or none is approved, it is
+    the newest pending version since then that did not come from the source.
+    """
     waiting = None
     for version in history:
         if version.status == "approved" and version.rollout != "set_aside":

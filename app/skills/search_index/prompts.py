@@ -1,4 +1,7 @@
-"""Authors' prompts in the index. Each adds a fixed amount, so one can be taken out again."""
+"""Indexing the example prompts that a skill's author wrote.
+
+A prompt adds a fixed count to each of its terms, so its effect can be subtracted again.
+"""
 
 import numpy as np
 

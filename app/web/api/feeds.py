@@ -16,8 +16,8 @@ from app.web.api.paths import NumberInPath
 from app.web.http.attachments import attachment
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
-# An installer asks for every archive at once, and silently drops each one that is refused. So they
-# wait in a line for each feed, and then for a few threads that searches do not use.
+# An installer asks for every archive at once, and silently drops each one that is refused. So feed
+# requests wait instead: first in their feed's queue, then for a few threads kept apart from search.
 _READER_THREADS = 4
 _THREADS_PER_FEED = 2
 _MAX_WAIT_SECONDS = 240  # Node gives up on a reply after 300 s.

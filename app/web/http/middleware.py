@@ -18,8 +18,8 @@ from app.web.http.metrics import Metrics
 # These are never refused under overload: a busy process must not be restarted as dead, and metrics
 # matter most under load.
 _PROBES = ("/healthz", "/readyz", "/metrics")
-# An installer asks for all of a feed's archives at once, and retries none. They wait for threads of
-# their own, so they are counted apart, and neither they nor other requests crowd the others out.
+# An installer asks for all of a feed's archives at once, and retries none. Feed requests therefore
+# have their own threads and their own limit, so neither they nor other requests are crowded out.
 _FEEDS = "/feeds/"
 _MAX_FEED_REQUESTS = 25_000
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,64}")

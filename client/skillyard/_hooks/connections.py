@@ -87,8 +87,10 @@ def token_of(connection: Connection) -> str:
 
 
 def forget_saved_tokens(url: str, principal: str | None = None) -> bool:
-    """Make this registry's connections follow the login: all, or those of one principal.
-    Returns whether any had a token of its own."""
+    """Drop the tokens saved with this registry's connections, so that they use the login's token.
+
+    With `principal`, only that principal's are dropped. Returns whether any token was dropped.
+    """
     connections, had_one = load_connections(), False
     for connection in connections:
         is_meant = connection["url"] == url and principal in (None, connection["principal"])

@@ -1,4 +1,8 @@
-"""A job approves most versions that wait for routing, and an import's report should say so."""
+"""Waiting for the routing check, so that an import reports each version's final status.
+
+A version can be pending only until a background job has checked that it does not take other
+skills' prompts. Most such versions are then approved.
+"""
 
 from collections.abc import Sequence
 

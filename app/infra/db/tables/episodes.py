@@ -104,7 +104,7 @@ class EpisodeSkill(Base):
     __tablename__ = "episode_skills"
     __table_args__ = (
         of_episode(),
-        # It holds all that usage counts, so the count does not read the table.
+        # The index includes every column that usage is counted from, so counting skips the table.
         Index(
             None,
             *("namespace_id", "skill_id", "at"),

@@ -26,7 +26,8 @@ from app.skills.search_index.packing import binary_cursor, unpack_ids, unpack_ve
 from app.skills.search_index.words import Ids
 
 _BATCH = 500
-# A description in a script that the embedder is trusted less on is compared by its text alone.
+# The embedder may be unreliable on non-ASCII text. If its trust for a description is below this,
+# the skill is compared by its text alone, without its embedding.
 _MIN_TRUST = 0.9
 
 

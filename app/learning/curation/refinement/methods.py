@@ -118,7 +118,7 @@ def refine(
 
 
 def _author_has_moved_on(registry: Registry, base: Base) -> bool:
-    """Whether an author's version is pending, which a revision would be served in place of."""
+    """Whether an author has a newer version pending. A revision of `base` would displace it."""
     pending = exists().where(
         versions_of(base.skill),
         Version.number > base.version.number,

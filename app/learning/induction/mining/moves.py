@@ -171,7 +171,11 @@ def is_command(argument: str) -> bool:
 
 
 def _without_sites(step: Step) -> TakenStep:
-    """A port has digits as an id does, and would relate all of a site's episodes to each other."""
+    """The step without its URLs' hosts and fragments.
+
+    Episodes that share an identifier count as related. A host with a port looks like one, so it
+    would relate all of a site's episodes to each other.
+    """
     action = step.action if isinstance(step.action, str) else step.action.model_dump()
     said = " ".join(value for _, value in leaves(action))
     action, seen, result = (

@@ -201,7 +201,8 @@ def _is_same(variable: Variable, slot: Slot, values: list[Any]) -> bool:
     # All redacted secrets are equal, so only their argument's name tells whether two are one.
     if REDACTED in equal and (slot != variable.slot or slot.hole is not None):
         return False
-    # Two arguments that are always 0 have nothing to do with each other.
+    # Two arguments can be equal by chance, as when both are always 0. So equality makes them one
+    # variable only if the value varies or is long, or if they fill the same slot.
     varies = len(set(equal)) > 1 or any(len(text) > _MAX_CHANCE_EQUAL_LENGTH for text in equal)
     return len(equal) >= USUALLY * len(values) and (varies or slot == variable.slot)
 

@@ -48,9 +48,10 @@ class _Usage:
     is_data: bool = False
 
     def is_vocabulary(self, *, is_keyword: bool = False) -> bool:
-        """Whether unrelated tasks use it, and not because they name it.
+        """Whether the term belongs to the tool or site, and is not one task's own value.
 
-        A keyword, such as `--force` or "Save", names no person, so any two tasks will do for it.
+        Unrelated tasks must use it, and at most half of its uses may come from the task's text. A
+        keyword, such as `--force` or "Save", names no person, so any two tasks are enough for it.
         """
         if self.from_task > self.uses / 2:
             return False

@@ -38,7 +38,12 @@ class Judge:
         return not is_rare and self._holds_together(plan)
 
     def _holds_together(self, plan: Plan) -> bool:
-        """Each call must hand a value on, unless the last call mostly comes after the others."""
+        """Whether the calls form one procedure, and are not neighbours by chance.
+
+        They do if at least half of the tasks that make the last call use this routine, and that
+        call takes no variable or one of known origin. Otherwise each earlier call must supply a
+        value, or share one with a later call.
+        """
         tasks = {each.trace.task for each in (*plan.routine.occurrences, *plan.routine.attempts)}
         values = _variables(plan.steps[-1])
         is_explained = not values or any(each.in_task or each.found for each in values)

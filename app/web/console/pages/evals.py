@@ -28,7 +28,10 @@ router = console_router()
 
 
 def evals_of(console: ConsoleRequest, skill: SkillPath, number: int) -> dict[str, Any]:
-    """It shows the outputs of the run that was asked for, or else of the most telling one."""
+    """What the page shows of a version's evals, with the outputs of one run.
+
+    That is the run asked for. Otherwise complete runs are preferred, then those the registry made.
+    """
     about = (console.registry, console.caller)
     evals, shown, added = get_evals(*about, skill, number), None, []
     if evals.runs:

@@ -28,7 +28,8 @@ def induce_ways_of_working(sessions: Sequence[CodingSession]) -> list[WorkflowDr
     drafts = []
     for project, own in _by_project(sessions).items():
         for rank, subtask in enumerate(find_subtasks(own)):
-            # A skill counts only as many sessions as it can link, and so must this share.
+            # A subtask keeps only its newest `MAX_SOURCES` sessions. In a project with more, its
+            # share is therefore taken among the sessions since the oldest one that it kept.
             first = subtask.calls[0].session
             recent = len(own) - own.index(first) if len(own) > MAX_SOURCES else len(own)
             is_standing = rank == 0 and len(sessions_of(subtask.calls)) >= STANDING_SHARE * recent
