@@ -13,6 +13,7 @@ from app.errors import SetupError
 
 KIB = 1024
 MIB = 1024 * KIB
+MIN_CHAT_INPUT_TOKENS = 1500
 
 
 def _user_dir(variable: str, fallback: str) -> Path:
@@ -45,7 +46,14 @@ def _check_base_url(url: str) -> str:
     )
 
 
+def _check_endpoint_url(url: str) -> str:
+    # Azure needs this one query. Any other could hold a key.
+    _check_base_url(re.sub(r"\?api-version=[\w.-]+\Z", "", url))
+    return url
+
+
 BaseUrl = Annotated[str, AfterValidator(_check_base_url)]
+EndpointUrl = Annotated[str, AfterValidator(_check_endpoint_url)]
 
 
 class Settings(BaseSettings):
@@ -67,20 +75,21 @@ class Settings(BaseSettings):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_file: str | None = None
     embedding_threads: PositiveInt | None = None
-    embedding_url: BaseUrl | None = None
+    embedding_url: EndpointUrl | None = None
     embedding_api_key: SecretStr | None = None
     embedding_timeout_seconds: Annotated[float, Field(gt=0)] = 5
     embedding_query_prefix: str = ""
     embedding_document_prefix: str = ""
 
-    chat_url: BaseUrl | None = None
+    chat_url: EndpointUrl | None = None
     # An endpoint that serves only one model accepts any name.
     chat_model: str = "default"
     chat_api_key: SecretStr | None = None
     chat_timeout_seconds: Annotated[float, Field(gt=0)] = 120
-    # A stock Ollama silently cuts input past 4,096 tokens, so these two defaults add up to less.
-    chat_input_tokens: Annotated[int, Field(ge=1500)] = 3000
-    chat_output_tokens: PositiveInt = 1000
+    chat_input_tokens: Annotated[int, Field(ge=MIN_CHAT_INPUT_TOKENS)] = 16_000
+    chat_output_tokens: PositiveInt = 4000
+    # What all online inductions together may use. At 0 they never ask the model.
+    chat_online_tokens_per_day: Annotated[int, Field(ge=0)] = 0
 
     sandbox_enabled: bool = True
     sandbox_concurrency: PositiveInt = 1

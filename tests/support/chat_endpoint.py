@@ -18,7 +18,8 @@ class Raw:
 @dataclass
 class Asked:
     body: dict
-    authorization: str | None
+    headers: object
+    query: str
 
     @property
     def instructions(self):
@@ -48,8 +49,8 @@ class ChatEndpoint(LoopbackServer):
         self.reply(Raw(503))
 
     def handle(self, exchange):
-        asked = Asked(json.loads(exchange.read()), exchange.headers["Authorization"])
-        reply = self._answer(exchange.path, asked)
+        path, _, query = exchange.path.partition("?")
+        reply = self._answer(path, Asked(json.loads(exchange.read()), exchange.headers, query))
         exchange.send_json(reply.status, reply.headers, reply.body)
 
     def _answer(self, path, asked):

@@ -1,32 +1,57 @@
-"""An OpenAI-compatible `/chat/completions` endpoint, asked for replies of a given shape."""
+"""A language model, asked for replies of a given shape."""
 
 import json
+import logging
 import math
 import re
-import time
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-import httpx
 from pydantic import BaseModel, ValidationError
 
-from app.errors import TooLarge, Unavailable
-from app.infra.providers.retries import ATTEMPTS, TransientFailure, is_transient, with_retries
+from app.errors import TooLarge
+from app.infra.providers.chat_endpoint import (
+    BadReply,
+    ChatEndpoint,
+    Completion,
+    ContextTooShort,
+    Prompt,
+    unavailable,
+)
 from app.infra.providers.schemas import plain_schema
-from app.settings import MIB, Settings
+from app.settings import MIN_CHAT_INPUT_TOKENS, Settings
 
-FIRST_WAIT_SECONDS = 0.5
-_MAX_REPLY_BYTES = MIB
-# The model's tokenizer is not known, and some servers silently cut long input. So this estimate is
-# low, which overestimates the tokens.
+__all__ = [
+    "BadReply",
+    "Chat",
+    "Meter",
+    "prompt_tokens",
+    "read_reply",
+    "response_format",
+    "system_prompt",
+]
+
+# The model's tokenizer is not known. This estimate is low, which overestimates the tokens.
 _BYTES_PER_TOKEN = 3
 _CORRECTION_BYTES = 400
+_MIN_OUTPUT_TOKENS = 1000
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 Shape = TypeVar("Shape", bound=BaseModel)
+# A text, or a function that writes one of at most so many bytes.
+Material = str | Callable[[int], str]
+
+log = logging.getLogger(__name__)
 
 
-class BadReply(Unavailable):
-    """The endpoint works, but the model did not give what was asked for."""
+class Meter:
+    """Is told of every request. This one lets them all pass."""
+
+    def allow(self, most_tokens: int) -> None:
+        """Called before a request. Raise to prevent it."""
+
+    def count(self, tokens: int) -> None:
+        """Called after a request."""
 
 
 class Chat:
@@ -34,36 +59,35 @@ class Chat:
 
     def __init__(self, settings: Settings) -> None:
         self.model = settings.chat_model
-        self.input_bytes = settings.chat_input_tokens * _BYTES_PER_TOKEN
-        self._settings = settings
-        self._url = f"{(settings.chat_url or '').rstrip('/')}/chat/completions"
-        key = settings.chat_api_key
-        self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-        self._takes_options = True
+        self._endpoint = ChatEndpoint(settings)
+        # These two shrink if the model's context turns out to be shorter.
+        self.input_tokens = settings.chat_input_tokens
+        self.output_tokens = settings.chat_output_tokens
+
+    @property
+    def input_bytes(self) -> int:
+        return self.input_tokens * _BYTES_PER_TOKEN
 
     def room(self, shape: type[BaseModel], instructions: str) -> int:
         """How many bytes of material fit beside these instructions. See `text.cut_middle`."""
         fixed = len(system_prompt(shape, instructions).encode()) + _CORRECTION_BYTES
         return self.input_bytes - fixed
 
-    def ask(self, shape: type[Shape], instructions: str, material: str) -> Shape:
+    def ask(
+        self, shape: type[Shape], instructions: str, material: Material, meter: Meter | None = None
+    ) -> Shape:
         """A reply that fails validation is asked for once more, with what was wrong.
 
         Raises `TooLarge` if the material is over `room`, `BadReply`, or `Unavailable`.
         """
-        self._require_room(len(material.encode()), self.room(shape, instructions))
-        system, correction = system_prompt(shape, instructions), ""
-        with httpx.Client(headers=self._headers) as http:
-            for _ in range(2):
-                messages = [
-                    {"role": "system", "content": system + correction},
-                    {"role": "user", "content": material},
-                ]
-                try:
-                    return _parse(shape, self._complete(http, messages, shape))
-                except ValueError as error:
-                    fault = str(error)[: _CORRECTION_BYTES // 2]
-                    correction = f"\n\nYour last reply was refused, because {fault}."
+        correction = ""
+        for _ in range(2):
+            completion = self._complete(shape, instructions, correction, material, meter or Meter())
+            try:
+                return _parse(shape, completion)
+            except ValueError as error:
+                fault = str(error)[: _CORRECTION_BYTES // 2]
+                correction = f"\n\nYour last reply was refused, because {fault}."
         raise BadReply(
             "chat_bad_reply",
             f"The chat model twice gave a reply that cannot be used: {fault}. Try again, or set "
@@ -74,74 +98,84 @@ class Chat:
         self, messages: list[dict[str, str]], shape: type[BaseModel] | None = None
     ) -> tuple[str, int | None]:
         """One reply as it came, unchecked, and the tokens that it took if the endpoint says so."""
-        self._require_room(
-            sum(len(each["content"].encode()) for each in messages), self.input_bytes
-        )
-        with httpx.Client(headers=self._headers) as http:
-            body = self._complete(http, messages, shape)
-        text, _ = _read_choice(body)
-        usage = json.loads(body).get("usage")
-        tokens = usage.get("total_tokens") if isinstance(usage, dict) else None
-        return text, tokens if isinstance(tokens, int) and 0 <= tokens < 2**31 else None
-
-    def _require_room(self, size: int, room: int) -> None:
-        if size > room:
-            raise TooLarge(
-                "chat_input_too_large",
-                f"The prompt is about {math.ceil((size - room) / _BYTES_PER_TOKEN):,} tokens over "
-                "SKILLYARD_CHAT_INPUT_TOKENS. Raise that, if the model's context allows it.",
-            )
+        _fitted("".join(message["content"] for message in messages), self.input_bytes)
+        prompt = Prompt(messages, response_format(shape) if shape else None, self.output_tokens)
+        try:
+            completion = self._endpoint.complete(prompt)
+        except ContextTooShort:
+            raise unavailable("the prompt is too long for its context", BadReply) from None
+        return completion.text, completion.total_tokens
 
     def _complete(
-        self, http: httpx.Client, messages: list[dict[str, str]], shape: type[BaseModel] | None
-    ) -> bytes:
-        bare = {"model": self.model, "messages": messages}
-        options: dict[str, Any] = {"max_tokens": self._settings.chat_output_tokens}
-        if shape:
-            options |= {"temperature": 0, "response_format": response_format(shape)}
-        status, body = self._post(http, bare | options if self._takes_options else bare)
-        if status in (400, 422) and self._takes_options:
-            # Some servers refuse one or another of these options. The prompt holds the schema too,
-            # so the request is tried again without them.
-            status, body = self._post(http, bare)
-            self._takes_options = status != 200
-        if status in (400, 413, 422):
-            # A content filter or a short context refuses only this input, so the endpoint does not
-            # count as down.
-            raise _unavailable(f"it answered {status}", BadReply)
-        if status != 200:
-            raise _unavailable(f"it answered {status}")
-        return body
+        self,
+        shape: type[BaseModel],
+        instructions: str,
+        correction: str,
+        material: Material,
+        meter: Meter,
+    ) -> Completion:
+        system = system_prompt(shape, instructions) + correction
+        while True:
+            text = _fitted(material, self.room(shape, instructions))
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": text}]
+            prompt = Prompt(messages, response_format(shape), self.output_tokens)
+            sent = _tokens_of(system + text)
+            meter.allow(sent + self.output_tokens)
+            try:
+                completion = self._endpoint.complete(prompt)
+            except ContextTooShort:
+                self._shrink(sent)
+                continue
+            written = completion.output_tokens or _tokens_of(completion.text)
+            meter.count((completion.input_tokens or sent) + written)
+            if not _was_cut(sent, completion.input_tokens):
+                return completion
+            self._shrink(min(sent, completion.input_tokens * 3 // 2))
 
-    def _post(self, http: httpx.Client, request: dict[str, Any]) -> tuple[int, bytes]:
-        try:
-            return with_retries(lambda: self._post_once(http, request), FIRST_WAIT_SECONDS)
-        except TransientFailure as failure:
-            raise _unavailable(f"{failure}, after {ATTEMPTS} attempts") from None
+    def _shrink(self, refused_tokens: int) -> None:
+        smaller = (
+            max(min(refused_tokens, self.input_tokens) // 2, MIN_CHAT_INPUT_TOKENS),
+            max(self.output_tokens // 2, min(self.output_tokens, _MIN_OUTPUT_TOKENS)),
+        )
+        if refused_tokens < smaller[1] * 2 < self.output_tokens * 2:
+            # The prompt is short, so it is the reply's cap that does not fit.
+            smaller = (self.input_tokens, smaller[1])
+        if smaller == (self.input_tokens, self.output_tokens):
+            raise unavailable("even the shortest prompt is too long for its context", BadReply)
+        self.input_tokens, self.output_tokens = smaller
+        log.warning(
+            "The chat model's context is too short, so prompts now have at most %d tokens and "
+            "replies %d. Give it a longer one, or lower SKILLYARD_CHAT_INPUT_TOKENS.",
+            *smaller,
+        )
 
-    def _post_once(self, http: httpx.Client, request: dict[str, Any]) -> tuple[int, bytes]:
-        try:
-            response, body = self._exchange(http, request)
-        except httpx.HTTPError as error:
-            raise TransientFailure(type(error).__name__) from None
-        if is_transient(response):
-            raise TransientFailure(f"it answered {response.status_code}", response)
-        return response.status_code, body
 
-    def _exchange(
-        self, http: httpx.Client, request: dict[str, Any]
-    ) -> tuple[httpx.Response, bytes]:
-        """httpx's timeout is for each read, so a reply that trickles needs a deadline too."""
-        timeout = self._settings.chat_timeout_seconds
-        deadline, body = time.monotonic() + timeout, bytearray()
-        with http.stream("POST", self._url, json=request, timeout=timeout) as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > _MAX_REPLY_BYTES:
-                    raise _unavailable(f"its reply is over {_MAX_REPLY_BYTES:,} bytes")
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("The reply came too slowly.")
-        return response, bytes(body)
+def prompt_tokens(shape: type[BaseModel], instructions: str, material: str) -> int:
+    return _tokens_of(system_prompt(shape, instructions) + material)
+
+
+def _tokens_of(text: str) -> int:
+    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
+
+
+def _fitted(material: Material, room: int) -> str:
+    text = material if isinstance(material, str) else material(room)
+    if (excess := len(text.encode()) - room) > 0:
+        raise TooLarge(
+            "chat_input_too_large",
+            f"The prompt is about {math.ceil(excess / _BYTES_PER_TOKEN):,} tokens over "
+            "SKILLYARD_CHAT_INPUT_TOKENS. Raise that, if the model's context allows it.",
+        )
+    return text
+
+
+def _was_cut(estimated: int, counted: int) -> bool:
+    """Ollama silently cuts a prompt to its context, or to half of it plus two tokens.
+
+    Only its count shows that: it is far below our estimate, or below it and at a power of two.
+    """
+    is_at_limit = any((counted - extra).bit_count() == 1 for extra in (0, 2))
+    return counted >= 1024 and estimated > counted * (1.3 if is_at_limit else 2.5)
 
 
 def response_format(shape: type[BaseModel]) -> dict[str, Any]:
@@ -156,21 +190,10 @@ def system_prompt(shape: type[BaseModel], instructions: str) -> str:
     )
 
 
-def _read_choice(body: bytes) -> tuple[str, object]:
-    """The reply's text, and why it ended."""
-    try:
-        choice = json.loads(body)["choices"][0]
-        content = choice["message"].get("content")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise _unavailable("its reply is not a chat completion") from None
-    return content if isinstance(content, str) else "", choice.get("finish_reason")
-
-
-def _parse(shape: type[Shape], body: bytes) -> Shape:
-    text, ending = _read_choice(body)
-    if ending == "length":
+def _parse(shape: type[Shape], completion: Completion) -> Shape:
+    if completion.was_cut_short:
         raise ValueError("it was too long (SKILLYARD_CHAT_OUTPUT_TOKENS)")
-    return read_reply(shape, text)
+    return read_reply(shape, completion.text)
 
 
 def read_reply(shape: type[Shape], text: str) -> Shape:
@@ -186,11 +209,3 @@ def read_reply(shape: type[Shape], text: str) -> Shape:
         if first["type"] == "missing":
             field = ".".join(map(str, first["loc"]))
         raise ValueError(f"{field} is not valid ({first['msg']})") from None
-
-
-def _unavailable(cause: str, kind: type[Unavailable] = Unavailable) -> Unavailable:
-    return kind(
-        "chat_unavailable",
-        f"The chat endpoint failed ({cause}). Check it, and SKILLYARD_CHAT_URL, "
-        "SKILLYARD_CHAT_MODEL and SKILLYARD_CHAT_API_KEY.",
-    )

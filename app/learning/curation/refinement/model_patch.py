@@ -1,6 +1,7 @@
 """Refinement by the configured model. It has a few attempts to pass the skill's tests and evals."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
@@ -58,8 +59,9 @@ def patch_with_model(
     # The model neither sees nor edits the evals, so that they can tell whether its patch is good.
     files, wrong, feedback = without_evals(base.files), as_text(problems), ""
     for attempt in range(1, ATTEMPTS + 1):
-        material = _material(wrong, feedback, files, chat.room(Patch, _INSTRUCTIONS))
-        patch = chat.ask(Patch, _INSTRUCTIONS, material)
+        write = partial(_material, wrong, feedback, files)
+        patch = chat.ask(Patch, _INSTRUCTIONS, write)
+        material = write(chat.room(Patch, _INSTRUCTIONS))
         try:
             edited, package = _applied(registry, base, files, patch)
             tested = _test(registry, package)
