@@ -88,6 +88,7 @@ OPERATIONS = {
     "upload_eval_results": Rule(AGENTS, {"files": {"benchmark.json": BENCHMARK}}),
     "add_experience": Rule(AGENTS, {"outcome": "success", "note": "Fine.", "task": TASK}),
     "add_tasks": Rule(AGENTS, HERE | {"tasks": ["Do it."]}),
+    "estimate_induction": Rule(AGENTS, HERE),
     "start_induction": Rule(AGENTS, HERE),
     "claim_brief": Rule(AGENTS),
     "release_brief": Rule(AGENTS),

@@ -169,6 +169,7 @@ def run_episodes(client, skill):
     assert client.hand_over_episode("run:2", "heir").owner == "heir"
     client.delete_episode("run:1")
 
+    assert client.estimate_induction(method="mining").requests == 0
     assert client.get_induction(client.induce(wait=0).id).id == next(client.list_inductions()).id
     assert [*client.list_sources(skill), *client.get_calls(skill).called_by] == []
 

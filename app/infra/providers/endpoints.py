@@ -38,9 +38,8 @@ def error_message(body: bytes) -> str:
         if isinstance(found, list):
             found = found[0]
         else:
-            names = ("error", "message", "detail", "msg")
             # Some servers put only the error's type in `error`, beside a `message`.
-            names = names[1:] if "message" in found else names
+            names = ("message", "error", "detail", "msg")
             found = next((found[name] for name in names if name in found), None)
     return " ".join(clean_text(found).split()) if isinstance(found, str) else ""
 

@@ -1,6 +1,6 @@
 """What a method of induction is given: a namespace's episodes, and the skills induced earlier."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -38,6 +38,8 @@ class Batch:
     episodes: list[EpisodeSummary]
     earlier_skills: list[EarlierSkill]
     induction_id: int
+    # For a model, which takes them as its starting point.
+    mined_skills: Sequence[EarlierSkill] = ()
 
     def read(self, db: Database) -> Iterator[tuple[EpisodeSummary, list[Step]]]:
         """Reads a few episodes at a time, and holds no connection in between."""

@@ -1,15 +1,16 @@
 """Doing the work that `app.learning.induction.manage` queued."""
 
 import logging
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from app.access import Caller
 from app.access.operator import act_as
 from app.errors import SkillyardError
 from app.infra import jobs
@@ -17,23 +18,14 @@ from app.infra.db.tables import Induction, InductionState, Namespace
 from app.infra.job_types import RunInduction
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch, list_episodes
-from app.learning.induction.drafts import SkillDraft
 from app.learning.induction.earlier_skills import load_earlier_skills
 from app.learning.induction.miner import mine
-from app.learning.induction.options import InductionOptions, Method
+from app.learning.induction.options import InductionOptions
 from app.learning.induction.publishing import Publisher
-from app.learning.induction.with_model import TimeSliceOver, forget_notes, induce_with_model
+from app.learning.induction.with_model import TimeSliceOver, induce_with_model
 
 # This principal is the author of every induced version, whoever asked for the induction.
 INDUCER = "skillyard-inducer"
-
-# A method turns episodes into drafts. A `SkillyardError` fails the induction with its detail.
-METHODS: dict[Method, Callable[[Registry, Batch], Sequence[SkillDraft]]] = {
-    "mining": mine,
-    "notes": induce_with_model,
-    "code": induce_with_model,
-    "task_notes": induce_with_model,
-}
 
 _NO_EPISODES = "The namespace has no episode with steps. PUT some to /v1/episodes first."
 _NOTHING_FOUND = "Nothing in these episodes recurs in several different tasks."
@@ -72,39 +64,49 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
         result = {"detail": "An internal error stopped it. The server's log has the cause."}
     with registry.db.transaction() as session:
         induction = session.get_one(Induction, (namespace_id, induction.id))
-        induction.state, induction.result, induction.finished_at = state, result, datetime.now(UTC)
+        induction.state, induction.finished_at = state, datetime.now(UTC)
+        induction.result = induction.result | result
         # An earlier job may have run out of retries, which would leave one induction without a job.
         if session.scalar(unfinished):
             jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
 
 
-def _induce(registry: Registry, induction: Induction) -> dict[str, Any]:
-    namespace_id = induction.namespace_id
-    options = InductionOptions.model_validate(induction.options)
-    inducer = replace(act_as(registry, INDUCER), role="agent", namespace_ids=(namespace_id,))
+def load_batch(
+    registry: Registry, namespace_id: int, options: InductionOptions, induction_id: int
+) -> Batch:
+    inducer_id = _inducer(registry, namespace_id).principal_id
     with registry.db.read() as session:
-        namespace = session.get_one(Namespace, namespace_id).name
-        earlier_skills = load_earlier_skills(
-            session, namespace_id, options.method, inducer.principal_id
-        )
-        batch = Batch(
+        earlier = partial(load_earlier_skills, session, namespace_id, inducer_id=inducer_id)
+        return Batch(
             namespace_id,
             options,
             list_episodes(session, namespace_id),
-            earlier_skills,
-            induction.id,
+            earlier(options.method),
+            induction_id,
+            mined_skills=earlier("mining") if options.method == "notes" else (),
         )
+
+
+def _inducer(registry: Registry, namespace_id: int) -> Caller:
+    return replace(act_as(registry, INDUCER), role="agent", namespace_ids=(namespace_id,))
+
+
+def _induce(registry: Registry, induction: Induction) -> dict[str, Any]:
+    namespace_id = induction.namespace_id
+    options = InductionOptions.model_validate(induction.options)
+    batch = load_batch(registry, namespace_id, options, induction.id)
     if not batch.episodes:
         return {"detail": _NO_EPISODES}
-    drafts = METHODS[options.method](registry, batch)
-    publisher = Publisher(registry, inducer, namespace, induction, batch)
-    publisher.publish_drafts(drafts)
-    nothing = _NOTHING_FOUND
-    if options.method != "mining":
-        forget_notes(registry, batch)
-        nothing = _NOTHING_NOTED
+    with registry.db.read() as session:
+        namespace = session.get_one(Namespace, namespace_id).name
+    publisher = Publisher(registry, _inducer(registry, namespace_id), namespace, induction, batch)
+    if options.method == "mining":
+        publisher.publish_drafts(mine(registry, batch))
+        undone, nothing = None, _NOTHING_FOUND
+    else:
+        undone, nothing = induce_with_model(publisher), _NOTHING_NOTED
     return {
-        "detail": None if drafts or earlier_skills else nothing,
+        "detail": undone or (None if publisher.tally or batch.earlier_skills else nothing),
         "episodes": len(batch.episodes),
         "unchanged": publisher.tally["unchanged"],
         "skipped": publisher.tally["skipped"],

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Select, and_, select, true
+from sqlalchemy import ColumnElement, Select, and_, exists, select, true
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, within_reach, write
@@ -11,6 +11,7 @@ from app.errors import NotFound
 from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import (
+    Episode,
     InducedVersion,
     Induction,
     InductionState,
@@ -21,8 +22,14 @@ from app.infra.db.tables import (
 )
 from app.infra.job_types import RunInduction
 from app.infra.registry import Registry
+from app.learning.induction.jobs import load_batch
 from app.learning.induction.options import InductionOptions, Method
-from app.learning.induction.with_model import require_chat
+from app.learning.induction.with_model import (
+    IS_CODING_SESSION,
+    Estimate,
+    estimate_reading,
+    require_chat,
+)
 from app.skill_format import Kind
 from app.skills.lookup import OF_SKILL
 from app.skills.views import VersionRef
@@ -50,12 +57,16 @@ class InductionSummary(Reply):
     method: Method
     online: bool = Field(description="Arriving episodes set it off, and nobody asked for it.")
     state: InductionState
-    detail: str | None = Field(None, description="Why it failed, or found nothing.")
+    detail: str | None = Field(
+        None, description="Why it failed, found nothing or left work undone."
+    )
     episodes: int = Field(0, description="How many it read.")
     unchanged: int = Field(0, description="Skills that it found again, with no cause to revise.")
     skipped: int = Field(
         0, description="Skills that people have edited or refused, or that are over a limit."
     )
+    requests: int = Field(0, description="How many the model has answered so far.")
+    tokens: int = Field(0, description="Of those requests and their replies.")
     created_at: datetime
     finished_at: datetime | None
 
@@ -70,10 +81,24 @@ def start_induction(registry: Registry, caller: Caller, request: NewInduction) -
     return _start(registry, caller, request)
 
 
+def estimate_induction(registry: Registry, caller: Caller, request: NewInduction) -> Estimate:
+    with registry.db.read() as session:
+        namespace = find_namespace(session, caller, request.namespace, "agent")
+    if request.method == "mining":
+        return Estimate()
+    chat = require_chat(registry)
+    return estimate_reading(registry, chat, load_batch(registry, namespace.id, request, 0))
+
+
 @write
 def _start(session: Session, caller: Caller, request: NewInduction) -> InductionView:
     namespace = find_namespace(session, caller, request.namespace, "agent")
     options = InductionOptions.model_validate(request.model_dump(exclude={"namespace"}))
+    has_sessions = exists().where(Episode.namespace_id == namespace.id, IS_CODING_SESSION)
+    if options.method == "notes" and session.scalar(select(has_sessions)):
+        # The model adds to the routines that are mined from coding sessions, so those come first.
+        mining = options.model_copy(update={"method": "mining"})
+        queue_induction(session, namespace.id, mining, caller.principal_id)
     induction = queue_induction(session, namespace.id, options, caller.principal_id)
     audit.record(
         session,

@@ -1,8 +1,8 @@
 """Inducing as episodes arrive, in a namespace that has `induce_online`."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import and_, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from app.infra import jobs
@@ -11,6 +11,7 @@ from app.infra.job_types import InduceOnline
 from app.infra.registry import Registry
 from app.learning.induction.manage import queue_induction
 from app.learning.induction.options import InductionOptions
+from app.learning.induction.with_model import online_tokens_left
 
 # The next induction waits this many times as long as the last one took, to leave the server time.
 REST_FACTOR = 4
@@ -34,6 +35,8 @@ def induce_online(registry: Registry, *, namespace_id: int) -> None:
         options = InductionOptions.model_validate(last.options if last else {})
         _forget_idle_inductions(session, namespace_id)
         queue_induction(session, namespace_id, options, principal_id=None)
+        if registry.chat and online_tokens_left(session, registry.settings) > 0:
+            queue_induction(session, namespace_id, InductionOptions(method="notes"), None)
 
 
 def _seconds_to_wait(last: Induction) -> int:
@@ -47,8 +50,12 @@ def _forget_idle_inductions(session: Session, namespace_id: int) -> None:
     made_something = exists().where(
         InducedVersion.namespace_id == namespace_id, InducedVersion.induction_id == Induction.id
     )
+    # The day's budget is counted from the inductions that used it.
+    is_counted = and_(
+        Induction.result.has_key("tokens"), Induction.finished_at > func.now() - timedelta(days=1)
+    )
     session.execute(
         delete(Induction)
         .filter_by(namespace_id=namespace_id, principal_id=None)
-        .where(Induction.finished_at.is_not(None), ~made_something)
+        .where(Induction.finished_at.is_not(None), ~made_something, ~is_counted)
     )

@@ -19,3 +19,6 @@ class InductionOptions(RequestBody):
     max_episodes: int = Field(
         100, ge=1, le=10_000, description="A model reads at most this many that are new to it."
     )
+    max_tokens: int | None = Field(
+        None, ge=1, le=10**9, description="A model's prompts and replies may use this many in all."
+    )

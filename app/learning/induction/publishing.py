@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
 from sqlalchemy import BigInteger, Integer, cast, column, literal, select, union_all, values
@@ -25,9 +25,12 @@ from app.learning.induction.batch import Batch
 from app.learning.induction.drafts import MAX_SOURCES, Pin, SkillDraft, Source
 from app.learning.induction.earlier_skills import EarlierSkill, match_drafts
 from app.learning.induction.fates import record_fates
-from app.skill_format import Limits
+from app.learning.induction.lessons import lessons_in, with_lessons
+from app.learning.induction.sources import sources_of
+from app.skill_format import SKILL_MD, Limits, read_body
 from app.skills.origins import Origin
 from app.skills.publish import publish
+from app.skills.storage import load_files
 from app.skills.submission import Submission
 
 # A skill whose steps are unchanged is published again only if its support grew by this factor.
@@ -79,7 +82,7 @@ class Publisher:
             and draft.support < SUPPORT_GROWTH * earlier.support
         ):
             with self.registry.db.transaction() as session:
-                _store_sources(
+                store_sources(
                     session, self._key(session, earlier.name, earlier.number), draft.sources
                 )
             self._pins[draft.key] = Pin(earlier.name, earlier.number)
@@ -93,6 +96,7 @@ class Publisher:
             weight=episodes,
         )
         submission = Submission(name=earlier.name, **draft.fields(self._pins))
+        draft = self._with_earlier_lessons(draft, earlier, submission)
         package = submission.to_package(Limits.from_settings(self.registry.settings))
         published = publish(
             self.registry,
@@ -111,9 +115,23 @@ class Publisher:
             induced.support = draft.support
             made = version._asdict() | {"induction_id": self.induction.id}
             session.execute(insert(InducedVersion).on_conflict_do_nothing(), made)
-            _store_sources(session, version, draft.sources)
+            store_sources(session, version, draft.sources)
         self._pins[draft.key] = Pin(earlier.name, published.version)
         return "unchanged" if published.version == earlier.number else "published"
+
+    def _with_earlier_lessons(
+        self, draft: SkillDraft, earlier: EarlierSkill, submission: Submission
+    ) -> SkillDraft:
+        """What a model added to a mined skill outlasts a change of the routine."""
+        if earlier.number is None:
+            return draft
+        with self.registry.db.read() as session:
+            version = self._key(session, earlier.name, earlier.number)
+            files = load_files(session, version, only=SKILL_MD)
+            if not (lessons := files and lessons_in(read_body(files[0].content))):
+                return draft
+            submission.body = with_lessons(submission.body, lessons)
+            return replace(draft, sources=[*draft.sources, *sources_of(session, version)])
 
     def _reserve_name(self, draft: SkillDraft) -> EarlierSkill:
         namespace_id = self.batch.namespace_id
@@ -152,7 +170,7 @@ def _is_free(session: Session, namespace_id: int, name: str) -> bool:
     return session.scalar(union_all(*holders)) is None
 
 
-def _store_sources(session: Session, version: VersionKey, sources: Sequence[Source]) -> None:
+def store_sources(session: Session, version: VersionKey, sources: Sequence[Source]) -> None:
     if not sources:
         return
     spans = values(*(column(name, BigInteger) for name in Source._fields), name="spans").data(

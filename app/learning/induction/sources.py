@@ -2,11 +2,13 @@
 
 from pydantic import Field
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.access import Caller
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import Episode, VersionSource
+from app.infra.db.tables import Episode, VersionKey, VersionSource
 from app.infra.registry import Registry
+from app.learning.induction.drafts import Source
 from app.skills.lookup import SkillPath, find_skill, find_version
 from app.wire import Reply
 
@@ -44,3 +46,10 @@ def list_sources(
         return paginate(
             session, sources, page, by=[VersionSource.episode_id], render=SourceView.model_validate
         )
+
+
+def sources_of(session: Session, version: VersionKey) -> list[Source]:
+    """Newest first."""
+    spans = select(*(getattr(VersionSource, name) for name in Source._fields))
+    spans = spans.filter_by(**version._asdict()).order_by(VersionSource.episode_id.desc())
+    return [Source(*row) for row in session.execute(spans)]

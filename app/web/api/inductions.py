@@ -11,6 +11,7 @@ from app.learning.induction.manage import (
     NewInduction,
 )
 from app.learning.induction.sources import SourceView
+from app.learning.induction.with_model import Estimate
 from app.web.api.paths import VERSION, IdInPath, NumberInPath, Paging, SkillInPath
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
@@ -23,6 +24,14 @@ def start_induction(
 ) -> InductionView:
     """Turn a namespace's episodes into skills, which then go through review. For agents."""
     return manage.start_induction(registry, caller, body or NewInduction())
+
+
+@router.post("/inductions/estimates", responses={409: {}})
+def estimate_induction(
+    registry: CurrentRegistry, caller: CurrentCaller, body: NewInduction
+) -> Estimate:
+    """The requests and tokens that it would take. Nothing starts. For agents."""
+    return manage.estimate_induction(registry, caller, body)
 
 
 @router.get("/inductions")

@@ -12,7 +12,7 @@ from skillyard._calls import (
 )
 from skillyard._polling import poll
 from skillyard._refs import SkillLike
-from skillyard.models import Induction, InductionSummary, SourceEpisode
+from skillyard.models import Induction, InductionEstimate, InductionSummary, SourceEpisode
 
 
 class Inducing:
@@ -24,18 +24,41 @@ class Inducing:
         method: str | None = None,
         max_workflows: int | None = None,
         max_episodes: int | None = None,
+        max_tokens: int | None = None,
         wait: float = 600,
     ) -> Flow[Induction]:
         """Turn a namespace's episodes into skills, which then go through review.
 
         Check `state`: it may be `failed`, or after `wait` seconds still `queued` or `running`.
         """
-        limits = {"max_workflows": max_workflows, "max_episodes": max_episodes}
+        limits = {
+            "max_workflows": max_workflows,
+            "max_episodes": max_episodes,
+            "max_tokens": max_tokens,
+        }
         induction = yield from send(
             Induction, "POST", "/v1/inductions", namespace=namespace, method=method, **limits
         )
         read = partial(_get, induction.id)
         return (yield from poll(induction, read, until=_has_finished, wait=wait))
+
+    @operation
+    def estimate_induction(
+        self,
+        *,
+        namespace: str | None = None,
+        method: str = "notes",
+        max_episodes: int | None = None,
+    ) -> Flow[InductionEstimate]:
+        """The requests and tokens that `induce` would take. Nothing starts."""
+        return send(
+            InductionEstimate,
+            "POST",
+            "/v1/inductions/estimates",
+            namespace=namespace,
+            method=method,
+            max_episodes=max_episodes,
+        )
 
     @operation
     def get_induction(self, id: int) -> Flow[Induction]:

@@ -1,4 +1,5 @@
 import math
+import sys
 from itertools import islice
 from typing import Annotated
 
@@ -7,7 +8,10 @@ import typer
 import skillyard
 from skillyard.cli.output import count, note, print_json, print_table
 from skillyard.cli.shared import InNamespace, Json, Limit, connect, namespace_option
-from skillyard.models import Induction, SourceEpisode
+from skillyard.models import Induction, InductionEstimate, SourceEpisode
+
+# At a terminal, a run of more input tokens than this is asked about first.
+_LARGE_RUN_TOKENS = 200_000
 
 
 def induce(
@@ -22,16 +26,32 @@ def induce(
     max_episodes: Annotated[
         int | None, typer.Option(min=1, help="How many new ones a model reads; otherwise 100.")
     ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, help="Stop before a model has used more than this.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show the requests and tokens that it takes.")
+    ] = False,
     wait: Annotated[bool, typer.Option("--wait/--no-wait", help="Until it is done.")] = True,
     as_json: Json = False,
 ) -> None:
     """Turn a namespace's episodes into skills, which then go through review."""
     with connect() as client:
+        if dry_run or method not in (None, "mining"):
+            estimate = client.estimate_induction(
+                namespace=namespace, method=method or "mining", max_episodes=max_episodes
+            )
+            _show_estimate(estimate, as_json=as_json and dry_run)
+            if dry_run:
+                return
+            if estimate.input_tokens > _LARGE_RUN_TOKENS and not max_tokens and sys.stdin.isatty():
+                typer.confirm("Go on, with no --max-tokens?", abort=True, err=True)
         induction = client.induce(
             namespace=namespace,
             method=method,
             max_workflows=max_workflows,
             max_episodes=max_episodes,
+            max_tokens=max_tokens,
             wait=math.inf if wait else 0,
         )
     _show(induction, as_json=as_json)
@@ -78,6 +98,17 @@ def sources(
     print_table(("episode", "success", "steps", "task"), rows, "No episode is linked to it.")
 
 
+def _show_estimate(estimate: InductionEstimate, *, as_json: bool) -> None:
+    if as_json:
+        print_json(estimate)
+        return
+    note(
+        f"Reading {count(estimate.episodes, 'new episode')} takes "
+        f"{count(estimate.requests, 'request')} to a model: about {estimate.input_tokens:,} tokens "
+        f"in, and at most {estimate.max_output_tokens:,} out. Merging adds a request per skill."
+    )
+
+
 def _show(induction: Induction, *, as_json: bool) -> None:
     made = induction.versions
     if as_json:
@@ -92,6 +123,10 @@ def _show(induction: Induction, *, as_json: bool) -> None:
         )
     elif induction.state != "failed":
         note(f"It is {induction.state}. Follow it with `skillyard inductions {induction.id}`.")
+    if induction.requests:
+        note(
+            f"The model used {induction.tokens:,} tokens in {count(induction.requests, 'request')}."
+        )
     if induction.detail:
         note(induction.detail)
     if any(version.status == "pending" for version in made):

@@ -21,12 +21,21 @@ class InductionSummary(Model):
     episodes: int = 0
     unchanged: int = 0
     skipped: int = 0
+    requests: int = 0
+    tokens: int = 0
     created_at: datetime
     finished_at: datetime | None = None
 
 
 class Induction(InductionSummary):
     versions: list[InducedVersion]
+
+
+class InductionEstimate(Model):
+    episodes: int = 0
+    requests: int = 0
+    input_tokens: int = 0
+    max_output_tokens: int = 0
 
 
 class SourceEpisode(Model):

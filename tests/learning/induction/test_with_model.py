@@ -3,10 +3,10 @@ import pytest
 from app.episodes.steps import Step
 from app.learning.induction.batch import EpisodeSummary
 from app.learning.induction.jobs import run_induction
-from app.learning.induction.with_model import reading
+from app.learning.induction.with_model import allowance
 from app.learning.induction.with_model.notes import MAX_LINES, Note, body_of, merged, read_note
-from app.learning.induction.with_model.reading import MAX_FAILURES
-from app.learning.induction.with_model.stretches import MAX_STEPS, by_subtask, whole
+from app.learning.induction.with_model.stretches import by_subtask, whole
+from app.learning.induction.with_model.unread import MAX_FAILURES
 from tests.support.chat_endpoint import Raw
 from tests.support.server import ok, problem, skill_url, version_url, wait_until
 
@@ -75,20 +75,19 @@ def test_notes_are_merged_and_linked_and_nothing_is_asked_twice(server, agent, c
 def test_a_failure_loses_no_episode_and_no_reply(server, agent, chat_endpoint):
     for id in ("ann", "bob", "cat"):
         record(agent, id, None)
-    chat_endpoint.reply(notes(), "I would rather not.")
-    failed = induce(server)
-    assert (failed["state"], failed["versions"]) == ("failed", [])
-    assert "cannot be used" in failed["detail"]
-    chat_endpoint.go_down()
+    chat_endpoint.reply(notes(), Raw(503))
     assert "answered 503" in induce(server)["detail"]
-    assert len(agent.items("/v1/episodes")) == 3
+    chat_endpoint.reply(Raw(400, {"error": {"message": "API key not valid."}}))
+    for _ in range(MAX_FAILURES):
+        assert "API key not valid" in induce(server)["detail"]
 
     looping = notes(procedure=["buy"] * 20)
-    # The third reply refuses the input itself, as a content filter does.
-    chat_endpoint.reply(looping, looping, Raw(400), Raw(400), NOTHING)
-    runs = [induce(server) for _ in range(MAX_FAILURES)]
-    assert [run["state"] for run in runs] == ["failed"] * (MAX_FAILURES - 1) + ["done"]
-    assert [version["name"] for version in runs[-1]["versions"]] == ["find-an-order"]
+    chat_endpoint.reply(lambda asked: looping if "of bob" in asked.material else NOTHING)
+    first, *retries, last = [induce(server) for _ in range(MAX_FAILURES + 1)]
+    assert [version["name"] for version in first["versions"]] == ["find-an-order"]
+    assert "no usable reply to 1 request" in first["detail"]
+    assert all("repeats itself" in run["detail"] and run["state"] == "failed" for run in retries)
+    assert (last["state"], last["requests"]) == ("done", 0)
     assert sum("of ann" in asked.material for asked in chat_endpoint.asked) == 1
 
 
@@ -119,7 +118,7 @@ def test_a_model_is_told_which_nested_field_it_left_out(server, agent, chat_endp
 
 
 def test_a_slow_model_takes_turns_with_other_jobs(start_server, chat_endpoint, monkeypatch):
-    monkeypatch.setattr(reading, "TURN_SECONDS", 0)
+    monkeypatch.setattr(allowance, "SLICE_SECONDS", 0)
     server = start_server(with_worker=True, **chat_endpoint.settings)
     for id in ("ann", "bob", "cat"):
         record(server.admin, id, "find", "refund")
@@ -138,9 +137,9 @@ def test_a_merged_note_stays_short():
 
 
 def test_a_long_run_is_cut_to_fit_with_every_action_in_view():
-    steps = [Step(action=f"act-{n}", result="é" * 9000) for n in range(MAX_STEPS + 1)]
+    steps = [Step(action=f"act-{n}", result="é" * 9000) for n in range(25)]
     episode = EpisodeSummary(1, "Task " * 1000, True, len(steps))
-    assert [len(part.steps) for part in by_subtask(episode, steps)] == [MAX_STEPS, 1]
+    assert [len(part.steps) for part in by_subtask(episode, steps, 24)] == [24, 1]
     text = whole(episode, steps)[0].as_text(5000)
     assert len(text.encode()) <= 5000
     assert all(f"{step.action} =>" in text for step in steps)

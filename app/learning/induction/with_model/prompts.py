@@ -1,19 +1,18 @@
 """What a model is asked about a stretch, and what its reply has to be."""
 
 import ast
-import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from app.infra.providers.chat import Chat
+from app.infra.providers.chat import Chat, Meter, prompt_tokens
 from app.learning.induction.options import Method
 from app.learning.induction.with_model.notes import Note
+from app.learning.induction.with_model.own_values import generalised, generalised_code
 from app.learning.induction.with_model.stretches import Stretch
 from app.skill_format import redact_text
-from app.skill_format.episode_values import Instance, instances_in
 
 _ROLE = (
     "You read what an agent did, and write down what would help another agent with a different "
@@ -65,16 +64,17 @@ def _python_function(code: str) -> str:
     return code
 
 
-_Line = Annotated[str, Field(max_length=300), AfterValidator(_one_line)]
+Line = Annotated[str, Field(max_length=300), AfterValidator(_one_line)]
+Name = Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
 
 
 class _Written(BaseModel):
-    name: Annotated[str, Field(max_length=80), AfterValidator(_one_line)]
-    description: _Line
+    name: Name
+    description: Line
     procedure: Annotated[
-        list[_Line], Field(min_length=1, max_length=20), AfterValidator(_not_a_loop)
+        list[Line], Field(min_length=1, max_length=20), AfterValidator(_not_a_loop)
     ]
-    facts: list[_Line] = Field(max_length=8)
+    facts: list[Line] = Field(max_length=8)
 
 
 class _Coded(_Written):
@@ -110,17 +110,28 @@ class Functions(BaseModel):
     notes: list[_PlacedCode] = Field(max_length=8)
 
 
-def ask_for_notes(chat: Chat, method: Method, stretch: Stretch) -> list[Note]:
-    shape: type[OneNote | OneFunction | Notes | Functions]
+_Shape = type[OneNote | OneFunction | Notes | Functions]
+
+
+def ask_for_notes(chat: Chat, meter: Meter, method: Method, stretch: Stretch) -> list[Note]:
+    shape, instructions = _question(method, stretch)
+    written: Sequence[_Written] = chat.ask(shape, instructions, stretch.as_text, meter).notes
+    return [_as_note(one, stretch, chat.model) for one in written]
+
+
+def tokens_to_note(chat: Chat, method: Method, stretch: Stretch) -> int:
+    shape, instructions = _question(method, stretch)
+    return prompt_tokens(shape, instructions, stretch.as_text(chat.room(shape, instructions)))
+
+
+def _question(method: Method, stretch: Stretch) -> tuple[_Shape, str]:
+    shape: _Shape
     if stretch.is_unit:
         shape = OneFunction if method == "code" else OneNote
         scope = _SCOPE_OF_TASK if method == "task_notes" else _SCOPE_OF_ONE
     else:
         shape, scope = Functions if method == "code" else Notes, _SCOPE_OF_MANY
-    instructions = _ROLE + scope + _RULES + (_CODE_RULES if method == "code" else "")
-    reply = chat.ask(shape, instructions, stretch.as_text(chat.room(shape, instructions)))
-    written: Sequence[_Written] = reply.notes
-    return [_as_note(one, stretch, chat.model) for one in written]
+    return shape, _ROLE + scope + _RULES + (_CODE_RULES if method == "code" else "")
 
 
 def _as_note(written: _Written, stretch: Stretch, model: str) -> Note:
@@ -132,40 +143,12 @@ def _as_note(written: _Written, stretch: Stretch, model: str) -> Note:
     run = " ".join(step.model_dump_json() for step in stretch.steps)
     code = written.code if isinstance(written, _Coded) else None
     return Note(
-        name=_generalised(written.name, task),
-        description=_generalised(written.description, task),
-        procedure=[_generalised(stage, task) for stage in written.procedure],
-        facts=[_generalised(fact, task, run) for fact in written.facts],
-        code=code and _generalised_code(code, task, run),
+        name=generalised(written.name, task),
+        description=generalised(written.description, task),
+        procedure=[generalised(stage, task) for stage in written.procedure],
+        facts=[generalised(fact, task, run) for fact in written.facts],
+        code=code and generalised_code(code, task, run),
         model=model,
         first_step=stretch.start + first - 1,
         last_step=stretch.start + last - 1,
     )
-
-
-def _generalised(text: str, task: str, run: str | None = None) -> str:
-    for value, variable in _own_values(text, task, run):
-        text = text.replace(value, f"{{{variable}}}")
-    return text
-
-
-def _generalised_code(code: str, task: str, run: str) -> str:
-    """A plain word may also be part of the code's own names, so it goes only where it is quoted."""
-    for value, variable in _own_values(code, task, run):
-        for quote in ("'", '"') if value.isalpha() else ("",):
-            code = code.replace(f"{quote}{value}{quote}", f"{quote}{{{variable}}}{quote}")
-    return code
-
-
-def _own_values(text: str, task: str, run: str | None) -> Iterator[Instance]:
-    """Models leave values in, whatever they are told. Plain words count if the task has them.
-
-    A fact or code may need a sample, to show the format of a date or an id. For those, give the
-    `run`: a value that it does not hold is made up, and stays.
-    """
-    for found in sorted(instances_in(text), key=lambda one: -len(one.value)):
-        value = found.value
-        is_sample = run is not None and json.dumps(value, ensure_ascii=False)[1:-1] not in run
-        is_personal = value in task or "@" in value or found.variable == "path"
-        if is_personal or (any(map(str.isdigit, value)) and not is_sample):
-            yield found

@@ -1,77 +1,86 @@
 """Having the model read what it has not read yet. Each reply is kept, so no work is lost."""
 
-import time
+from collections.abc import Sequence
 
-from sqlalchemy import select
+from pydantic import BaseModel
+from sqlalchemy import func, select
 
 from app.infra.db.tables import Episode, ModelReading
 from app.infra.providers.chat import BadReply, Chat
 from app.infra.registry import Registry
 from app.learning.induction.batch import Batch
-from app.learning.induction.with_model.notes import Note
+from app.learning.induction.with_model.allowance import SHARE_FOR_MERGING, Allowance
+from app.learning.induction.with_model.patches import ask_for_patches
+from app.learning.induction.with_model.project_skills import Library
 from app.learning.induction.with_model.prompts import ask_for_notes
-from app.learning.induction.with_model.stretches import Stretch, by_subtask, whole
+from app.learning.induction.with_model.turns import Turn
+from app.learning.induction.with_model.unread import TURNS, Part, unread_parts
 
-# After so many failed inductions a stretch is passed over, so that it cannot block the rest.
-MAX_FAILURES = 3
-TURN_SECONDS = 15
-
-
-class TimeSliceOver(Exception):
-    """Raised with episodes still unread, so that other jobs can run and the server can stop."""
+# A model that fails on this many parts, and on most, is too weak to be worth more requests.
+_MAX_BAD_REPLIES = 5
 
 
 def read_new_episodes(registry: Registry, chat: Chat, batch: Batch) -> None:
-    method = batch.options.method
-    with registry.db.read() as session:
-        rows = session.execute(
-            select(
-                ModelReading.episode_id,
-                ModelReading.stretch,
-                ModelReading.model,
-                ModelReading.failures,
-                ModelReading.induction_id,
-            ).filter_by(namespace_id=batch.namespace_id, method=method)
-        ).all()
-    done = {row[:2] for row in rows if not row.failures}
-    failures = {row[:2]: row.failures for row in rows if row.model == chat.model}
-    done |= {key for key, count in failures.items() if count >= MAX_FAILURES}
-
-    cut = whole if method == "task_notes" else by_subtask
-    begun = {row.episode_id for row in rows if row.induction_id == batch.induction_id}
-    deadline = None
-    for episode, steps in batch.read(registry.db):
-        unread = [part for part in cut(episode, steps) if (episode.id, part.key) not in done]
-        if unread:
-            begun.add(episode.id)
-        if len(begun) > batch.options.max_episodes:
-            return
-        for stretch in unread:
-            if deadline is not None and time.monotonic() > deadline:
-                raise TimeSliceOver
-            deadline = deadline or time.monotonic() + TURN_SECONDS
-            try:
-                notes = ask_for_notes(chat, method, stretch)
-            except BadReply:
-                count = failures.get((episode.id, stretch.key), 0) + 1
-                _keep(registry, chat, batch, stretch, [], failures=count)
+    """A part on which the model fails is left for the next induction, and the others are read."""
+    allowance = Allowance(registry, batch, reserved_share=SHARE_FOR_MERGING)
+    library, fault = Library(registry, batch), None
+    for part, failures in unread_parts(registry, batch):
+        allowance.begin_step()
+        try:
+            written = _read(chat, allowance, batch, library, part)
+        except BadReply as error:
+            fault = error
+            _keep(registry, chat, batch, part, [], failures=failures + 1)
+            read, failed = count_readings(registry, batch)
+            if failed >= max(_MAX_BAD_REPLIES, read):
                 raise
-            _keep(registry, chat, batch, stretch, notes, failures=0)
+        else:
+            _keep(registry, chat, batch, part, written, failures=0)
+    if fault and not count_readings(registry, batch)[0]:
+        raise fault
+
+
+def _read(
+    chat: Chat, allowance: Allowance, batch: Batch, library: Library, part: Part
+) -> Sequence[BaseModel]:
+    if not isinstance(part, Turn):
+        return ask_for_notes(chat, allowance, batch.options.method, part)
+    patches = ask_for_patches(chat, allowance, part, library.summaries(part.project))
+    library.note_proposed(patches)
+    return patches
+
+
+def count_readings(registry: Registry, batch: Batch) -> tuple[int, int]:
+    """How many parts this induction has read, and on how many the model failed."""
+    counts = select(func.count(), func.count().filter(ModelReading.failures > 0)).where(
+        ModelReading.namespace_id == batch.namespace_id,
+        ModelReading.induction_id == batch.induction_id,
+    )
+    with registry.db.read() as session:
+        tried, failed = session.execute(counts).one()
+    return tried - failed, failed
 
 
 def _keep(
-    registry: Registry, chat: Chat, batch: Batch, stretch: Stretch, notes: list[Note], failures: int
+    registry: Registry,
+    chat: Chat,
+    batch: Batch,
+    part: Part,
+    written: Sequence[BaseModel],
+    failures: int,
 ) -> None:
-    key = {
-        "method": batch.options.method,
-        "stretch": stretch.key,
-        "induction_id": batch.induction_id,
-    }
-    outcome = {"model": chat.model, "failures": failures, "notes": [n.model_dump() for n in notes]}
-    episode = (batch.namespace_id, stretch.episode.id)
+    reading = ModelReading(
+        namespace_id=batch.namespace_id,
+        episode_id=part.episode.id,
+        method=TURNS if isinstance(part, Turn) else batch.options.method,
+        stretch=part.key,
+        induction_id=batch.induction_id,
+        model=chat.model,
+        failures=failures,
+        notes=[one.model_dump() for one in written],
+    )
+    episode = (batch.namespace_id, part.episode.id)
     with registry.db.transaction() as session:
         # It may have been deleted while the model was reading.
         if session.get(Episode, episode, with_for_update={"read": True, "of": Episode}):
-            session.merge(
-                ModelReading(namespace_id=episode[0], episode_id=episode[1], **key, **outcome)
-            )
+            session.merge(reading)

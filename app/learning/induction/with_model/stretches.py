@@ -10,8 +10,8 @@ from app.learning.induction.batch import EpisodeSummary
 from app.learning.induction.drafts import fingerprint
 from app.text import cut_middle
 
-# More steps than this leave too little room for what each one did.
-MAX_STEPS = 24
+# With less of the prompt than this for each step, there is no room for what the step did.
+TOKENS_PER_STEP = 125
 _MIN_STEP_BYTES = 80
 _OUTCOMES = {True: "success", False: "failure", None: "not known"}
 
@@ -33,25 +33,23 @@ class Stretch:
     def as_text(self, room: int) -> str:
         """At most `room` bytes. Short steps come whole, and the others share what is left."""
         lines = [
-            f"Task: {_short(self.episode.task, room // 6)}",
+            f"Task: {short(self.episode.task, room // 6)}",
             f"Outcome of the task: {_OUTCOMES[self.episode.success]}",
         ]
         if self.mark is not None:
-            lines.append(f"Sub-task: {_short(self.mark, room // 20)}")
+            lines.append(f"Sub-task: {short(self.mark, room // 20)}")
         if seen := self.steps[0].observation:
-            lines.append(f"Seen at the start: {_short(seen, room // 10)}")
+            lines.append(f"Seen at the start: {short(seen, room // 10)}")
         left = room - sum(len(line.encode()) + 1 for line in lines)
         told = [_tell(step, self.steps[at + 1 : at + 2]) for at, step in enumerate(self.steps)]
-        share = max(_fair_share([len(text.encode()) + 8 for text in told], left), _MIN_STEP_BYTES)
-        lines += [f"{number}. {_start_of(text, share - 8)}" for number, text in enumerate(told, 1)]
-        return cut_middle("\n".join(lines), room)
+        return cut_middle("\n".join(lines + numbered_lines(told, left)), room)
 
 
 def whole(episode: EpisodeSummary, steps: Sequence[Step]) -> list[Stretch]:
     return [Stretch(episode, 0, steps, is_unit=True)]
 
 
-def by_subtask(episode: EpisodeSummary, steps: Sequence[Step]) -> list[Stretch]:
+def by_subtask(episode: EpisodeSummary, steps: Sequence[Step], max_steps: int) -> list[Stretch]:
     """At the agent's own marks. A step without one continues the sub-task before it."""
     given = [step.subtask or "" for step in steps]
     marks: Iterable[str] = accumulate(given, lambda last, mark: mark or last)
@@ -62,11 +60,16 @@ def by_subtask(episode: EpisodeSummary, steps: Sequence[Step]) -> list[Stretch]:
             stretches.append(Stretch(episode, start, steps[start:end], is_unit=True, mark=mark))
         else:
             stretches += [
-                Stretch(episode, at, steps[at : min(at + MAX_STEPS, end)], is_unit=False)
-                for at in range(start, end, MAX_STEPS)
+                Stretch(episode, at, steps[at : min(at + max_steps, end)], is_unit=False)
+                for at in range(start, end, max_steps)
             ]
         start = end
     return stretches
+
+
+def numbered_lines(texts: Sequence[str], room: int) -> list[str]:
+    share = max(_fair_share([len(text.encode()) + 8 for text in texts], room), _MIN_STEP_BYTES)
+    return [f"{number}. {_start_of(text, share - 8)}" for number, text in enumerate(texts, 1)]
 
 
 def _tell(step: Step, following: Sequence[Step]) -> str:
@@ -74,7 +77,7 @@ def _tell(step: Step, following: Sequence[Step]) -> str:
     if not isinstance(action, str):
         action = f"{action.name} {json.dumps(action.arguments, ensure_ascii=False)}"
     effect = step.result or next((after.observation for after in following), None)
-    return _short(action, 400) + (f" => {_short(effect, 2000)}" if effect else "")
+    return short(action, 400) + (f" => {short(effect, 2000)}" if effect else "")
 
 
 def _fair_share(sizes: list[int], room: int) -> int:
@@ -82,10 +85,10 @@ def _fair_share(sizes: list[int], room: int) -> int:
         if size > (share := room // (len(sizes) - done)):
             return share
         room -= size
-    return max(sizes)
+    return max(sizes, default=0)
 
 
-def _short(text: str, size: int) -> str:
+def short(text: str, size: int) -> str:
     return _start_of(" ".join(text[: 4 * size].split()), size)
 
 
