@@ -33,7 +33,10 @@ def reindex(
             raise SetupError(f"{error.detail} {_RESUME}") from None
         except KeyboardInterrupt:
             raise SetupError(f"Stopped. {_RESUME}") from None
+        missing = count_missing(registry, model)
     print(f"Search uses {model.spec}. Versions embedded in this run: {embedded:,}.")
+    if missing:
+        print(f"Versions with no vector, which search finds by keywords alone: {missing:,}.")
 
 
 def _run(registry: Registry, rebuild: bool) -> tuple[Model, int]:

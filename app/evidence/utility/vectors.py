@@ -19,10 +19,7 @@ _STORED_AS = np.dtype("<f4")
 
 def embed_tasks(registry: Registry, model: Model, tasks: Sequence[str]) -> Vectors:
     """Embeds tasks as queries, since the calibration did so too. Raises Unavailable."""
-    if model.spec.query_prefix == model.spec.document_prefix:
-        # With equal prefixes the vectors are the same, and only this call waits and retries.
-        return embed_passages(registry, model, tasks, patient=True)
-    return embed_queries(registry, model, tasks, PASSAGE_TOKENS)
+    return embed_queries(registry, model, tasks, PASSAGE_TOKENS, patient=True)
 
 
 def embed_descriptions(

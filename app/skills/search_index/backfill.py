@@ -1,11 +1,19 @@
 """Embedding the versions that have no vector: after an outage, or for a new model."""
 
+import logging
 from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement, exists, func, select, tuple_
 
 from app.errors import Unavailable
-from app.infra.db.tables import SearchDocument, SearchVector, Skill, VersionKey
+from app.infra.db.tables import (
+    EmbeddingModel,
+    Namespace,
+    SearchDocument,
+    SearchVector,
+    Skill,
+    VersionKey,
+)
 from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.skills.search_index.calibration import calibrate
@@ -21,6 +29,8 @@ from app.skills.search_index.queries import SHARE_MODEL_LOCK, WRITE_MISSING_VECT
 
 BATCH_SIZE = 32
 RETRY_SECONDS = 5
+
+log = logging.getLogger(__name__)
 
 
 def embed_missing(registry: Registry) -> None:
@@ -43,15 +53,15 @@ def _calibrated(registry: Registry, model: Model) -> Model:
 def count_missing(registry: Registry, model: Model) -> int:
     with registry.db.read() as session:
         return session.scalars(
-            select(func.count()).select_from(SearchDocument).where(_lacks_vector(model))
+            select(func.count()).select_from(SearchDocument).where(_lacks_vector(model.id))
         ).one()
 
 
 def backfill(registry: Registry, model: Model) -> Iterator[int]:
-    """Go through the versions once. Yields the size of each batch, once it is committed."""
+    """Go through the versions once. Yields how many of each batch it has embedded."""
     columns = (SearchDocument.namespace_id, SearchDocument.skill_id, SearchDocument.number)
     batch = select(*columns, SearchDocument.passage, SearchDocument.exclusion)
-    batch = batch.where(_lacks_vector(model)).order_by(*columns).limit(BATCH_SIZE)
+    batch = batch.where(_lacks_vector(model.id)).order_by(*columns).limit(BATCH_SIZE)
     after = VersionKey(0, 0, 0)
     while True:
         with registry.db.read() as session:
@@ -61,17 +71,37 @@ def backfill(registry: Registry, model: Model) -> Iterator[int]:
         keys = [VersionKey(*row[:3]) for row in rows]
         vectors = embed_skills(registry, model, [row[3:] for row in rows], patient=True)
         for key, vector in zip(keys, vectors, strict=True):
-            _write(registry, model, key, vector)
+            if vector.any():
+                _write(registry, model, key, vector)
+            else:
+                _report_refused(registry, key)
         after = keys[-1]
-        yield len(rows)
+        yield int(vectors.any(axis=1).sum())
 
 
-def _lacks_vector(model: Model) -> ColumnElement[bool]:
+def count_unembedded() -> ColumnElement[int]:
+    """How many versions have no vector of the active model."""
+    active = select(EmbeddingModel.id).filter_by(state="active").scalar_subquery()
+    counted = select(func.count()).select_from(SearchDocument).where(_lacks_vector(active))
+    return counted.scalar_subquery()
+
+
+def _report_refused(registry: Registry, key: VersionKey) -> None:
+    with registry.db.read() as session:
+        log.warning(
+            "The embedding endpoint refuses %s/%s@%d, so search finds it by keywords alone.",
+            session.get_one(Namespace, key.namespace_id).name,
+            session.get_one(Skill, key[:2]).name,
+            key.number,
+        )
+
+
+def _lacks_vector(model_id: int | ColumnElement[int]) -> ColumnElement[bool]:
     return ~exists().where(
         SearchVector.namespace_id == SearchDocument.namespace_id,
         SearchVector.skill_id == SearchDocument.skill_id,
         SearchVector.number == SearchDocument.number,
-        SearchVector.model_id == model.id,
+        SearchVector.model_id == model_id,
     )
 
 

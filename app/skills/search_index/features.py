@@ -88,6 +88,8 @@ def embed_skills(
         embed_passages(registry, model, texts, patient=patient), [len(skills)]
     )
     for row, away in zip(exclusions, excluded, strict=True):
+        if not vectors[row].any():
+            continue
         turned = vectors[row] - EXCLUSION_WEIGHT * (away - (away @ vectors[row]) * vectors[row])
         vectors[row] = turned / np.linalg.norm(turned)
     return vectors

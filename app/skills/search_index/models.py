@@ -94,9 +94,16 @@ def embed_texts(registry: Registry, texts: Sequence[str]) -> tuple[int, Vectors]
 
 
 def embed_queries(
-    registry: Registry, model: Model, texts: Sequence[str], max_tokens: int
+    registry: Registry,
+    model: Model,
+    texts: Sequence[str],
+    max_tokens: int,
+    *,
+    patient: bool = False,
 ) -> Vectors:
-    return _embed(registry, model, [model.spec.query_prefix + t for t in texts], max_tokens, False)
+    return _embed(
+        registry, model, [model.spec.query_prefix + t for t in texts], max_tokens, patient
+    )
 
 
 def embed_passages(
@@ -148,6 +155,9 @@ def _embed(
             f"The embedder now gives {vectors.shape[1]} dimensions, and the index has "
             f"{dimensions}. The operator has to run `skillyard-server reindex`.",
         )
+    # Background work goes on with zeros for such a text, or it would stop there for good.
+    if not patient and not vectors.any(axis=1).all():
+        raise Unavailable("embedder_unavailable", "The embedding endpoint refuses this text.")
     return vectors
 
 

@@ -56,7 +56,9 @@ def embed_wanted(registry: Registry, namespace_id: int, use: TaskUse) -> bool:
         if not texts:
             return True
         try:
-            vectors = embed_queries(registry, model, list(texts.values()), TASK_TOKENS)
+            vectors = embed_queries(
+                registry, model, list(texts.values()), TASK_TOKENS, patient=True
+            )
         except Unavailable:
             return False
         if use == "links":

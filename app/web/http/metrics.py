@@ -13,6 +13,7 @@ from app.infra.db.tables import Version
 from app.infra.db.tables.search_index import SearchPartition
 from app.infra.job_tables import WORKER_IS_ALIVE, count_jobs
 from app.infra.registry import Registry
+from app.skills.search_index.backfill import count_unembedded
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _GAUGES = {
@@ -26,6 +27,7 @@ _GAUGES = {
         "Versions that wait for review.",
         select(func.count()).where(Version.status == "pending").scalar_subquery(),
     ),
+    "versions_unembedded": ("Versions that search finds by keywords alone.", count_unembedded()),
     "skills_served": (
         "In all namespaces.",
         select(func.coalesce(func.sum(SearchPartition.skills), 0)).scalar_subquery(),

@@ -15,6 +15,7 @@ class Endpoint(LoopbackServer):
         self.embedder = embedder
         # Called with each request's texts. It may return (status, headers, body) to answer with.
         self.intercept = lambda texts: None
+        self.path = "/v1/embeddings"
         self.offset = 1.5
         self.texts = []
         self.keys = set()
@@ -26,7 +27,7 @@ class Endpoint(LoopbackServer):
         exchange.send_json(*self.answer(exchange.path, texts))
 
     def answer(self, path, texts):
-        if path != "/v1/embeddings" or not all(texts):
+        if path != self.path or not all(texts):
             return 400, {}, {}
         if reply := self.intercept(texts):
             return reply

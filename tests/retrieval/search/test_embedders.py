@@ -1,5 +1,6 @@
 """Other embedders: a folder, and a remote endpoint that may be down."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from unittest.mock import Mock
@@ -9,9 +10,12 @@ import pytest
 
 from app.errors import SetupError, Unavailable
 from app.infra.providers.embedders import Embedders
-from app.infra.providers.embedders.files import find_files
+from app.infra.providers.embedders.files import ModelFiles, find_files
+from app.infra.providers.embedders.pooling import read_pooling
 from app.settings import Settings
-from tests.support.server import codes, wait_until
+from app.skills.search_index.backfill import embed_missing
+from app.tasks.corpus.task_vectors import embed_wanted
+from tests.support.server import codes, ok, wait_until
 
 # Shares no word with the skill that it is to find.
 PARAPHRASE = "automobile refuses to crank"
@@ -128,3 +132,109 @@ def test_a_text_gets_one_vector_on_an_idle_and_on_a_busy_machine(embedders):
     with ThreadPoolExecutor(4) as pool:
         crowded = np.concatenate([run.result() for run in [pool.submit(embed) for _ in range(12)]])
     assert crowded @ alone[0] == pytest.approx(1, abs=1e-4)
+
+
+def remote_of(endpoint, **settings):
+    embedders = Embedders(Settings(**endpoint.settings | settings))
+    return embedders.get(embedders.configured)
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_refused_text_is_set_aside_and_counted(start_server, endpoint, status, caplog):
+    server = start_server(**endpoint.settings)
+    endpoint.go_down()
+    server.admin.serve("poison", "Poison the well.", "Do not.")
+    add_skills(server.admin)
+    for id, task in enumerate(["Poison ivy itches", "Join two PDF files"]):
+        episode = {"task": task, "success": True, "steps": [{"action": "act"}]}
+        ok(server.admin.put(f"/v1/episodes/default/{id}", json=episode))
+
+    endpoint.intercept = lambda texts: any("Poison" in text for text in texts) and (status, {}, {})
+    embed_missing(server.registry)
+    assert "refuses default/poison@1" in caplog.text
+    assert embed_wanted(server.registry, server.sql("SELECT id FROM namespaces")[0][0], "examples")
+    assert server.sql("SELECT count(*) FROM task_vectors WHERE model_id > 0") == [(2,)]
+    assert best_by_meaning(server.admin) == ["car-trouble"]
+    assert "skillyard_versions_unembedded 1.0" in server.admin.get("/metrics").text
+    reply = server.admin.read("/v1/search", q="Poison the well")
+    assert (reply["results"][0]["name"], codes(reply["warnings"])) == ("poison", ["keywords_only"])
+
+
+def test_the_batch_size_that_an_endpoint_takes_is_found_once(endpoint):
+    sizes = []
+    endpoint.intercept = lambda texts: (
+        sizes.append(len(texts)) or (len(texts) > 10 and (400, {}, {}))
+    )
+    remote, texts = remote_of(endpoint), [f"text {number}" for number in range(70)]
+    first = remote.embed(texts, max_tokens=8)
+    sizes.clear()
+    assert remote.embed(texts, max_tokens=8) == pytest.approx(first)
+    assert (max(sizes), sum(sizes)) == (8, 70)
+    assert remote.embed(texts[33:34], max_tokens=8)[0] == pytest.approx(first[33])
+
+
+def test_a_text_is_cut_by_bytes_and_further_until_it_fits(endpoint):
+    remote_of(endpoint).embed(["数" * 2000], max_tokens=256)
+    assert endpoint.texts == ["数" * 341]
+    endpoint.intercept = lambda texts: any(len(text) > 128 for text in texts) and (500, {}, {})
+    assert remote_of(endpoint).embed(["a", "数" * 2000], max_tokens=256).any(axis=1).all()
+    assert endpoint.texts[-1] == "数" * 85
+
+
+def test_a_bad_key_is_not_blamed_on_the_texts(endpoint):
+    endpoint.intercept = lambda texts: (400, {}, {"error": {"message": "API key not valid."}})
+    with pytest.raises(Unavailable, match="API key not valid"):
+        remote_of(endpoint).embed(["a", "b"], max_tokens=8, patient=True)
+
+
+def test_an_azure_url_keeps_its_version(endpoint):
+    url = f"{endpoint.url}/embeddings?api-version=2024-10-21"
+    endpoint.path = "/v1/embeddings?api-version=2024-10-21"
+    assert remote_of(endpoint, embedding_url=url).embed(["a"], max_tokens=8).any()
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ({}, [2, 4]),
+        ({"pooling_mode": "cls"}, [1, 6]),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, [1, 6]),
+        ({"pooling_mode": "lasttoken"}, [3, 2]),
+        ({"pooling_mode_max_tokens": True}, [3, 6]),
+        ({"pooling_mode": "weightedmean"}, [7 / 3, 10 / 3]),
+        ({"pooling_mode": ["mean", "cls"]}, [2, 4, 1, 6]),
+    ],
+)
+def test_both_forms_of_the_pooling_file_are_read(tmp_path, config, expected):
+    (path := tmp_path / "config.json").write_text(json.dumps(config))
+    pool = read_pooling(ModelFiles(tmp_path, tmp_path, path, None))
+    assert pool(np.array([[1.0, 6], [3, 2]])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "named"),
+    [
+        ("1_Pooling/config.json", {"pooling_mode": "attention"}, "attention"),
+        ("modules.json", [{"type": "sentence_transformers.models.Dense"}], "Dense"),
+    ],
+)
+def test_a_model_whose_layers_cannot_be_run_is_refused(embedders, tmp_path, name, content, named):
+    files = find_files(embedders.configured)
+    (tmp_path / "model.onnx").symlink_to(files.weights)
+    (tmp_path / "tokenizer.json").symlink_to(files.tokenizer)
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / name).write_text(json.dumps(content))
+    other = Embedders(Settings(embedding_model=str(tmp_path)))
+    with pytest.raises(SetupError, match=named):
+        other.get(other.configured)
+
+
+def test_weights_beside_the_graph_are_downloaded_before_it(monkeypatch):
+    parts = ["onnx/model.onnx.data", "onnx/model.onnx_data", "onnx/model.onnx_data_1"]
+    offered = ["tokenizer.json", "onnx/model.onnx", "onnx/model_fp16.onnx.data", *parts]
+    listing = Mock(siblings=[Mock(rfilename=name) for name in offered])
+    download = Mock(side_effect=lambda _, name: name)
+    monkeypatch.setattr("huggingface_hub.model_info", Mock(return_value=listing))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    find_files(Embedders(Settings(embedding_model="example/large")).configured)
+    assert [call.args[1] for call in download.mock_calls] == ["tokenizer.json", *parts, offered[1]]

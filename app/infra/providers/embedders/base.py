@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from app.infra.providers.endpoints import base_of
 from app.settings import Settings
 
 Vectors = NDArray[np.float32]
@@ -28,7 +29,7 @@ class EmbedderSpec:
             model = str(Path(model).expanduser().resolve())
         return cls(
             model=model,
-            url=url and url.rstrip("/").removesuffix("/embeddings"),
+            url=url and base_of(url, "/embeddings"),
             file=None if url else settings.embedding_file,
             query_prefix=settings.embedding_query_prefix,
             document_prefix=settings.embedding_document_prefix,
@@ -44,6 +45,7 @@ class Embedder(Protocol):
     def embed(self, texts: Sequence[str], *, max_tokens: int, patient: bool = False) -> Vectors:
         """One unit row per text, from about its first `max_tokens` tokens.
 
+        A text that the embedder refuses, however it is cut, gets zeros and so resembles nothing.
         Raises Unavailable if the embedder is down. `patient` is for work that nobody waits on:
         it allows more time and retries.
         """

@@ -1,6 +1,5 @@
 """A sentence-embedding model, run by onnxruntime."""
 
-import json
 import os
 import threading
 import time
@@ -12,8 +11,9 @@ import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from app.errors import SetupError
-from app.infra.providers.embedders.base import EmbedderSpec, Vectors, normalise
+from app.infra.providers.embedders.base import EmbedderSpec, Vectors, is_folder, normalise
 from app.infra.providers.embedders.files import ModelFiles, find_files
+from app.infra.providers.embedders.pooling import read_pooling
 
 # Text beyond this cannot be among the first tokens, so it is not worth tokenizing.
 _MAX_CHARACTERS_PER_TOKEN = 12
@@ -61,7 +61,9 @@ class LocalEmbedder:
         self._inputs = [item.name for item in self._sessions.usual.get_inputs()]
         outputs = [item.name for item in self._sessions.usual.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self._pooling = json.loads(files.pooling.read_bytes()) if files.pooling else {}
+        # A graph that gives one vector for the text has its pooling and later layers built in.
+        is_whole = self._output == "sentence_embedding"
+        self._pool = (lambda vector: vector) if is_whole else read_pooling(files)
 
     def embed(self, texts: Sequence[str], *, max_tokens: int, patient: bool = False) -> Vectors:
         # Texts are embedded one at a time. Padded batches are slower on a CPU, and in an 8-bit
@@ -82,23 +84,27 @@ class LocalEmbedder:
         }
         with self._sessions.borrow() as session:
             outputs = session.run([self._output], {n: available[n] for n in self._inputs})
-        return self._pool(outputs[0][0])
-
-    def _pool(self, states: Vectors) -> Vectors:
-        if states.ndim == 1:
-            return states
-        if self._pooling.get("pooling_mode_cls_token"):
-            states = states[:1]
-        elif self._pooling.get("pooling_mode_lasttoken"):
-            states = states[-1:]
-        return np.asarray(states.mean(axis=0))
+        states: Vectors = outputs[0][0]
+        return states if states.ndim == 1 else self._pool(states)
 
 
 def load_local(spec: EmbedderSpec, threads: int | None) -> LocalEmbedder:
     files = find_files(spec)
     try:
+        return _load(files, threads)
+    except SetupError:
+        if is_folder(spec.model):
+            raise
+    # The cache may lack a part of the weights, so look at the hub before giving up.
+    return _load(find_files(spec, refresh=True), threads)
+
+
+def _load(files: ModelFiles, threads: int | None) -> LocalEmbedder:
+    try:
         embedder = LocalEmbedder(files, threads)
         embedder.embed(["Does it run?"], max_tokens=16)
+    except SetupError:
+        raise
     except Exception as error:  # onnxruntime's errors share no narrower base class.
         cause = str(error).strip().partition("\n")[0]
         raise SetupError(

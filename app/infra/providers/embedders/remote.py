@@ -3,16 +3,23 @@
 import logging
 import time
 from collections.abc import Sequence
+from functools import partial
 
 import httpx
 import numpy as np
 
 from app.errors import Unavailable
 from app.infra.providers.embedders.base import Vectors, normalise
+from app.infra.providers.endpoints import describe_refusal, key_headers, route_url
 from app.infra.providers.retries import TransientFailure, is_transient, with_retries
+from app.text import cut_to_bytes
 
-_BATCH_SIZE = 64
-_CHARACTERS_PER_TOKEN = 4
+_FIRST_BATCH_SIZE = 64
+# Chinese has about a token for each character, of three bytes, so texts are cut by bytes.
+_BYTES_PER_TOKEN = 4
+# A text that is refused is halved, but not below this. A shorter start would not stand for it.
+_MIN_BYTES = 48
+_PROBE = "Are you there?"
 _FIRST_WAIT_SECONDS = 0.25
 # A background job's timeout is twice the time of its last request, within these bounds. A slow
 # endpoint then gets enough time, and a lost request does not hold the job for long.
@@ -25,15 +32,21 @@ log = logging.getLogger(__name__)
 
 
 class _Refusal(Exception):
-    """The same request would fail again."""
+    """The endpoint answered, but with no vectors. The cause may be one text, or their number."""
+
+    def __init__(self, cause: str, response: httpx.Response) -> None:
+        super().__init__(cause)
+        self.response = response
 
 
 class RemoteEmbedder:
     def __init__(self, url: str, model: str, *, api_key: str | None, timeout: float) -> None:
-        self._url = f"{url}/embeddings"
+        self._url = route_url(url, "/embeddings")
         self._model = model
         self._timeout = timeout
-        self._http = httpx.Client(headers={"Authorization": f"Bearer {api_key}"} if api_key else {})
+        self._http = httpx.Client(headers=key_headers(url, api_key))
+        self._key = api_key
+        self._batch_size = _FIRST_BATCH_SIZE
         self._resting_until = 0.0
         self._patience = _FIRST_PATIENCE_SECONDS
 
@@ -44,46 +57,93 @@ class RemoteEmbedder:
             # This request tests whether the endpoint is back. Others keep skipping it meanwhile.
             self._resting_until = time.monotonic() + self._timeout
         # Endpoints refuse an empty string.
-        inputs = [text[: max_tokens * _CHARACTERS_PER_TOKEN].strip() or "." for text in texts]
+        inputs = [
+            cut_to_bytes(text, max_tokens * _BYTES_PER_TOKEN).strip() or "." for text in texts
+        ]
+        rows: list[Vectors] = []
         try:
-            batches = [
-                self._request_with_retries(inputs[start : start + _BATCH_SIZE], patient)
-                for start in range(0, len(inputs), _BATCH_SIZE)
-            ]
+            while batch := inputs[len(rows) : len(rows) + self._batch_size]:
+                attempt = partial(self._embed_batch, batch, patient)
+                rows += list(with_retries(attempt, _FIRST_WAIT_SECONDS) if patient else attempt())
         except (TransientFailure, _Refusal) as failure:
-            # A refusal is quick and may concern only this text, so the endpoint is not skipped
-            # after one.
+            # A refusal is quick, so the endpoint is not skipped after one.
             is_down = isinstance(failure, TransientFailure)
             self._resting_until = time.monotonic() + REST_SECONDS if is_down else 0.0
             log.warning("The embedding endpoint failed: %s", failure)
             raise _unavailable(str(failure)) from None
         self._resting_until = 0.0
-        return np.concatenate(batches)
+        return np.stack(rows)
 
-    def _request_with_retries(self, inputs: list[str], patient: bool) -> Vectors:
-        if not patient:
-            return self._request(inputs, self._timeout)
-        return with_retries(lambda: self._request_patiently(inputs), _FIRST_WAIT_SECONDS)
+    def _embed_batch(self, inputs: list[str], patient: bool) -> Vectors:
+        try:
+            return self._request(inputs, patient)
+        except _Refusal as refusal:
+            self._probe(patient)
+            if len(inputs) == 1:
+                return self._embed_start(inputs[0], patient)
+            return self._embed_halves(inputs, patient, refusal)
 
-    def _request_patiently(self, inputs: list[str]) -> Vectors:
+    def _embed_halves(self, inputs: list[str], patient: bool, refusal: _Refusal) -> Vectors:
+        middle = (len(inputs) + 1) // 2
+        halves, were_taken = [], True
+        for half in (inputs[:middle], inputs[middle:]):
+            try:
+                halves.append(self._request(half, patient))
+            except _Refusal as again:
+                were_taken = False
+                halves.append(
+                    self._embed_halves(half, patient, again)
+                    if len(half) > 1
+                    else self._embed_start(half[0], patient)
+                )
+        # No text was at fault, so their number was, unless the server failed in passing.
+        if were_taken and not refusal.response.is_server_error:
+            self._batch_size = min(self._batch_size, middle)
+        return np.concatenate(halves)
+
+    def _embed_start(self, text: str, patient: bool) -> Vectors:
+        """Tries the text once more, and then ever less of it. If all fails, its vector is zero."""
+        while True:
+            try:
+                return self._request([text], patient)
+            except _Refusal as refusal:
+                if (size := len(text.encode()) // 2) < _MIN_BYTES:
+                    # The endpoint may have gone down meanwhile, which is not the text's fault.
+                    zero = np.zeros_like(self._probe(patient))
+                    log.warning("A text is set aside, as the endpoint cannot embed it: %s", refusal)
+                    return zero
+                text = cut_to_bytes(text, size)
+
+    def _probe(self, patient: bool) -> Vectors:
+        """Raises if even a harmless text is refused."""
+        try:
+            return self._request([_PROBE], patient)
+        except _Refusal as refusal:
+            if is_transient(refusal.response):
+                raise TransientFailure(str(refusal), refusal.response) from None
+            raise
+
+    def _request(self, inputs: list[str], patient: bool) -> Vectors:
         started = time.monotonic()
         try:
-            return self._request(inputs, max(self._timeout, self._patience))
-        finally:
-            twice = 2 * (time.monotonic() - started)
-            self._patience = min(max(twice, _FIRST_PATIENCE_SECONDS), _MAX_PATIENCE_SECONDS)
-
-    def _request(self, inputs: list[str], timeout: float) -> Vectors:
-        try:
             response = self._http.post(
-                self._url, json={"model": self._model, "input": inputs}, timeout=timeout
+                self._url,
+                json={"model": self._model, "input": inputs},
+                timeout=max(self._timeout, self._patience) if patient else self._timeout,
             )
         except httpx.HTTPError as error:
             raise TransientFailure(f"{type(error).__name__}: {error}") from None
-        if not response.is_success:
-            cause = f"it answered {response.status_code} {response.reason_phrase}"
-            raise TransientFailure(cause, response) if is_transient(response) else _Refusal(cause)
-        return _read_vectors(response, len(inputs))
+        finally:
+            if patient:
+                twice = 2 * (time.monotonic() - started)
+                self._patience = min(max(twice, _FIRST_PATIENCE_SECONDS), _MAX_PATIENCE_SECONDS)
+        if response.is_success:
+            return _read_vectors(response, len(inputs))
+        cause = describe_refusal(response.status_code, response.content, self._key, inputs)
+        # llama.cpp and Ollama answer 500 to a text that they cannot take.
+        if is_transient(response) and response.status_code != 500:
+            raise TransientFailure(cause, response)
+        raise _Refusal(cause, response)
 
 
 def _read_vectors(response: httpx.Response, count: int) -> Vectors:
@@ -91,11 +151,11 @@ def _read_vectors(response: httpx.Response, count: int) -> Vectors:
         items = sorted(response.json()["data"], key=lambda item: item.get("index", 0))
         rows = np.array([item["embedding"] for item in items], dtype=np.float64)
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise _Refusal("its reply is not a list of embeddings") from None
+        raise _Refusal("its reply is not a list of embeddings", response) from None
     if rows.ndim != 2 or len(rows) != count:
-        raise _Refusal("its reply does not hold one vector per text")
+        raise _Refusal("its reply does not hold one vector per text", response)
     if not np.isfinite(rows).all() or not rows.any(axis=1).all():
-        raise _Refusal("its reply holds an empty or infinite vector")
+        raise _Refusal("its reply holds an empty or infinite vector", response)
     return normalise(rows)
 
 
