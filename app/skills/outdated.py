@@ -120,6 +120,15 @@ def _may_ignore_base(base: Version, version: Version, origin: Origin) -> bool:
     if origin.method == "induction":
         # An induced version is written from episodes, so it holds no text of a refused base.
         return base.status == "rejected" or (base.status, base.rollout) == ("approved", "set_aside")
+    inner = origin_of(base)
+    if (
+        origin.method == "agent"
+        and inner
+        and inner.method == "induction"
+        and base.status == "rejected"
+    ):
+        # A reviewer may well turn down a mined draft in favour of its write-up.
+        return True
     # Whoever revises a version that is yanked already does so to repair it.
     is_repair = origin.method in ("agent", "model") and base.status == "yanked"
     return is_repair and base.decided_at is not None and base.decided_at < version.created_at

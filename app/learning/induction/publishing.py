@@ -17,6 +17,7 @@ from app.infra.db.tables import (
     InducedVersion,
     Induction,
     Skill,
+    Version,
     VersionKey,
     VersionSource,
 )
@@ -131,7 +132,11 @@ class Publisher:
             if not (lessons := files and lessons_in(read_body(files[0].content))):
                 return draft
             submission.body = with_lessons(submission.body, lessons)
-            return replace(draft, sources=[*draft.sources, *sources_of(session, version)])
+            return replace(
+                draft,
+                sources=[*draft.sources, *sources_of(session, version)],
+                author_model=session.get_one(Version, version).author_model,
+            )
 
     def _reserve_name(self, draft: SkillDraft) -> EarlierSkill:
         namespace_id = self.batch.namespace_id

@@ -26,8 +26,11 @@ def list_briefs(
 
 @router.get(SKILL + "/brief", responses={410: {}})
 def get_brief(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> Brief:
-    """What goes wrong with the version served last, how often, for whom, with examples."""
-    return briefs.get_brief(registry, caller, skill)
+    """What goes wrong with the version served last, how often, for whom, with examples.
+
+    For a mined skill that nobody has written up, it holds the draft and its evidence.
+    """
+    return briefs.get_brief(registry, caller, skill, with_draft=True)
 
 
 @router.put(SKILL + "/brief/claim", responses={409: {}})

@@ -12,9 +12,11 @@ RefinementMethod = Literal["fold", "model", "description"]
 
 class Refining:
     @listing
-    def list_briefs(self, *, namespace: str | None = None) -> PageFlow[BriefSummary]:
-        """Skills that need a revision, and have none under way."""
-        return pages(BriefSummary, "/v1/briefs", namespace=namespace)
+    def list_briefs(
+        self, *, namespace: str | None = None, drafts: bool = False
+    ) -> PageFlow[BriefSummary]:
+        """Skills that need a revision, and have none under way; or the `drafts` to write up."""
+        return pages(BriefSummary, "/v1/briefs", namespace=namespace, drafts=drafts or None)
 
     @operation
     def get_brief(self, skill: SkillLike) -> Flow[Brief]:

@@ -11,21 +11,32 @@ from skillyard.cli.checks import print_checks
 from skillyard.cli.curation import Wait, follow
 from skillyard.cli.output import count, note, one_line, print_json, print_table, say, warn
 from skillyard.cli.shared import InNamespace, Json, Limit, Model, Skill, connect
-from skillyard.models import Brief
+from skillyard.models import Brief, Draft
 
 cli = typer.Typer(help="See what goes wrong with skills, and revise them.", no_args_is_help=True)
 
 
 @cli.command("list")
-def list_briefs(namespace: InNamespace = None, limit: Limit = None, as_json: Json = False) -> None:
+def list_briefs(
+    namespace: InNamespace = None,
+    drafts: Annotated[
+        bool, typer.Option("--drafts", help="Mined skills to write up instead.")
+    ] = False,
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
     """List the skills that need a revision, and have none under way."""
     with connect() as client:
-        briefs = list(islice(client.list_briefs(namespace=namespace), limit))
+        briefs = list(islice(client.list_briefs(namespace=namespace, drafts=drafts), limit))
     if as_json:
         print_json(briefs)
         return
     rows = ((brief.ref, brief.complaints, brief.claimed_by) for brief in briefs)
-    print_table(("version", "complaints", "claimed by"), rows, "No skill needs a revision.")
+    print_table(
+        ("version", "complaints", "claimed by"),
+        rows,
+        "No draft waits." if drafts else "No skill needs a revision.",
+    )
 
 
 @cli.command()
@@ -71,8 +82,9 @@ def revise(
     for warning in bundle.warnings:
         warn(warning.message)
     with connect() as client:
-        before = {file.path for file in client.get_skill(version).files}
-        unsent = before - {file.path for file in bundle.files}
+        # A draft may be pending, and then cannot be pulled, so the folder only adds to its files.
+        before = [] if client.get_brief(version).draft else client.get_skill(version).files
+        unsent = {file.path for file in before} - {file.path for file in bundle.files}
         gone = [path for path in unsent if not (folder / path).is_file()]
         done = client.revise(version, reasons=reasons, files=bundle.files, remove=gone, model=model)
     if as_json:
@@ -111,9 +123,24 @@ def _print(brief: Brief, as_json: bool) -> None:
         for example in problem.examples:
             if example.task:
                 say(f"  task: {one_line(example.task)}")
-    if not brief.problems:
+    if brief.draft:
+        _print_draft(brief.draft)
+    elif not brief.problems:
         note("Nothing is known to go wrong with it.")
     if brief.revision:
         note(f"Version {brief.revision} already revises it.")
     if brief.claimed_by:
         note(f"Claimed by {one_line(brief.claimed_by)} until {one_line(brief.claim_expires_at)}.")
+
+
+def _print_draft(draft: Draft) -> None:
+    if draft.description:
+        say(f"Description: {one_line(draft.description)}")
+    say(draft.body)
+    for number, excerpt in enumerate(draft.evidence, 1):
+        say(
+            f"Evidence {number}" + (f": {one_line(excerpt.task)}" if excerpt.task else ""),
+            bold=True,
+        )
+        for step in excerpt.steps:
+            say(f"  {one_line(step)}")

@@ -30,10 +30,22 @@ class BriefSummary(Claim, VersionRef):
     complaints: int
 
 
+class Excerpt(Model):
+    task: str | None = None
+    steps: list[str]
+
+
+class Draft(Model):
+    description: str | None = None
+    body: str
+    evidence: list[Excerpt]
+
+
 class Brief(Claim, VersionRef):
     problems: list[BriefProblem]
     revision: int | None = None
     mature: bool
+    draft: Draft | None = None
 
 
 class Curation(Model):

@@ -1,4 +1,4 @@
-"""A brief says what goes wrong with a skill, how often and for whom."""
+"""A brief says what goes wrong with a skill, how often and for whom, or holds its draft."""
 
 from pydantic import Field
 from sqlalchemy import ColumnElement, and_, exists, func, or_, select
@@ -20,9 +20,16 @@ from app.infra.db.tables import (
 from app.infra.registry import Registry
 from app.learning.curation.pruning import of_served_version
 from app.learning.curation.refinement.claims import Claim, current_claim
+from app.learning.curation.refinement.drafts import (
+    Draft,
+    find_briefed_skill,
+    find_draft,
+    is_draft,
+    read_draft,
+)
 from app.learning.curation.refinement.maturity import has_matured
 from app.learning.curation.refinement.problems import BriefProblem, find_problems
-from app.skills.lookup import OF_SKILL, SkillPath, find_content, find_skill, versions_of
+from app.skills.lookup import IS_SERVED, OF_SKILL, SkillPath, find_content, find_skill, versions_of
 from app.skills.views import VersionRef
 from app.wire import Reference
 
@@ -46,6 +53,7 @@ _CLAIM_OF_SKILL = and_(
 
 class BriefsQuery(PageRequest):
     namespace: Reference | None = None
+    drafts: bool = Field(False, description="List mined skills to write up, and not repairs.")
 
 
 class BriefSummary(Claim, VersionRef):
@@ -56,6 +64,7 @@ class Brief(Claim, VersionRef):
     problems: list[BriefProblem]
     revision: int | None = Field(description="A revision that waits for review, or is on trial.")
     mature: bool = Field(description="The last refinement changed too little to go on.")
+    draft: Draft | None = Field(None, description="Set if it is mined, and not written up yet.")
 
 
 def needing_attention() -> ColumnElement[bool]:
@@ -69,6 +78,7 @@ def needing_attention() -> ColumnElement[bool]:
         known_by(Skill.served_version),
     )
     failing = exists().where(of_served_version(Version), Version.tests_state == "failed")
+    failing = failing.correlate(Skill)
     return and_(
         Skill.served_version.is_not(None), or_(_COMPLAINTS >= MIN_COMPLAINTS, recurring, failing)
     )
@@ -77,21 +87,23 @@ def needing_attention() -> ColumnElement[bool]:
 def list_briefs(registry: Registry, caller: Caller, query: BriefsQuery) -> Page[BriefSummary]:
     """Skills that need a revision, and have none under way."""
     revised = exists().where(OF_SKILL, Version.number > Skill.served_version, _under_way())
+    to_repair = and_(IS_SERVED, needing_attention(), ~revised.correlate(Skill))
     with registry.db.read() as session:
         briefs = (
             select(
                 Namespace.name.label("namespace"),
                 Skill.name,
-                Skill.served_version.label("version"),
+                Version.number.label("version"),
                 _COMPLAINTS.label("complaints"),
                 Principal.name.label("claimed_by"),
                 BriefClaim.expires_at.label("claim_expires_at"),
             )
             .join_from(Namespace, Skill)
+            .join(Version, OF_SKILL)
             .outerjoin(BriefClaim, _CLAIM_OF_SKILL)
             .outerjoin(Principal, Principal.id == BriefClaim.principal_id)
             .where(within_reach(session, caller, Skill.namespace_id, query.namespace))
-            .where(needing_attention(), ~revised)
+            .where(is_draft() if query.drafts else to_repair)
         )
         caller.require("agent")
         return paginate(
@@ -103,10 +115,17 @@ def list_briefs(registry: Registry, caller: Caller, query: BriefsQuery) -> Page[
         )
 
 
-def get_brief(registry: Registry, caller: Caller, path: SkillPath) -> Brief:
+def get_brief(
+    registry: Registry, caller: Caller, path: SkillPath, *, with_draft: bool = False
+) -> Brief:
+    """`with_draft`, it is about the skill's draft if there is one, even a pending one."""
     with registry.db.read() as session:
-        skill = find_skill(session, caller, path, "agent")
-        version = find_content(
+        if with_draft:
+            skill = find_briefed_skill(session, caller, path)
+        else:
+            skill = find_skill(session, caller, path, "agent")
+        draft = find_draft(session, skill) if with_draft else None
+        version = draft or find_content(
             session, caller, skill, subject_version(session, caller, skill, None)
         )
         claim = current_claim(session, skill)
@@ -117,6 +136,7 @@ def get_brief(registry: Registry, caller: Caller, path: SkillPath) -> Brief:
             problems=find_problems(session, caller, version),
             revision=revision_under_way(session, skill, version),
             mature=has_matured(session, version),
+            draft=draft and read_draft(registry, session, caller, draft),
             claimed_by=claim and claim.name,
             claim_expires_at=claim and claim.expires_at,
         )

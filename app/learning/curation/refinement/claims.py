@@ -10,7 +10,8 @@ from app.access import Caller, audit, write
 from app.errors import Conflict
 from app.infra.db.tables import BriefClaim, Principal, Skill
 from app.infra.registry import Registry
-from app.skills.lookup import SkillPath, find_skill
+from app.learning.curation.refinement.drafts import find_briefed_skill
+from app.skills.lookup import SkillPath
 from app.wire import Reply
 
 CLAIM_LIFETIME = timedelta(hours=1)
@@ -24,7 +25,7 @@ class Claim(Reply):
 @write
 def claim_brief(session: Session, caller: Caller, path: SkillPath) -> Claim:
     """Claiming again renews the claim."""
-    skill = find_skill(session, caller, path, "agent", lock=True)
+    skill = find_briefed_skill(session, caller, path, lock=True)
     require_unclaimed(session, caller, skill)
     expiry = datetime.now(UTC) + CLAIM_LIFETIME
     key = {"namespace_id": skill.namespace_id, "skill_id": skill.id}
@@ -41,7 +42,7 @@ def claim_brief(session: Session, caller: Caller, path: SkillPath) -> Claim:
 
 @write
 def release_brief(session: Session, caller: Caller, path: SkillPath) -> None:
-    skill = find_skill(session, caller, path, "agent", lock=True)
+    skill = find_briefed_skill(session, caller, path, lock=True)
     if not caller.has_role("reviewer"):
         require_unclaimed(session, caller, skill)
     if claim := session.get(BriefClaim, (skill.namespace_id, skill.id)):

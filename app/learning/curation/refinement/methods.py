@@ -14,11 +14,14 @@ from app.learning.curation.refinement.base_version import Base, Change, load_bas
 from app.learning.curation.refinement.briefs import get_brief
 from app.learning.curation.refinement.claims import end_own_claim, require_unclaimed
 from app.learning.curation.refinement.description import better_description
+from app.learning.curation.refinement.draft_evidence import copy_sources
+from app.learning.curation.refinement.drafts import find_briefed_skill, find_draft
 from app.learning.curation.refinement.fold_lessons import fold
 from app.learning.curation.refinement.model_patch import patch_with_model
 from app.learning.curation.suggestions import has_new_evidence
 from app.skill_format import redact_text
-from app.skills.lookup import SkillPath, find_skill, versions_of
+from app.skills.downloads import load_whole
+from app.skills.lookup import SkillPath, versions_of
 from app.skills.origins import Origin
 from app.skills.publish import Published
 from app.skills.submission import SubmittedFile
@@ -52,8 +55,11 @@ def submit_revision(
 ) -> Published:
     """An agent's own answer to a brief. It ends the agent's claim."""
     with registry.db.read() as session:
-        require_unclaimed(session, caller, find_skill(session, caller, path, "agent"))
-    base = load_base(registry, caller, path)
+        skill = find_briefed_skill(session, caller, path)
+        require_unclaimed(session, caller, skill)
+        if draft := find_draft(session, skill):
+            files = load_whole(session, skill, draft)
+    base = Base(path, skill, draft, files) if draft else load_base(registry, caller, path)
     if revision.base_version != base.version.number:
         raise Conflict(
             "stale_base_version",
@@ -70,6 +76,9 @@ def submit_revision(
         author_model=revision.model,
     )
     published = propose(registry, caller, base, "agent", change)
+    if draft and published.created:
+        with registry.db.transaction() as session:
+            copy_sources(session, draft.key, published.version)
     end_own_claim(registry, caller, base.skill)
     return published
 
