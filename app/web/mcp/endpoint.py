@@ -12,10 +12,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp_types import INVALID_REQUEST
+from mcp_types import INVALID_REQUEST, PARSE_ERROR
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Forbidden, Invalid, TooLarge, UnsupportedMediaType
+from app.errors import Forbidden, Invalid, SkillyardError, TooLarge, UnsupportedMediaType
 from app.infra.registry import Registry
 from app.settings import Settings
 from app.web.http.authenticated_route import AuthenticatedRoute
@@ -104,22 +104,25 @@ class _Route(AuthenticatedRoute):
             try:
                 return await handle(request)
             except TooLarge as error:
-                return _too_large(error)
+                return _rpc_error(error, INVALID_REQUEST, error.status)
+            except Invalid as error:
+                code = PARSE_ERROR if error.code == "invalid_json" else INVALID_REQUEST
+                return _rpc_error(error, code, 400 if code == PARSE_ERROR else error.status)
 
         return explained
 
 
-def _too_large(error: TooLarge) -> Response:
+def _rpc_error(error: SkillyardError, code: int, status: int) -> Response:
     """A problem document that is also a JSON-RPC error, since the SDK's client shows no other."""
     message = describe_error(error)
     problem = Problem(
-        title=HTTPStatus(error.status).phrase,
-        status=error.status,
+        title=HTTPStatus(status).phrase,
+        status=status,
         code=error.code,
         detail=message.removeprefix(f"{error.code}: "),
     )
-    reply = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": message}}
-    return JSONResponse(reply | problem.model_dump(), error.status)
+    reply = {"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}}
+    return JSONResponse(reply | problem.model_dump(), status)
 
 
 class _DelegatedResponse(Response):

@@ -113,7 +113,10 @@ def test_a_call_over_the_limit_says_so_and_names_another_way(agent, connect, mod
 def test_bad_messages_are_refused_without_a_fault(agent, caplog, version):
     headers = JSON | {"MCP-Protocol-Version": version}
     problem(agent.post("/mcp", content="[" * 100 + "]" * 100, headers=headers), 422)
-    problem(agent.post("/mcp", content=b"\xff{", headers=headers), 422, "invalid_json")
+    for broken in (b"\xff{", b'{"jsonrpc": "2.0",', b""):
+        reply = agent.post("/mcp", content=broken, headers=headers)
+        assert (reply.status_code, reply.json()["id"]) == (400, None)
+        assert (reply.json()["error"]["code"], reply.json()["code"]) == (-32700, "invalid_json")
     problem(agent.post("/mcp", content="{}"), 415)
     assert agent.get("/mcp", headers=headers).status_code == 405
     for message in (
