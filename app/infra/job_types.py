@@ -109,6 +109,10 @@ class RefreshUtility(Job, name="refresh_utility"):
     namespace_id: int
 
 
+class RetryWebhook(Job, name="retry_webhook", queue=URGENT_QUEUE):
+    webhook_id: str
+
+
 class RouteVersion(Job, name="route_version"):
     namespace_id: int
     skill_id: int

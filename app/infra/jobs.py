@@ -3,11 +3,11 @@
 import json
 
 import procrastinate
-from sqlalchemy import bindparam, column, exists, func, select, table, update
+from sqlalchemy import bindparam, column, delete, exists, func, select, table, update
 from sqlalchemy.orm import Session
 
 from app.infra.db.database import driver_connection
-from app.infra.job_tables import JOBS, count_jobs, has_status
+from app.infra.job_tables import JOBS, count_jobs, has_status, status_literal
 from app.infra.job_types import DEDICATED_TESTS_QUEUE, TESTS_QUEUE, Job
 
 # `worker --skill-tests` gives a connection this name, so that other processes can see that it runs.
@@ -31,8 +31,7 @@ def enqueue(session: Session, job: Job, *, delay: int = 0, queue: str | None = N
 
     Equal jobs never run at the same time. With a `delay` in seconds, a burst of them becomes one.
     """
-    arguments = vars(job)
-    lock = f"{job.name} {json.dumps(arguments, sort_keys=True)}"
+    lock = _lock_of(job)
     if delay and _join_waiting_job(session, lock):
         return
     _queue.configure_task(
@@ -41,7 +40,29 @@ def enqueue(session: Session, job: Job, *, delay: int = 0, queue: str | None = N
         lock=lock,
         schedule_in={"seconds": delay},
         connection=driver_connection(session),
-    ).defer(**arguments)
+    ).defer(**vars(job))
+
+
+def enqueue_now(session: Session, job: Job) -> None:
+    """An equal job that is delayed would hold this one back, so it is brought forward."""
+    delayed = update(JOBS).where(JOBS.c.lock == _lock_of(job), has_status("todo"))
+    session.execute(delayed.values(scheduled_at=func.now()))
+    enqueue(session, job)
+
+
+def record_failure(session: Session, job: Job, attempts: int) -> None:
+    """Lists `job` among the failed ones, once, for an admin to retry. It has not been run."""
+    forget_failure(session, job)
+    enqueue(session, job)
+    newest = update(JOBS).where(JOBS.c.id == func.currval("procrastinate_jobs_id_seq"))
+    # Its time of failure is logged by a trigger, on the step from `doing` to `failed`.
+    for status in ("doing", "failed"):
+        session.execute(newest.values(status=status_literal(status), attempts=attempts, lock=None))
+
+
+def forget_failure(session: Session, job: Job) -> None:
+    equal = (JOBS.c.task_name == job.name, JOBS.c.args == vars(job))
+    session.execute(delete(JOBS).where(*equal, has_status("failed")))
 
 
 def tests_queue(session: Session) -> str:
@@ -62,6 +83,10 @@ def reclaim_tests(session: Session) -> None:
 
 def count_pending(session: Session) -> int:
     return session.scalars(select(count_jobs("todo", "doing"))).one()
+
+
+def _lock_of(job: Job) -> str:
+    return f"{job.name} {json.dumps(vars(job), sort_keys=True)}"
 
 
 def _join_waiting_job(session: Session, lock: str) -> bool:

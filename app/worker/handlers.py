@@ -37,6 +37,7 @@ from app.infra.job_types import (
     RedactStored,
     RefreshStanding,
     RefreshUtility,
+    RetryWebhook,
     RouteVersion,
     RunCuration,
     RunInduction,
@@ -60,7 +61,7 @@ from app.skills.test_runs.unpublished import (
     run_unpublished_tests,
 )
 from app.skills.test_runs.versions import end_abandoned_tests, run_version_tests
-from app.skills.webhooks.delivery import deliver_webhook
+from app.skills.webhooks.delivery import deliver_webhook, run_retry
 from app.tasks.corpus.task_vectors import catch_up, index_examples
 from app.tasks.links.consolidation import consolidate_links, sweep_vectors
 from app.worker.redact_stored import redact_late_secrets, redact_stored
@@ -127,6 +128,7 @@ JOBS = dict(
         _Job(ProposeRetirements).run_by(propose_retirements),
         _Job(RunCuration).run_by(run_curation),
         _Job(DeliverWebhook).run_by(deliver_webhook),
+        _Job(RetryWebhook).run_by(run_retry),
         _Job(MeasureHealth).run_by(_store_health),
         _Job(RebuildLessons).run_by(rebuild_from_log),
         _Job(RecheckVersions).run_by(recheck_versions),

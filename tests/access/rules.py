@@ -159,6 +159,8 @@ OPERATIONS = {
     "create_token": Rule(ADMINS, {"name": "new", "role": "reader", "namespaces": [NAMESPACE]}),
     "revoke_token": Rule(ADMINS, id="token"),
     "create_webhook": Rule(ADMINS, HERE | {"url": "{server}/hook"}),
+    "test_webhook": Rule(ADMINS, id="webhook"),
+    "retry_webhook": Rule(ADMINS, id="webhook"),
     "delete_webhook": Rule(ADMINS, id="webhook"),
 }
 

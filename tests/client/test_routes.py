@@ -95,7 +95,10 @@ def administer(client):
     assert [token.id for token in client.list_tokens() if token.revoked_at] == [bot.id]
     client.revoke_feed(client.create_feed(namespace="team").id)
     assert [feed.active for feed in client.list_feeds()] == [False]
-    client.delete_webhook(client.create_webhook(client.url).id)
+    webhook = client.create_webhook(client.url)
+    assert client.test_webhook(webhook.id).error
+    client.retry_webhook(webhook.id)
+    client.delete_webhook(webhook.id)
     assert [*client.list_webhooks(), *client.list_failed_jobs()] == []
     with pytest.raises(skillyard.NotFound, match="job"):
         client.retry_job(1)

@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import func, insert, update
+from sqlalchemy import insert
 
 from app.access import Caller
 from app.cli.demo.story import TrialPlan
@@ -13,7 +13,6 @@ from app.evidence.trials.lookup import ensure_trial
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN
 from app.infra import jobs
 from app.infra.db.tables import HOLDOUT, NO_SKILL, Draw
-from app.infra.job_tables import JOBS, status_literal
 from app.infra.job_types import MeasureHealth
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath, find_skill
@@ -88,9 +87,6 @@ def simulate_holdout(registry: Registry, agents: Mapping[int, Caller], namespace
 
 
 def simulate_failed_job(registry: Registry, namespace_id: int) -> None:
-    """Queues a real job and marks it as failed, so that retrying it in the console succeeds."""
-    newest = update(JOBS).where(JOBS.c.id == func.currval("procrastinate_jobs_id_seq"))
+    """It is a real job, so retrying it in the console succeeds."""
     with registry.db.transaction() as session:
-        jobs.enqueue(session, MeasureHealth(namespace_id=namespace_id))
-        for status in ("doing", "failed"):
-            session.execute(newest.values(status=status_literal(status), attempts=10))
+        jobs.record_failure(session, MeasureHealth(namespace_id=namespace_id), attempts=10)

@@ -1,6 +1,8 @@
 """Trying a request to a model endpoint again, when its failure may pass."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
@@ -20,7 +22,19 @@ class TransientFailure(Exception):
 
     def __init__(self, cause: str, response: httpx.Response | None = None) -> None:
         super().__init__(cause)
-        self.retry_after = response.headers.get("retry-after", "") if response else ""
+        self.retry_after = retry_after_seconds(response) if response else None
+
+
+def retry_after_seconds(response: httpx.Response) -> float | None:
+    """`Retry-After` holds a number of seconds, or a date."""
+    value = response.headers.get("retry-after", "")
+    if value.isdecimal():
+        return float(value)
+    try:
+        moment = parsedate_to_datetime(value)
+    except (ValueError, OverflowError):
+        return None
+    return max((moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)
 
 
 def is_transient(response: httpx.Response) -> bool:
@@ -43,6 +57,4 @@ def with_retries(request: Callable[[], T], first_wait: float) -> T:
 def _wait_for(error: BaseException) -> bool | float:
     if not isinstance(error, TransientFailure):
         return False
-    return (
-        min(float(error.retry_after), _MAX_WAIT_SECONDS) if error.retry_after.isdecimal() else True
-    )
+    return True if error.retry_after is None else min(error.retry_after, _MAX_WAIT_SECONDS)

@@ -1,22 +1,26 @@
-"""Creating, listing and deleting webhooks. For admins."""
+"""Creating, listing, testing and deleting webhooks. For admins."""
 
 import base64
 import secrets
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, get_args
 from urllib.parse import urlsplit
 from uuid import UUID
 
+import httpx
 from pydantic import Field, HttpUrl
 from sqlalchemy import Row, Select, func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, write
 from app.errors import NotFound
+from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace, Webhook, WebhookEvent, WebhookMessage
+from app.infra.job_types import RetryWebhook
 from app.infra.registry import Registry
-from app.skills.webhooks.delivery import SECRET_PREFIX
+from app.skills.webhooks.delivery import resume
+from app.skills.webhooks.sending import SECRET_PREFIX, send
 from app.wire import Reference, Reply, RequestBody, example, parse_id
 
 
@@ -38,10 +42,15 @@ class WebhookView(Reply):
     waiting: int = Field(description="Messages that are not yet delivered.")
     last_error: str | None = Field(description="Null once a message gets through.")
     dropped: int = Field(description="Messages that were given up on, after three days.")
+    disabled_at: datetime | None = Field(description="When it answered 410. A retry enables it.")
 
 
 class CreatedWebhook(WebhookView):
     secret: str = Field(description="For checking signatures. It is shown once.")
+
+
+class TestDelivery(Reply):
+    error: str | None = Field(description="Null if the message was delivered.")
 
 
 @write
@@ -66,19 +75,45 @@ def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> Cre
 @write
 def delete_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
     """Its undelivered messages are deleted too."""
-    caller.require("admin")
-    id_ = parse_id(webhook_id)
-    webhook = session.get(Webhook, id_) if id_ else None
-    if webhook is None:
-        raise NotFound("webhook_not_found", "No webhook has this id. GET /v1/webhooks lists them.")
+    webhook = _find_webhook(session, caller, webhook_id)
     session.delete(webhook)
+    session.flush()
+    jobs.forget_failure(session, RetryWebhook(webhook_id=str(webhook.id)))
     audit.record(session, caller.principal_id, "webhook.delete", webhook_id=str(webhook.id))
+
+
+@write
+def retry_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
+    webhook = _find_webhook(session, caller, webhook_id)
+    resume(session, webhook)
+    audit.record(session, caller.principal_id, "webhook.retry", webhook_id=str(webhook.id))
+
+
+def send_test_message(registry: Registry, caller: Caller, webhook_id: str) -> TestDelivery:
+    """It is sent once and at once, ahead of any messages that wait."""
+    with registry.db.read() as session:
+        webhook = _find_webhook(session, caller, webhook_id)
+    message = WebhookMessage(
+        id=secrets.randbits(63), event="webhook.test", data={}, created_at=datetime.now(UTC)
+    )
+    with httpx.Client() as http:
+        failure = send(http, webhook, message)
+    return TestDelivery(error=failure.cause if failure else None)
 
 
 def list_webhooks(registry: Registry, caller: Caller, page: PageRequest) -> Page[WebhookView]:
     caller.require("admin")
     with registry.db.read() as session:
         return paginate(session, _listed(), page, by=[Webhook.created_at, Webhook.id], render=_view)
+
+
+def _find_webhook(session: Session, caller: Caller, webhook_id: str) -> Webhook:
+    caller.require("admin")
+    id_ = parse_id(webhook_id)
+    webhook = session.get(Webhook, id_) if id_ else None
+    if webhook is None:
+        raise NotFound("webhook_not_found", "No webhook has this id. GET /v1/webhooks lists them.")
+    return webhook
 
 
 def _listed() -> Select[*tuple[Any, ...]]:
@@ -88,7 +123,7 @@ def _listed() -> Select[*tuple[Any, ...]]:
 
 def _view(row: Row[*tuple[Any, ...]]) -> WebhookView:
     webhook, namespace, waiting = row[:3]
-    shown = ("id", "events", "created_at", "delivered_at", "last_error", "dropped")
+    shown = ("id", "events", "created_at", "delivered_at", "last_error", "dropped", "disabled_at")
     return WebhookView(
         **{name: getattr(webhook, name) for name in shown},
         host=urlsplit(webhook.url).hostname or "",

@@ -29,5 +29,6 @@ def is_heard(session: Session, event: WebhookEvent, namespace_id: int) -> bool:
 def _listeners(event: WebhookEvent, namespace_id: int) -> Select[UUID]:
     return select(Webhook.id).where(
         any_(Webhook.events) == event,
+        Webhook.disabled_at.is_(None),
         func.coalesce(Webhook.only_namespace_id == namespace_id, True),
     )

@@ -12,6 +12,7 @@ from app.web.console.pages import (
     skills,
     usage,
     versions,
+    webhooks,
 )
 
 ROUTERS = [
@@ -27,6 +28,7 @@ ROUTERS = [
     search.router,
     episodes.router,
     admin.router,
+    webhooks.router,
     # It takes every other path under /console.
     sign_in.last_router,
 ]

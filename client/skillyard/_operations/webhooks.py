@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from skillyard._calls import Call, Flow, PageFlow, listing, operation, pages, segment, send
-from skillyard.models import CreatedWebhook, Webhook
+from skillyard.models import CreatedWebhook, TestDelivery, Webhook
 
 
 class Webhooks:
@@ -16,6 +16,16 @@ class Webhooks:
     @listing
     def list_webhooks(self) -> PageFlow[Webhook]:
         return pages(Webhook, "/v1/webhooks")
+
+    @operation
+    def test_webhook(self, webhook_id: str) -> Flow[TestDelivery]:
+        """Have a `webhook.test` message posted now. `error` is None if it was delivered."""
+        return send(TestDelivery, "POST", f"/v1/webhooks/{segment(webhook_id)}/test")
+
+    @operation
+    def retry_webhook(self, webhook_id: str) -> Flow[None]:
+        """Enable it, and have its waiting messages tried at once."""
+        yield Call("POST", f"/v1/webhooks/{segment(webhook_id)}/retry")
 
     @operation
     def delete_webhook(self, webhook_id: str) -> Flow[None]:

@@ -2,10 +2,13 @@ from typing import Annotated
 
 import typer
 
+import skillyard
 from skillyard.cli.output import note, print_json, print_table, say
 from skillyard.cli.shared import InNamespace, Json, connect
 
 cli = typer.Typer(help="Post reviews and quarantines to a URL. For admins.", no_args_is_help=True)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="From `webhook list`.")]
 
 
 @cli.command()
@@ -41,11 +44,32 @@ def list_webhooks(as_json: Json = False) -> None:
     print_table(headings, rows, "No webhooks.")
 
 
+@cli.command("test")
+def send_test(id: Id, as_json: Json = False) -> None:
+    """Post a test message now."""
+    with connect() as client:
+        result = client.test_webhook(id)
+    if as_json:
+        print_json(result)
+    elif not result.error:
+        say("The test message was delivered.")
+    if result.error:
+        raise skillyard.ServerError("webhook_failed", f"It was not delivered. {result.error}")
+
+
 @cli.command()
-def delete(
-    id: Annotated[str, typer.Argument(metavar="ID", help="From `webhook list`.")],
-    as_json: Json = False,
-) -> None:
+def retry(id: Id, as_json: Json = False) -> None:
+    """Enable a webhook, and try its waiting messages at once."""
+    with connect() as client:
+        client.retry_webhook(id)
+    if as_json:
+        print_json({"id": id, "queued": True})
+    else:
+        say(f"Queued the waiting messages of webhook {id}")
+
+
+@cli.command()
+def delete(id: Id, as_json: Json = False) -> None:
     """Delete a webhook, with the messages that still wait."""
     with connect() as client:
         client.delete_webhook(id)

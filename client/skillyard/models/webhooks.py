@@ -13,7 +13,12 @@ class Webhook(Model):
     waiting: int
     last_error: str | None = None
     dropped: int
+    disabled_at: datetime | None = None
 
 
 class CreatedWebhook(Webhook):
     secret: str
+
+
+class TestDelivery(Model):
+    error: str | None = None

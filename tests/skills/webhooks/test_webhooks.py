@@ -1,3 +1,6 @@
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
 import pytest
 from standardwebhooks import Webhook
 
@@ -9,11 +12,11 @@ from tests.support.server import ok, problem
 class Receiver(LoopbackServer):
     def __init__(self):
         super().__init__("/hidden-path")
-        self.received, self.status = [], 200
+        self.received, self.status, self.headers = [], 200, {"Location": "/elsewhere"}
 
     def handle(self, exchange):
         self.received.append((exchange.read(), dict(exchange.headers)))
-        exchange.send(self.status, {"Location": "/elsewhere"})
+        exchange.send(self.status, self.headers)
 
 
 @pytest.fixture
@@ -90,3 +93,73 @@ def test_a_message_is_given_up_on_after_days_and_counted(server, admin, receiver
 def test_a_url_that_grows_when_it_is_encoded_is_kept_and_listed(admin, receiver):
     ok(admin.post("/v1/webhooks", json={"url": receiver.url + "é" * 700}))
     assert [hook["host"] for hook in admin.items("/v1/webhooks")] == ["127.0.0.1"]
+
+
+@pytest.fixture
+def hook(admin, receiver):
+    """A webhook with one message waiting."""
+    hook = ok(admin.post("/v1/webhooks", json={"url": receiver.url}))
+    admin.publish()
+    return hook
+
+
+def deliver(server, hook):
+    server.sql("UPDATE webhooks SET retry_at = now()")
+    delivery.deliver_webhook(server.registry, webhook_id=hook["id"])
+
+
+def test_retry_after_is_kept_to_within_a_day(server, hook, receiver):
+    soon = format_datetime(datetime.now(UTC) + timedelta(hours=2), usegmt=True)
+    for header, seconds in (("soon", 5.5), ("600", 600), (soon, 7200), ("9" * 400, 86_400)):
+        receiver.status, receiver.headers = 429, {"Retry-After": header}
+        deliver(server, hook)
+        [(wait,)] = server.sql("SELECT retry_at - now() FROM webhooks")
+        assert wait.total_seconds() == pytest.approx(seconds, abs=5, rel=0.01)
+
+
+def test_a_receiver_that_is_gone_gets_nothing_until_a_retry(server, admin, hook, receiver):
+    receiver.status = 410
+    deliver(server, hook)
+    admin.publish("another")
+    deliver(server, hook)
+    [listed] = admin.items("/v1/webhooks")
+    assert (bool(listed["disabled_at"]), listed["waiting"], len(receiver.received)) == (True, 1, 1)
+    assert [job["task"] for job in admin.items("/v1/jobs/failed")] == ["retry_webhook"]
+
+    receiver.status = 200
+    ok(admin.post(f"/v1/webhooks/{hook['id']}/retry"))
+    delivery.deliver_webhook(server.registry, webhook_id=hook["id"])
+    [listed] = admin.items("/v1/webhooks")
+    assert (listed["disabled_at"], listed["waiting"], listed["last_error"]) == (None, 0, None)
+    assert admin.items("/v1/jobs/failed") == []
+
+
+def test_a_webhook_that_keeps_failing_is_one_failed_job(
+    server, admin, hook, receiver, start_server
+):
+    receiver.status = 500
+    for _ in range(delivery.FAILURES_TO_REPORT - 1):
+        deliver(server, hook)
+    assert admin.items("/v1/jobs/failed") == []
+    for _ in range(2):
+        deliver(server, hook)
+    [job] = admin.items("/v1/jobs/failed")
+    assert (job["arguments"], bool(job["failed_at"])) == ({"webhook_id": hook["id"]}, True)
+
+    receiver.status = 200
+    server.sql(
+        "UPDATE procrastinate_jobs SET scheduled_at = now() + interval '1 hour' "
+        "WHERE task_name = 'deliver_webhook'"
+    )
+    ok(admin.post(f"/v1/jobs/{job['id']}/retry"))
+    start_server(with_worker=True).settle()
+    assert (admin.items("/v1/webhooks")[0]["waiting"], admin.items("/v1/jobs/failed")) == (0, [])
+
+
+def test_a_test_message_is_signed_and_says_how_it_went(admin, hook, receiver):
+    url = f"/v1/webhooks/{hook['id']}/test"
+    assert ok(admin.post(url)) == {"error": None}
+    assert Webhook(hook["secret"]).verify(*receiver.received[0])["type"] == "webhook.test"
+    receiver.status = 404
+    assert ok(admin.post(url)) == {"error": "It answered 404."}
+    assert admin.items("/v1/webhooks")[0]["waiting"] == 1

@@ -171,7 +171,16 @@ def test_a_file_is_shown_however_it_was_saved(server, admin):
 
 def test_an_empty_registry_says_so_on_every_page(server):
     visitor = sign_in(server)
-    for path in ("/review", "/skills", "/health", "/episodes", "/feeds", "/jobs", "/search?q=a"):
+    for path in (
+        "/review",
+        "/skills",
+        "/health",
+        "/episodes",
+        "/feeds",
+        "/jobs",
+        "/search?q=a",
+        "/webhooks",
+    ):
         assert 'class="empty"' in visitor.get(f"/console{path}").text, path
 
 
@@ -189,6 +198,17 @@ def test_an_admin_sets_up_a_namespace_with_a_token_and_a_feed(server, admin):
     bot.publish(namespace="team")
     feed = re.search(r"http://\S+", shown(submit(visitor, "/feeds", namespace="team")))[0]
     assert bot.read(f"{feed}/.well-known/agent-skills/index.json")["skills"]
+
+
+def test_a_webhook_gets_the_ticked_events_and_can_be_tested(server, admin):
+    visitor, url = sign_in(server), f"{server.url}/nowhere"
+    assert "/console/webhooks" in visitor.get("/console/skills").text
+    assert "Tick at least one event" in shown(submit(visitor, "/webhooks", url=url), 422)
+    submit(visitor, "/webhooks", url=url, events="trial.alert")
+    (hook,) = admin.items("/v1/webhooks")
+    assert hook["events"] == ["trial.alert"]
+    submit(visitor, f"/webhooks/{hook['id']}/test")
+    assert "not delivered. It answered 404." in shown(visitor.get("/console/webhooks"))
 
 
 @pytest.fixture

@@ -36,6 +36,8 @@ class Webhook(Base):
     failures: Mapped[int] = mapped_column(server_default="0")
     last_error: Mapped[str | None]
     retry_at: Mapped[datetime | None]
+    # When its receiver answered 410 Gone.
+    disabled_at: Mapped[datetime | None]
     dropped: Mapped[int] = mapped_column(server_default="0")
 
 

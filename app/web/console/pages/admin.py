@@ -1,17 +1,14 @@
-"""Namespaces, tokens, feeds, webhooks, the audit log and failed jobs."""
+"""Namespaces, tokens, feeds, the audit log and failed jobs."""
 
 from datetime import UTC, datetime, timedelta
-from typing import get_args
 
 from fastapi import Response
 from pydantic import BaseModel, Field
 
 from app.access import namespaces, tokens
 from app.access.audit_log import AuditQuery, list_events
-from app.infra.db.paging import MAX_PAGE_SIZE, PageRequest
-from app.infra.db.tables import WebhookEvent
+from app.infra.db.paging import PageRequest
 from app.skills.feeds import manage as feeds
-from app.skills.webhooks import manage as webhooks
 from app.web.console.routing import CurrentRequest, IdInPath, console_router
 from app.worker import failed_jobs
 
@@ -90,11 +87,8 @@ def revoke_token(console: CurrentRequest, id: str) -> Response:
 
 @router.get("/feeds")
 def show_feeds(console: CurrentRequest) -> Response:
-    who = (console.registry, console.caller)
-    page, hooks = feeds.list_feeds(*who, console.paging(feeds.FeedsQuery)), None
-    if console.caller.has_role("admin"):
-        hooks = webhooks.list_webhooks(*who, PageRequest(limit=MAX_PAGE_SIZE)).items
-    return console.page("admin/feeds.html", page=page, hooks=hooks, events=get_args(WebhookEvent))
+    page = feeds.list_feeds(console.registry, console.caller, console.paging(feeds.FeedsQuery))
+    return console.page("admin/feeds.html", page=page)
 
 
 @router.post("/feeds")
@@ -110,19 +104,6 @@ def create_feed(console: CurrentRequest) -> Response:
 def revoke_feed(console: CurrentRequest, id: str) -> Response:
     feeds.revoke_feed(console.registry, console.caller, id)
     return console.back("Revoked the feed.")
-
-
-@router.post("/webhooks")
-def create_webhook(console: CurrentRequest) -> Response:
-    request = console.parse(webhooks.NewWebhook, events=console.form.getlist("events"))
-    hook = webhooks.create_webhook(console.registry, console.caller, request)
-    return console.page("admin/secret.html", kind="webhook", name=hook.host, secret=hook.secret)
-
-
-@router.post("/webhooks/{id}/delete")
-def delete_webhook(console: CurrentRequest, id: str) -> Response:
-    webhooks.delete_webhook(console.registry, console.caller, id)
-    return console.back("Deleted the webhook.")
 
 
 @router.get("/audit")
