@@ -12,6 +12,7 @@ from skillyard.models import AuditEvent, Model, Origin, SearchResult, Version
 from tests.client.spec_drift import Comparison
 from tests.client.support import skill_md, write_tree
 from tests.support.server import ADMIN_TOKEN
+from tests.support.webhook_receiver import Receiver
 
 
 def call_every_route(gateway):
@@ -95,8 +96,9 @@ def administer(client):
     assert [token.id for token in client.list_tokens() if token.revoked_at] == [bot.id]
     client.revoke_feed(client.create_feed(namespace="team").id)
     assert [feed.active for feed in client.list_feeds()] == [False]
-    webhook = client.create_webhook(client.url)
-    assert client.test_webhook(webhook.id).error
+    with Receiver() as receiver:
+        webhook = client.create_webhook(receiver.url)
+        assert client.test_webhook(webhook.id).error is None
     client.retry_webhook(webhook.id)
     client.delete_webhook(webhook.id)
     assert [*client.list_webhooks(), *client.list_failed_jobs()] == []

@@ -106,8 +106,9 @@ class _Route(AuthenticatedRoute):
             except TooLarge as error:
                 return _rpc_error(error, INVALID_REQUEST, error.status)
             except Invalid as error:
-                code = PARSE_ERROR if error.code == "invalid_json" else INVALID_REQUEST
-                return _rpc_error(error, code, 400 if code == PARSE_ERROR else error.status)
+                if error.code != "invalid_json":
+                    raise
+                return _rpc_error(error, PARSE_ERROR, HTTPStatus.BAD_REQUEST)
 
         return explained
 

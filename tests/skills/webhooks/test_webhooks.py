@@ -5,18 +5,8 @@ import pytest
 from standardwebhooks import Webhook
 
 from app.skills.webhooks import delivery
-from tests.support.loopback import LoopbackServer
 from tests.support.server import ok, problem
-
-
-class Receiver(LoopbackServer):
-    def __init__(self):
-        super().__init__("/hidden-path")
-        self.received, self.status, self.headers = [], 200, {"Location": "/elsewhere"}
-
-    def handle(self, exchange):
-        self.received.append((exchange.read(), dict(exchange.headers)))
-        exchange.send(self.status, self.headers)
+from tests.support.webhook_receiver import Receiver
 
 
 @pytest.fixture

@@ -57,8 +57,11 @@ def submit_revision(
     with registry.db.read() as session:
         skill = find_briefed_skill(session, caller, path)
         require_unclaimed(session, caller, skill)
-        if draft := find_draft(session, skill):
-            files = load_whole(session, skill, draft)
+        draft = find_draft(session, skill)
+        if draft and draft.number != revision.base_version == skill.last_served_version:
+            # It repairs the served version, and a newer draft is no concern of it.
+            draft = None
+        files = load_whole(session, skill, draft) if draft else []
     base = Base(path, skill, draft, files) if draft else load_base(registry, caller, path)
     if revision.base_version != base.version.number:
         raise Conflict(
