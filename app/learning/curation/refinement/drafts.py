@@ -37,6 +37,7 @@ def is_draft() -> ColumnElement[bool]:
         InducedSkill.name == Skill.name,
         InducedSkill.method == "mining",
         InducedSkill.number == Version.number,
+        ~InducedSkill.is_outgrown,
     )
     # What a check objects to, or a model took from people's words, goes to a reviewer first.
     is_harmless = and_(

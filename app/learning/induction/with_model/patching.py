@@ -139,6 +139,7 @@ def _new_skill(model: str, target: _Target, merged: Merged, sources: list[Source
         sources=sources,
         support=len({source.episode_id for source in sources}),
         traits=frozenset([project_trait(project)]),
+        project=project,
     )
 
 

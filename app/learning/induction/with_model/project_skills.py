@@ -93,9 +93,11 @@ class Library:
 
 
 def _trait_of(session: Session, earlier: EarlierSkill, version: VersionKey) -> str | None:
-    """A mined skill belongs to a project if all coding sessions behind it do."""
+    """A skill that names no project belongs to one if all coding sessions behind it do."""
     if is_project_skill(earlier):
         return next(trait for trait in earlier.traits if trait.startswith(_TRAIT))
+    if earlier.project:
+        return project_trait(earlier.project)
     of_version = select(VersionSource).filter_by(**version._asdict()).join(Episode)
     of_sessions = of_version.with_only_columns(Episode.project).where(IS_CODING_SESSION)
     projects = session.scalars(of_sessions.distinct()).all()
