@@ -13,9 +13,11 @@ import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import psutil
 import psycopg
 
 from app.infra.providers.embedders import Embedders
@@ -24,7 +26,30 @@ from app.skills.search_index.models import PASSAGE_TOKENS
 from benchmarks.support import data
 from benchmarks.support.harness import Server, environment_with, print_table, registry_server
 
-_EMBEDDED_SAMPLE = 1000
+_EMBEDDED_SAMPLE = 500
+
+
+class Time(NamedTuple):
+    """Seconds. Processor time covers the client, the server and Postgres."""
+
+    wall: float
+    processor: float
+
+    @classmethod
+    def now(cls) -> "Time":
+        processor = 0.0
+        for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                processor += sum(process.cpu_times()[:4])
+        return cls(time.perf_counter(), processor)
+
+    def until_now(self) -> "Time":
+        now = Time.now()
+        return Time(now.wall - self.wall, now.processor - self.processor)
+
+    def per(self, skills: int) -> "Time":
+        """In milliseconds."""
+        return Time(1000 * self.wall / skills, 1000 * self.processor / skills)
 
 
 def main() -> None:
@@ -45,23 +70,14 @@ def main() -> None:
 def _measure_import(server: Server, folder: Path, rows: Sequence[data.Row]) -> None:
     file = folder / "skills.jsonl"
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    seconds, summary = _import(server, str(file))
-    importing = 1000 * seconds / summary["created"]
-    cores = os.cpu_count() or 1
-    alone = {
-        "one thread": _embedding_ms(server, 1),
-        f"{cores} threads": _embedding_ms(server, cores),
-    }
-    print_table(
-        [f"{summary['created']:,} skills in {seconds:.1f} s", "ms a skill", "Import against it"],
-        [
-            ["`import --approve`", f"{importing:.1f}", ""],
-            *(
-                [f"Embedding alone, {n}", f"{ms:.1f}", f"{importing / ms:.2f}"]
-                for n, ms in alone.items()
-            ),
-        ],
-    )
+    taken, summary = _import(server, str(file))
+    importing = taken.per(summary["created"])
+    table = [["`import --approve`", f"{importing.wall:.1f}", "", f"{importing.processor:.1f}", ""]]
+    for threads in (1, os.cpu_count() or 1):
+        alone = _embedding(server, threads)
+        table.append([f"Embedding alone, threads: {threads}", *_compared(alone, importing, alone)])
+    header = ["ms a skill", "Import against it", "Processor ms", "Import against it"]
+    print_table([f"{summary['created']:,} skills", *header], table)
     print(f"\nPeak memory of the server: {server.memory_mb():.0f} MB")
 
 
@@ -73,51 +89,45 @@ def _measure_mirror(server: Server, folder: Path, rows: Sequence[data.Row]) -> N
         "Unchanged, from a URL": _import(server, "--mirror", repository.as_uri()),
     }
     first, _ = runs["First"]
+    header = ["New", "Refused", "Seconds", "Of the first", "Processor seconds", "Of the first"]
     print_table(
+        [f"Mirroring {len(rows):,} folders", *header],
         [
-            f"`import --mirror` of {len(rows):,} folders",
-            "New",
-            "Refused",
-            "Seconds",
-            "Of the first",
-        ],
-        [
-            [
-                name,
-                summary["created"],
-                summary["refused"],
-                f"{seconds:.1f}",
-                f"{seconds / first:.3f}",
-            ]
-            for name, (seconds, summary) in runs.items()
+            [name, summary["created"], summary["refused"], *_compared(taken, taken, first)]
+            for name, (taken, summary) in runs.items()
         ],
     )
 
 
-def _import(server: Server, *arguments: str) -> tuple[float, dict[str, Any]]:
+def _compared(shown: Time, taken: Time, baseline: Time) -> list[str]:
+    pairs = zip(shown, taken, baseline, strict=True)
+    return [cell for one, a, b in pairs for cell in (f"{one:.1f}", f"{a / b:.3f}")]
+
+
+def _import(server: Server, *arguments: str) -> tuple[Time, dict[str, Any]]:
     """The time includes the command's start."""
     command = [sys.executable, "-m", "skillyard", "import", "--approve", "--json", *arguments]
     variables = {"SKILLYARD_URL": server.url, "SKILLYARD_TOKEN": server.admin_token}
-    started = time.perf_counter()
+    started = Time.now()
     done = subprocess.run(command, env=environment_with(variables), capture_output=True, text=True)
-    seconds = time.perf_counter() - started
+    taken = started.until_now()
     if "created" not in (summary := json.loads(done.stdout or "{}")):
         raise SystemExit(done.stderr)
-    return seconds, summary
+    return taken, summary
 
 
-def _embedding_ms(server: Server, threads: int) -> float:
-    """With the server's own model, on a sample of the passages that it embedded."""
+def _embedding(server: Server, threads: int) -> Time:
+    """For one passage, with the server's own model, on a sample of those that it embedded."""
     with psycopg.connect(server.database_url) as connection:
         passages = [text for (text,) in connection.execute("SELECT passage FROM search_documents")]
     sample = random.Random(0).sample(passages, min(_EMBEDDED_SAMPLE, len(passages)))
     embedders = Embedders(Settings(embedding_threads=1))
     embedder = embedders.get(embedders.configured)
-    started = time.perf_counter()
+    started = Time.now()
     with ThreadPoolExecutor(threads) as pool:
         shares = (sample[start::threads] for start in range(threads))
         list(pool.map(lambda share: embedder.embed(share, max_tokens=PASSAGE_TOKENS), shares))
-    return 1000 * (time.perf_counter() - started) / len(sample)
+    return started.until_now().per(len(sample))
 
 
 def _repository_of(rows: Sequence[data.Row], root: Path) -> Path:
