@@ -28,7 +28,7 @@ class Search(Protocol):
     """Search lies above this package, so the worker hands in its `AsIfServed`."""
 
     def contends(self, prompts: Sequence[tuple[str, VersionKey]]) -> list[bool]: ...
-    def search(self, prompt: str) -> tuple[list[int], list[int]]: ...
+    def search(self, prompt: str, *, also_now: bool) -> tuple[list[int], list[int]]: ...
 
 
 def route_version(
@@ -52,8 +52,8 @@ def route_version(
     close = [
         rival for rival, is_close in zip(rivals, search.contends(owned), strict=True) if is_close
     ]
-    texts = dict.fromkeys(own_texts + [rival.text for rival in close])
-    found = {text: search.search(text) for text in texts}
+    is_rivals = dict.fromkeys(own_texts, False) | {rival.text: True for rival in close}
+    found = {text: search.search(text, also_now=is_rivals[text]) for text in is_rivals}
 
     with registry.db.transaction() as session:
         skill = session.get_one(Skill, key[:2], with_for_update={"key_share": True})

@@ -110,6 +110,8 @@ def store_run(
     session: Session, run: EvalRun, cases: Mapping[CaseKey, PlannedCase], arms: Sequence[Arm]
 ) -> None:
     """A case's arms come together, so a run that is cut short, or an outage, favours none."""
+    if not any(check.kind == "prose" for each in cases.values() for check in each.case.checks):
+        run.judge = None
     store_cases(session, run, cases)
     keys = [key for key, planned in cases.items() if planned.case.checks]
     turns = enumerate(product(range(run.repeats), keys))

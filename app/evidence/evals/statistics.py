@@ -14,7 +14,7 @@ MIN_CASES = 5
 # A few cases that agree by chance would give an interval of no width. So the spread of scores is
 # taken as if one more case had differed from their mean by this much.
 _UNSEEN_DEVIATION = 0.5
-# A drop of this many standard errors comes about by chance in one eval of ten at most.
+# A drop of this many standard errors comes about by chance in about one eval of ten.
 _REGRESSION_ERRORS = 1.28
 _REPEATS_TO_BREAK = 3
 # Student's t at 97.5%, by degrees of freedom. The formula below is too rough for these.

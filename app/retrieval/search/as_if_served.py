@@ -61,8 +61,8 @@ class AsIfServed:
             for query, (_, key) in zip(queries, prompts, strict=True)
         ]
 
-    def search(self, prompt: str) -> tuple[list[int], list[int]]:
-        """The ids of the skills that are found now, and of those that would be."""
+    def search(self, prompt: str, *, also_now: bool) -> tuple[list[int], list[int]]:
+        """The ids of the skills that are found now, if asked for, and of those that would be."""
         query = read_query(prompt)
         scope, ((vector,), _), (shortlisted,) = prepare(
             self._registry, self._caller, self._request, [query]
@@ -75,7 +75,7 @@ class AsIfServed:
         then += filter(None, [self._version])
         then.sort(key=lambda item: item.name)
         return (
-            self._rank(scope, query, vector, links, now),
+            self._rank(scope, query, vector, links, now) if also_now else [],
             self._rank(self._with_version(scope), query, vector, links, then),
         )
 

@@ -4,7 +4,7 @@ Half of a skill's prompts are indexed and the other half asked, and then the rev
 have no evals, so only every second skill gets its prompts, and the others show what that costs.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -24,15 +24,9 @@ from app.skill_format import Package
 from app.skill_format.evals import read_suite
 from app.skills.draft import searchable_text
 from app.skills.search_index.calibration import calibrate
-from app.skills.search_index.features import SkillText, analyse_words
+from app.skills.search_index.features import analyse_words
 from app.skills.search_index.models import PASSAGE_TOKENS, Model
 from benchmarks.support.harness import print_table
-
-_WAYS: dict[str, Callable[[SkillText, str], SkillText]] = {
-    "Not indexed": lambda text, prompts: replace(text, extra=""),
-    "As other files": lambda text, prompts: replace(text, extra=prompts),
-    "As body": lambda text, prompts: replace(text, extra="", body=f"{text.body}\n{prompts}"),
-}
 
 
 def measure_indexing(packages: Sequence[Package]) -> None:
@@ -46,11 +40,11 @@ def measure_indexing(packages: Sequence[Package]) -> None:
     asked = [embedder.embed(own or [""], max_tokens=QUERY_TOKENS) for own in prompts]
 
     rows, baseline = [], None
-    for way, with_prompts in _WAYS.items():
+    for way, is_on in (("Not indexed", False), ("Indexed", True)):
         firsts: dict[bool, list[bool]] = {True: [], False: []}
         for favoured, fold in product((0, 1), repeat=2):
             indexed = [
-                with_prompts(text, "\n".join(own[fold::2]) if at % 2 == favoured else "")
+                replace(text, prompts=own[fold::2] if is_on and at % 2 == favoured else ())
                 for at, (text, own) in enumerate(zip(texts, prompts, strict=True))
             ]
             skills = list(map(as_candidate, indexed, map(analyse_words, indexed), vectors))
