@@ -109,6 +109,7 @@ class Settings(BaseSettings):
     max_episode_bytes: PositiveInt = 256 * MIB
     max_episode_steps: PositiveInt = 50_000
     max_episode_part_bytes: PositiveInt = 16 * MIB
+    max_trace_bytes: PositiveInt = 64 * MIB
     max_observation_bytes: PositiveInt = MIB
     max_request_bytes: PositiveInt = 4 * MIB
     max_requests_per_minute: Annotated[int, Field(ge=0)] = 30_000

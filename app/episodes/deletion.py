@@ -19,6 +19,7 @@ from app.episodes.tasks import (
     lock_reported_tasks,
     release_tasks,
 )
+from app.episodes.traces.storage import erase_traces
 from app.episodes.views import EpisodePath
 from app.infra.db.tables import IS_STUB, Episode, Experience, Namespace
 from app.infra.registry import Registry
@@ -35,7 +36,7 @@ def delete_episode(session: Session, caller: Caller, path: EpisodePath) -> None:
     # The owner may be writing to the episode while a reviewer deletes it, so take the owner's lock.
     lock_episode_id(session, episode.owner_id, episode.key)
     for namespace_id, ids in _with_stubs(session, namespace.id, [episode.id]):
-        _delete(session, namespace_id, ids)
+        discard_episodes(session, namespace_id, ids)
         audit.record(
             session,
             caller.principal_id,
@@ -72,7 +73,7 @@ def _expire_episodes(session: Session, namespace_id: int, period: timedelta) -> 
     is_idle = func.pg_try_advisory_xact_lock(old.c.owner_id, func.hashtext(old.c.key))
     expired = session.scalars(select(old.c.id).where(is_idle)).all()
     for where, ids in _with_stubs(session, namespace_id, expired):
-        _delete(session, where, ids)
+        discard_episodes(session, where, ids)
         audit.record(session, None, "episode.expire", namespace_id=where, count=len(ids))
     return len(expired)
 
@@ -114,13 +115,14 @@ def _with_stubs(
     return sorted(doomed.items())
 
 
-def _delete(session: Session, namespace_id: int, ids: Sequence[int]) -> None:
+def discard_episodes(session: Session, namespace_id: int, ids: Sequence[int]) -> None:
     doomed = and_(Episode.namespace_id == namespace_id, Episode.id.in_(ids))
     # A review locks a report before its episode, so the same order is kept here.
     of_doomed = Experience.episode.in_(select(Episode.key).where(doomed))
     task_keys = clear_tasks(lock_reported_tasks(session, namespace_id, of_doomed))
     # The episodes are locked before their votes are read, so that no vote is added in between.
     session.execute(select(Episode.id).where(doomed).with_for_update())
+    erase_traces(session, namespace_id, ids)
     lost = places_of_votes(session, namespace_id, ids)
     task_keys += session.scalars(
         delete(Episode)

@@ -8,7 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
-from app.episodes.formats.messages import Bookmark, Json, read_messages
+from app.episodes.formats.content import Json
+from app.episodes.formats.messages import read_messages
+from app.episodes.formats.transcript import Bookmark
 from app.episodes.limits import check_size
 from app.episodes.redaction import scrub
 from app.episodes.secrets import redactor_of
@@ -48,15 +50,19 @@ class Part:
         """
         steps = [*self.steps, *(Step(action="", result=r) for r in self.late_results.values())]
         if mark := self.bookmark:
-            steps.append(Step(action="", observation=mark.seen, thought=mark.thought))
+            steps.append(
+                Step(action="", observation=mark.seen, thought=mark.thought, result=mark.said)
+            )
         return steps
 
     def with_scrubbed(self, scrubbed: list[Step]) -> Self:
         steps, others = scrubbed[: len(self.steps)], scrubbed[len(self.steps) :]
         late = {at: step.result or "" for at, step in zip(self.late_results, others, strict=False)}
-        bookmark = self.bookmark and self.bookmark.model_copy(
-            update={"seen": others[-1].observation, "thought": others[-1].thought}
-        )
+        bookmark = self.bookmark
+        if bookmark:
+            last = others[-1]
+            texts = {"seen": last.observation, "thought": last.thought, "said": last.result}
+            bookmark = bookmark.model_copy(update=texts)
         return replace(self, steps=steps, late_results=late, bookmark=bookmark)
 
 
@@ -139,19 +145,20 @@ def _repeats_finished_transcript(session: Session, episode: Episode, part: Part)
     has_messages = part.next_start != (part.follows.messages_read if part.follows else 0)
     if episode.success is None or end >= episode.step_count or not has_messages:
         return False
-    # The result of a call may be in the next part.
+    # The next part may hold the result of a call, or the call that the last words lead up to.
+    end = part.bookmark.resumes_at(end) if part.bookmark else end
     return all(
         sent in (stored, stored.model_copy(update={"result": None}))
         for sent, stored in zip(
-            part.steps, load_steps(session, episode, part.position, end), strict=True
+            part.steps, load_steps(session, episode, part.position, end), strict=False
         )
     )
 
 
 def _end_of_transcript(episode: Episode) -> int:
     """The position of the step that the transcript's next part begins with."""
-    position: int = (episode.bookmark or {}).get(_REPEATED, episode.step_count)
-    return position
+    mark = episode.bookmark or {}
+    return Bookmark.model_validate(mark).resumes_at(mark.get(_REPEATED, episode.step_count))
 
 
 def _is_stored(session: Session, episode: Episode, part: Part) -> bool:

@@ -50,7 +50,7 @@ class EpisodeReport(Facts):
     model: ModelName | None = Field(None, description="The agent's model. Best sent at the start.")
     steps: list[Step] | None = Field(None, description="They replace those from `start` on.")
     messages: list[dict[str, Any]] | None = Field(
-        None, description="Instead of `steps`: an OpenAI or Anthropic transcript."
+        None, description="Instead of `steps`: a transcript from a model API or a framework."
     )
     start: int | None = Field(
         None,
@@ -67,7 +67,7 @@ class RecordedEpisode(EpisodeState):
 
 
 @dataclass(frozen=True)
-class _Change:
+class Change:
     """A report that is read and scrubbed. What is None stays as it is."""
 
     task: str | None
@@ -110,7 +110,7 @@ def _record_outcome_alone(
 
 def _prepare(
     registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
-) -> _Change:
+) -> Change:
     part = _read_part(registry, caller, path, report)
     check_text_size("task", report.task, registry.settings.max_text_bytes)
     if part:
@@ -138,14 +138,14 @@ def _read_part(
 
 def _clean(
     registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport, part: Part | None
-) -> _Change:
+) -> Change:
     settings, given = registry.settings, (report.task or "").strip()
     task = given or (part.first_request if part else None)
     steps = part.to_scrub() if part else []
     with registry.db.read() as session:
         redactor = find_redactor(session, caller.principal_id, path.id)
     task, steps = scrub(task, steps, settings.max_nesting, part.earlier if part else (), redactor)
-    return _Change(
+    return Change(
         # A first message can hold a whole document, which is no reason to lose the episode.
         task=cut_to_bytes((task or "").strip(), settings.max_text_bytes) or None,
         replaces_task=bool(given),
@@ -160,15 +160,34 @@ def _clean(
 
 @write
 def _record(
-    session: Session, caller: Caller, path: EpisodePath, change: _Change, settings: Settings
+    session: Session, caller: Caller, path: EpisodePath, change: Change, settings: Settings
 ) -> RecordedEpisode:
     namespace = find_namespace(session, caller, path.namespace, "agent")
     same_id = lock_episodes(session, caller, path.id)
     in_use = bool(same_id)
     episode = claim(session, caller, same_id, namespace.id, path.id)
-    _check(episode, same_id, change, in_use=in_use)
-
     was_stub = episode.is_stub
+    apply_change(session, caller, namespace, episode, same_id, change, settings, in_use=in_use)
+    return RecordedEpisode(
+        **state_fields(namespace.name, episode),
+        created=was_stub and not episode.is_stub,
+        next_start=change.part and change.part.next_start,
+    )
+
+
+def apply_change(
+    session: Session,
+    caller: Caller,
+    namespace: Namespace,
+    episode: Episode,
+    same_id: list[Episode],
+    change: Change,
+    settings: Settings,
+    *,
+    in_use: bool,
+) -> None:
+    """The episode is locked and claimed. `in_use` says whether its id was known before that."""
+    _check(episode, same_id, change, in_use=in_use)
     linked_by = episode.task_key, episode.success
     moved_votes = _set_task(session, episode, change)
     if change.part:
@@ -183,14 +202,9 @@ def _record(
         restore_votes(session, namespace.id, moved_votes)
     remember_secrets(session, episode, change.redactor, is_first_write=not in_use)
     _offer_for_learning(session, namespace, episode, change)
-    state, next_start = (
-        state_fields(namespace.name, episode),
-        change.part and change.part.next_start,
-    )
-    return RecordedEpisode(**state, created=was_stub and not episode.is_stub, next_start=next_start)
 
 
-def _check(episode: Episode, same_id: list[Episode], change: _Change, *, in_use: bool) -> None:
+def _check(episode: Episode, same_id: list[Episode], change: Change, *, in_use: bool) -> None:
     is_named = change.task is not None or bool(change.facts.agent)
     if not is_named and not in_use:
         raise Invalid(
@@ -215,7 +229,7 @@ def _check(episode: Episode, same_id: list[Episode], change: _Change, *, in_use:
         )
 
 
-def _set_task(session: Session, episode: Episode, change: _Change) -> Places:
+def _set_task(session: Session, episode: Episode, change: Change) -> Places:
     """Returns the places of the votes that were cast under the task that it replaces."""
     if change.task is None or (episode.task is not None and not change.replaces_task):
         return []
@@ -244,7 +258,7 @@ def _set_facts(
         add_used(session, caller, same_id, episode, facts.skills_used)
 
 
-def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], change: _Change) -> None:
+def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], change: Change) -> None:
     episode.model = change.model or episode.model
     if change.success is not None and episode.success is None:
         episode.success, episode.finished_at = change.success, datetime.now(UTC)
@@ -254,7 +268,7 @@ def _set_outcome(session: Session, episode: Episode, stubs: list[Episode], chang
 
 
 def _offer_for_learning(
-    session: Session, namespace: Namespace, episode: Episode, change: _Change
+    session: Session, namespace: Namespace, episode: Episode, change: Change
 ) -> None:
     has_news = (change.part and change.part.steps) or change.success is not None
     if namespace.induce_online and has_news:

@@ -12,6 +12,9 @@ from app.episodes.typed_passwords import STEPS_SINCE_PAGE, typed_password
 from app.errors import Invalid
 from app.skill_format import REDACTED, Redactor
 
+# What is stored passed the nesting limit that was set at the time, which may have been higher.
+ANY_NESTING = 10_000
+
 
 def scrub(
     task: str | None,
@@ -26,7 +29,7 @@ def scrub(
     episode's `redactor` knows the secrets of earlier requests, and learns those of this one.
     """
     redactor = redactor or Redactor()
-    all_steps = [*earlier, *(_storable(step, max_nesting) for step in steps)]
+    all_steps = [*earlier, *(storable(step, max_nesting) for step in steps)]
     passwords = [
         typed_password(all_steps[at], all_steps[max(at - STEPS_SINCE_PAGE, 0) : at])
         for at in range(len(earlier), len(all_steps))
@@ -61,12 +64,20 @@ def _scrubbed(redactor: Redactor, step: Step, password: str | None) -> Step:
         if password:
             action = re.sub(rf"""(?<=['"\[]){re.escape(password)}(?=['"\]])""", REDACTED, action)
         return Step(action=redactor.text(action), **fields)
-    given = {k: REDACTED if password and v == password else v for k, v in action.arguments.items()}
+    given = (without_passwords(action, {password}) if password else action).arguments
     call = ToolCall(name=redactor.text(action.name) or "?", arguments=redactor.json(given))
     return Step(action=call, **fields)
 
 
-def _storable(step: Step, max_nesting: int) -> Step:
+def without_passwords(call: ToolCall, passwords: set[str]) -> ToolCall:
+    arguments = {
+        name: REDACTED if isinstance(value, str) and value in passwords else value
+        for name, value in call.arguments.items()
+    }
+    return ToolCall(name=call.name, arguments=arguments)
+
+
+def storable(step: Step, max_nesting: int) -> Step:
     if isinstance(step.action, str):
         return step
     call = ToolCall(name=step.action.name, arguments=_as_json(step.action.arguments, max_nesting))

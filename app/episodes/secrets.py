@@ -9,9 +9,10 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from app.episodes.recall_index.indexing import index_again
-from app.episodes.redaction import scrub
+from app.episodes.redaction import ANY_NESTING, scrub
 from app.episodes.storage import load_steps, store_steps
 from app.episodes.tasks import release_task
+from app.episodes.traces.storage import redact_traces
 from app.infra import jobs
 from app.infra.db.tables import Episode, Experience, HistoryEntry, ModelReading, Scratchpad
 from app.infra.job_types import RedactLateSecrets
@@ -25,8 +26,6 @@ from app.tasks.links.votes import cast_episode_votes, places_of_votes, restore_v
 _KEPT_AT_EACH_END = 500
 # An episode with more steps is redacted again by a job, which handles a burst of secrets at once.
 _STEPS_READ_AT_ONCE = 200
-# Stored steps passed the nesting limit that was set at the time, which may have been higher.
-_ANY_NESTING = 10_000
 
 
 def redactor_of(key: str, same_id: Sequence[Episode], *, only_echoes: bool = False) -> Redactor:
@@ -63,9 +62,13 @@ def remember_secrets(
 
 def keep_fingerprints(episode: Episode, redactor: Redactor) -> None:
     known = episode.secret_fingerprints or []
-    kept = [*known, *sorted(redactor.fingerprints.difference(known))]
-    del kept[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
-    episode.secret_fingerprints = kept or None
+    learned = sorted(redactor.fingerprints.difference(known))
+    episode.secret_fingerprints = at_both_ends([*known, *learned]) or None
+
+
+def at_both_ends(fingerprints: list[bytes]) -> list[bytes]:
+    first, others = fingerprints[:_KEPT_AT_EACH_END], fingerprints[_KEPT_AT_EACH_END:]
+    return [*first, *others[-_KEPT_AT_EACH_END:]]
 
 
 def redact_episode(session: Session, episode: Episode, redactor: Redactor) -> None:
@@ -74,10 +77,10 @@ def redact_episode(session: Session, episode: Episode, redactor: Redactor) -> No
     history = session.scalars(select(HistoryEntry).filter_by(**owner)).all()
     pad = session.scalar(select(Scratchpad).filter_by(**owner))
     mark = episode.bookmark or {}
-    unanswered = {name: mark[name] for name in ("seen", "thought") if mark.get(name)}
+    unanswered = {name: mark[name] for name in ("seen", "thought", "said") if mark.get(name)}
     redactor.read([[entry.content for entry in history], pad and pad.text, unanswered])
     stored = load_steps(session, episode)
-    task, steps = scrub(episode.task, stored, _ANY_NESTING, redactor=redactor)
+    task, steps = scrub(episode.task, stored, ANY_NESTING, redactor=redactor)
 
     for entry in history:
         entry.content = redactor.text(entry.content)
@@ -88,6 +91,7 @@ def redact_episode(session: Session, episode: Episode, redactor: Redactor) -> No
         pad.text = redactor.text(pad.text)
     if unanswered:
         episode.bookmark = mark | redactor.json(unanswered)
+    redact_traces(session, episode, redactor)
     has_new_task = task != episode.task
     if task and has_new_task:
         _replace_task(session, episode, task)

@@ -1,5 +1,6 @@
 """What an episode took: tokens, money, time and tool calls, in the spellings that agents use."""
 
+import math
 from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
@@ -73,6 +74,7 @@ def respell_totals(body: dict[str, Any]) -> dict[str, Any]:
 
     Unknown fields are ignored, so another spelling is taken only if it holds what we expect.
     """
+    body = _without_nan(body)
     found = {
         field: body[name] for name, field in _NUMBER_SPELLINGS.items() if _is_number(body.get(name))
     }
@@ -87,6 +89,15 @@ def respell_totals(body: dict[str, Any]) -> dict[str, Any]:
     if isinstance(body.get("tool_calls"), list):
         body["tool_calls"] = len(body["tool_calls"])
     return body
+
+
+def _without_nan(fields: dict[str, Any]) -> dict[str, Any]:
+    """Tables of runs write NaN for a value that is not known."""
+    return {
+        name: _without_nan(value) if isinstance(value, dict) else value
+        for name, value in fields.items()
+        if not isinstance(value, float) or math.isfinite(value)
+    }
 
 
 def _is_number(value: object) -> bool:

@@ -6,6 +6,8 @@ from typing import Concatenate, Generic, ParamSpec, cast
 
 from app.access.idempotency import forget_old_keys
 from app.episodes.deletion import expire_episodes
+from app.episodes.traces.receive import finish_quiet_traces
+from app.episodes.traces.storage import forget_unused_traces
 from app.evidence.evals.jobs import advance_eval, forget_old_evals
 from app.evidence.evals.routing import route_version
 from app.evidence.experience.embedding import embed_lessons
@@ -154,6 +156,8 @@ PERIODIC: dict[str, tuple[str, Callable[[Registry], None]]] = {
     "end_abandoned_tests": ("*/5 * * * *", _end_abandoned_tests),
     "reclaim_tests": ("* * * * *", _reclaim_tests),
     "expire_episodes": ("*/10 * * * *", expire_episodes),
+    "finish_quiet_traces": ("* * * * * */15", finish_quiet_traces),
+    "forget_unused_traces": ("47 * * * *", forget_unused_traces),
     "sweep_trials": ("* * * * * */10", sweep_trials),
     "sweep_task_vectors": ("29 * * * *", sweep_vectors),
     "embed_tasks": ("* * * * *", catch_up),

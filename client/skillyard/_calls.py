@@ -110,9 +110,9 @@ def on_disk(work: Callable[[], T]) -> Flow[T]:
     return cast(T, (yield work))
 
 
-def as_json(fields: Mapping[str, Any]) -> bytes:
+def as_json(fields: Mapping[str, Any], plain: Callable[[Any], object] | None = None) -> bytes:
     given = {key: value for key, value in fields.items() if value is not None}
-    return json.dumps(given, default=_plain).encode()
+    return json.dumps(given, default=plain or _plain).encode()
 
 
 def _plain(value: object) -> object:

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 from skillyard._calls import Call, Flow, as_json, get, parse, send
+from skillyard._objects import plain_record
 from skillyard.errors import InvalidInput, NotFound, ServerError, SkillyardError
 from skillyard.models import EpisodeState, RecordedEpisode
 
@@ -66,7 +67,7 @@ def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
     batch: list[Any] = []
     size = 0
     for item in items:
-        length = len(as_json({"": item}))
+        length = len(as_json({"": item}, plain_record))
         if batch and size + length > PART_BYTES:
             yield batch
             batch, size = [], 0

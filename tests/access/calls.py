@@ -33,12 +33,19 @@ class Call:
     def is_tool(self):
         return self.template == "/mcp"
 
+    @property
+    def is_otlp(self):
+        """That protocol has its own form of error, and takes the namespace as a header."""
+        return self.template == "/v1/traces"
+
     def send(self, user):
         body = self.body
         if self.is_tool:
             params = {"name": self.name, "arguments": body}
             body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         headers = {"Content-Type": "application/json", "Idempotency-Key": str(uuid.uuid4())}
+        if self.is_otlp and self.query.get("namespace"):
+            headers["Skillyard-Namespace"] = self.query["namespace"]
         content = None if body is None else json.dumps(body)
         return user.request(
             self.method, self.url, params=self.query, content=content, headers=headers
@@ -46,6 +53,8 @@ class Call:
 
     def refusal(self, response):
         """The error's code, or None after a success."""
+        if self.is_otlp and not response.is_success:
+            return response.json()["message"].partition(":")[0]
         if not response.is_success:
             return response.json()["code"]
         if self.is_tool and (result := response.json()["result"]).get("isError"):

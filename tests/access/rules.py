@@ -87,6 +87,7 @@ OPERATIONS = {
     "start_version_eval": Rule(AGENTS, {"mode": "command"}, name="evaluated", number=1),
     "upload_eval_results": Rule(AGENTS, {"files": {"benchmark.json": BENCHMARK}}),
     "add_experience": Rule(AGENTS, {"outcome": "success", "note": "Fine.", "task": TASK}),
+    "export_traces": Rule(AGENTS, {}, query=HERE),
     "add_tasks": Rule(AGENTS, HERE | {"tasks": ["Do it."]}),
     "estimate_induction": Rule(AGENTS, HERE),
     "start_induction": Rule(AGENTS, HERE),

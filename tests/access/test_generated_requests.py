@@ -104,7 +104,7 @@ def awkward_variants(call, operation, spec):
         if parameter.get("in") in ("path", "query"):
             value = awkward(parameter["schema"], AWKWARD_IN_URL)
             yield call.changed(**{parameter["in"]: {parameter["name"]: value}})
-    if call.body is not None:
+    if call.body is not None and not call.is_otlp:
         body = not_null(operation["requestBody"]["content"]["application/json"]["schema"])
         fields = spec["components"]["schemas"][body["$ref"].rpartition("/")[2]]["properties"]
         for field, schema in fields.items():

@@ -74,7 +74,9 @@ class Matrix:
         with self.changing_nothing("no valid token"):
             for user in (self.server.connect(None), self.server.connect("sky_unknown"), revoked):
                 for response in (*(call.send(user) for call in self.calls), user.get("/metrics")):
-                    problem(response, 401)
+                    if response.url.path != "/v1/traces":
+                        problem(response, 401)
+                    assert response.status_code == 401
                     assert response.headers["www-authenticate"] == "Bearer"
         for who, user in self.scene.users.items():
             assert user.get("/metrics").is_success == (who in ADMINS)

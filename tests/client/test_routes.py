@@ -35,7 +35,8 @@ def test_every_route_is_reached(gateway, admin):
         for method in operations
     ]
     missed = {one for one in routes if not any(re.fullmatch(pattern(one), c) for c in called)}
-    assert missed == {"GET /v1/search"}
+    # Traces come from an OpenTelemetry exporter.
+    assert missed == {"GET /v1/search", "POST /v1/traces"}
 
 
 def test_the_models_match_the_replies_in_the_spec(gateway, admin, monkeypatch):

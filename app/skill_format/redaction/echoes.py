@@ -29,9 +29,23 @@ class Echoes:
         self._salt = hashlib.blake2b(salt.encode(errors="replace"), digest_size=16).digest()
         self._seed = zlib.crc32(self._salt)
         self._shapes: dict[tuple[int, int], set[tuple[int, int]]] = {}
+        self._own_salt = salt.encode(errors="replace")
+        # For the portable fingerprints that were made with another salt, by that salt.
+        self._borrowed: dict[bytes, Echoes] = {}
         self.fingerprints: set[bytes] = set()
         for fingerprint in fingerprints:
-            self._keep(fingerprint)
+            plain, its_salt = fingerprint[: _FINGERPRINT.size], fingerprint[_FINGERPRINT.size :]
+            if its_salt in (b"", self._own_salt):
+                self._keep(plain)
+            else:
+                self._borrowed.setdefault(its_salt, Echoes(its_salt.decode()))._keep(plain)
+                self.fingerprints.add(fingerprint)
+
+    @property
+    def portable_fingerprints(self) -> set[bytes]:
+        """Each ends in its salt, so that it works whatever salt its next user has."""
+        size = _FINGERPRINT.size
+        return {each if each[size:] else each + self._own_salt for each in self.fingerprints}
 
     def add(self, secret: str) -> None:
         if REDACTED in secret or not is_distinctive(secret):
@@ -43,6 +57,8 @@ class Echoes:
                 self._keep(_FINGERPRINT.pack(*place, self._hash(form)))
 
     def find(self, text: str) -> Iterator[Span]:
+        for other in self._borrowed.values():
+            yield from other.find(text)
         if not self._shapes:
             return
         keys = {w: key for w in set(_WORD.findall(text)) if (key := self._key(w)) in self._shapes}

@@ -46,6 +46,10 @@ class Redactor:
     def fingerprints(self) -> set[bytes]:
         return self._echoes.fingerprints
 
+    @property
+    def portable_fingerprints(self) -> set[bytes]:
+        return self._echoes.portable_fingerprints
+
     def know(self, secret: str) -> None:
         self._echoes.add(clean_text(secret))
 

@@ -24,6 +24,8 @@ _SEND_PARTS = (
 
 
 class EpisodeRoute(AuthenticatedRoute):
+    allows_nan = True
+
     def body_limit(self, request: Request, settings: Settings) -> BodyLimit:
         if settings.max_episode_bytes <= settings.max_episode_part_bytes:
             return BodyLimit(settings.max_episode_bytes, "SKILLYARD_MAX_EPISODE_BYTES", _SEND_LESS)

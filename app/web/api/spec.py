@@ -72,6 +72,11 @@ def build_spec(app: FastAPI) -> dict[str, Any]:
 
 
 def _complete(operation: dict[str, Any], method: str, *, needs_token: bool) -> None:
+    # A route of another protocol describes that protocol's errors itself.
+    if "default" in operation["responses"]:
+        operation["security"] = [{"token": []}]
+        operation["responses"].pop("422", None)
+        return
     statuses = {503, *(int(status) for status in operation["responses"])}
     if needs_token:
         operation["security"] = [{"token": []}]

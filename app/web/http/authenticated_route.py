@@ -36,6 +36,9 @@ class ReadRequest(Request):
 
 
 class AuthenticatedRoute(APIRoute):
+    # Whether a body may hold NaN and Infinity, which are not JSON, as Python writes them.
+    allows_nan = False
+
     def body_limit(self, request: Request, settings: Settings) -> BodyLimit:
         return BodyLimit(settings.max_request_bytes, "SKILLYARD_MAX_REQUEST_BYTES")
 
@@ -54,7 +57,9 @@ class AuthenticatedRoute(APIRoute):
                 caller = replace(caller, request_key=_request_key(request, body))
                 if body and self.body_field:
                     _require_json(request)
-                    request.state.json = parse_json(body, registry.settings, limit.remedy)
+                    request.state.json = parse_json(
+                        body, registry.settings, limit.remedy, allow_nan=self.allows_nan
+                    )
             request.state.caller = caller
             request.scope["query_string"] = _without_nulls(request.scope["query_string"])
             return await handle(ReadRequest(request, body))

@@ -67,7 +67,9 @@ async def read_body(request: Request, limit: BodyLimit) -> bytes:
     return b"".join(chunks)
 
 
-def parse_json(body: bytes, settings: Settings, remedy: str = BodyLimit.remedy) -> Any:
+def parse_json(
+    body: bytes, settings: Settings, remedy: str = BodyLimit.remedy, *, allow_nan: bool = False
+) -> Any:
     max_nesting = settings.max_nesting
     too_deep = Invalid(
         "nesting_too_deep",
@@ -76,7 +78,7 @@ def parse_json(body: bytes, settings: Settings, remedy: str = BodyLimit.remedy) 
     try:
         text = body.decode(json.detect_encoding(body), "surrogatepass")
         _check_value_count(text, settings.max_json_values, remedy)
-        value = json.loads(text, parse_constant=_refuse_constant)
+        value = json.loads(text, parse_constant=float if allow_nan else _refuse_constant)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:

@@ -85,11 +85,7 @@ def invalid_request(errors: Sequence[Mapping[str, Any]]) -> Invalid:
 def problem_response(
     status: int, code: str, detail: str, *, headers: Mapping[str, str] | None = None, **extra: Any
 ) -> JSONResponse:
-    headers = dict(headers or {})
-    if status == HTTPStatus.UNAUTHORIZED:
-        headers["WWW-Authenticate"] = "Bearer"
-    if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
-        headers["Retry-After"] = str(extra.get("retry_after", 1))
+    headers = dict(headers or {}) | error_headers(status, extra)
     problem = Problem(
         title=HTTPStatus(status).phrase,
         status=status,
@@ -98,6 +94,12 @@ def problem_response(
         **extra,
     )
     return JSONResponse(problem.model_dump(mode="json"), status, headers, MEDIA_TYPE)
+
+
+def error_headers(status: int, extra: Mapping[str, Any]) -> dict[str, str]:
+    if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        return {"Retry-After": str(extra.get("retry_after", 1))}
+    return {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else {}
 
 
 async def _respond(request: Request, error: Exception) -> JSONResponse:

@@ -2,6 +2,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from skillyard._calls import Call, Flow, as_json, get, operation, parse, send
+from skillyard._objects import plain_record
 from skillyard._operations.episodes import Messages, Steps, episode_path
 from skillyard._parts import in_parts
 from skillyard.models import (
@@ -80,9 +81,14 @@ def append_steps(
 
     def post(part: list[Any], before: int) -> Flow[EpisodeState]:
         position = None if start is None else start + before
-        return send(EpisodeState, "POST", path, steps=part, start=position)
+        return _send_steps(path, part, position)
 
     return (yield from in_parts(steps, post))[-1]
+
+
+def _send_steps(path: str, steps: list[Any], start: int | None) -> Flow[EpisodeState]:
+    content = as_json({"steps": steps, "start": start}, plain_record)
+    return parse(EpisodeState, (yield Call("POST", path, content=content)))
 
 
 def append_history(

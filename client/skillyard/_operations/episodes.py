@@ -14,6 +14,7 @@ from skillyard._calls import (
     segment,
     send,
 )
+from skillyard._objects import plain_record
 from skillyard._parts import put_episode
 from skillyard._refs import DEFAULT_NAMESPACE
 from skillyard.models import (
@@ -44,7 +45,7 @@ class Episodes:
         success: bool | None = None,
         score: float | None = None,
         steps: Steps | None = None,
-        messages: Messages | None = None,
+        messages: Sequence[object] | None = None,
         agent: str | None = None,
         project: str | None = None,
         started_at: datetime | None = None,
@@ -61,8 +62,9 @@ class Episodes:
         `success` ends it for good. Trials take a `score`, from 0 to 1, in its place. Totals, such
         as `tokens`, replace those sent before.
 
-        `messages`, an OpenAI or Anthropic transcript, is an alternative to `steps`. A long run
-        is sent in parts. If it is too large even so, the outcome is recorded before the error.
+        `messages` is an alternative to `steps`: a transcript, as dicts or as a framework's own
+        objects. A long run is sent in parts. If it is too large even so, the outcome is recorded
+        before the error.
         """
         return record_episode(
             id,
@@ -137,7 +139,7 @@ def hand_over(id: str, namespace: str | None, to: str) -> Flow[EpisodeState]:
 
 
 def record_episode(id: str, namespace: str | None, **fields: Any) -> Flow[RecordedEpisode]:
-    return put_episode(episode_path(id, namespace), as_json(fields))
+    return put_episode(episode_path(id, namespace), as_json(fields, plain_record))
 
 
 def episode_path(id: str, namespace: str | None) -> str:

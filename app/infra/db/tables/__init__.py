@@ -76,6 +76,7 @@ from app.infra.db.tables.skills import (
 )
 from app.infra.db.tables.sources import SkillSource, SourceState
 from app.infra.db.tables.test_runs import SkillTestResult, UnpublishedTestRun
+from app.infra.db.tables.traces import Trace, TracedEpisode
 from app.infra.db.tables.trials import (
     COUNTS_FOR_SUCCESS,
     HOLDOUT,
@@ -180,6 +181,8 @@ __all__ = [
     "TaskVector",
     "TestsState",
     "Token",
+    "Trace",
+    "TracedEpisode",
     "Trial",
     "TrialVerdict",
     "UnpublishedTestRun",

@@ -50,7 +50,7 @@ class Episode(Base):
     success: Mapped[bool | None]
     score: Mapped[float | None]
     step_count: Mapped[int] = mapped_column(server_default="0")
-    # Where reading stopped, if its transcript comes in parts: a `messages.Bookmark`.
+    # Where reading stopped, if its transcript comes in parts: a `transcript.Bookmark`.
     bookmark: Mapped[Any | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     # Short hashes of the secrets that were redacted, so that they are also found in later requests.
     secret_fingerprints: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))

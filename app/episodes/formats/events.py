@@ -1,0 +1,88 @@
+"""What every form of transcript is read into, before steps are made of it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from app.episodes.formats.content import Json, text_of
+from app.episodes.steps import ToolCall
+
+_ARGUMENTS = ("arguments", "input", "args", "parameters")
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The user's words, block by block."""
+
+    texts: list[str]
+    kind: Literal["heard"] = "heard"
+
+
+@dataclass(frozen=True)
+class Instructed:
+    """A system message. Its text is not kept."""
+
+    kind: Literal["instructed"] = "instructed"
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str
+    kind: Literal["said"] = "said"
+
+
+@dataclass(frozen=True)
+class Thought:
+    text: str
+    kind: Literal["thought"] = "thought"
+
+
+@dataclass(frozen=True)
+class Called:
+    id: str | None
+    action: ToolCall
+    # The provider ran it, and may never show its result.
+    is_hosted: bool = False
+    kind: Literal["called"] = "called"
+
+
+@dataclass(frozen=True)
+class Answered:
+    id: str | None
+    text: str
+    kind: Literal["answered"] = "answered"
+
+
+Event = Heard | Instructed | Said | Thought | Called | Answered
+
+
+class Unreadable(ValueError):
+    """A message is of no form that we know, or breaks the rules of its form."""
+
+
+def called(id: object, name: object, arguments: Any, *, is_hosted: bool = False) -> Called:
+    if not isinstance(name, str) or not name:
+        raise Unreadable("A tool call needs a name.")
+    return Called(_id(id), ToolCall(name=name, arguments=arguments), is_hosted)
+
+
+def answered(id: object, content: object, *, failed: object = False) -> Answered:
+    text = text_of(content)
+    return Answered(_id(id), as_error(text) if failed else text)
+
+
+def as_error(text: str) -> str:
+    return text if text.lower().startswith("error") else f"Error: {text or 'the call failed'}"
+
+
+def arguments_of(call: Json) -> Any:
+    for name in _ARGUMENTS:
+        if call.get(name) is not None:
+            return call[name]
+    for name, value in call.items():
+        if value and ("arg" in name or "param" in name or "input" in name):
+            raise Unreadable(f"A tool call has `{name[:40]}`. Send its arguments as `arguments`.")
+    return None
+
+
+def _id(id: object) -> str | None:
+    return None if id in (None, "") else str(id)

@@ -1,0 +1,36 @@
+"""The parts of Gemini's contents, as its REST API and its Python SDK spell them."""
+
+from pydantic.alias_generators import to_snake
+
+from app.episodes.formats.content import Json, fields_of, text_of
+from app.episodes.formats.events import Event, Said, Thought, answered, arguments_of, called
+
+
+def read_block(block: Json) -> list[Event] | None:
+    if "type" in block:
+        return None
+    part = {to_snake(name): value for name, value in block.items()}
+    if call := fields_of(part.get("function_call")):
+        # Calls often have no id, and then a result names its function.
+        return [called(call.get("id") or call.get("name"), call.get("name"), arguments_of(call))]
+    if reply := fields_of(part.get("function_response")):
+        return [_result(reply.get("id") or reply.get("name"), reply.get("response"))]
+    if code := fields_of(part.get("executable_code")):
+        return [called("code_execution", "code_execution", {"code": code.get("code")})]
+    if run := fields_of(part.get("code_execution_result")):
+        failed = run.get("outcome", "OUTCOME_OK") != "OUTCOME_OK"
+        return [answered("code_execution", run.get("output"), failed=failed)]
+    if "inline_data" in part or "file_data" in part:
+        return [Said("[file]")]
+    if isinstance(part.get("thought"), bool) or "thought_signature" in part:
+        return [(Thought if part.get("thought") else Said)(text_of(part.get("text")))]
+    return None
+
+
+def _result(id: object, response: object) -> Event:
+    """A response must be an object, so any other value is wrapped in one."""
+    if isinstance(response, dict) and len(response) == 1:
+        [(name, value)] = response.items()
+        if name in ("output", "result", "error"):
+            return answered(id, value, failed=name == "error")
+    return answered(id, response)

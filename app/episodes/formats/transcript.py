@@ -1,0 +1,143 @@
+"""Making steps of what a transcript says. It is the same for every form."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from app.episodes.formats.content import joined
+from app.episodes.formats.events import Answered, Called, Event, Heard, Instructed, Said, Thought
+from app.episodes.formats.injected import persons_words
+from app.episodes.steps import Step, ToolCall
+
+# The action of a step in which the agent only spoke.
+RESPOND = "respond"
+
+
+class Bookmark(BaseModel):
+    """The reader's state at the end of a part, so that a transcript can be cut at any message."""
+
+    messages_read: int = 0
+    # What the agent has been told, has thought and has said, since it last acted.
+    seen: str | None = None
+    thought: str | None = None
+    said: str | None = None
+    # By call id, the positions of the steps that wait for a result.
+    unanswered: dict[str, list[int]] = {}
+    # The call ids that earlier turns left unanswered.
+    overdue: list[str] = []
+    # The position of the step that the user's next words answer.
+    spoke: int | None = None
+
+    def resumes_at(self, step_count: int) -> int:
+        """Words that ended a part were stored as a step. The next part makes that step again,
+        since a call may follow and show them to be its preamble.
+        """
+        return step_count - 1 if self.said and self.spoke == step_count - 1 else step_count
+
+
+@dataclass
+class Transcript:
+    first_request: str | None = None
+    steps: list[Step] = field(default_factory=list)
+    # By position, the results of steps from earlier parts.
+    late_results: dict[int, str] = field(default_factory=dict)
+    bookmark: Bookmark | None = None
+
+
+class StepMaker:
+    def __init__(self, after: Bookmark | None = None, first_position: int = 0) -> None:
+        after = after or Bookmark()
+        if after.said and after.spoke != first_position:
+            # Other steps were added after those words, so their step stays.
+            after = after.model_copy(update={"seen": None, "thought": None, "said": None})
+        self._transcript = Transcript()
+        self._first_position = first_position
+        self._seen = [] if after.seen is None else [after.seen]
+        self._thoughts = [after.thought or ""]
+        self._said = [after.said] if after.said else []
+        # Some servers reuse call ids or leave them out, so each id has a queue.
+        self._unanswered = defaultdict(deque, {k: deque(v) for k, v in after.unanswered.items()})
+        self._overdue = set(after.overdue)
+        self._spoke = after.spoke
+
+    def take(self, events: Iterable[Event]) -> None:
+        for event in events:
+            match event:
+                case Said(text) if text.strip():
+                    self._said.append(text)
+                case Thought(text):
+                    self._thoughts.append(text)
+                case Called():
+                    self._call(event)
+                case Answered():
+                    self._answer(event)
+                case Heard(texts):
+                    self._hear(texts)
+                case Instructed():
+                    self._respond()
+
+    def finish(self, messages_read: int = 0) -> Transcript:
+        bookmark = self._transcript.bookmark = Bookmark(
+            messages_read=messages_read,
+            # Even an empty result ends the agent's turn, so "" and None must stay distinct.
+            seen=(joined(self._seen) or "") if self._seen else None,
+            thought=joined(self._thoughts),
+            said=joined(self._said),
+            unanswered={key: list(waiting) for key, waiting in self._unanswered.items()},
+            overdue=sorted(self._overdue),
+        )
+        self._respond()
+        bookmark.spoke = self._spoke
+        return self._transcript
+
+    def _hear(self, texts: list[str]) -> None:
+        if (text := joined(texts)) is None:
+            return
+        self._respond()
+        self._transcript.first_request = self._transcript.first_request or persons_words(texts)
+        self._seen.append(text)
+        if self._spoke is not None:
+            self._give_result(self._spoke, text)
+            self._spoke = None
+
+    def _respond(self) -> None:
+        """The agent's turn is over, so words that no call followed were its answer."""
+        if text := joined(self._said):
+            self._spoke = self._act(ToolCall(name=RESPOND, arguments={"content": text}))
+
+    def _call(self, call: Called) -> None:
+        key = str(call.id)
+        if self._seen:
+            self._overdue = set(self._unanswered)
+        # A call that was interrupted must not take the result of the next one with its id.
+        if key in self._overdue:
+            self._overdue.remove(key)
+            self._unanswered.pop(key, None)
+        self._thoughts += self._said
+        self._unanswered[key].append(self._act(call.action))
+
+    def _answer(self, answer: Answered) -> None:
+        self._respond()
+        self._seen.append(answer.text)
+        key = str(answer.id)
+        if key not in self._unanswered and not answer.id:
+            key = next(iter(self._unanswered), key)
+        if waiting := self._unanswered.get(key):
+            self._give_result(waiting.popleft(), answer.text)
+            if not waiting:
+                del self._unanswered[key]
+
+    def _act(self, action: ToolCall) -> int:
+        """Add a step, and return its position."""
+        step = Step(observation=joined(self._seen), thought=joined(self._thoughts), action=action)
+        self._transcript.steps.append(step)
+        self._seen, self._thoughts, self._said, self._spoke = [], [], [], None
+        return self._first_position + len(self._transcript.steps) - 1
+
+    def _give_result(self, position: int, text: str) -> None:
+        if position < self._first_position:
+            self._transcript.late_results[position] = text
+        else:
+            self._transcript.steps[position - self._first_position].result = text
