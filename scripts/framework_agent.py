@@ -6,6 +6,7 @@ exporter, which OTEL_* variables set up, and again as the framework's own messag
 
 import json
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 from opentelemetry import trace
@@ -134,7 +135,11 @@ def main(setup: str) -> None:
         "langgraph": run_langgraph,
         "openai-agents": run_openai_agents,
     }
-    messages = runners[framework](options)
+    # Without a span around them, two instrumentations would each start a trace of their own.
+    with (
+        trace.get_tracer("shop").start_as_current_span("request") if options[1:] else nullcontext()
+    ):
+        messages = runners[framework](options)
     provider.shutdown()
     with Client() as client:
         client.record_episode(f"{setup}:messages", messages=messages)

@@ -17,7 +17,7 @@ from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -40,9 +40,15 @@ Json = dict[str, Any]
 Request = tuple[str, str, str, bytes]
 
 
+class Round(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    mib_afterwards: float
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=112, help="In each round, for each way in.")
+    parser.add_argument("--runs", type=int, default=85, help="In each round, for each way in.")
     parser.add_argument("--rounds", type=int, default=4)
     options = parser.parse_args()
     seeds = count()
@@ -54,12 +60,10 @@ def main() -> None:
         server.skillyard("import", str(SKILLS), "--approve")
         _check_same_steps(server, next(seeds))
         rounds = [
-            (_timed(server, fresh(_puts)), _timed(server, fresh(_exports)), _resident_mb(server))
+            (_timed(server, fresh(_puts)), _timed(server, fresh(_exports)))
             for _ in range(options.rounds)
         ]
-        puts, traces, memory = zip(*rounds, strict=True)
-        _print_rates(options.runs, puts, traces)
-        print_table(["Memory after each round, MiB"], [[", ".join(f"{mb:.0f}" for mb in memory)]])
+        _print_rates(options.runs, *zip(*rounds, strict=True))
         loads = {"Nothing": [], "PUTs": fresh(_puts) + fresh(_puts)}
         loads["Traces"] = fresh(_exports) + fresh(_exports)
         _print_latencies({name: _search_ms(server, load) for name, load in loads.items()})
@@ -159,16 +163,12 @@ def _check_same_steps(server: Server, seed: int) -> None:
         raise SystemExit("The trace and the PUT gave different episodes.")
 
 
-def _timed(server: Server, requests: Sequence[Request]) -> tuple[float, float]:
-    """Seconds on the clock, and of the server's processor time."""
+def _timed(server: Server, requests: Sequence[Request]) -> Round:
     process = psutil.Process(server.pid)
     started, used = time.perf_counter(), sum(process.cpu_times()[:2])
     _send(server, requests)
-    return time.perf_counter() - started, sum(process.cpu_times()[:2]) - used
-
-
-def _resident_mb(server: Server) -> float:
-    return float(psutil.Process(server.pid).memory_info().rss / MIB)
+    seconds = time.perf_counter() - started
+    return Round(seconds, sum(process.cpu_times()[:2]) - used, process.memory_info().rss / MIB)
 
 
 def _search_ms(server: Server, load: Sequence[Request]) -> list[float]:
@@ -189,14 +189,15 @@ def _search_ms(server: Server, load: Sequence[Request]) -> list[float]:
     return times
 
 
-def _print_rates(runs: int, *timings: Sequence[tuple[float, float]]) -> None:
-    rates = [runs / median(clock for clock, _ in rounds) for rounds in timings]
-    used = [1000 * median(cpu for _, cpu in rounds) / runs for rounds in timings]
+def _print_rates(runs: int, *timings: Sequence[Round]) -> None:
+    rates = [runs / median(each.seconds for each in rounds) for rounds in timings]
+    used = [1000 * median(each.processor_seconds for each in rounds) / runs for rounds in timings]
+    memory = [", ".join(f"{each.mib_afterwards:.0f}" for each in rounds) for rounds in timings]
     print_table(
-        ["Way in", "Episodes a second", "Against PUT", "Server's processor ms an episode"],
+        ["Way in", "Episodes a second", "Against PUT", "Processor ms each", "MiB after each round"],
         [
-            (name, f"{rate:.0f}", f"{rate / rates[0]:.2f}", f"{cpu:.1f}")
-            for name, rate, cpu in zip(("PUT", "Traces"), rates, used, strict=True)
+            (name, f"{rate:.0f}", f"{rate / rates[0]:.2f}", f"{cpu:.1f}", mib)
+            for name, rate, cpu, mib in zip(("PUT", "Traces"), rates, used, memory, strict=True)
         ],
     )
 

@@ -24,7 +24,7 @@ from app.episodes.steps import Step, ToolCall
 from app.episodes.storage import load_steps
 from app.episodes.traces.calls import reported
 from app.episodes.traces.conventions import Warn
-from app.episodes.traces.runs import Run, runs_by_episode
+from app.episodes.traces.runs import Run, join_twins, runs_by_episode
 from app.episodes.traces.spans import Span, Usage, load_spans
 from app.episodes.traces.storage import redact_traces, traces_of
 from app.episodes.traces.timeline import STOP, transcript_of
@@ -83,7 +83,7 @@ class Writer:
         is_new = not same_id
         episode = claim(self.session, self.caller, same_id, self.namespace.id, key)
         others, written = ([], []) if is_new else self._earlier(episode)
-        all_runs = sorted([*runs, *_runs_in(others, key)], key=lambda run: run.order)
+        all_runs = join_twins(sorted([*runs, *_runs_in(others, key)], key=lambda run: run.order))
         known = [each for t in (self.trace, *others) for each in t.secret_fingerprints or ()]
         known += redactor_of(key, same_id).fingerprints
         redactor = Redactor(key, known, only_echoes=True)

@@ -72,6 +72,21 @@ def runs_by_episode(spans: Sequence[Span], default_id: str) -> dict[str, list[Ru
     return episodes
 
 
+def join_twins(runs: Sequence[Run]) -> list[Run]:
+    """Two instrumentations may each give a whole run. Then their first calls are the same one."""
+    joined: list[tuple[Span | None, Run]] = []
+    for run in runs:
+        call = next((span for span in run.spans if span.kind == "model"), None)
+        for other, twin in joined[-NEIGHBOURS:]:
+            if call and other and call.source != other.source and are_twins(other, call):
+                twin.members += run.members
+                twin.marks += run.marks
+                break
+        else:
+            joined.append((call, Run(list(run.members), list(run.marks))))
+    return [run for _, run in joined]
+
+
 def _runs(spans: Sequence[Span]) -> list[Run]:
     placed = list(_place(spans))
     by_top: dict[str, list[Placed]] = defaultdict(list)
@@ -80,9 +95,9 @@ def _runs(spans: Sequence[Span]) -> list[Run]:
             by_top[each.top.id].append(each)
     loose = [each for each in placed if not each.top and each.span.kind != "other"]
     groups = [part for members in by_top.values() for part in _split_by_name(members)]
-    groups = _join_twins([members for members in groups if _did_something(members)])
+    groups = [members for members in groups if _did_something(members)]
     groups += _loose_runs(_adopt(loose, groups), has_others=bool(groups))
-    runs = [Run(members, _marks_of(members)) for members in groups]
+    runs = join_twins([Run(members, _marks_of(members)) for members in groups])
     taken = {mark.id for run in runs for mark in run.marks}
     strays = [each.span for each in placed if each.span.is_marked and each.span.id not in taken]
     return runs + _place_marks(strays, runs)
@@ -130,20 +145,6 @@ def _split_by_name(members: list[Placed]) -> list[list[Placed]]:
 def _did_something(members: list[Placed]) -> bool:
     spans = (member.span for member in members)
     return any(span.kind in ("agent", "model", "tool") or span.erased for span in spans)
-
-
-def _join_twins(groups: list[list[Placed]]) -> list[list[Placed]]:
-    """Two instrumentations may each give a whole run. Then their first calls are the same one."""
-    joined: list[tuple[Span | None, list[Placed]]] = []
-    for members in groups:
-        call = next((each.span for each in members if each.span.kind == "model"), None)
-        for other, others in joined[-NEIGHBOURS:]:
-            if call and other and call.source != other.source and are_twins(other, call):
-                others += members
-                break
-        else:
-            joined.append((call, members))
-    return [members for _, members in joined]
 
 
 def _adopt(loose: list[Placed], groups: list[list[Placed]]) -> list[Placed]:

@@ -73,6 +73,8 @@ def test_traces_join_the_episode_that_they_name(server, agent):
     named = {"skillyard.episode": "run-1"}
     export(agent, genai_run(at=100, marks=named, task="And the one before", trace=OTHER))
     export(agent, genai_run(marks=named))
+    twin = {"trace": "ef" * 16, "scope": "another instrumentation"}
+    export(agent, [*langgraph_run(100, 99, **twin), span(99, None, 0, 50, named, **twin)])
     export(agent, [span(1, None, 200, 201, named | {"skillyard.score": 0.5}, trace="cd" * 16)])
     found = episode(agent, "run-1")
     assert (found["task"], found["step_count"], found["score"]) == (TASK, 8, 0.5)
