@@ -325,3 +325,28 @@ def test_a_damaged_lock_names_its_fault(text, cause):
     write_tree(".", {LOCK: text})
     with pytest.raises(InvalidInput, match=cause):
         Lock.read(SKILLS)
+
+
+@pytest.mark.parametrize("followed", [("-n", "default"), ("a", "b")])
+def test_a_skill_that_hurts_a_principal_leaves_its_folder_and_stays_in_the_lock(
+    sync, run, server, admin, reader, agent, followed
+):
+    admin.serve("a")
+    admin.serve("b")
+    server.start_traffic("a")
+    sync(*followed, token=agent.token)
+    server.sql(
+        "UPDATE trials SET alerted_at = now(), "
+        "harmed_ids = ARRAY(SELECT id FROM principals WHERE name = 'agent')"
+    )
+    ran = run("sync", "./skills", "--json", token=agent.token).json
+    assert [row["action"] for row in ran["skills"]] == ["removed", "unchanged"]
+    assert "your own episodes did worse" in ran["warnings"][0]
+    assert sync("--locked", token=agent.token) == sync(token=agent.token) == {}
+    assert (entries(), locked()) == (["b", "skillyard.lock"], {"a": 1, "b": 1})
+
+    colleague = run("sync", "./skills", "--locked", "--json", token=reader.token).json
+    assert "a" in entries() and "some agents did worse" in colleague["warnings"][0]
+    assert sync("--locked", token=agent.token) == {"a": "removed"}
+    admin.post("/v1/skills/default/a/versions/1/restart-trial")
+    assert sync(token=agent.token) == {"a": "installed"}

@@ -59,7 +59,9 @@ def find_harm(registry: Registry, caller: Caller, versions: Collection[NamedVers
         rows = connection.execute(HARM_FOUND, values | {"principal": caller.principal_id})
         for namespace, name, number, baseline, warns, harmed_caller in rows:
             if warns or harmed_caller:
-                harm.warnings[namespace, name, number] = wording.harm_warning(baseline or None)
+                harm.warnings[namespace, name, number] = wording.harm_warning(
+                    baseline or None, to_caller=harmed_caller
+                )
             if harmed_caller:
                 harm.to_caller.add((namespace, name, number))
     return harm

@@ -1,7 +1,8 @@
 """The statement that runs for each skill that is read, and in each search where trials are on."""
 
 # The trials of these versions that have found harm, whether to warn of it, and whether it was done
-# to this principal. A reviewer's later decision on the version ends the warning.
+# to this principal. A reviewer's later decision on the version ends the warning. Harm to this
+# principal comes last, so that its warning is the one that stays.
 HARM_FOUND = """
     SELECT n.name, s.name, t.number, t.baseline,
            dismissed_at IS NULL AND v.decided_at < alerted_at
@@ -14,4 +15,5 @@ HARM_FOUND = """
     JOIN trials t ON (t.namespace_id, t.skill_id, t.number) = (n.id, s.id, wanted.number)
     JOIN versions v ON (v.namespace_id, v.skill_id, v.number) = (n.id, s.id, t.number)
     WHERE alerted_at IS NOT NULL AND (t.baseline = 0 OR t.number = s.candidate_version)
+    ORDER BY %(principal)s::int4 = ANY (harmed_ids)
 """

@@ -81,8 +81,14 @@ def describe_cost(name: str, effect: CostEffect) -> str:
     return f"{label}: {amount} in a typical episode (95% interval {low:+.0%} to {high:+.0%})."
 
 
-def harm_warning(baseline: int | None) -> Message:
+def harm_warning(baseline: int | None, *, to_caller: bool) -> Message:
     other = f"version {baseline}" if baseline else "no skill"
+    if to_caller:
+        return Message(
+            code="hurts_you",
+            message=f"In a trial, your own episodes did worse with this than with {other}, so "
+            "search and sync leave it out. A reviewer can restart the trial.",
+        )
     return Message(
         code="seems_to_hurt",
         message=f"In a trial, some agents did worse with this than with {other}. Use it with care.",

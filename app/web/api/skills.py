@@ -5,6 +5,7 @@ from fastapi import Query
 from app.infra.db.paging import Page
 from app.retrieval.pull.call_graph import CallGraph, get_calls
 from app.retrieval.pull.get_skill import ReadQuery, SkillView, read_skill
+from app.retrieval.pull.listing import ServedSkill, list_with_warnings
 from app.skills import read
 from app.skills.diff import Diff, DiffQuery, diff_versions
 from app.skills.read import SkillsQuery
@@ -20,9 +21,9 @@ router = authenticated_router("skills")
 @router.get("/skills")
 def list_skills(
     registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[SkillsQuery, Query()]
-) -> Page[VersionSummary]:
+) -> Page[ServedSkill]:
     """The served version of each skill, by namespace and name."""
-    return read.list_served(registry, caller, query)
+    return list_with_warnings(registry, caller, query)
 
 
 @router.get(SKILL, responses={409: {}})

@@ -13,7 +13,7 @@ from skillyard._calls import (
     version_path,
 )
 from skillyard._refs import SkillLike, ref_of
-from skillyard.models import CallGraph, Diff, Version, VersionSummary
+from skillyard.models import CallGraph, Diff, ServedSkill, Version, VersionSummary
 
 
 class Reading:
@@ -26,10 +26,10 @@ class Reading:
         granularity: str | None = None,
         min_utility: float | None = None,
         utility_verdict: str | None = None,
-    ) -> PageFlow[VersionSummary]:
+    ) -> PageFlow[ServedSkill]:
         """The served version of each skill."""
         return pages(
-            VersionSummary,
+            ServedSkill,
             "/v1/skills",
             namespace=namespace,
             kind=kind,

@@ -49,6 +49,7 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
         new = [ref for ref in options.add if not (saved and str(ref) in saved.follow)]
         lock = _revised(saved or Lock(registry=client.url), client.url, options)
         wanted = as_locked(client, lock) if options.locked else served_now(client, lock, new=new)
+        wanted.leave_out_harmful()
         dropped = {entry.name for entry in ours if not _follows(lock, entry)} - wanted.withdrawn
         steps = _planner(client, options.force, dropped).plan(folder, wanted.skills, ours)
         if not options.dry_run:
@@ -56,8 +57,10 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
             ledger.note_locked(options.locked)
             steps = apply(client, folder, steps, ledger, memory=lock.memory)
             if not options.locked:
-                entries = (step.locks for step in steps if step.locks)
-                lock.skills = sorted(entries, key=lambda entry: entry.name)
+                # Colleagues share the lock, and one principal must not withdraw a skill for them.
+                entries = [*wanted.harmful, *(step.locks for step in steps if step.locks)]
+                by_name = {entry.name: entry for entry in entries}
+                lock.skills = [by_name[name] for name in sorted(by_name)]
                 lock.save(folder)
     return Outcome(steps, wanted.warnings)
 

@@ -11,10 +11,12 @@ from skillyard._operations.pulling import manifest_in
 from skillyard._refs import SkillRef
 from skillyard._syncing.lock import EVERY, Lock, Locked, identity
 from skillyard.errors import IntegrityError, NotFound, ServerError
-from skillyard.models import Version, VersionSummary
+from skillyard.models import ServedSkill, Version
 
 if TYPE_CHECKING:
     from skillyard import Client
+
+_HARM_CODES = ("seems_to_hurt", "hurts_you")
 
 
 @dataclass
@@ -23,9 +25,11 @@ class Wanted:
     """By folder name."""
     withdrawn: set[str] = field(default_factory=set)
     """The folder names of those that were asked for, and refused."""
+    harmful: list[Locked] = field(default_factory=list)
+    """Those that a trial found to hurt this principal."""
     warnings: list[str] = field(default_factory=list)
 
-    def add(self, version: VersionSummary) -> None:
+    def add(self, version: ServedSkill | Version) -> None:
         check_paths([version.name])
         if "/" in version.name:
             raise ServerError("unexpected_reply", f"{version.name!r} is not a skill's name.")
@@ -33,8 +37,17 @@ class Wanted:
         first = self.skills.setdefault(entry.name, entry)
         if first.namespace != entry.namespace:
             self.warnings.append(f"{entry.ref} is left out: {first.ref} has its folder.")
-        elif version.rollout_notice:
-            self.warnings.append(f"{entry.namespace}/{entry.name}: {version.rollout_notice}")
+            return
+        if "hurts_you" in _warning_codes(version):
+            self.harmful.append(entry)
+        harm = (one.message for one in version.warnings if one.code in _HARM_CODES)
+        notices = filter(None, [*harm, version.rollout_notice])
+        self.warnings += (f"{entry.namespace}/{entry.name}: {notice}" for notice in notices)
+
+    def leave_out_harmful(self) -> None:
+        for entry in self.harmful:
+            self.skills.pop(entry.name, None)
+            self.withdrawn.add(entry.name)
 
     def withdraw(self, ref: SkillRef) -> None:
         self.withdrawn.add(ref.name)
@@ -47,7 +60,7 @@ def served_now(client: "Client", lock: Lock, *, new: Collection[SkillRef] = ()) 
     called: list[SkillRef] = []
     # A skill that is named outranks one of the same name that comes with its namespace.
     for ref in sorted(map(SkillRef.parse, lock.follow), key=lambda ref: ref.name == EVERY):
-        found: list[VersionSummary] = []
+        found: list[ServedSkill | Version] = []
         if ref.name == EVERY:
             found += client.list_skills(namespace=ref.namespace)
         elif ref in new:
@@ -135,7 +148,7 @@ def check_digest(version: Version, expected: Locked) -> None:
         )
 
 
-def _warning_codes(version: Version) -> set[str]:
+def _warning_codes(version: ServedSkill | Version) -> set[str]:
     return {warning.code for warning in version.warnings}
 
 

@@ -117,6 +117,11 @@ class VersionSummary(Scored, VersionState):
     """Where a mirror found it."""
 
 
+class ServedSkill(VersionSummary):
+    warnings: list[Message] = []
+    """Harm that a trial found, to you or to others."""
+
+
 class PendingVersion(Checked, VersionSummary):
     risk: str | None = None
 
