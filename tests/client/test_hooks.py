@@ -422,6 +422,27 @@ def test_mcp_goes_through_the_launcher_and_starts_during_an_outage(connect, gate
     assert mcp(hooks, "tools/call", **call)["isError"]
 
 
+def test_a_sessions_draws_hold_over_mcp_whatever_episode_the_model_gives(
+    connect, admin, server, monkeypatch
+):
+    def call(tool, meta=None, **arguments):
+        reply = mcp(hooks, "tools/call", name=tool, arguments=arguments, _meta=meta or {})
+        return reply["content"][0]["text"]
+
+    admin.serve()
+    server.configure(holdout=0.2)
+    hooks = connect(agent_name="codex")
+    monkeypatch.setattr(draws._chance, "random", iter([0.9, 0.1]).__next__)
+    hooks.prompt("Thanks!", session_id="let-through")
+    assert "Say hello." in call("get_skill", name="hello")
+    hooks.prompt("Thanks!", session_id="held-out")
+    assert "withheld" in call("get_skill_file", name="hello", path="SKILL.md")
+    assert "withheld" in call("get_skill", name="hello", episode="made-up")
+    assert "No skill fits" in call("search_skills", task="hello")
+    assert "Say hello." in call("get_skill", {"threadId": "let-through"}, name="hello")
+    assert server.sql("SELECT count(*), count(deadline) FROM draws") == [(2, 0)]
+
+
 def test_the_model_does_not_get_an_admins_role(connect, agent, admin):
     agent.publish("unreviewed")
     hooks = connect(agent_name="codex", token=admin.token)

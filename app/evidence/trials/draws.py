@@ -79,7 +79,13 @@ def assign(
 
 
 def version_for_episode(
-    registry: Registry, caller: Caller, path: SkillPath, asked: int | None, episode_id: str
+    registry: Registry,
+    caller: Caller,
+    path: SkillPath,
+    asked: int | None,
+    episode_id: str,
+    *,
+    expects_outcome: bool = True,
 ) -> int | None:
     """The version that this episode may read. It refuses the arm that the episode did not draw.
 
@@ -92,7 +98,7 @@ def version_for_episode(
         return asked
     served = VersionKey(skill.namespace_id, skill.id, skill.served_version)
     drawn = served.number
-    if changes := assign(registry, caller, episode_id, [served]):
+    if changes := assign(registry, caller, episode_id, [served], expects_outcome=expects_outcome):
         if (stand_in := changes[served]) is None:
             raise Conflict(
                 "skill_withheld",

@@ -23,6 +23,7 @@ class ReadQuery(BaseModel):
     episode: EpisodeId | None = Field(
         None, description="The run that reads it. Its draws hold for the skill and what it calls."
     )
+    expects_outcome: bool = Field(True, description="False if nobody will say how `episode` ended.")
 
 
 class CallView(Reply):
@@ -54,7 +55,9 @@ def view_skill(
     registry: Registry, caller: Caller, path: SkillPath, number: int | None, query: ReadQuery
 ) -> SkillView:
     if query.episode is not None:
-        number = version_for_episode(registry, caller, path, number, query.episode)
+        number = version_for_episode(
+            registry, caller, path, number, query.episode, expects_outcome=query.expects_outcome
+        )
     skill = SkillView(**dict(get_with_memory(registry, caller, path, number, query.q)), calls=[])
     harm = find_harm(registry, caller, [(skill.namespace, skill.name, skill.version)])
     skill.warnings += harm.warnings.values()

@@ -55,11 +55,13 @@ def namespace_or_own(registry: Registry, caller: Caller, given: str | None) -> s
 
 
 def version_to_read(
-    registry: Registry, caller: Caller, path: SkillPath, asked: SkillArguments
+    registry: Registry, caller: Caller, path: SkillPath, asked: SkillArguments, *, finishes: bool
 ) -> int | None:
     if asked.episode is None:
         return asked.version
-    return version_for_episode(registry, caller, path, asked.version, asked.episode)
+    return version_for_episode(
+        registry, caller, path, asked.version, asked.episode, expects_outcome=finishes
+    )
 
 
 def _namespace(registry: Registry, caller: Caller, given: str | None, prefix: str) -> str:

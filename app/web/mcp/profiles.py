@@ -53,8 +53,10 @@ PROFILES = {
         _WITH_HOOKS,
         [
             replace(search_skills.TOOL, run=partial(search_skills.search_skills, finishes=False)),
-            get_skill.TOOL,
-            get_skill_file.TOOL,
+            replace(get_skill.TOOL, run=partial(get_skill.get_skill, finishes=False)),
+            replace(
+                get_skill_file.TOOL, run=partial(get_skill_file.get_skill_file, finishes=False)
+            ),
             replace(report_experience.TOOL, run=partial(report_experience.report, finishes=False)),
             publish_skill.TOOL,
         ],

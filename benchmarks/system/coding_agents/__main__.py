@@ -100,6 +100,19 @@ class Scenario:
         kept = any(self.agent.home.glob(".*/withdrawn-skills/*/notes.txt"))
         yield "a quarantined one is gone, and the user's file kept", not folder.exists() and kept
 
+    def trials(self) -> Checks:
+        admin, namespace = self.server.connect(), "/v1/namespaces/default"
+        admin.request("PATCH", namespace, {"holdout": 0.5})
+        script = (EXAMPLES / SKILL / "scripts/clean_csv.py").read_text()
+        read = self.agent.mcp("get_skill_file", name=SKILL, path="scripts/clean_csv.py")
+        # By whether the prompt got the skill: whether the tool, given no episode, gave it too.
+        arms: dict[bool, bool] = {}
+        while len(arms) < 2:
+            seen = self.agent.ask(PROMPT, [read]).seen
+            arms[GIVEN in seen] = re.findall(r"def \w+", script)[0] in seen
+        admin.request("PATCH", namespace, {"holdout": 0})
+        yield "a session's draw holds over MCP", arms == {True: True, False: False}
+
     def outage(self) -> Checks:
         process = psutil.Process(self.server.pid)
         process.suspend()
@@ -142,9 +155,9 @@ def main() -> None:
 
 
 def _run(scenario: Scenario) -> int:
-    parts = (scenario.install, scenario.prompts, scenario.synced_skills, scenario.outage)
+    parts = (scenario.install, scenario.prompts, scenario.synced_skills, scenario.trials)
     failures = 0
-    for part in (*parts, scenario.uninstall):
+    for part in (*parts, scenario.outage, scenario.uninstall):
         for claim, holds in part():
             print(f"{'ok' if holds else 'FAILED':<6}  {scenario.agent.name}: {claim}", flush=True)
             failures += not holds

@@ -38,8 +38,11 @@ def write_launcher() -> None:
 
 
 def hook_command(action: str, agent: str) -> str:
-    """The shell exits with 2 for a script that is missing or damaged, which blocks a prompt."""
-    return f"{_command(action, agent)} 2>/dev/null || true"
+    """The shell exits with 2 for a script that is missing or damaged, which blocks a prompt.
+
+    The shell's parent is the agent, by which the MCP bridge finds its session.
+    """
+    return f"{_command(action, agent)} $PPID 2>/dev/null || true"
 
 
 def mcp_server(agent: str) -> dict[str, object]:

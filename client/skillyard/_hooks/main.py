@@ -43,7 +43,7 @@ def main() -> None:
 
 def _dispatch(action: str, agent: str, arguments: list[str], deadline: Deadline) -> None:
     if action in _HANDLERS:
-        _handle(_HANDLERS[action], agent, deadline)
+        _handle(_HANDLERS[action], agent, deadline, *arguments)
     elif action == "mcp":
         from skillyard._hooks import mcp_bridge
 
@@ -55,7 +55,10 @@ def _dispatch(action: str, agent: str, arguments: list[str], deadline: Deadline)
 
 
 def _handle(
-    handler: Callable[[Json, Session, Deadline], Json], agent: str, deadline: Deadline
+    handler: Callable[[Json, Session, Deadline], Json],
+    agent: str,
+    deadline: Deadline,
+    agent_pid: str = "",
 ) -> None:
     event = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
     # A subagent's events carry its parent's session id, and its log is read with the parent's.
@@ -65,6 +68,7 @@ def _handle(
         with suppress(OSError):  # A full disk must not cost the prompt its skills.
             if log := event.get("transcript_path"):
                 spool.add(session, log)
+        session.agent_pid = agent_pid
         output = handler(event, session, deadline)
         with suppress(OSError):
             session.save()

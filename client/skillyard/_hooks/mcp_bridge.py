@@ -5,6 +5,7 @@ so each request is one POST.
 """
 
 import json
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -13,6 +14,7 @@ from pathlib import Path
 from skillyard import __version__
 from skillyard._hooks.connections import Json, find_connection, token_of
 from skillyard._hooks.deadline import Deadline
+from skillyard._hooks.session import sessions_of
 from skillyard._local.storage import read_json, state_file, write_private
 from skillyard._quick_http import request
 from skillyard._sessions.places import project_of
@@ -21,6 +23,7 @@ from skillyard._sessions.places import project_of
 _HANDSHAKE_SECONDS = 0.4
 _CALL_SECONDS = 55.0
 _METHOD_NOT_FOUND = -32601
+_GIVE_SKILLS = ("search_skills", "get_skill", "get_skill_file")
 
 
 def serve(agent: str) -> None:
@@ -34,6 +37,15 @@ def serve(agent: str) -> None:
                 threads[-1].start()
     for thread in threads:
         thread.join()
+
+
+def _calling_session(params: Json) -> str | None:
+    """The agent starts this process too. Codex can run several sessions, and names the caller."""
+    sessions = sessions_of(os.getppid())
+    match params:
+        case {"_meta": {"threadId": str(named)}} if named in sessions:
+            return named
+    return next(iter(sessions), None)
 
 
 class _Bridge:
@@ -83,8 +95,12 @@ class _Bridge:
 
     def _call_tool(self, message: Json) -> Json:
         match message:
-            case {"params": {"name": "search_skills", "arguments": dict(arguments)}}:
-                arguments.setdefault("project", project_of(str(Path.cwd()), None) or "")
+            case {"params": {"name": name, "arguments": dict(arguments)} as params}:
+                if name == "search_skills":
+                    arguments.setdefault("project", project_of(str(Path.cwd()), None) or "")
+                # A session's draws must hold even if the model omits its episode, or makes one up.
+                if name in _GIVE_SKILLS and (session := _calling_session(params)):
+                    arguments["episode"] = session
         try:
             return Deadline(_CALL_SECONDS).run(lambda: self._forward(message))
         except (OSError, ValueError) as error:

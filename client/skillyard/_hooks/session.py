@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from skillyard._hooks.connections import Connection, Json, find_connection
@@ -24,6 +25,7 @@ class Session:
         self.given: list[str] = saved.get("given", [])
         self.was_told_of_failure: bool = saved.get("was_told_of_failure", False)
         self.start_timed_out_at: float = saved.get("start_timed_out_at", 0.0)
+        self.agent_pid: str = saved.get("agent_pid", "")
 
     @property
     def project(self) -> str:
@@ -42,12 +44,23 @@ class Session:
             "given": self.given,
             "was_told_of_failure": self.was_told_of_failure,
             "start_timed_out_at": self.start_timed_out_at,
+            "agent_pid": self.agent_pid,
         }
         write_private(sessions_folder() / f"{self.id}.json", json.dumps(saved))
 
 
 def sessions_folder() -> Path:
     return state_dir() / "coding-sessions"
+
+
+def sessions_of(agent_pid: int) -> list[str]:
+    """The ids of the sessions that this process has run, the one last heard of first."""
+    heard_at = {}
+    for path in sessions_folder().glob("*.json"):
+        with suppress(OSError):
+            if read_json(path).get("agent_pid") == str(agent_pid):
+                heard_at[path.stem] = path.stat().st_mtime_ns
+    return sorted(heard_at, key=heard_at.__getitem__, reverse=True)
 
 
 def open_session(agent: str, id: str, cwd: Path, deadline: Deadline) -> Session | None:

@@ -13,7 +13,7 @@ from app.web.mcp.untrusted_text import frame, heading, page
 
 # Only these warnings are shown. Others may quote the skill, whose text must stay inside the tags
 # that mark it as untrusted.
-_OUR_WARNINGS = ("callee_", "merged", "retired", "seems_to_hurt")
+_OUR_WARNINGS = ("callee_", "merged", "retired", "seems_to_hurt", "hurts_you")
 
 
 class GetSkill(SkillArguments):
@@ -21,9 +21,9 @@ class GetSkill(SkillArguments):
     offset: Offset = 0
 
 
-def get_skill(registry: Registry, caller: Caller, given: GetSkill) -> str:
+def get_skill(registry: Registry, caller: Caller, given: GetSkill, *, finishes: bool = True) -> str:
     path = given.skill(registry, caller)
-    query = ReadQuery(q=given.task, expand=True, episode=given.episode)
+    query = ReadQuery(q=given.task, expand=True, episode=given.episode, expects_outcome=finishes)
     skill = read_skill(registry, caller, path, given.version, query)
     parts = [heading(f"{skill.namespace}/{skill.name} version {skill.version}")]
     if skill.status != "approved":

@@ -17,9 +17,11 @@ class GetFile(SkillArguments):
     offset: Offset = 0
 
 
-def get_skill_file(registry: Registry, caller: Caller, given: GetFile) -> str:
+def get_skill_file(
+    registry: Registry, caller: Caller, given: GetFile, *, finishes: bool = True
+) -> str:
     skill = given.skill(registry, caller)
-    number = version_to_read(registry, caller, skill, given)
+    number = version_to_read(registry, caller, skill, given, finishes=finishes)
     path = given.path.removeprefix("./")
     file = get_file(registry, caller, skill, number, path)
     if given.episode and number:
