@@ -116,6 +116,22 @@ FORMS = {
         key="parts",
         tool="tool",
     ),
+    "ollama": [
+        {"role": "user", "content": ASK},
+        {
+            "role": "assistant",
+            "thinking": PLAN,
+            "tool_calls": [{"function": {"name": "weather", "arguments": CITY}}],
+        },
+        {"role": "tool", "content": f"Error: {FAULT}", "tool_name": "weather"},
+        {"role": "assistant", "content": DONE},
+    ],
+    "calls in additional_kwargs": [
+        {"role": "user", "content": ASK},
+        {"role": "assistant", "content": PLAN, "additional_kwargs": {"tool_calls": [USE]}},
+        {"role": "tool", "content": f"Error: {FAULT}", "additional_kwargs": {"tool_call_id": "1"}},
+        {"role": "assistant", "content": DONE},
+    ],
     "langchain": LANGCHAIN,
     "langchain to_dict": [{"type": each["type"], "data": each} for each in LANGCHAIN],
     "langchain dumpd": [
@@ -148,6 +164,7 @@ def test_one_run_gives_the_same_steps_in_every_form(form):
         ({"from": "human", "value": ASK}, "ShareGPT"),
         ({"role": "assistant", "blocks": [{"text": DONE}]}, "LlamaIndex"),
         ({"role": "assistant", "text": DONE}, "role, text"),
+        ({"role": "assistant", "content": "", "text": DONE}, "role, content, text"),
         ({"role": "assistant", "content": "", "tool_requests": [{}]}, "tool_requests"),
         ({"role": "assistant", "content": [{"type": "invoke", "name": "a"}]}, "'invoke'"),
         ({"role": "user", "content": [{"type": "toolResult", "id": "1"}]}, "'toolResult'"),
@@ -159,6 +176,37 @@ def test_one_run_gives_the_same_steps_in_every_form(form):
 def test_an_unknown_form_is_refused_by_name(message, named):
     with pytest.raises(Invalid, match=f"messages.0: .*{named}"):
         read_messages([message])
+
+
+def calling(*names, ids=False):
+    calls = [{"name": name, "id": name.upper() if ids else None} for name in names]
+    return {"role": "assistant", "tool_calls": calls}
+
+
+def result(content, **fields):
+    return {"role": "tool", "content": content, **fields}
+
+
+def gemini_result(name, value):
+    reply = {"name": name, "response": {"result": value}}
+    return {"role": "user", "parts": [{"functionResponse": reply}]}
+
+
+@pytest.mark.parametrize(
+    ("messages", "results"),
+    [
+        ([calling("a", "b"), result("2", tool_name="b"), result("1", name="a")], ["1", "2"]),
+        ([calling("a", "b"), gemini_result("b", 2), gemini_result("a", 1)], ["1", "2"]),
+        ([calling("a", ids=True), gemini_result("a", 1)], ["1"]),
+        ([calling("a", "b", ids=True), result("2", call_id="B")], [None, "2"]),
+        ([calling("a", "b", "a"), *map(result, "123")], ["1", "2", "3"]),
+        ([calling("a"), {"role": "user", "content": "No"}, calling("b"), result("2")], [None, "2"]),
+        ([calling("a"), gemini_result("a", [])], ["[]"]),
+        ([calling("a"), result([{"type": "document", "document": {"data": "4 C"}}])], ["4 C"]),
+    ],
+)
+def test_each_call_gets_its_own_result(messages, results):
+    assert [step.result for step in read_messages(messages).steps] == results
 
 
 def test_an_empty_message_may_have_fields_of_its_provider():

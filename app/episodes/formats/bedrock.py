@@ -1,6 +1,6 @@
 """The content blocks of Amazon Bedrock's Converse API. A block's only key is its type."""
 
-from app.episodes.formats.content import Json, fields_of, listed, text_of
+from app.episodes.formats.content import Json, fields_of, listed, result_text, text_of
 from app.episodes.formats.events import Event, Said, Thought, answered, arguments_of, called
 
 _MEDIA = ("image", "document", "video", "audio")
@@ -14,7 +14,7 @@ def read_block(block: Json) -> list[Event] | None:
     if kind == "toolUse":
         return [called(body.get("toolUseId"), body.get("name"), arguments_of(body))]
     if kind == "toolResult":
-        content = [{"text": _text(each)} for each in listed(body.get("content"))]
+        content = [{"text": _text(each)} for each in listed(body.get("content"))] or None
         return [answered(body.get("toolUseId"), content, failed=body.get("status") == "error")]
     if kind == "reasoningContent":
         return [Thought(text_of(fields_of(body.get("reasoningText")).get("text")))]
@@ -31,4 +31,4 @@ def _text(block: object) -> str:
     fields = fields_of(block)
     if media := next((kind for kind in _MEDIA if kind in fields), None):
         return f"[{media}]"
-    return text_of(fields.get("json", block))
+    return result_text(fields.get("json", block))

@@ -3,7 +3,7 @@
 import re
 
 from app.episodes.formats import ai_sdk, anthropic, bedrock, gemini, genai, langchain, responses
-from app.episodes.formats.content import Json, block_text, fields_of, listed, text_of
+from app.episodes.formats.content import Json, block_text, fields_of, first, listed, text_of
 from app.episodes.formats.events import (
     Answered,
     Called,
@@ -24,8 +24,11 @@ _BLOCK_READERS = (
     *(bedrock.read_block, gemini.read_block, responses.read_item),
 )
 _CALLS = ("tool_calls", "toolCalls", "function_call")
-_CONTENT = {"content", "parts", "refusal", "reasoning", "reasoning_content", "audio", *_CALLS}
-_READ = {*_CONTENT, "toolInvocations"}
+_REASONING = ("reasoning_content", "reasoning", "thinking", "tool_plan")
+_RESULT_IDS = ("tool_call_id", "toolCallId", "call_id", "tool_use_id")
+_READ = {"content", "parts", "refusal", "audio", "toolInvocations", *_CALLS, *_REASONING}
+# Forms that we do not read keep their words in one of these, and may leave `content` empty.
+_OTHER_CONTENT = ("text", "message", "value", "blocks", "contents", "items")
 # They may be all that is left of an empty message.
 _LABELS = {"role", "id", "name", "type", "status", "tool_call_id", "annotations", "finish_reason"}
 # A name like this marks a call or a result, which must not be taken for talk or passed over.
@@ -40,7 +43,12 @@ def read_message(message: Json) -> list[Event] | None:
         return [Instructed()]
     if role not in ("user", "human", "assistant", "ai", "model", "tool", "function"):
         return None
+    # LlamaIndex keeps OpenAI's fields for calls in here.
+    extras = fields_of(message.get("additional_kwargs"))
+    message = {name: extras[name] for name in (*_CALLS, *_RESULT_IDS) if name in extras} | message
     if not message.keys() & _READ and any(message[name] for name in message.keys() - _LABELS):
+        return None
+    if any(map(message.get, _OTHER_CONTENT)) and not any(map(message.get, _READ)):
         return None
     if any(message[name] and _ABOUT_TOOLS.fullmatch(name) for name in message.keys() - _READ):
         return None
@@ -57,18 +65,17 @@ def _user(content: object) -> list[Event]:
 
 
 def _tool(message: Json, content: object) -> list[Event]:
-    id = message.get("tool_call_id", message.get("toolCallId"))
+    id = first(message, *_RESULT_IDS)
     if id is None and isinstance(content, list):
         events = _read_content(content, may_hold_data=True)
         if content and not any(isinstance(event, Said) for event in events):
             return events
     failed = message.get("status") == "error" or message.get("is_error")
-    return [answered(id, content, failed=failed)]
+    return [answered(id, content, failed=failed, name=first(message, "tool_name", "name"))]
 
 
 def _assistant(message: Json, content: object) -> list[Event]:
-    reasoning = message.get("reasoning_content") or message.get("reasoning")
-    events: list[Event] = [Thought(text_of(reasoning or message.get("tool_plan")))]
+    events: list[Event] = [Thought(text_of(first(message, *_REASONING) or None))]
     events.append(Said(text_of(message.get("refusal"))))
     events.append(Said(text_of(fields_of(message.get("audio")).get("transcript"))))
     if "parts" not in message:

@@ -27,6 +27,11 @@ def text_of(content: object) -> str:
     return joined([_data_text(item) if text is None else text for item, text in pairs]) or ""
 
 
+def result_text(content: object) -> str:
+    """An empty list is what a tool gives when it finds nothing, so it is kept."""
+    return "[]" if content == [] else text_of(content)
+
+
 def block_text(block: object) -> str | None:
     """The text of a content block. None for a tool's own data, even if it has a `text` field."""
     if not isinstance(block, dict):
@@ -36,6 +41,9 @@ def block_text(block: object) -> str | None:
         for name in _TEXT_FIELDS:
             if isinstance(text := block.get(name), str):
                 return text
+    # Cohere wraps a tool's result like this.
+    if kind == "document" and "data" in (wrapped := fields_of(block.get(kind))):
+        return _data_text(wrapped["data"])
     if _MEDIA.intersection(re.split("[_-]", kind)) and block.keys() & {kind, *_PAYLOADS}:
         return f"[{kind}]"
     return None
@@ -48,6 +56,13 @@ def listed(content: object) -> list[Any]:
 def fields_of(value: object) -> Json:
     """Without the null ones, which the dump of an SDK's object has for all that it lacks."""
     return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else {}
+
+
+def first(fields: Json, *names: str) -> Any:
+    for name in names:
+        if (value := fields.get(name)) is not None and value != "":
+            return value
+    return None
 
 
 def joined(parts: list[str]) -> str | None:

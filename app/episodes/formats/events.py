@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from app.episodes.formats.content import Json, text_of
+from app.episodes.formats.content import Json, result_text, text_of
 from app.episodes.steps import ToolCall
 
 _ARGUMENTS = ("arguments", "input", "args", "parameters")
@@ -49,6 +49,8 @@ class Called:
 class Answered:
     id: str | None
     text: str
+    # The tool's name, which is all that ties a result to a call that has no id.
+    name: str | None = None
     kind: Literal["answered"] = "answered"
 
 
@@ -65,9 +67,11 @@ def called(id: object, name: object, arguments: Any, *, is_hosted: bool = False)
     return Called(_id(id), ToolCall(name=name, arguments=arguments), is_hosted)
 
 
-def answered(id: object, content: object, *, failed: object = False) -> Answered:
-    text = text_of(content)
-    return Answered(_id(id), as_error(text) if failed else text)
+def answered(
+    id: object, content: object, *, failed: object = False, name: object = None
+) -> Answered:
+    text = as_error(text_of(content)) if failed else result_text(content)
+    return Answered(_id(id), text, _id(name))
 
 
 def as_error(text: str) -> str:

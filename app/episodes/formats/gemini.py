@@ -11,10 +11,9 @@ def read_block(block: Json) -> list[Event] | None:
         return None
     part = {to_snake(name): value for name, value in block.items()}
     if call := fields_of(part.get("function_call")):
-        # Calls often have no id, and then a result names its function.
-        return [called(call.get("id") or call.get("name"), call.get("name"), arguments_of(call))]
+        return [called(call.get("id"), call.get("name"), arguments_of(call))]
     if reply := fields_of(part.get("function_response")):
-        return [_result(reply.get("id") or reply.get("name"), reply.get("response"))]
+        return [_result(reply)]
     if code := fields_of(part.get("executable_code")):
         return [called("code_execution", "code_execution", {"code": code.get("code")})]
     if run := fields_of(part.get("code_execution_result")):
@@ -27,10 +26,11 @@ def read_block(block: Json) -> list[Event] | None:
     return None
 
 
-def _result(id: object, response: object) -> Event:
+def _result(reply: Json) -> Event:
     """A response must be an object, so any other value is wrapped in one."""
+    response, failed = reply.get("response"), False
     if isinstance(response, dict) and len(response) == 1:
-        [(name, value)] = response.items()
-        if name in ("output", "result", "error"):
-            return answered(id, value, failed=name == "error")
-    return answered(id, response)
+        [(key, value)] = response.items()
+        if key in ("output", "result", "error"):
+            response, failed = value, key == "error"
+    return answered(reply.get("id"), response, failed=failed, name=reply.get("name"))

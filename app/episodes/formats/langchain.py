@@ -34,6 +34,7 @@ def as_chat(message: Json) -> Json | None:
         "reasoning_content": provider.get("reasoning_content"),
         "refusal": provider.get("refusal"),
         "tool_call_id": message.get("tool_call_id"),
+        "name": message.get("name"),
         "status": message.get("status"),
     }
 

@@ -48,7 +48,7 @@ def _own_result(id: object, item: Json) -> list[Event]:
         return [answered(id, item["error"], failed=True)]
     result = item.get("output", item.get("results"))
     if "outputs" in item:
-        result = [_logs_as_text(output) for output in listed(item["outputs"])]
+        result = [_logs_as_text(output) for output in listed(item["outputs"])] or ""
     elif item.get("result"):
         result = "[image]" if item["type"] == "image_generation_call" else item["result"]
     failed = item.get("status") == "failed"

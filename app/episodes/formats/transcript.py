@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import filterfalse, islice
 
 from pydantic import BaseModel
 
@@ -13,6 +14,8 @@ from app.episodes.steps import Step, ToolCall
 
 # The action of a step in which the agent only spoke.
 RESPOND = "respond"
+# Open calls are kept in order, bar repeats of one tool, so the earliest is among the first few.
+_OPEN_TOOLS = 32
 
 
 class Bookmark(BaseModel):
@@ -23,7 +26,7 @@ class Bookmark(BaseModel):
     seen: str | None = None
     thought: str | None = None
     said: str | None = None
-    # By call id, the positions of the steps that wait for a result.
+    # By call id, or the tool's name without one, the positions of the steps that wait for a result.
     unanswered: dict[str, list[int]] = {}
     # The call ids that earlier turns left unanswered.
     overdue: list[str] = []
@@ -108,7 +111,7 @@ class StepMaker:
             self._spoke = self._act(ToolCall(name=RESPOND, arguments={"content": text}))
 
     def _call(self, call: Called) -> None:
-        key = str(call.id)
+        key = call.id or call.action.name
         if self._seen:
             self._overdue = set(self._unanswered)
         # A call that was interrupted must not take the result of the next one with its id.
@@ -121,13 +124,21 @@ class StepMaker:
     def _answer(self, answer: Answered) -> None:
         self._respond()
         self._seen.append(answer.text)
-        key = str(answer.id)
-        if key not in self._unanswered and not answer.id:
-            key = next(iter(self._unanswered), key)
-        if waiting := self._unanswered.get(key):
-            self._give_result(waiting.popleft(), answer.text)
-            if not waiting:
+        if (key := self._key_of(answer)) is not None:
+            self._give_result(self._unanswered[key].popleft(), answer.text)
+            if not self._unanswered[key]:
                 del self._unanswered[key]
+
+    def _key_of(self, answer: Answered) -> str | None:
+        """A result that names no call is that of the turn's earliest open one."""
+        waiting = self._unanswered
+        for key in (answer.id, answer.name):
+            if key in waiting:
+                return key
+        if answer.id:
+            return None
+        current = list(islice(filterfalse(self._overdue.__contains__, waiting), _OPEN_TOOLS))
+        return min(current, key=lambda key: waiting[key][0], default=next(iter(waiting), None))
 
     def _act(self, action: ToolCall) -> int:
         """Add a step, and return its position."""

@@ -2,20 +2,13 @@
 
 from typing import Any
 
-from app.episodes.formats.content import decoded
+from app.episodes.formats.content import decoded, first
 from app.episodes.formats.events import Unreadable
 from app.episodes.traces.otlp import Attributes
 
 # As in `totals`, this is far above any real total.
 _MAX_NUMBER = 10**12
 _MAX_KEY_PARTS = 12
-
-
-def first(attributes: Attributes, *names: str) -> Any:
-    for name in names:
-        if (value := attributes.get(name)) is not None and value != "":
-            return value
-    return None
 
 
 def text(attributes: Attributes, *names: str) -> str | None:

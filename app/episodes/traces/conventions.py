@@ -156,8 +156,10 @@ def _read_history(span: Span, messages: list[Any]) -> None:
 def _kept(events: Iterable[Event]) -> list[Event]:
     kept: list[Event] = []
     for event in events:
-        if isinstance(event, Called | Answered):
+        if isinstance(event, Called):
             kept.append(replace(event, id=_hashed(event.id)))
+        elif isinstance(event, Answered):
+            kept.append(Answered(_hashed(event.id), event.text))
         elif isinstance(event, Heard):
             if texts := [each for each in event.texts if each.strip() and each != _HIDDEN]:
                 kept.append(Heard(texts))

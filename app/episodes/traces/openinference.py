@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from app.episodes.formats.content import Json, decoded, fields_of
-from app.episodes.traces.attributes import by_index, first, flattened_list, text
+from app.episodes.formats.content import Json, decoded, fields_of, first
+from app.episodes.traces.attributes import by_index, flattened_list, text
 from app.episodes.traces.otlp import SentSpan
 from app.episodes.traces.spans import Kind
 
