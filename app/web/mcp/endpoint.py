@@ -74,7 +74,7 @@ class Endpoint:
             raise UnsupportedMediaType(
                 "unsupported_media_type", "MCP takes JSON. Set Content-Type to application/json."
             )
-        message = parse_json(await request.body(), self._settings, _SEND_LESS)
+        message = parse_json(await request.body(), self._settings, _SEND_LESS, allow_nan=True)
         text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 

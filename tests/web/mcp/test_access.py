@@ -109,6 +109,15 @@ def test_a_call_over_the_limit_says_so_and_names_another_way(agent, connect, mod
     assert agent.post("/v1/skills", json=skill).status_code == 201
 
 
+def test_nan_does_not_refuse_an_episode(agent):
+    steps = [{"action": "mean", "result": {"mean": float("nan")}}]
+    arguments = {"episode": "run-1", "task": "Go", "success": True, "steps": steps}
+    message = search() | {"params": {"name": "finish_episode", "arguments": arguments}}
+    reply = agent.post("/mcp", content=json.dumps(message), headers=JSON)
+    assert not reply.json()["result"]["isError"]
+    assert agent.read("/v1/episodes/default/run-1")["steps"][0]["result"] == '{"mean": NaN}'
+
+
 @pytest.mark.parametrize("version", ["2025-06-18", "2026-07-28"])
 def test_bad_messages_are_refused_without_a_fault(agent, caplog, version):
     headers = JSON | {"MCP-Protocol-Version": version}
