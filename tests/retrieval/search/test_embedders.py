@@ -160,6 +160,21 @@ def test_a_refused_text_is_set_aside_and_counted(start_server, endpoint, status,
     assert (reply["results"][0]["name"], codes(reply["warnings"])) == ("poison", ["keywords_only"])
 
 
+def test_a_text_that_brings_the_endpoint_down_is_set_aside(endpoint, monkeypatch):
+    monkeypatch.setattr("app.infra.providers.embedders.remote._FIRST_WAIT_SECONDS", 0.001)
+    embed = partial(remote_of(endpoint).embed, max_tokens=8, patient=True)
+    endpoint.intercept = lambda texts: "Poison" in texts and (502, {}, {})
+    assert embed(["a", "Poison", "b"]).any(axis=1).tolist() == [True, False, True]
+
+    # An outage is not the text's fault, whether it lasts or ends just before the probe.
+    replies = [(502, {}, {})] * 4
+    endpoint.intercept = lambda texts: replies and replies.pop()
+    assert embed(["a"]).any()
+    endpoint.intercept = lambda texts: (502, {}, {})
+    with pytest.raises(Unavailable, match="502"):
+        embed(["a"])
+
+
 def test_the_batch_size_that_an_endpoint_takes_is_found_once(endpoint):
     sizes = []
     endpoint.intercept = lambda texts: (

@@ -39,6 +39,10 @@ class _Refusal(Exception):
         self.response = response
 
 
+class _Breakdown(TransientFailure):
+    """The endpoint broke off, or its proxy says that it did. A text may be what brings it down."""
+
+
 class RemoteEmbedder:
     def __init__(self, url: str, model: str, *, api_key: str | None, timeout: float) -> None:
         self._url = route_url(url, "/embeddings")
@@ -63,8 +67,7 @@ class RemoteEmbedder:
         rows: list[Vectors] = []
         try:
             while batch := inputs[len(rows) : len(rows) + self._batch_size]:
-                attempt = partial(self._embed_batch, batch, patient)
-                rows += list(with_retries(attempt, _FIRST_WAIT_SECONDS) if patient else attempt())
+                rows += list(self._persist(batch) if patient else self._embed_batch(batch, False))
         except (TransientFailure, _Refusal) as failure:
             # A refusal is quick, so the endpoint is not skipped after one.
             is_down = isinstance(failure, TransientFailure)
@@ -73,6 +76,23 @@ class RemoteEmbedder:
             raise _unavailable(str(failure)) from None
         self._resting_until = 0.0
         return np.stack(rows)
+
+    def _persist(self, inputs: list[str]) -> Vectors:
+        """A breakdown may pass, so texts are blamed only if it recurs while others are embedded."""
+        try:
+            return self._retry(inputs)
+        except _Breakdown:
+            self._probe(patient=True)
+        if middle := len(inputs) // 2:
+            return np.concatenate([self._persist(inputs[:middle]), self._persist(inputs[middle:])])
+        try:
+            # The probe may have been answered because an outage had just ended.
+            return self._retry(inputs)
+        except _Breakdown as breakdown:
+            return self._set_aside(breakdown, patient=True)
+
+    def _retry(self, inputs: list[str]) -> Vectors:
+        return with_retries(partial(self._embed_batch, inputs, True), _FIRST_WAIT_SECONDS)
 
     def _embed_batch(self, inputs: list[str], patient: bool) -> Vectors:
         try:
@@ -108,11 +128,14 @@ class RemoteEmbedder:
                 return self._request([text], patient)
             except _Refusal as refusal:
                 if (size := len(text.encode()) // 2) < _MIN_BYTES:
-                    # The endpoint may have gone down meanwhile, which is not the text's fault.
-                    zero = np.zeros_like(self._probe(patient))
-                    log.warning("A text is set aside, as the endpoint cannot embed it: %s", refusal)
-                    return zero
+                    return self._set_aside(refusal, patient)
                 text = cut_to_bytes(text, size)
+
+    def _set_aside(self, cause: Exception, patient: bool) -> Vectors:
+        # The endpoint may have gone down meanwhile, which is not the text's fault.
+        zero = np.zeros_like(self._probe(patient))
+        log.warning("A text is set aside, as the endpoint cannot embed it: %s", cause)
+        return zero
 
     def _probe(self, patient: bool) -> Vectors:
         """Raises if even a harmless text is refused."""
@@ -132,7 +155,9 @@ class RemoteEmbedder:
                 timeout=max(self._timeout, self._patience) if patient else self._timeout,
             )
         except httpx.HTTPError as error:
-            raise TransientFailure(f"{type(error).__name__}: {error}") from None
+            broke_off = isinstance(error, httpx.RemoteProtocolError | httpx.ReadError)
+            kind = _Breakdown if broke_off else TransientFailure
+            raise kind(f"{type(error).__name__}: {error}") from None
         finally:
             if patient:
                 twice = 2 * (time.monotonic() - started)
@@ -141,9 +166,10 @@ class RemoteEmbedder:
             return _read_vectors(response, len(inputs))
         cause = describe_refusal(response.status_code, response.content, self._key, inputs)
         # llama.cpp and Ollama answer 500 to a text that they cannot take.
-        if is_transient(response) and response.status_code != 500:
-            raise TransientFailure(cause, response)
-        raise _Refusal(cause, response)
+        if not is_transient(response) or response.status_code == 500:
+            raise _Refusal(cause, response)
+        is_busy = response.is_client_error or "retry-after" in response.headers
+        raise (TransientFailure if is_busy else _Breakdown)(cause, response)
 
 
 def _read_vectors(response: httpx.Response, count: int) -> Vectors:
