@@ -15,11 +15,12 @@ from starlette.datastructures import ImmutableMultiDict
 
 from app.access import RequestKey
 from app.access.console_sessions import resume_session
-from app.errors import Forbidden, Invalid, SkillyardError, TooLarge, Unauthenticated
+from app.errors import Invalid, SkillyardError, TooLarge, Unauthenticated
 from app.settings import KIB
 from app.skills.lookup import SkillPath
 from app.text import clean_text
-from app.web.console.request import SESSION_COOKIE, ConsoleRequest, is_signed
+from app.web.console.csrf import check_csrf
+from app.web.console.request import SESSION_COOKIE, ConsoleRequest
 from app.web.http.bodies import BodyLimit, read_body
 from app.web.http.error_replies import explain
 from app.wire import MAX_INT32
@@ -100,16 +101,6 @@ def session_secret(console: ConsoleRequest) -> str:
     if secret := console.request.cookies.get(SESSION_COOKIE):
         return secret
     raise Unauthenticated("sign_in_required", "Sign in first.")
-
-
-def check_csrf(console: ConsoleRequest, secret: str | None) -> None:
-    is_foreign = console.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    if is_foreign or not secret or not is_signed(secret, "csrf", console.form.get("csrf", "")):
-        raise Forbidden(
-            "form_not_ours",
-            "This form is out of date, or came from another site. Nothing was changed. "
-            "Load its page again, with cookies allowed.",
-        )
 
 
 async def _read_form(console: ConsoleRequest, max_bytes: int) -> ImmutableMultiDict[str, str]:
