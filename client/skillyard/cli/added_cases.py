@@ -40,8 +40,13 @@ def list_cases(skill: Skill, as_json: Json = False) -> None:
 
 
 @cli.command()
-def remove(skill: Skill, id: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+def remove(
+    skill: Skill, id: Annotated[int, typer.Argument(metavar="ID")], as_json: Json = False
+) -> None:
     """Remove an added case, and its outputs."""
     with connect() as client:
         client.remove_case(skill, id)
-    say(f"Removed case {id}.")
+    if as_json:
+        print_json({"removed": id})
+    else:
+        say(f"Removed case {id}.")
