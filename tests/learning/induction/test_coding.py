@@ -104,6 +104,9 @@ def test_every_statement_is_backed_by_the_linked_episodes():
             "gh api repos/acme/shop/pulls/{pr_number}/comments",
         ),
         ("scripts/seed.sh --small", "scripts/seed.sh --small"),
+        ("npx prettier --write a#.ts", "npx prettier --write {file}"),
+        ("pnpm -F app# test", "pnpm -F {package} test"),
+        ("make test ONLY=tests/a#", "make test ONLY={only}"),
     ],
 )
 def test_a_line_is_read_as_its_commands(line, procedure):
@@ -119,6 +122,7 @@ def test_a_line_is_read_as_its_commands(line, procedure):
         "python -c …",
         "python - <<'EOF'\n…\nEOF",
         "pytest --version",
+        "docker compose ps && docker compose -f dev.yml logs api --tail 50",
         "npm run once#",
         "git fetch origin && git merge origin/main",
         "make test 'never closed",
@@ -126,6 +130,56 @@ def test_a_line_is_read_as_its_commands(line, procedure):
 )
 def test_what_any_agent_does_is_no_procedure(line):
     assert procedures(numbered(line)) == []
+
+
+@pytest.mark.parametrize(
+    ("lines", "name", "label"),
+    [
+        (["pnpm prisma migrate dev"], "migrate-database", "pnpm prisma migrate dev"),
+        (["docker compose up -d db", "docker compose down"], "run-services", "docker compose down"),
+        (["docker compose run --rm api python manage.py migrate"], "migrate-database", "run … py"),
+        (["python -m pytest -x"], "run-tests", "`python … pytest`"),
+        (["uv run --with pytest-xdist pytest"], "run-tests", "`uv run … pytest`"),
+        (["cargo test orders", "cargo test users"], "run-tests", "`cargo test` (3 sessions)"),
+    ],
+)
+def test_commands_are_grouped_by_what_they_achieve(lines, name, label):
+    drafts = induce(numbered(*lines))
+    assert list(drafts) == [f"{name}-in-shop"]
+    assert label in drafts[f"{name}-in-shop"].body
+
+
+def test_a_shared_launcher_does_not_make_two_commands_one_procedure():
+    lines = "cargo insta accept", "cargo xtask codegen"
+    assert sorted(procedures(numbered(*lines))) == list(lines)
+
+
+@pytest.mark.parametrize(
+    ("said", "rule"),
+    [
+        ("F401 [*] `os` imported but unused", "F401"),
+        ("src/a.py:3:1: E501 Line too long (120 > 100)", "E501"),
+        (
+            "src/a.py:3: error: Function is missing a return type  [no-untyped-def]",
+            "no-untyped-def",
+        ),
+        ("src/a.ts(3,1): error TS2532: Object is possibly 'undefined'.", "TS2532"),
+        ("  3:7  error  Unexpected any  @typescript-eslint/no-any", "@typescript-eslint/no-any"),
+        (
+            "   = note: `-D clippy::needless-borrow` implied by `-D warnings`",
+            "clippy::needless-borrow",
+        ),
+    ],
+)
+def test_a_linters_rules_are_read_from_its_output(said, rule):
+    (draft,) = induce([session(shell("make lint", said), EDIT, "make lint")] * 3).values()
+    assert f"- `{rule}`" in draft.body
+
+
+def test_a_lint_message_is_quoted_from_its_first_word():
+    said = "a.go:3:1: error returned from external package is unwrapped (wrapcheck)"
+    (draft,) = induce([session(shell("make lint", said), EDIT, "make lint")] * 3).values()
+    assert '"error returned from external package is unwrapped"' in draft.body
 
 
 def test_a_script_that_the_session_wrote_is_not_the_projects():

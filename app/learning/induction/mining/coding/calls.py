@@ -9,21 +9,23 @@ from typing import NamedTuple
 
 from app.learning.induction.mining.coding.sessions import CodingSession, Use
 from app.learning.induction.mining.coding.vocabulary import (
+    CHECKS,
     FORGES,
     INSTALL,
     INTERPRETER,
     LAUNCHERS,
+    START,
     Purpose,
     program_of,
     purpose_of,
 )
-from app.learning.induction.mining.words import singular
+from app.learning.induction.mining.words import singular, word_set
 
 # A skill, and any value in it, takes this many sessions.
 MIN_SESSIONS = 3
 # A variant of a command, or a fix, takes this many.
 MIN_SESSIONS_FOR_DETAIL = 2
-_MAX_HEAD_WORDS = 5
+_MAX_HEAD_WORDS = 7
 
 _PROGRAM = re.compile(r"(?:/(?:usr|opt)/|\./)?\.?\w[\w.+-]*(?:/[\w.+-]+)*")
 _SUBCOMMAND = re.compile(r":?[a-z][a-zA-Z0-9_:-]{0,39}")
@@ -33,6 +35,12 @@ _NUMBERED_SEGMENT = re.compile(r"([\w-]+)/(\d+|\$\{?\w+\}?)(?=/|$)")
 # These take a user or a password with no space after its flag.
 _LOGS_IN = re.compile(r"mysql|mariadb|mongo|psql|pg_|redis|sshpass")
 _TRIMS_OUTPUT = ("--jq", "-q", "--template")
+_ASSIGNMENT = re.compile(r"([A-Z][A-Z_\d]*)=(.*)", re.DOTALL)
+# What these flags take is the same in all common tools, and the sessions may not show it.
+_SWITCHES = word_set("-- --write --fix --check")
+_WITH_VALUE = word_set("--with --extra --group --filter")
+# After a check, only these are subcommands. Any other word is what to check: `cargo test orders`.
+_SUBCOMMANDS_OF_CHECKS = word_set("run check lint format fmt fix test build install typecheck ci")
 
 Head = tuple[str, ...]
 
@@ -104,7 +112,9 @@ def _split(words: Sequence[str], switches: set[tuple[str, str]]) -> list[str | A
     while rest:
         word, head = rest.pop(), _words(parts)
         runs_code = INTERPRETER.fullmatch(program_of(head[-1])) is not None
-        if not (flag := _FLAG.fullmatch(word)):
+        if assignment := _ASSIGNMENT.fullmatch(word):
+            parts.append(Argument(assignment[1], assignment[2], "="))
+        elif not (flag := _FLAG.fullmatch(word)):
             name = _as_head_word(word, head, runs_code=runs_code) if is_open else None
             is_open = name is not None
             parts.append(name or Argument("", word))
@@ -115,9 +125,10 @@ def _split(words: Sequence[str], switches: set[tuple[str, str]]) -> list[str | A
         elif flag[2] is not None:
             parts.append(Argument(flag[1], flag[2], "="))
         else:
-            is_switch = (words[0], word) in switches or word == "--" or word[0] == "+"
-            leads_on = is_open and rest and (runs_code or _gives_purpose(head, rest[-1]))
-            parts.append(Argument(word, None if is_switch or leads_on else rest.pop()))
+            is_switch = (words[0], word) in switches or word in _SWITCHES or word[0] == "+"
+            may_lead_on = is_open and rest and word not in _WITH_VALUE
+            leads_on = may_lead_on and (runs_code or _gives_purpose(head, rest[-1]))
+            parts.append(Argument(word, None if is_switch or leads_on or not rest else rest.pop()))
         is_open &= word != "--"
     if INTERPRETER.fullmatch(program_of(_words(parts)[-1])):
         return []
@@ -127,6 +138,10 @@ def _split(words: Sequence[str], switches: set[tuple[str, str]]) -> list[str | A
 def _as_head_word(word: str, head: Head, *, runs_code: bool) -> str | None:
     takes_operands = head[0] == "git" or (head[-1] in INSTALL.signs and purpose_of(head) is INSTALL)
     if len(head) == _MAX_HEAD_WORDS or (takes_operands and len(head) > 1):
+        return None
+    is_tool = head[0] not in FORGES and program_of(head[-1]) not in LAUNCHERS
+    is_complete = is_tool and purpose_of(head[-1:]) in (*CHECKS, START)
+    if is_complete and word not in _SUBCOMMANDS_OF_CHECKS:
         return None
     if head[0] in FORGES and head[1:] == ("api",):
         endpoint = _NUMBERED_SEGMENT.sub(_named_segment, word.partition("?")[0])

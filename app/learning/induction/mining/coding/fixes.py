@@ -21,9 +21,20 @@ MAX_FINDINGS = 6
 _LOOK_AHEAD = 4
 _MIN_MESSAGE_WORDS = 4
 _MAX_GAPS = 2
-_LOCATION = re.compile(r"\s*\S+\.\w+(?::\d+:\d+:?|:\d+:|\(\d+,\d+\):) (.+)")
-# A linter names its rule at the end of a message, or by a code at the start.
-_RULE = re.compile(r"[(\[]([a-z][\w/-]+)[)\]]$|^(?:error )?([A-Z]{1,4}\d{3,4})\b")
+_LOCATION = r"\s*\S+\.\w+(?::\d+:\d+:?|:\d+:|\(\d+,\d+\):) (?:error: )?"
+_FINDINGS = [
+    re.compile(pattern)
+    for pattern in (
+        # golangci-lint, mypy
+        _LOCATION + r"(?P<said>.*)[(\[](?P<rule>[a-z][\w/-]+)[)\]]",
+        # Ruff, flake8, tsc
+        rf"(?:{_LOCATION})?(?:error )?(?P<rule>[A-Z]{{1,4}}\d{{3,4}}):? (?:\[\*\] )?(?P<said>.*)",
+        # ESLint
+        r"\s*\d+:\d+ +(?:error|warning) +(?P<said>.*\S) +(?P<rule>[@a-z][\w/-]+)",
+        # Clippy
+        r"\s*= note: `(?:-D |#\[\w+\()(?P<rule>clippy::[\w-]+)(?P<said>).*",
+    )
+]
 _DETAILS = re.compile(r"(?<=.{25}): .*")
 # These say that the code is broken, which teaches nothing about the project.
 _NO_RULES = ("typecheck", "compile")
@@ -60,10 +71,11 @@ def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
     """The rules that a project's linter enforces show in the messages that recur."""
     met: defaultdict[str, list[tuple[Call, str]]] = defaultdict(list)
     for call in linters:
-        for found in filter(None, map(_LOCATION.fullmatch, call.use.errors)):
-            if (rule := _RULE.search(found[1])) and (name := rule[1] or rule[2]) not in _NO_RULES:
-                said = (found[1][: rule.start()] + found[1][rule.end() :]).strip(" :")
-                met[name].append((call, masked_error(_DETAILS.sub("", said))))
+        for line in call.use.errors:
+            found = next(filter(None, (pattern.fullmatch(line) for pattern in _FINDINGS)), None)
+            if found and found["rule"] not in _NO_RULES:
+                said = _DETAILS.sub("", found["said"].strip(" :"))
+                met[found["rule"]].append((call, masked_error(said)))
     counted = {name: {call.session.id for call, _ in met[name]} for name in met}
     for name in sorted(met, key=lambda name: -len(counted[name]))[:MAX_FINDINGS]:
         if len(counted[name]) >= MIN_SESSIONS:

@@ -12,11 +12,11 @@ from app.learning.induction.mining.coding.forms import find_examples
 from app.learning.induction.mining.coding.order import kept_by
 from app.learning.induction.mining.coding.sessions import CodingSession
 from app.learning.induction.mining.coding.subtasks import Command, Subtask, find_subtasks
-from app.learning.induction.mining.words import listing, slug
+from app.learning.induction.mining.words import GAP, listing, slug
 from app.learning.induction.mining.workflow_draft import WorkflowDraft, section
 from app.skill_format.workflows import placeholders
 
-# A project's most used skill is offered for any of its prompts, if this share of sessions used it.
+# A project's most used skill is offered for any change to it, if this share of sessions used it.
 STANDING_SHARE = 1 / 3
 _COMMANDS_IN_DESCRIPTION = 3
 _MAX_DESCRIBED_COMMAND = 80
@@ -129,10 +129,19 @@ def _variable_lines(subtask: Subtask, forms: list[str]) -> Iterator[str]:
 
 def _command_lines(command: Command) -> str:
     first, *others = (f"`{form.text}`" for form in command.forms)
-    head, count = f"`{' '.join(command.head)}`", len(sessions_of(command.calls))
+    head, count = f"`{_label(command)}`", len(sessions_of(command.calls))
     if first != head:
         return "\n  - ".join([f"{head} ({count} sessions), as in:", first, *others])
     return "\n  - ".join([f"{head} ({count} sessions){', also as:' if others else ''}", *others])
+
+
+def _label(command: Command) -> str:
+    """A head leaves out flags, so where one is needed it shows a gap: `python … pytest`."""
+    text = " ".join(f" {form.text} " for form in command.forms)
+    pairs = pairwise(command.head)
+    return command.head[0] + "".join(
+        f" {word}" if f" {before} {word} " in text else f" {GAP} {word}" for before, word in pairs
+    )
 
 
 def _sources(subtask: Subtask) -> Iterator[Source]:

@@ -22,6 +22,8 @@ from app.learning.induction.mining.coding.sessions import CodingSession
 from app.learning.induction.mining.coding.vocabulary import (
     CHECK,
     CHECKS,
+    CONTAINERS,
+    FORGES,
     INSTALL,
     INTERPRETER,
     LAUNCHERS,
@@ -137,11 +139,11 @@ class _Project:
     def _order_around(self, own: list[Call], min_sessions: float) -> Order | None:
         """Checks come in most turns, so only a merge or a release counts them as its own steps."""
         turns, mine = {(call.session, call.use.turn) for call in own}, set(own)
-        programs = {call.head[0] for call in own}
+        tools = {_tool_of(call.head) for call in own}
         takes_checks = own[0].head[0] == "git" or own[0].purpose is RELEASE
 
         def is_companion(call: Call) -> bool:
-            return takes_checks if call.purpose in CHECKS else call.head[0] in programs
+            return takes_checks if call.purpose in CHECKS else _tool_of(call.head) in tools
 
         calls = [
             call
@@ -222,10 +224,19 @@ def _teaches(command: Command) -> bool:
 
 def _unknown_purpose(head: Head) -> Purpose:
     """Such commands are grouped by their program, or by the script or target that is launched."""
-    name = next((word for word in head if not _only_launches(word)), head[-1])
+    name = _launched(head)
     command = " ".join(head[: head.index(name) + 1])
     title = f"run {program_of(name).removesuffix('.sh').removesuffix('.py')}"
     return Purpose(title, f"Run `{command}`", f"when a task calls for `{program_of(name)}`")
+
+
+def _tool_of(head: Head) -> str:
+    """All of a project's commands may start with `cargo` or `uv`, which does not relate them."""
+    return head[0] if head[0] in FORGES | CONTAINERS else _launched(head)
+
+
+def _launched(head: Head) -> str:
+    return next((word for word in head if not _only_launches(word)), head[-1])
 
 
 def _only_launches(word: str) -> bool:

@@ -29,7 +29,8 @@ def variable_for(call: Call, argument: Argument) -> str:
         return "test_name"
     if call.purpose is TEST and flag == "m":
         return "marker"
-    if call.purpose in CHECKS and flag == "p":
+    is_workspace = call.head[0] in ("pnpm", "bun", "turbo") and flag in ("F", "filter")
+    if is_workspace or (call.purpose in CHECKS and flag == "p"):
         return "package"
     spelt = "_".join(name_words(anyascii(flag)))[:40]
     return _BY_FLAG.get(flag) or (

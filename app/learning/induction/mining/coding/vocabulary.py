@@ -23,7 +23,11 @@ _LOOKING_SUBCOMMANDS = word_set("doc env freeze help info list ls show tree vers
 _ASKS_FOR_HELP = word_set("--help -h --version -V -VV")
 _GIT_LOOKING = word_set("blame branch diff grep log ls-files remote rev-parse show status")
 
+_CONTAINERS_LOOKING = word_set("config images inspect logs ls ps stats top")
+_CONTAINERS_RUNNING = word_set("up down restart start stop")
+
 FORGES = word_set("gh glab")
+CONTAINERS = word_set("docker docker-compose podman podman-compose")
 INTERPRETER = re.compile(r"python[\d.]*|node|ruby|php|tsx|ts-node|(ba|z)?sh|[Rr]script|lua|julia")
 # These only start what their next word names.
 LAUNCHERS = word_set(
@@ -96,7 +100,7 @@ RELEASE = _purpose(
     "release",
     "Release or deploy",
     "when asked to tag, publish or deploy a version",
-    "release publish deploy goreleaser changeset twine bump",
+    "release publish deploy goreleaser twine bump",
 )
 START = _purpose(
     "start the program",
@@ -104,12 +108,17 @@ START = _purpose(
     "to try a change by hand, or to reproduce a bug",
     "dev serve server runserver start up preview uvicorn",
 )
+_SERVICES = _purpose(
+    "run the services",
+    "Start or stop the containers",
+    "when the program or its tests need a service, such as a database",
+)
 _OTHERS = (
     _purpose(
         "generate code",
         "Regenerate code",
         "after changing a schema or another source of generated files",
-        "generate gen codegen protoc buf sqlc mockgen",
+        "generate gen codegen proto protoc buf sqlc mockgen",
     ),
     _purpose(
         "migrate the database",
@@ -122,8 +131,8 @@ _OTHERS = (
 )
 _PULL_REQUESTS = _purpose(
     "work with pull requests",
-    "Work with a pull request (PR)",
-    "when a task is about a PR or its review",
+    "Open or look at a pull request (PR)",
+    "when asked to create a PR, or to read one",
 )
 _ON_A_FORGE = (
     _purpose(
@@ -164,7 +173,14 @@ def is_everyday(words: Sequence[str]) -> bool:
         return only_lists or not rest or rest[0] not in _GIT_PROCEDURES
     if program in FORGES:
         return not rest or rest[0] in ("auth", "search")
+    if program in CONTAINERS:
+        return _container_command(words) in _CONTAINERS_LOOKING | _LOOKING_SUBCOMMANDS
     return bool(rest) and rest[0] in _LOOKING_SUBCOMMANDS
+
+
+def _container_command(words: Sequence[str]) -> str:
+    """Such as `up`, in `docker compose -f dev.yml up`."""
+    return next((word for word in words[1:] if word.isalpha() and word != "compose"), "")
 
 
 def may_edit(words: Sequence[str]) -> bool:
@@ -174,7 +190,12 @@ def may_edit(words: Sequence[str]) -> bool:
 
 
 def purpose_of(head: Sequence[str]) -> Purpose | None:
-    """The last telling word decides, so `ruff format` formats. In a word, the first part does."""
+    """The last telling word decides, so `ruff format` formats. In a word, the first part does.
+
+    Words for starting a program decide only if they are alone, so `migrate dev` migrates.
+    """
+    if head[0] in CONTAINERS and _container_command(head) in _CONTAINERS_RUNNING:
+        return _SERVICES
     if head[0] == "git":
         return _GIT_PROCEDURES.get("".join(head[1:2]))
     if head[0] in FORGES:
@@ -187,8 +208,10 @@ def purpose_of(head: Sequence[str]) -> Purpose | None:
         return START
     if tuple(head) == ("make",):
         return BUILD
-    for word in reversed(head):
-        for part in name_words(program_of(word).replace("pre-commit", "precommit")):
-            if part in _BY_WORD:
-                return _BY_WORD[part]
-    return None
+    shown = [
+        _BY_WORD[part]
+        for word in reversed(head)
+        for part in name_words(program_of(word).replace("pre-commit", "precommit"))
+        if part in _BY_WORD
+    ]
+    return min(shown, key=lambda purpose: purpose is START, default=None)
