@@ -22,7 +22,8 @@ _MANY_OPENINGS = 10
 _MANY_EPISODES = 10
 # A longer text is a page, and what a page shows does not say whom the episode was about.
 _SHORT_TEXT_CHARACTERS = 300
-_PROPER_NOUN = re.compile(r"(?<=[\w,:] )[^\W\d_]{2,}")
+# "The North" has a capital but names nobody. As a mark, it would relate every place to every other.
+_PROPER_NOUN = re.compile(r"(?<=[\w,:] )(?!(?<=\b[Tt]he )(?:North|South|East|West)\b)[^\W\d_]{2,}")
 
 # These are Python's own hashes, so they must not leave the process.
 Marks = frozenset[int]

@@ -142,6 +142,13 @@ def test_related_tasks_do_not_make_a_value_common(agent):
         assert actions(agent) == [call("ship", street=street)], task
 
 
+def test_a_point_of_the_compass_relates_no_tasks_but_a_surname_does(agent):
+    for place, tool in [("to the West", "spade"), ("for Ann West", "{tool}")]:
+        for number, chore in enumerate(CHORES[:3]):
+            put(agent, str(number), step(call("take", tool="spade")), task=f"{chore} {place}")
+        assert actions(agent) == [call("take", tool=tool)]
+
+
 def test_a_name_that_recurs_by_chance_is_not_common(agent):
     for number in range(16):
         name = "Mei" if number > 12 else "N" * (number + 2)
