@@ -121,7 +121,7 @@ def rank(
         find_support(registry, candidates), query, matches, scores, confidence
     )
     scores, confidence = add_links(links, candidates, scores, confidence)
-    confidence = project.with_standing(candidates, confidence)
+    confidence = project.with_standing(query, candidates, confidence)
     picks = select(candidates, matches, scores, confidence, request)
     return Ranking(query, candidates, matches, scores, confidence), picks
 

@@ -9,12 +9,17 @@ from sqlalchemy import and_, literal, select
 from app.episodes.projects import is_same_project, project_name
 from app.infra.db.tables import Episode, InducedSkill, Skill
 from app.infra.registry import Registry
+from app.retrieval.search.analysis import Query
 from app.retrieval.search.candidates import Candidate
 from app.retrieval.search.scope import Scope
 from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE, SearchRequest
-from app.skills.search_index.words import Weights
+from app.skills.search_index.words import Weights, tokenize
 
 _JUST_ENOUGH = np.float32(DEFAULT_MIN_CONFIDENCE + 0.01)
+_CHANGE_TERMS = tokenize(
+    "add bug change delete edit extract failing fix implement migrate refactor remove rename "
+    "replace revert rewrite simplify update upgrade"
+).terms
 # Namespace ids and skill ids.
 _Skills = frozenset[tuple[int, int]]
 
@@ -30,16 +35,25 @@ class ProjectSkills(NamedTuple):
             item for item in candidates if (item.namespace_id, item.skill_id) not in self.foreign
         ]
 
-    def with_standing(self, candidates: Sequence[Candidate], confidence: Weights) -> Weights:
-        """A prompt such as "yes, fix it" does not say that the change will have to be checked.
+    def with_standing(
+        self, query: Query, candidates: Sequence[Candidate], confidence: Weights
+    ) -> Weights:
+        """A prompt such as "add a retry to the uploader" does not say that it has to be checked.
 
-        So the skill that a project's sessions use most passes the cut-off whatever is asked.
+        So the skill that a project's sessions use most passes the cut-off if a change is asked for.
         """
+        if not self.standing or not _asks_for_a_change(query):
+            return confidence
         stands = [(item.namespace_id, item.skill_id) in self.standing for item in candidates]
         return np.where(stands, np.maximum(confidence, _JUST_ENOUGH), confidence)
 
 
 NO_PROJECT = ProjectSkills()
+
+
+def _asks_for_a_change(query: Query) -> bool:
+    """A prompt of everyday words alone, such as "ok, fix it", finds nothing here either."""
+    return bool(np.isin(query.terms, _CHANGE_TERMS).any() and not query.is_everyday.all())
 
 
 def find_project_skills(registry: Registry, scope: Scope, request: SearchRequest) -> ProjectSkills:

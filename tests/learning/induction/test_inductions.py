@@ -205,8 +205,10 @@ def test_a_search_from_one_project_finds_no_skill_of_another(server, agent, read
     assert found(prompt, agent, min_confidence=0, episode="shop-0") == {"shop"}
     assert found(prompt, min_confidence=0, project="github.com/other/shop") == set()
     assert found(prompt, min_confidence=0, project="") == set()
-    assert found("yes, do it", project=LEDGER) == {"ledger"}
-    assert found("yes, do it") == set()
+    change = "Rename the invoice's currency field"
+    assert (found(change, project=LEDGER), found(change)) == ({"ledger"}, set())
+    for small_talk in ("yes, do it", "Thanks, hi!", "What is the capital of Peru?"):
+        assert found(small_talk, project=LEDGER) == set()
 
 
 def test_a_skill_that_is_no_longer_induced_is_proposed_for_retirement(server, agent, reviewer):
