@@ -273,9 +273,9 @@ def test_a_tools_skill_has_its_precondition_errors_and_origins_with_their_episod
         "`{card}`: from the result of `get_user` at `$.cards[*]`",
         "`{item}`: from the result of `get_order` at `$.item`",
         "Check that `get_order` shows `status` as `delivered`.",
-        '`refund_order` can fail with "card … expired". What then worked was calling it again '
-        "with a change to `item` and `card`.",
-        "7 runs of 7 tasks took these steps, and 1 of the runs failed at their task.",
+        '`refund_order` can fail with "card … expired". What got past that was calling it '
+        "again with a change to `item` and `card`.",
+        "Induced from 7 runs of 7 tasks. In 1 of the runs, the task failed all the same.",
     ):
         assert statement in draft.body
     assert {source.episode_id for source in draft.sources} == {0, 1, 2, 3, 4, 5, 14}
@@ -301,6 +301,63 @@ def test_a_web_skill_says_where_it_leads_and_how_dates_are_written():
     assert draft.names[0] == "show-report-on-acme"
     for statement in ("month/day/year", "`/users/*/sales`", "`/reports/*`", "report a timeout"):
         assert statement in draft.body
+
+
+def on_page(path, title, step):
+    return step | {"observation": f"URL: http://shop.example{path}\nTitle: {title} / Acme"}
+
+
+def test_a_click_that_never_took_is_told_with_what_did():
+    def hide(number):
+        steps = [
+            ui("click", "checkbox", "Show product Yes", "Error: timed out"),
+            ui("click", "LabelText", ""),
+            ui("click", "button", "Save"),
+        ]
+        steps = [on_page(f"/products/{number}", "Lamp", step) for step in steps]
+        return {"task": f"Hide product {number}", "steps": steps}
+
+    (draft,) = induce(map(hide, range(3)))
+    assert '"Show product". That always timed out, so runs then clicked its label' in draft.body
+
+
+def test_a_page_gives_its_title_only_if_that_is_the_sites_own():
+    def names(path, title):
+        steps = [on_page("/", "Home", ui("click", "link", label)) for label in ("Menu", "More")]
+        steps.append(on_page(path, title, call("respond")))
+        (draft,) = induce({"task": f"Look up {each}", "steps": steps} for each in PRODUCTS[:3])
+        return draft.names[0], draft.description + draft.body
+
+    assert names("/sales/invoices", "Unpaid Invoices")[0] == "open-unpaid-invoices-page-on-acme"
+    assert "kim" not in repr(names("/users/kim", "Kim")).lower()
+
+
+def test_among_many_tasks_two_calls_need_a_fact_to_make_a_skill():
+    def close(number, *stumbles):
+        found = call("find_ticket", f'{{"id": "T{number}881"}}', email=f"p{number}@x.org")
+        steps = [found, *stumbles, call("close_ticket", id=f"T{number}881")]
+        return {"task": f"Close the ticket of p{number}@x.org", "steps": steps}
+
+    runs = [close(number) for number in range(20)]
+    assert induce(runs) == []
+    runs += [close(n, call("close_ticket", "Error: still assigned")) for n in range(20, 23)]
+    assert "still assigned" in induce(runs)[0].body
+
+
+def test_among_many_tasks_an_order_that_no_value_explains_makes_a_skill():
+    steps = [call("press_brake"), call("start_engine")]
+    (draft,) = induce({"task": f"Drive car {n}", "steps": steps} for n in range(20))
+    assert procedure(draft) == "press brake → start engine"
+
+
+def test_a_list_of_objects_is_not_said_to_come_from_where_its_first_value_does():
+    def book(number):
+        legs = [{"flight": f"HA{number}01", "date": f"2024-05-0{number}"}]
+        steps = [call("find_flight", f'{{"id": "HA{number}01"}}'), call("book_trip", legs=legs)]
+        return {"task": f"Book trip {number}", "steps": steps}
+
+    (draft,) = induce(map(book, range(1, 4)))
+    assert "a list of objects with `flight` and `date`, whose first value is from" in draft.body
 
 
 def test_two_ways_to_one_goal_are_one_skill():

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from app.learning.induction.mining.candidates import Pattern
 from app.learning.induction.mining.occurrences import Routine
-from app.learning.induction.mining.pages import name_sites, section_of, site_of
+from app.learning.induction.mining.pages import headings_of, name_sites, section_of, site_of
 from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
 from app.learning.induction.mining.shapes import Trace
+from app.learning.induction.mining.surprises import find_tool_facts
 from app.learning.induction.mining.titles import find_titles
 from app.learning.induction.mining.variable_names import name_variables
 from app.learning.induction.mining.wording import Phrase, phrase_of
@@ -28,6 +29,8 @@ class Entry:
     phrases: list[Phrase]
     title: str
     site: str | None
+    # The title of the page on which it starts. Empty if that is not known.
+    start_heading: str
     # Other routines that reach the same goal.
     variants: list["Entry"] = field(default_factory=list)
 
@@ -55,11 +58,15 @@ class Library:
         plan = plan_routine(routine)
         name_variables(plan)
         own_title = _own_title(plan)
-        if not own_title and not self._judge.is_worth_having(plan):
+        if not own_title and not self._is_worth_having(plan):
             return False
         phrases = [phrase_of(step) for step in plan.steps]
-        titles = [own_title] if own_title else find_titles(phrases, self._rarity, section_of(plan))
-        options = [Entry(plan, phrases, title, site_of(plan, self._sites)) for title in titles]
+        site, headings = site_of(plan, self._sites), headings_of(plan)
+        titles = find_titles(phrases, self._rarity, section_of(plan), headings)
+        options = [
+            Entry(plan, phrases, title, site, headings[0])
+            for title in ([own_title] if own_title else titles)
+        ]
         first = self._by_name.get(options[0].name) if options else None
         is_on_screen = any(phrase.gesture != "call" for phrase in phrases)
         if first and is_on_screen and not _is_another_route(options[0], first):
@@ -74,6 +81,20 @@ class Library:
             if is_new and len(holder.variants) < MAX_VARIANTS:
                 holder.variants.append(entry)
         return False
+
+    def _is_worth_having(self, plan: Plan) -> bool:
+        tools = [step.shape.name for step in plan.steps if step.shape.name]
+        if self._is_a_step_between(plan):
+            return False
+        return self._judge.is_worth_having(plan, lambda: any(find_tool_facts(tools, self.users)))
+
+    def _is_a_step_between(self, plan: Plan) -> bool:
+        """Whether it only adds to one skill a plain call that is already a step of another."""
+        *earlier, last = plan.routine.pattern
+        if last.fixed or tuple(earlier) not in self.entries:
+            return False
+        is_told = any(last in pattern[:-1] for pattern in self.entries)
+        return is_told and not any(find_tool_facts([last.name], self.users))
 
 
 def _is_another_route(entry: Entry, other: Entry) -> bool:

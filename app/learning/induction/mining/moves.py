@@ -82,6 +82,9 @@ class Move:
     # The paths of the web pages before and after it.
     page: str | None
     next_page: str | None
+    # The first parts of those pages' titles, such as "Orders".
+    heading: str | None
+    next_heading: str | None
     timed_out: bool
     # The plain words at the top of its result, such as a status, if that is JSON.
     fields: dict[str, str]
@@ -125,6 +128,7 @@ def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]
         if position in useful:
             view = (step.state or step.observation or "")[:_MAX_TEXT]
             site, view = _site(view[:1000]), view.lower()
+            following = steps[position + 1] if position + 1 < len(steps) else None
             values = set(_values(arguments))
             origins = {value: _trace(value, said, results) for value in values}
             moves.append(
@@ -138,7 +142,9 @@ def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]
                     in_view=tuple(value for value in values if mentions(view, value.lower())),
                     site=site,
                     page=_page(step),
-                    next_page=_page(steps[position + 1]) if position + 1 < len(steps) else None,
+                    next_page=_page(following) if following else None,
+                    heading=_heading(step),
+                    next_heading=_heading(following) if following else None,
                     timed_out=has_timed_out(step),
                     fields=_plain_fields(step.result or ""),
                 )
@@ -191,6 +197,11 @@ def _site(page: str) -> Site | None:
     host = _HOST.search(page)
     name = _TITLE_PARTS.split(title[1])[-1].strip()
     return Site(sys.intern(host[1] if host else ""), sys.intern(name))
+
+
+def _heading(step: Step) -> str | None:
+    title = _TITLE.search((step.state or step.observation or "")[:1000])
+    return title and sys.intern(_TITLE_PARTS.split(title[1])[0].strip())
 
 
 def _page(step: Step) -> str | None:

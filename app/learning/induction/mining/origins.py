@@ -30,7 +30,18 @@ def describe_variable(plan: Plan, variable: Variable) -> str:
     share = sum(len(origins[text]) for text in named) / len(plan.sample)
     how_often = "" if share == 1 else "usually " if share > 1 / 2 else "sometimes "
     whence = named and f"{how_often}from {listing(named, 'or from')}"
+    whence = whence and _what_is_traced(variable) + whence
     return "; ".join(filter(None, [whence or "", _format(plan, variable)]))
+
+
+def _what_is_traced(variable: Variable) -> str:
+    """A list of objects is traced by its first value alone, so the rest may come from elsewhere."""
+    items = [value[0] if isinstance(value, list) and value else value for value in variable.values]
+    if not all(isinstance(item, dict) and item for item in items):
+        return ""
+    keys = [f"`{key}`" for key in items[0] if key.isidentifier() and all(key in i for i in items)]
+    kind = "a list of objects" if isinstance(variable.values[0], list) else "an object"
+    return f"{kind} with {listing(keys)}, whose first value is " if keys else "its first value is "
 
 
 def _origin(occurrence: Occurrence, variable: Variable) -> str:

@@ -1,18 +1,18 @@
 """What a routine's steps do not tell about a web site: where they lead, and what misleads."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.facts import Fact
 from app.learning.induction.mining.occurrences import Occurrence
 from app.learning.induction.mining.plans import USUALLY, Plan, commonest, shared_text
-from app.learning.induction.mining.shapes import Trace
+from app.learning.induction.mining.shapes import Shape, Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.ui_roles import gesture_of
 from app.learning.induction.mining.wording import Phrase
-from app.learning.induction.mining.words import GAP, VERBS, listing, plain_label
+from app.learning.induction.mining.words import GAP, VERBS, listing, plain_label, singular, words
 
 # A workflow is said to be on a site if more than this share of its occurrences were.
 _SITE_SHARE = 0.75
@@ -20,6 +20,9 @@ _SITE_SHARE = 0.75
 _MAX_PAGES = 3
 _MOST = 0.7
 _MAX_SEGMENTS = 7
+_NAMING_SEGMENTS = 3
+_LEAD_UP_STEPS = 8
+_PLAIN_HEADING = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){0,3}")
 # An id is one thing's or one person's own, as is the name in `/users/NAME` and `/r/NAME`.
 _OWN = re.compile(r"(/(?:[a-z]|users?|people|profile)/(?=[^/])|/(?=\d+(?:/|$)))[^/]+")
 _SEGMENT = re.compile(r"[a-z_*-]{0,40}")
@@ -50,13 +53,35 @@ def section_of(plan: Plan) -> str:
     return shared_text(plan, nouns, USUALLY) or ""
 
 
+def headings_of(plan: Plan) -> tuple[str, str]:
+    """The titles of the pages on which it starts and ends. Each is empty unless tasks share it."""
+
+    firsts, lasts = ([each.acts[at].move for each in plan.sample] for at in (0, -1))
+    start = shared_text(plan, [_fixed_heading(m.heading, m.page) for m in firsts], _MOST)
+    end = shared_text(plan, [_fixed_heading(m.next_heading, m.next_page) for m in lasts], _MOST)
+    return start or "", end or ""
+
+
+def _fixed_heading(heading: str | None, path: str | None) -> str | None:
+    """A title may be a person's or a post's. One that belongs to the site echoes its address."""
+    if not (heading and path and _PLAIN_HEADING.fullmatch(heading)):
+        return None
+    fixed = words(" ".join(_OWN.sub(r"\1*", path).strip("/").split("/")[-_NAMING_SEGMENTS:]))
+    return heading if set(map(singular, fixed)) & set(map(singular, words(heading))) else None
+
+
+def find_start_facts(runs: Sequence[Occurrence]) -> Iterator[Fact]:
+    start = _usual_pages(runs, [run.acts[0].move.page for run in runs], "starts")
+    yield from filter(None, (start, _way_there(runs)))
+
+
 def find_page_facts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Iterator[Fact]:
     """`runs` has one occurrence for each episode, and `phrases` the routine's own steps."""
     start = _usual_pages(runs, [run.acts[0].move.page for run in runs], "starts")
     end = _usual_pages(runs, [run.acts[-1].move.next_page for run in runs], "ends")
     if start and end and start.claim.partition("`")[2] == end.claim.partition("`")[2]:
         end = None
-    yield from filter(None, (start, _way_there(runs), end, _false_timeouts(runs, phrases)))
+    yield from filter(None, (end, _false_timeouts(runs, phrases)))
 
 
 def can_be_found(runs: Sequence[Occurrence]) -> bool:
@@ -64,7 +89,7 @@ def can_be_found(runs: Sequence[Occurrence]) -> bool:
     pages = [run.acts[0].move.page for run in runs]
     if gesture_of(runs[0].acts[0]) != "enter" or not any(pages):
         return True
-    return bool(_usual_pages(runs, pages, "starts") or _way_there(runs))
+    return any(find_start_facts(runs))
 
 
 def _usual_pages(runs: Sequence[Occurrence], paths: list[str | None], verb: str) -> Fact | None:
@@ -103,19 +128,53 @@ def _pattern_of(paths: list[list[str]]) -> str | None:
 
 
 def _way_there(runs: Sequence[Occurrence]) -> Fact | None:
-    """A routine that opens with a form says little unless it says where that form is."""
-    if gesture_of(runs[0].acts[0]) not in ("enter", "push"):
+    """A routine that opens within a page says little unless it says how that page is reached."""
+    if gesture_of(runs[0].acts[0]) == "visit":
         return None
-    shape = commonest(run.before.shape if run.before else None for run in runs)
-    came = {
-        run.trace.episode.id: run.before for run in runs if run.before and run.before.shape == shape
-    }
-    if shape is None or not shape.is_literal or not (label := plain_label(shape.label or "")):
+    leads = {run.trace.episode.id: _lead_up(run) for run in runs}
+    way: list[Shape] = []
+    # The way is traced backwards, for as long as most runs still took all of it.
+    while nearest := Counter(shape for lead in leads.values() for shape in lead).most_common():
+        usual = {shape for shape, count in nearest if count > len(runs) / 2} - set(way)
+        lasts = (next((s for s in lead if s in usual), None) for lead in leads.values())
+        if (shape := commonest((each for each in lasts if each), 0)) is None:
+            break
+        way.append(shape)
+        leads = {id: lead[lead.index(shape) + 1 :] for id, lead in leads.items() if shape in lead}
+    if not way:
         return None
-    if gesture_of(next(iter(came.values()))) not in ("visit", "push"):
-        return None
-    claim = f'{"All" if len(came) == len(runs) else "Most"} runs got there through "{label}".'
-    return Fact(claim, "", frozenset(came))
+    labels = ", then ".join(f'"{plain_label(shape.label or "")}"' for shape in reversed(way))
+    claim = f"{'All' if len(leads) == len(runs) else 'Most'} runs got there through {labels}."
+    return Fact(claim, "", frozenset(leads))
+
+
+def _lead_up(run: Occurrence) -> list[Shape]:
+    """The named links and buttons shortly before a run of the routine, the nearest first.
+
+    It stops where anything but a fixed link changed the page, since the way would have a gap there.
+    """
+    earlier = [act for act in run.trace.acts if act.move.position < run.acts[0].move.position]
+    shapes: list[Shape] = []
+    for act in reversed(earlier[-_LEAD_UP_STEPS:]):
+        is_named = act.shape.is_literal and plain_label(act.shape.label or "")
+        gesture = gesture_of(act) if is_named and "url" not in act.move.arguments else None
+        if gesture != "visit" and act.move.page != act.move.next_page and shapes:
+            break
+        if gesture in ("visit", "push"):
+            shapes.append(act.shape)
+        elif act.move.page != act.move.next_page:
+            break
+    return list(dict.fromkeys(shapes))
+
+
+def stand_in_note(runs: Sequence[Occurrence], index: int) -> str:
+    """What to do about a control that does not take a click, such as one that its label covers."""
+    roles = [run.acts[index].stand_in for run in runs if run.acts[index].stand_in is not None]
+    if len(roles) <= len(runs) / 2:
+        return ""
+    other = "its label" if "label" in (commonest(roles) or "") else "an unlabelled element"
+    how_often = "always" if len(roles) == len(runs) else "usually"
+    return f". That {how_often} timed out, so runs then clicked {other}"
 
 
 def _false_timeouts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Fact | None:
@@ -126,7 +185,7 @@ def _false_timeouts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -
             id for id, m in moves.items() if m.timed_out and m.next_page not in (None, m.page)
         ]
         if len(misled) >= max(UNRELATED_TASKS, len(runs) / 2) and phrase.shape.is_literal:
-            labels.append(f'"{phrase.subject}"')
+            labels.append(f'"{phrase.subject}"' if phrase.subject else f"The step to {phrase.text}")
             episodes.update(misled)
     claim = (
         f"{listing(list(dict.fromkeys(labels)))} can report a timeout although the next page has "

@@ -56,6 +56,8 @@ class Act:
     move: Move
     # The positions of earlier rounds of the same act, which this one stands for.
     rounds: list[int] = field(default_factory=list)
+    # The role of the unlabelled element that the agent turned to when this act timed out.
+    stand_in: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,16 @@ class _Use(NamedTuple):
     move: Move
 
 
-def find_errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
+def find_tool_facts(tools: Sequence[str], users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
+    """For calls in this order, of which the last is the goal."""
+    for tool in dict.fromkeys(tools):
+        if tool == tools[-1]:
+            yield from _preconditions(tool, users)
+            yield from _choices(tool, users[tool])
+        yield from _errors(tool, users[tool])
+
+
+def _errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
     met: defaultdict[str, dict[int, tuple[Trace, Failure]]] = defaultdict(dict)
     for trace in traces:
         for failure in trace.episode.failures:
@@ -37,11 +46,11 @@ def find_errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
             claim = f'`{tool}` can fail with "{error}".'
             fixes = Counter(filter(None, (_fix(*each) for each in met[error].values())))
             for fix, count in fixes.most_common(1):
-                claim += f" What then worked was {fix}." if count > 1 else ""
+                claim += f" What got past that was {fix}." if count > 1 else ""
             yield Fact(claim, "", frozenset(met[error]))
 
 
-def find_preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
+def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
     """A field that was always the same in the thing that the tool worked on, and is not in all."""
     uses = _uses(tool, users[tool])
     shown: defaultdict[tuple[str, str, str], list[tuple[_Use, str]]] = defaultdict(list)
@@ -62,7 +71,7 @@ def find_preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Itera
             yield Fact(claim, "", _episodes(uses))
 
 
-def find_choices(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
+def _choices(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
     """An argument that only ever took a few plain words."""
     uses = _uses(tool, traces)
     for key in dict.fromkeys(key for use in uses for key in use.move.arguments):

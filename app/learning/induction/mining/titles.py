@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from app.learning.induction.mining.shapes import Shape
 from app.learning.induction.mining.ui_roles import Gesture
-from app.learning.induction.mining.wording import Phrase, spoken
+from app.learning.induction.mining.wording import STATE, Phrase, spoken
 from app.learning.induction.mining.words import (
     PREPOSITIONS,
+    STOP_WORDS,
     VERBS,
     listing,
     singular,
@@ -20,7 +22,7 @@ from app.learning.induction.mining.words import (
 _OPENERS = word_set("edit view select choose use")
 _SAYS_LITTLE = word_set("save set")
 _SAYS_NOTHING = word_set("or query term terms text here")
-_STATE = re.compile(r" (?:Yes|No|On|Off)\b")
+_PREPOSITION_OF = {"comment": "on", "reply": "to", "subscribe": "to"}
 _PLAIN_PICKS = ("link", "menu item", "option", "dropdown", "button", "checkbox", "url")
 _PLAIN_ENTRIES = ("search term", "option", "value", "text")
 # The last call is named in the title, unless it is this much less rare than the second rarest.
@@ -34,9 +36,12 @@ class _Goal(NamedTuple):
 
 
 def find_titles(
-    phrases: list[Phrase], rarity: Mapping[Shape, float], section: str
+    phrases: list[Phrase], rarity: Mapping[Shape, float], section: str, headings: tuple[str, str]
 ) -> Iterator[str]:
-    """`section` is the part of the site in which the routine ends, if that is known."""
+    """`section` is the part of the site in which the routine ends, if that is known.
+
+    `headings` has the titles of the pages on which it starts and ends, likewise.
+    """
     calls = [phrase for phrase in phrases if phrase.gesture == "call"]
     if len(calls) == len(phrases) and not calls[-1].shape.command and " " in gist(calls[-1]):
         yield gist(calls[-1])
@@ -48,13 +53,34 @@ def find_titles(
     # Such a title does not say what is achieved.
     if goal.title.split()[-1] in _PLAIN_ENTRIES:
         return
-    yield (
-        f"{goal.title} in {section}" if section and goal.title in VERBS - {"search"} else goal.title
-    )
+    yield _placed(goal.title, phrases, section, headings)
     # Another way to the same goal is named after where it starts.
     if goal.step and phrases[0].gesture == "visit" and phrases[0].shape.is_literal:
         start = phrases[0].subject.lower()
         yield from [f"{goal.title} from {start}"] if singular(start) not in goal.title else []
+
+
+def _placed(title: str, phrases: list[Phrase], section: str, headings: tuple[str, str]) -> str:
+    """A page's own title says more than the link to it, and a bare action needs its place."""
+    start, end = (heading.lower() for heading in headings)
+    if end and all(phrase.gesture == "visit" for phrase in phrases):
+        return f"open {end}" if end.startswith(("my ", "all ")) else f"open the {end} page"
+    if section and title in VERBS - {"search"}:
+        return " ".join(filter(None, [title, _PREPOSITION_OF.get(title), section]))
+    if not start or start != end or _place(phrases) or singular(start) in title:
+        return title
+    verb, _, thing = title.partition(" ")
+    return f"{verb} {start}" if thing and start.endswith(thing) else f"{title} in {start}"
+
+
+def with_article(title: str) -> str:
+    """A title as it stands in a sentence: "cancel a pending order"."""
+    verb, *rest = title.split(" ")
+    noun = list(takewhile(lambda word: word not in STOP_WORDS, rest))
+    if verb not in VERBS or not any(noun) or singular(noun[-1]) != noun[-1]:
+        return title
+    is_vowel = re.match("[aeio]|u(?!s|ni)", noun[0])
+    return " ".join([verb, "an" if is_vowel else "a", *rest])
 
 
 def _call_titles(calls: list[Phrase], rarity: Mapping[Shape, float]) -> Iterator[str]:
@@ -119,7 +145,7 @@ def _action(phrases: list[Phrase]) -> _Goal | None:
 
 def _without_state(phrase: Phrase) -> str:
     """A switch's label ends in its state, which is the one that pressing it leaves."""
-    label, *state = _STATE.split(phrase.subject)
+    label, *state = STATE.split(phrase.subject)
     return f"toggle {label.lower()}" if state and " " in label else label.lower()
 
 

@@ -19,6 +19,8 @@ MAX_GAPS = 2
 _MIN_WORDS_PER_GAP = 3
 # An example is dropped if it shares this much of its words with one that was chosen before.
 _MAX_SHARED_WORDS = 0.6
+# A wording is typical of a skill if this share of its tasks had it.
+_TYPICAL_SHARE = 1 / 3
 # A task up to this many characters opens with its goal. A longer one is a story.
 _SHORT_TASK_CHARACTERS = 450
 
@@ -41,7 +43,8 @@ class Wording(NamedTuple):
 
 class Example(NamedTuple):
     text: str
-    # Whether several tasks were worded so, and most tasks of their kind used the skill.
+    # Whether several tasks were worded so, and either most of their kind used the skill or they
+    # are many of those that did.
     is_typical: bool
 
 
@@ -56,6 +59,7 @@ class Topics:
         ranked = []
         for task, text in texts.items():
             is_usual = 2 * used[task.family] >= min(self._family_sizes[task.family], len(tasks))
+            is_usual |= worded[text] >= _TYPICAL_SHARE * len(tasks)
             if text and (worded[text] > 1 or GAP not in text or about & set(words(text))):
                 ranked.append(Example(text, is_usual and worded[text] > 1))
         chosen: dict[Example, set[str]] = {}

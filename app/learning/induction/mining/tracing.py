@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from app.episodes.relatedness import UNRELATED_TASKS
@@ -152,6 +153,10 @@ class _Shaper:
 def _without_asides(acts: list[Act]) -> list[Act]:
     """No later agent could find what has no label. And on a page, a call with no target that
     leaves the page as it is, such as a calculation, is the agent's own business."""
+    for act, following in pairwise(acts):
+        is_stuck = act.move.timed_out and act.move.page == act.move.next_page
+        if is_stuck and following.shape.label == "" and not following.values:
+            act.stand_in = following.shape.role
     return [
         act
         for act in acts

@@ -14,6 +14,8 @@ from app.learning.induction.mining.words import listing, name_words, plain_label
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _ORDINAL = re.compile(r"^(?:second|third|fourth)_")
+# A switch's label ends in its state, which differs from one visit to the next.
+STATE = re.compile(r"(?<!Sign)(?<!Log)(?<!Turn) (?:Yes|No|On|Off)\b")
 _ROLES = {"textbox": "field", "searchbox": "field", "combobox": "dropdown"}
 
 
@@ -59,7 +61,7 @@ def _on_screen(step: PlannedStep, verb: str, arguments: dict[str, Any], data: li
     if shape.is_open:
         target = label
     elif shown := (subject if shape.is_literal else label):
-        target = f'"{shown}"'
+        target = f'"{STATE.split(shown)[0] if _is_switch(step) else shown}"'
     else:
         target = f"the unlabelled {_ROLES.get(shape.role, 'element')}"
     if data:
@@ -73,6 +75,10 @@ def _on_screen(step: PlannedStep, verb: str, arguments: dict[str, Any], data: li
     )
 
 
+def _is_switch(step: PlannedStep) -> bool:
+    return step.gesture == "push" and step.shape.is_literal and step.shape.role != "link"
+
+
 def summary(phrases: list[Phrase]) -> str:
     """The steps as one sentence, with no variables."""
     clauses = []
@@ -82,7 +88,9 @@ def summary(phrases: list[Phrase]) -> str:
         if gesture == "visit":
             clauses.append(f"go to {' > '.join(subjects)}")
         elif gesture == "pick":
-            clauses += [f"{'open' if 'url' in name else 'choose'} the {name}" for name in subjects]
+            typed = {phrase.entry for phrase in phrases}
+            names = ["matching result" if name in typed else name for name in subjects]
+            clauses += [f"{'open' if 'url' in name else 'choose'} the {name}" for name in names]
         elif gesture in ("enter", "search"):
             verb = "select" if all(p.text.startswith("select") for p in alike) else "fill in"
             clauses.append(f"{verb} the {listing(list(dict.fromkeys(p.entry for p in alike)))}")

@@ -13,13 +13,13 @@ from app.learning.induction.mining.library import Entry, Library
 from app.learning.induction.mining.moves import Origin, text_of
 from app.learning.induction.mining.occurrences import Occurrence, Routine
 from app.learning.induction.mining.origins import describe_variable
-from app.learning.induction.mining.pages import find_page_facts
+from app.learning.induction.mining.pages import find_page_facts, find_start_facts, stand_in_note
 from app.learning.induction.mining.plans import Found, Plan, Variable
 from app.learning.induction.mining.routines import pattern_key
 from app.learning.induction.mining.shapes import Trace
-from app.learning.induction.mining.surprises import find_choices, find_errors, find_preconditions
+from app.learning.induction.mining.surprises import find_tool_facts
 from app.learning.induction.mining.tasks import Task
-from app.learning.induction.mining.titles import gist
+from app.learning.induction.mining.titles import gist, with_article
 from app.learning.induction.mining.topics import Example, Topics, Wording
 from app.learning.induction.mining.wording import Phrase, summary
 from app.learning.induction.mining.words import (
@@ -57,42 +57,40 @@ def write_workflow(
         replace(phrase, text=gist(phrase)) if phrase.shape.command and index not in own else phrase
         for index, phrase in enumerate(phrases)
     ]
-    facts = [*_tool_facts(own, library), *find_page_facts(list(runs.values()), own)]
+    taken = list(runs.values())
+    tools = [p.shape.name for p in own.values() if p.gesture == "call" and not p.shape.command]
+    start = list(find_start_facts(taken))
+    facts = [*find_tool_facts(tools, library.users), *find_page_facts(taken, own)]
+    lines = [
+        _step_line(plan, part, phrases) + ("" if part.callee else stand_in_note(taken, part.start))
+        for part in composition.parts
+    ]
     variants = [_variant(variant) for variant in entry.variants]
     sections = [
         "Procedure: " + " → ".join(stages),
-        section("Steps", [_step_line(plan, part, phrases) for part in composition.parts], "1."),
+        section("Where to start", [fact.text for fact in start]),
+        section("Steps", lines, "1."),
         section("Variables", list(_variable_lines(plan, composition))),
         section("Good to know", [fact.text for fact in facts]),
         section("Other ways that runs took", [fact.text for fact in variants]),
         section("Tasks that used it", [example.text for example in examples]),
-        f"{len(runs)} runs of {support} tasks took these steps"
-        + (f", and {failed} of the runs failed at their task." if failed else "."),
+        f"Induced from {len(runs)} runs of {support} tasks."
+        + (f" In {failed} of the runs, the task failed all the same." if failed else ""),
     ]
     return WorkflowDraft(
         key=pattern_key(plan.routine.pattern),
         names=[entry.name, slug(f"how to {entry.name}")],
-        description=_description(entry, outline, examples),
+        description=_description(entry, outline, examples, facts),
         body="\n\n".join(filter(None, sections)) + "\n",
         kind="workflow",
         variables=[_variable(*item) for item in composition.variables.items()],
         steps=steps,
-        claims=sorted(fact.claim for fact in facts),
+        claims=sorted(fact.claim for fact in (*start, *facts)),
         calls=frozenset(step["skill"] for step in steps if "skill" in step),
-        sources=_sources(entry, runs, [*facts, *variants]),
+        sources=_sources(entry, runs, [*start, *facts, *variants]),
         support=support,
         traits=frozenset(map(fingerprint, plan.routine.pattern)),
     )
-
-
-def _tool_facts(own: Mapping[int, Phrase], library: Library) -> Iterator[Fact]:
-    tools = [p.shape.name for p in own.values() if p.gesture == "call" and not p.shape.command]
-    for tool in dict.fromkeys(tools):
-        traces = library.users[tool]
-        if tool == tools[-1]:
-            yield from find_preconditions(tool, library.users)
-            yield from find_choices(tool, traces)
-        yield from find_errors(tool, traces)
 
 
 def _variant(variant: Entry) -> Fact:
@@ -114,16 +112,22 @@ def _sources(entry: Entry, runs: Mapping[int, Occurrence], facts: Sequence[Fact]
     return [spans.get(id, Source(id)) for id in ids]
 
 
-def _description(entry: Entry, phrases: list[Phrase], examples: list[Example]) -> str:
+def _description(
+    entry: Entry, phrases: list[Phrase], examples: list[Example], facts: Sequence[Fact]
+) -> str:
     where, how = f" on {entry.site}" if entry.site else "", summary(phrases)[:MAX_SUMMARY]
-    text = f"To {entry.title}{where}, {how}."
-    occasion = f"when a task needs you to {entry.title}{where and ' there'}"
+    goal, start = with_article(entry.title), entry.start_heading
+    if start and phrases[0].gesture != "visit":
+        how = f'start on the page "{start}", {how}'
+    text = f"To {goal}{where}, {how}."
+    occasion = f"when a task needs you to {goal}{where and ' there'}"
     if all(phrase.gesture == "call" and not phrase.shape.command for phrase in phrases):
         *first, last = (f"`{phrase.shape.name}`" for phrase in phrases)
-        text = f"To {entry.title}, call {', '.join(first)[:MAX_SUMMARY]}, then {last}."
-        occasion = f"when a task needs {last}, to see what leads up to that call"
+        text = f"To {goal}, call {', '.join(first)[:MAX_SUMMARY]}, then {last}."
+        pitfalls = " and what can go wrong" if facts else ""
+        occasion = f"before you call {last}, to know where its arguments come from{pitfalls}"
     elif phrases[-1].shape.command:
-        text = f"{sentence_case(how)}."
+        text, occasion = f"{sentence_case(how)}.", f"when a task needs you to {entry.title}"
     if typical := [f'"{example.text}"' for example in examples if example.is_typical]:
         occasion = f"for tasks such as {listing(typical[:EXAMPLES_IN_DESCRIPTION], 'or')}"
     return f"{text} Use it {occasion}."

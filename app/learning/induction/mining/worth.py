@@ -23,7 +23,7 @@ class Judge:
         self._tasks_using = Counter(shape for shape, _ in users)
         self._has_many_tasks = len({trace.task for trace in traces}) >= MANY_TASKS
 
-    def is_worth_having(self, plan: Plan) -> bool:
+    def is_worth_having(self, plan: Plan, has_facts: Callable[[], bool]) -> bool:
         finishes = len(plan.steps) >= _LONG_STEPS and _mostly(plan, lambda each: not each.after)
         is_on_screen = any(step.gesture != "call" for step in plan.steps)
         if is_on_screen:
@@ -31,11 +31,23 @@ class Judge:
         if self._has_many_tasks and len(plan.sample) == MIN_TASKS and not finishes:
             return False
         if is_on_screen:
-            return _can_be_followed(plan) and _starts_afresh(plan) and _comes_to_rest(plan)
+            is_whole = _starts_afresh(plan) and _comes_to_rest(plan)
+            return is_whole and _can_be_followed(plan) and not self._is_slight(plan)
         if any(step.shape.command for step in plan.steps):
             return True
-        is_rare = self._has_many_tasks and len(plan.sample) < _TASKS_FOR_TOOLS
-        return not is_rare and self._holds_together(plan)
+        if not self._holds_together(plan):
+            return False
+        if not self._has_many_tasks:
+            return True
+        if len(plan.sample) < _TASKS_FOR_TOOLS:
+            return False
+        # That one call takes another's value is plain from the list of tools. A mere order is not.
+        return not _mostly(plan, _hands_on) or _is_a_chain(plan) or has_facts()
+
+    def _is_slight(self, plan: Plan) -> bool:
+        """Two steps of a few tasks wait for more, unless they are the way to a page."""
+        is_rare = self._has_many_tasks and len(plan.sample) <= MIN_TASKS + 1
+        return is_rare and len(plan.steps) < _LONG_STEPS and plan.steps[-1].gesture != "visit"
 
     def _holds_together(self, plan: Plan) -> bool:
         """Whether the calls form one procedure, and are not neighbours by chance.
@@ -59,6 +71,28 @@ class Judge:
 
 def _variables(step: PlannedStep) -> set[Variable]:
     return {value for value in step.values.values() if isinstance(value, Variable)}
+
+
+def _hands_on(each: Occurrence) -> bool:
+    """Whether the last call took a value that an earlier one returned or took."""
+    *earlier, last = each.acts
+    positions = {position for act in earlier for position in (act.move.position, *act.rounds)}
+    taken = {value for act in earlier for value in act.move.origins}
+    origins = last.move.origins.items()
+    return any(value in taken or origin.position in positions for value, origin in origins)
+
+
+def _is_a_chain(plan: Plan) -> bool:
+    """Whether it is long, and each earlier call always supplied a value to a later one."""
+
+    def supplies(each: Occurrence, index: int) -> bool:
+        earlier, later = each.acts[index], each.acts[index + 1 :]
+        used = {origin.position for act in later for origin in act.move.origins.values()}
+        return not used.isdisjoint([earlier.move.position, *earlier.rounds])
+
+    earlier = range(len(plan.steps) - 1)
+    is_long = len(plan.steps) >= _LONG_STEPS
+    return is_long and all(supplies(each, index) for each in plan.sample for index in earlier)
 
 
 def _can_be_followed(plan: Plan) -> bool:
