@@ -4,7 +4,7 @@ import pytest
 
 from tests.client.test_hooks import Hooks, context
 from tests.learning.induction.runs import cancel
-from tests.learning.induction.sessions import in_the_shop
+from tests.learning.induction.sessions import LEDGER, SHOP, in_the_shop
 
 
 @pytest.fixture
@@ -28,6 +28,33 @@ def test_inducing_from_the_command_line(client, run):
     assert newest["id"] > oldest["id"]
     assert skill in run("inductions", oldest["id"]).out
     run("induce", "--method", "guess", exits=6)
+
+
+def test_a_mined_draft_is_claimed_and_written_up(server, client, run, agent, tmp_path):
+    for number in range(3):
+        agent.put(f"/v1/episodes/default/shop-{number}", json=in_the_shop(number))
+    client.induce()
+    skill, writer = "default/check-change-in-shop", server.user("agent", name="writer").token
+    assert skill in run("brief", "list", "--drafts", token=writer).out
+    assert skill not in run("brief", "list", token=writer).out
+
+    told = run("brief", "claim", skill, token=writer).out
+    assert all(part in told for part in ("`pnpm run format` → `pnpm run lint`", "Evidence 1"))
+    assert "cart0.test" not in told
+    (tmp_path / "written").mkdir()
+    (tmp_path / "written" / "SKILL.md").write_text(
+        "---\nname: check-change-in-shop\ndescription: Check a change to the shop.\n---\n"
+        "Start the database with `docker compose up -d db`, then `pnpm run test`.\n"
+    )
+    run("brief", "revise", f"{skill}@1", tmp_path / "written", "-m", "Checked.", token=writer)
+    assert skill not in run("brief", "list", "--drafts", token=writer).out
+
+    run("review", "approve", f"{skill}@2")
+    client.induce()
+    assert client.get_skill(skill).body.startswith("Start the database")
+    found = client.search("Add a discount to the cart", project=SHOP).results
+    assert [result.name for result in found] == ["check-change-in-shop"]
+    assert client.search("Check a change to the shop", project=LEDGER).results == []
 
 
 def test_a_prompt_gets_its_own_projects_routine_and_no_others(server, client, run, home, agent):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from app.episodes.steps import Step
-from app.learning.induction import jobs
+from app.learning.induction import jobs, miner
 from app.learning.induction.batch import EpisodeSummary
 from app.learning.induction.drafts import SkillDraft, Source
 from app.learning.induction.lessons import lessons_in
@@ -148,6 +148,22 @@ def test_all_patches_for_a_mined_skill_are_merged_at_once(server, agent, chat_en
         "Commit generated files.",
         "Run `make proto` after editing a schema.",
     ]
+
+
+def test_a_lesson_joins_a_routine_that_was_really_mined(server, agent, chat_endpoint, monkeypatch):
+    monkeypatch.setattr(jobs, "mine", miner.mine)
+    for id in ("ann", "bob", "cat"):
+        record(agent, id, CORRECTION)
+    chat_endpoint.reply(model(patch("Edit the schema instead.", "generate-code-in-shop")))
+    induce(server)
+    assert "Procedure: `make proto`" in chat_endpoint.asked[0].material
+    skill = agent.read("/v1/skills/default/generate-code-in-shop")
+    assert skill["body"].startswith("Procedure: `make proto`")
+    assert (skill["steps"], lessons_in(skill["body"])) == (
+        [{"action": "make proto"}],
+        ["Edit the schema instead."],
+    )
+    assert induce(server)["versions"] == induce(server, method="mining")["versions"] == []
 
 
 def test_a_new_skill_takes_two_sessions_of_one_project(server, agent, chat_endpoint):
