@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keep the server's data here, to look at it")
     parser.add_argument("--out", type=Path, default=Path("samples"), help="the samples' folder")
     parser.add_argument("--domains", nargs="+", choices=samples.DOMAINS, default=[*samples.DOMAINS])
+    parser.add_argument("--seed", type=int, default=0, help="picks the samples")
     arguments = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="skillyard-induction-") as temporary,
@@ -27,7 +28,7 @@ def main() -> None:
         elif arguments.part == "coding":
             coding.report(server, arguments.data)
         elif arguments.part == "samples":
-            samples.write(server, arguments.data, arguments.out, arguments.domains)
+            samples.write(server, arguments.data, arguments.out, arguments.domains, arguments.seed)
         elif arguments.part == "curve":
             quality.report_curve(server, arguments.data, arguments.sets)
         else:

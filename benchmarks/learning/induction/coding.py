@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from pathlib import Path
 
+from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
 from benchmarks.learning.induction import datasets
 from benchmarks.learning.induction.driving import Namespace
 from benchmarks.support.data import Row
@@ -24,10 +25,15 @@ _NOT_A_COMMAND = re.compile(r"""<<-? ?['"]?(\w+).*?\n\1|"[^"]*"|'[^']*'|\$\([^)]
 _PREFIX = re.compile(r"[\s({]*(?:(?:env|time|do|then|\w+=\S*)(?:\s+|$))*")
 _PROGRAM = re.compile(r"[\w.~/-]*[a-z][\w.~/-]*")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
-_SEARCHES = {
+_SEARCHES: dict[str, dict[str, float]] = {
     "In the top 5, with no cut-off": {"min_confidence": 0},
     "First, with no cut-off": {"min_confidence": 0, "limit": 1},
     "Past the cut-off, in the hook's top 2": {"limit": 2},
+    # The most used skill is raised to just past the cut-off, so a slightly higher one undoes that.
+    "The same, by its own confidence": {
+        "limit": 2,
+        "min_confidence": DEFAULT_MIN_CONFIDENCE + 0.02,
+    },
 }
 
 

@@ -18,11 +18,11 @@ DOMAINS = {
 }
 
 
-def write(server: Server, data: Path, folder: Path, domains: Sequence[str]) -> None:
+def write(server: Server, data: Path, folder: Path, domains: Sequence[str], seed: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for domain in domains:
         pages = [page for name in DOMAINS[domain] for page in _pages(server, data, name)]
-        picked = random.Random(0).sample(pages, min(SIZE, len(pages)))
+        picked = random.Random(seed).sample(pages, min(SIZE, len(pages)))
         heading = f"# {domain}: {len(picked)} of {len(pages)} induced skills\n\n{LEGEND}"
         (folder / f"{domain}.md").write_text("\n\n".join([heading, *picked]) + "\n")
         print(f"Wrote {len(picked)} of {len(pages)} skills to {folder / domain}.md")
