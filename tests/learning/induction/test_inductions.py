@@ -149,7 +149,7 @@ def test_online_induction_needs_no_request(server, admin, agent):
 def test_a_fault_fails_the_induction_and_frees_the_queue(agent, monkeypatch):
     shop(agent)
     with monkeypatch.context() as patch:
-        patch.setitem(jobs.METHODS, "mining", lambda *_: 1 / 0)
+        patch.setattr(jobs, "mine", lambda *_: 1 / 0)
         failed = induce(agent)
     assert (failed["state"], failed["versions"]) == ("failed", [])
     assert len(induce(agent)["versions"]) == 2
