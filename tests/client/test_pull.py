@@ -101,6 +101,17 @@ def test_added_files_stay_through_an_update(run, pulled, options):
     assert read_tree(HELLO).keys() == {"SKILL.md", *mine}
 
 
+@pytest.mark.parametrize("edit", [False, True])
+def test_added_files_stay_in_a_folder_that_was_pulled_elsewhere(run, pulled, edit):
+    clone = shutil.copytree(HELLO, Path("clone/hello"))
+    write_tree(clone, {".env": "A=1"} | ({"SKILL.md": "Mine."} if edit else {}))
+    if edit:
+        run("pull", "hello", "-o", "clone", exits=5)
+    run("pull", "hello", "-o", "clone", *["--force"] * edit)
+    assert read_tree(clone).keys() == {"SKILL.md", ".env"}
+    assert (clone / "SKILL.md").read_text().endswith("Wave.")
+
+
 def test_another_namespaces_skill_of_that_name_is_not_replaced(run, pulled, server, admin):
     server.namespace("team")
     admin.serve(namespace="team", body="Bow.")

@@ -1,6 +1,7 @@
 """How an installed skill's folder differs from the version that was put there."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,6 +63,18 @@ def holding(folder: Path, found: Manifest, digest: str, installed: Manifest) -> 
         removed=frozenset(installed.keys() - common if SKILL_MD in found else ()),
         added=frozenset(found.keys() - common),
     )
+
+
+def nearest_holding(
+    folder: Path, found: Manifest, known: Mapping[str, Manifest | None]
+) -> Holding | None:
+    """`known` has the files of each version that the folder may hold, by its digest."""
+    holdings = (holding(folder, found, d, files) for d, files in known.items() if files is not None)
+    return min(filter(None, holdings), key=_distance, default=None)
+
+
+def _distance(held: Holding) -> tuple[int, int]:
+    return len(held.edited) + len(held.removed) + len(held.added), len(held.edited)
 
 
 def _hashes_with_other_endings(file: Path) -> set[str]:

@@ -1,19 +1,21 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from skillyard._calls import Call, Flow, on_disk, operation, version_path
 from skillyard._digest import Manifest, digest_of, manifest_entry
-from skillyard._files import File, check_paths, unpack
-from skillyard._local.changes import Holding, holding
+from skillyard._files import SKILL_MD, File, check_paths, unpack
+from skillyard._local.changes import Holding, holding, nearest_holding
 from skillyard._local.install import anchored, install, snapshot, sweep
 from skillyard._local.memory import refresh_memory
 from skillyard._local.receipts import Receipt, local_changes, read_receipt, write_receipt
 from skillyard._operations.reading import get_version, history
 from skillyard._refs import SkillLike, ref_of
-from skillyard.errors import IntegrityError
+from skillyard.errors import IntegrityError, NotFound
 from skillyard.models import Pulled, Version
 
 _PINNED = ".pinned"
+_MAX_COMPARED = 20
 
 
 class Pulling:
@@ -97,12 +99,35 @@ def _to_keep(
     version: Version, folder: Path, found: Manifest, held: Holding | None, *, force: bool
 ) -> Flow[frozenset[str]]:
     """The files that the user added. Raises if anything else of theirs would be lost."""
-    in_the_way = held.in_the_way_of(manifest_in(version)) if held else []
-    if held and (force or not (held.has_edits or in_the_way)):
-        return held.added.difference(in_the_way)
-    if found and not (force or (yield from _was_published(version, digest_of(found)))):
+    if not found:
+        return frozenset()
+    likely = held or (yield from _likely_held(version, folder, found, force=force))
+    in_the_way = likely.in_the_way_of(manifest_in(version)) if likely else []
+    if likely and (force or not (likely.has_edits or in_the_way)):
+        return likely.added.difference(in_the_way)
+    if not (force or (yield from _was_published(version, digest_of(found)))):
         raise local_changes(folder, f"{version.namespace}/{version.name}", held, in_the_way)
     return frozenset()
+
+
+def _likely_held(
+    version: Version, folder: Path, found: Manifest, *, force: bool
+) -> Flow[Holding | None]:
+    """The nearest version, for a folder that came with a clone, was moved, or is another skill's.
+
+    A folder with no SKILL.md is no earlier pull, so only `force` may install into it.
+    """
+    if SKILL_MD not in found and not force:
+        return None
+    known = {version.digest: manifest_in(version)}
+    if force and (receipt := (yield from on_disk(lambda: read_receipt(folder)))):
+        known[receipt.digest] = receipt.manifest
+    recent, _ = yield from history(version)(None)
+    for old in recent[:_MAX_COMPARED]:
+        if old.digest not in known and old.status != "purged":
+            with suppress(NotFound):
+                known[old.digest] = manifest_in((yield from get_version(old)))
+    return (yield from on_disk(lambda: nearest_holding(folder, found, known)))
 
 
 def manifest_in(version: Version) -> Manifest:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillyard._digest import Manifest, digest_of
-from skillyard._local.changes import Holding, holding
+from skillyard._local.changes import Holding, holding, nearest_holding
 from skillyard._local.receipts import read_receipt
 from skillyard._syncing.lock import Locked, identity
 
@@ -26,13 +26,8 @@ def recognise(
     for entry in entries:
         if entry.digest not in known:
             known[entry.digest] = files_of(entry)
-    holdings = (holding(path, found, d, files) for d, files in known.items() if files is not None)
-    nearest = min(filter(None, holdings), key=_distance, default=None)
+    nearest = nearest_holding(path, found, known)
     # What seems to be added may be the harmful part of a version that the registry now hides.
     if nearest and nearest.added and None in known.values():
         return nearest if receipt and receipt.digest == nearest.digest else None
     return nearest
-
-
-def _distance(held: Holding) -> tuple[int, int]:
-    return len(held.edited) + len(held.removed) + len(held.added), len(held.edited)
