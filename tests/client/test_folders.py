@@ -115,6 +115,25 @@ def test_no_link_brings_in_what_is_private(target):
         assert list(bundled("repo/s")[0]) == ["SKILL.md"]
 
 
+def test_links_that_git_checked_out_as_text_are_followed():
+    repository({"s/SKILL.md": skill_md("s"), "shared/tone.md": "Warm.", ".env": "A=1"})
+    links = {"s/tone.md": "../alias.md", "alias.md": "shared/tone.md", "s/all": "../shared"}
+    links |= {"s/key": "../.env", "agent/s": "../s"}
+    for link, target in links.items():
+        Path("repo", link).parent.mkdir(exist_ok=True)
+        Path("repo", link).symlink_to(target)
+    git("add", *links)
+    expected = bundled("repo/s"), names("repo/agent")
+    assert expected[0][0].keys() == {"SKILL.md", "tone.md", "all/tone.md"}
+
+    git("config", "core.symlinks", "false")
+    for link in links:
+        Path("repo", link).unlink()
+    git("checkout", "--", ".")
+    assert not Path("repo/s/tone.md").is_symlink()
+    assert (bundled("repo/s"), names("repo/agent")) == expected
+
+
 def test_a_home_folder_in_git_shares_nothing(monkeypatch):
     repository({"diary.md": "Dear diary", "s/SKILL.md": "[a](../diary.md)"})
     monkeypatch.setenv("HOME", str(Path("repo").resolve()))

@@ -71,8 +71,8 @@ class Contents:
                 continue
             name, origin = prefix + from_disk(path.name), path
             reason = None if is_skill_md(name) else self.around.why_left_out(path)
-            if not reason and path.is_symlink():
-                origin = Path(os.path.realpath(path))
+            if not reason and (target := self.around.target_of(path)):
+                origin = target
                 reason = self._why_not_followed(name, origin, ancestors)
             if reason:
                 self.left_out[reason].append(name + "/" * path.is_dir())

@@ -106,7 +106,7 @@ class Linker:
         starts = [self._around.root] if is_rooted else [self._origins[holder].parent, self._folder]
         for start in starts:
             if os.path.exists(path := start / to_disk(reference.path.lstrip("/"))):  # noqa: PTH110
-                return path.resolve()
+                return self._around.target_of(real := path.resolve()) or real
         return None
 
     def _path_for(self, target: Path, *, may_copy: bool) -> str:

@@ -1,6 +1,7 @@
 """What may be published from the path that a user names, and from the repository around it."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 
 IGNORED = "ignored by git"
+_LINK_MODE = "120000"
+_MAX_LINKS = 40
 
 
 class Surroundings:
@@ -25,7 +28,7 @@ class Surroundings:
     def __init__(self, named: Path) -> None:
         self.named = named.resolve()
         top = next((up for up in (self.named, *self.named.parents) if _has_git(up)), self.named)
-        self._top = top
+        self._top, self._git = top, _Git(top)
         # Some people keep their whole home folder in git, and that shares nothing with a skill.
         self.root = self.named if expand_home("~").resolve().is_relative_to(top) else top
         """Links may lead anywhere under this folder."""
@@ -42,6 +45,21 @@ class Surroundings:
             return None
         return "generated" if is_dependency else IGNORED
 
+    def target_of(self, path: Path) -> Path | None:
+        """Where it leads in the end, if it is a symbolic link or git's stand-in for one."""
+        target = path
+        for _ in range(_MAX_LINKS):
+            if target.is_symlink():
+                target = Path(os.path.realpath(target))
+            elif self._is_link_as_text(target):
+                target = Path(os.path.realpath(target.parent / os.fsdecode(target.read_bytes())))
+            else:
+                return None if target is path else target
+        return path.parent  # The links go in a circle, as one to the folder that holds it does.
+
+    def _is_link_as_text(self, path: Path) -> bool:
+        return path in self._git.links_as_text and path.is_file() and _is_a_path(path)
+
     def why_out_of_reach(self, target: Path) -> str | None:
         """Why a link may not bring in this file or folder."""
         if not target.is_relative_to(self.root):
@@ -55,7 +73,7 @@ class Surroundings:
     def _rules_in(self, folder: Path, is_named: bool) -> "_Rules":
         if (folder, is_named) not in self._rules:
             if folder == self._top or folder == folder.parent or _has_git(folder):
-                git = _Git(folder)
+                git = self._git if folder == self._top else _Git(folder)
                 outer, files = _Rules(git, ()), git.exclude_files()
             else:
                 outer, files = self._rules_in(folder.parent, is_named), []
@@ -111,6 +129,14 @@ class _Git:
         folders = {folder for path in paths for folder in path.parents}
         return {self._top / path for path in (*paths, *folders)}
 
+    @cached_property
+    def links_as_text(self) -> set[Path]:
+        """Without `core.symlinks`, as on Windows, git writes a link as a file that holds a path."""
+        if self._ask("config", "--bool", "core.symlinks").strip() != "false":
+            return set()
+        entries = self._ask("ls-files", "-z", "--stage").split("\0")
+        return {self._top / e.partition("\t")[2] for e in entries if e.startswith(_LINK_MODE)}
+
     def exclude_files(self) -> list[Path]:
         if not _has_git(self._top):
             return []
@@ -144,6 +170,11 @@ def _relative(path: Path, base: Path) -> str:
 
 def _has_git(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
+
+
+def _is_a_path(file: Path) -> bool:
+    """Someone may have put the target's own content in the stand-in's place."""
+    return re.fullmatch(rb"[^\0\r\n]{1,1000}", file.read_bytes()) is not None
 
 
 def _is_virtualenv(folder: Path) -> bool:

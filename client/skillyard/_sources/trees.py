@@ -72,8 +72,10 @@ class Tree:
         yield from (found, *inner)
 
     def _below(self, folder: Path, real: Path, *, in_skill: bool) -> Iterator[Found | Refusal]:
-        for child in sorted(path for path in real.iterdir() if path.is_dir()):
-            name = child.name
+        for child in sorted(real.iterdir()):
+            name, target = child.name, self._around.target_of(child)
+            if not (target or child).is_dir():
+                continue
             if is_junk(name) or is_staging(name) or (in_skill and name.lower() in _MATERIAL):
                 continue
             if _holds_others_skills(child):
@@ -81,10 +83,10 @@ class Tree:
             if reason := self._around.why_left_out(child):
                 if reason == IGNORED and _has_skills_near_top(child):
                     self.ignored.append(folder / name)
-            elif not child.is_symlink():
+            elif target is None:
                 yield from self._walk(folder / name, child, in_skill=in_skill)
             elif not in_skill:
-                yield from self._follow(folder / name, child.resolve())
+                yield from self._follow(folder / name, target)
 
     def _follow(self, link: Path, target: Path) -> Iterator[Found | Refusal]:
         if target.is_relative_to(self._around.named) or target in self._around.named.parents:
