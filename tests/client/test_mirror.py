@@ -188,6 +188,19 @@ def test_only_the_sources_own_skills_are_touched(mirror, run, client):
     assert served(client) == {"a": 1, "hedge": 1, "lawn": 2, "pond": 1}
 
 
+def test_a_namespace_of_earlier_imports_ends_with_the_repositorys_skills(mirror, run, client):
+    write_tree("old", {f"{name}/SKILL.md": skill_md(name) for name in ("gone", "grass", "pond")})
+    run("import", "old", "repo/skills/lawn", "--approve")
+    run("curate", "merge", "lawn", "--into", "grass")
+    said = run("import", "repo", "--mirror", "--take-over", "--approve").out
+    assert "was merged into grass" in said
+    run("curate", "reinstate", "lawn")
+    (command,) = (line.split() for line in said.splitlines() if "curate retire" in line)
+    run(*command[1:])
+    assert served(client) == {"hedge": 1, "lawn": 1, "pond": 2}
+    assert not any(map(mirror().get, ("changes", "left_alone", "not_served")))
+
+
 def test_what_a_reviewer_decided_stands(mirror, client):
     mirror("--approve")
     with pytest.raises(Conflict, match="follows"):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 Ids = Annotated[list[int], typer.Argument(metavar="ID...", help="From `curate proposals`.")]
+Skills = Annotated[list[str], typer.Argument(metavar="SKILL...", help="[namespace/]name")]
 Wait = Annotated[bool, typer.Option("--wait/--no-wait", help="Until a worker has done it.")]
 
 cli = typer.Typer(help="Merge, retire and promote skills. For reviewers.", no_args_is_help=True)
@@ -66,10 +67,12 @@ def dismiss(ids: Ids, comment: Comment = None, as_json: Json = False) -> None:
 
 
 @cli.command()
-def retire(skill: Skill, as_json: Json = False) -> None:
-    """Stop serving a skill. Nothing is deleted."""
+def retire(skills: Skills, as_json: Json = False) -> None:
+    """Stop serving skills. Nothing is deleted."""
+    names = list(map(_whole, skills))
     with connect() as client:
-        _print_retirement(client.retire(_whole(skill)), as_json)
+        for name in names:
+            _print_retirement(client.retire(name), as_json)
 
 
 @cli.command()

@@ -17,6 +17,7 @@ from skillyard.cli.import_summary import listed, print_details, progress_bar
 from skillyard.cli.output import count, note, one_line, print_json, print_table, say, warn
 
 _MAX_CHANGES_SHOWN = 50
+_MAX_IN_COMMAND = 200
 _DONE = {
     "add": "added",
     "update": "updated",
@@ -60,6 +61,7 @@ def run_mirror(
         _print_changes(report)
         print_details(report.summary(), options.namespace)
         _print_what_is_left(report, options.namespace)
+        _print_left_alone(report, options.namespace)
         _print_revisions(report, patch)
     if report.refusals or report.blocked:
         raise typer.Exit(ExitCode.REFUSED)
@@ -97,13 +99,20 @@ def _print_what_is_left(report: MirrorReport, namespace: str | None) -> None:
         say(f"  skillyard curate proposals{scope}")
     if report.pending:
         say(f"\nStill waiting for a reviewer: {count(report.pending, 'unchanged skill')}.")
+
+
+def _print_left_alone(report: MirrorReport, namespace: str | None) -> None:
     by_source = defaultdict(list)
     for name, repository in report.left_alone.items():
         by_source[repository].append(name)
     if by_source:
-        say("\nLeft alone, as they are from elsewhere (`skillyard curate retire` retires one):")
+        say("\nStill served and left alone, as they are from elsewhere:")
     for repository, names in by_source.items():
         say(f"  {one_line(repository or 'No source')}: {some_of(names)}")
+    if 0 < len(sourceless := by_source[None]) <= _MAX_IN_COMMAND:
+        say("If an earlier import left those with no source, a reviewer can retire them:")
+        refs = (f"{namespace}/{name}" if namespace else name for name in sourceless)
+        say(f"  skillyard curate retire {shlex.join(refs)}")
 
 
 def _print_revisions(report: MirrorReport, patch: Path | None) -> None:
