@@ -170,6 +170,18 @@ def test_folders_that_share_a_name_are_imported_once(run, client):
     assert [run("import", "tree", "--json").json["created"] for _ in range(2)] == [2, 0]
 
 
+@pytest.mark.parametrize("options", [(), ("--mirror", "--take-over")])
+def test_a_skill_keeps_its_name_when_a_namesake_joins_it(run, client, options):
+    write_tree("tree", {"mail/setup/SKILL.md": skill_md("setup", "Log in.", "Set up mail.")})
+    run("import", "tree", "--approve")
+    write_tree("tree", {"mail/setup/SKILL.md": skill_md("setup", "Sign in.", "Set up mail.")})
+    write_tree("tree", {"chat/setup/SKILL.md": skill_md("setup", "Add a bot.", "Join a chat.")})
+    for _ in range(2):
+        run("import", "tree", "--approve", *options)
+        served = {skill.name: (skill.version, skill.description) for skill in client.list_skills()}
+        assert served == {"setup": (2, "Set up mail."), "chat-setup": (1, "Join a chat.")}
+
+
 def test_an_edit_is_imported_though_a_later_skill_has_a_like_name(run, client):
     for edit in ("Old.", "New."):
         texts = [f"# Logs\n\n{edit}", "# Tea\n\nBrew.", skill_md("C++", edit), skill_md("C#")]

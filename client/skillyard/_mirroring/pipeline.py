@@ -69,6 +69,7 @@ class Mirror:
             checkout,
             self._namespace,
             present,
+            followed={name for s in known if s.follows for name in (s.name, *s.other_names)},
             checks=options.dry_run,
             jobs=options.sending.jobs,
         )

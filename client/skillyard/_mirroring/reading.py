@@ -1,13 +1,14 @@
 """Reading a checkout's skills, and learning their names from the registry."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillyard._clients import AsyncClient
 from skillyard._importing.batches import Batch, each_result, side_by_side
+from skillyard._importing.earlier_names import keep_earlier_names
 from skillyard._importing.outcomes import refusal_of
 from skillyard._local.folders import find_skill_md
 from skillyard._local.uploads import Upload
@@ -57,12 +58,17 @@ async def read_checkout(
     namespace: str | None,
     present: Sequence[Following],
     *,
+    followed: Collection[str],
     checks: bool,
     jobs: int,
 ) -> Reading:
-    """Only skills that differ from those in `present` are shown to the registry."""
+    """Only skills that differ from those in `present` are shown to the registry.
+
+    `followed` has the names of the skills that follow any source.
+    """
     kept_names = {checkout.root / one.path: one.name for one in present}
     sources = Sources([(str(checkout.folder), checkout.folder)], namespace, kept_names)
+    await keep_earlier_names(client, sources, taken=followed)
     unchanged = {(one.path, one.fingerprint): one.name for one in present}
     reading = Reading()
 

@@ -1,5 +1,6 @@
 """The skills in an import's folders, each once and under a name of its own."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,16 +18,30 @@ class FolderItems:
     def __init__(self, roots: Sequence[Path], kept_names: Mapping[Path, str]) -> None:
         trees = {root: Tree(root) for root in roots}
         self._entries = {root: list(tree.walk()) for root, tree in trees.items()}
-        found = [one for some in self._entries.values() for one in some if isinstance(one, Found)]
-        skills = tell_apart(found, kept_names)
-        self._served = {skill.folders[0]: skill for skill in skills}
-        self._names = {one.skill_md: skill.name for skill in skills for one in skill.folders}
+        self._kept_names = dict(kept_names)
+        self._name_all()
         self.warnings = []
         if ignored := [str(folder) for tree in trees.values() for folder in tree.ignored]:
             self.warnings.append(
                 f"Git ignores {some_of(ignored)}, so no skill there was sent. "
                 "To send one, name its folder."
             )
+
+    def contested(self) -> dict[str, list[Distinct]]:
+        """The different skills that share each name, unless one is known to have had it before."""
+        by_name = defaultdict(list)
+        for one, skill in self._served.items():
+            by_name[one.name].append(skill)
+        kept = set(self._kept_names.values())
+        return {
+            name: skills
+            for name, skills in by_name.items()
+            if name not in kept and len({skill.name for skill in skills}) > 1
+        }
+
+    def keep_names(self, names: Mapping[Distinct, str]) -> None:
+        self._kept_names |= {s.folders[0].skill_md.parent: name for s, name in names.items()}
+        self._name_all()
 
     def has_any(self, root: Path) -> bool:
         """Also if all of them are copies of skills under another path."""
@@ -39,6 +54,12 @@ class FolderItems:
             elif skill := self._served.get(entry):
                 load, digest = partial(self._load, skill), partial(self._digest, entry)
                 yield Item(str(entry.folder), skill.name, load, skill.own_name, digest=digest)
+
+    def _name_all(self) -> None:
+        found = [one for some in self._entries.values() for one in some if isinstance(one, Found)]
+        skills = tell_apart(found, self._kept_names)
+        self._served = {skill.folders[0]: skill for skill in skills}
+        self._names = {one.skill_md: skill.name for skill in skills for one in skill.folders}
 
     def _digest(self, one: Found) -> str:
         return bundle_digest(one.folder, one.around, without=one.inner, name_of=self._name_of)

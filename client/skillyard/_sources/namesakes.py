@@ -69,6 +69,19 @@ def tell_apart(found: Sequence[Found], kept: Mapping[Path, str]) -> list[Distinc
     return skills
 
 
+def likest(skills: Sequence[Distinct], skill_md: bytes) -> Distinct | None:
+    """The namesake that is a later version of `skill_md`, if one is."""
+    description, words = field_in(skill_md, "description"), _words(skill_md)
+
+    def likeness(skill: Distinct) -> tuple[bool, float]:
+        own = start_of(skill.folders[0].skill_md)
+        return field_in(own, "description") == description != "", _share(_words(own), words)
+
+    best = max(skills, key=likeness)
+    has_description, share = likeness(best)
+    return best if has_description or share >= _MIN_SHARED_WORDS else None
+
+
 class _Namesakes:
     def __init__(self, name: str, group: list[Found]) -> None:
         self._name, self._group = name, group
@@ -121,9 +134,8 @@ class _Namesakes:
         same_topic = here.topics == there.topics or not (here.topics and there.topics)
         if here.agents == there.agents or not same_topic:
             return False
-        ours, theirs = _words(one), _words(other)
-        is_alike = len(ours & theirs) >= _MIN_SHARED_WORDS * max(len(ours), len(theirs))
-        return is_alike or _have_one_description(one, other)
+        ours, theirs = (_words(start_of(each.skill_md)) for each in (one, other))
+        return _share(ours, theirs) >= _MIN_SHARED_WORDS or _have_one_description(one, other)
 
     def _name_each(self, skills: list[Distinct], taken: set[str], kept: Mapping[Path, str]) -> None:
         waiting = []
@@ -189,8 +201,12 @@ def _have_one_description(one: Found, other: Found) -> bool:
     return ours == theirs != ""
 
 
-def _words(one: Found) -> set[bytes]:
-    return set(start_of(one.skill_md).lower().split()) - {b"---", b"name:", b"description:"}
+def _words(skill_md: bytes) -> set[bytes]:
+    return set(skill_md.lower().split()) - {b"---", b"name:", b"description:"}
+
+
+def _share(ours: set[bytes], theirs: set[bytes]) -> float:
+    return len(ours & theirs) / max(len(ours), len(theirs), 1)
 
 
 def _fingerprint(one: Found) -> object:

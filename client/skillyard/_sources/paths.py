@@ -35,11 +35,11 @@ class Sources:
 
     @property
     def warnings(self) -> list[str]:
-        return self._folders.warnings
+        return self.folders.warnings
 
     def __iter__(self) -> Iterator[Entry]:
         for label, path in self.paths:
-            found = path.is_dir() and self._folders.has_any(path)
+            found = path.is_dir() and self.folders.has_any(path)
             for item in self._read(label, path):
                 found = True
                 if self.namespace and not isinstance(item, Refusal):
@@ -54,12 +54,12 @@ class Sources:
                 )
 
     @cached_property
-    def _folders(self) -> FolderItems:
+    def folders(self) -> FolderItems:
         return FolderItems([path for _, path in self.paths if path.is_dir()], self.kept_names)
 
     def _read(self, label: str, path: Path) -> Iterable[Entry]:
         if path.is_dir():
-            return self._folders.under(path)
+            return self.folders.under(path)
         return [_skill_in(path)] if is_skill_file(path) else read_rows(path, label)
 
 

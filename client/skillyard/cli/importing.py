@@ -108,6 +108,7 @@ def _import(paths: list[str], namespace: str | None, options: "Options", as_json
     import asyncio
 
     from skillyard._importing.coding_sessions import import_logs
+    from skillyard._importing.earlier_names import keep_earlier_names
     from skillyard._importing.journal import open_journal
     from skillyard._importing.logs import separate_logs
     from skillyard._importing.pipeline import Import
@@ -119,6 +120,7 @@ def _import(paths: list[str], namespace: str | None, options: "Options", as_json
     async def run() -> None:
         async with skillyard.AsyncClient(retries=_RETRIES) as client:
             if sources.paths:
+                await keep_earlier_names(client, sources)
                 journal = await open_journal(client, sources)
                 await Import(client, sources, options, report).run(journal)
                 report.warnings[:0] = sources.warnings
