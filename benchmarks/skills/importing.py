@@ -1,6 +1,8 @@
 """How fast skills are imported and mirrored, against embedding them alone.
 
-python -m benchmarks.skills.importing --data DIR [--skills 5000] [--only import|mirror]
+python -m benchmarks.skills.importing --data DIR [--imported 2000] [--mirrored 5000]
+
+A size of 0 leaves that part out.
 """
 
 import argparse
@@ -55,16 +57,17 @@ class Time(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     data.add_data_argument(parser)
-    parser.add_argument("--skills", type=int, default=5000)
-    parser.add_argument("--only", choices=("import", "mirror"))
+    parser.add_argument("--imported", type=int, default=2000)
+    parser.add_argument("--mirrored", type=int, default=5000)
     arguments = parser.parse_args()
-    rows = random.Random(0).sample(list(data.library(arguments.data)), arguments.skills)
-    for name, measure in (("import", _measure_import), ("mirror", _measure_mirror)):
-        if arguments.only in (None, name):
+    sizes = {_measure_import: arguments.imported, _measure_mirror: arguments.mirrored}
+    rows = random.Random(0).sample(list(data.library(arguments.data)), max(sizes.values()))
+    for measure, size in sizes.items():
+        if size:
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder).chmod(0o755)  # Postgres may run as another user.
                 with registry_server(Path(folder, "registry")) as server:
-                    measure(server, Path(folder), rows)
+                    measure(server, Path(folder), rows[:size])
 
 
 def _measure_import(server: Server, folder: Path, rows: Sequence[data.Row]) -> None:
