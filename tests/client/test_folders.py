@@ -29,7 +29,8 @@ def bundled(folder):
 
 def names(*paths, kept=None):
     kept = {Path(path).resolve(): name for path, name in (kept or {}).items()}
-    sources = Sources([(path, Path(path)) for path in paths], None, kept)
+    sources = Sources([(path, Path(path)) for path in paths], None)
+    sources.folders.keep_names(kept)
     return {item.source: item.likely_name for item in sources}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from skillyard._clients import AsyncClient
 from skillyard._files import SKILL_MD
@@ -18,10 +19,12 @@ async def keep_earlier_names(
 
     `taken` has the names that are known to be another source's.
     """
-    namespace, kept = sources.namespace or DEFAULT_NAMESPACE, {}
+    namespace = sources.namespace or DEFAULT_NAMESPACE
+    kept: dict[Path, str] = {}
     for name, skills in sources.folders.contested().items():
         if name not in taken and (holder := await _holder(client, namespace, name, skills)):
-            kept |= {skill: name for skill in skills if skill.name == holder.name}
+            versions = (skill.folders[0] for skill in skills if skill.name == holder.name)
+            kept |= {one.skill_md.parent: name for one in versions}
     if kept:
         sources.folders.keep_names(kept)
 

@@ -116,14 +116,8 @@ def _fetched(
         git(root, *fetch, "--depth=1", "--", address, ref or "HEAD", address=address)
         wanted = "FETCH_HEAD"
     # Line endings are those of the commit, so that every machine sends the same files.
-    settings = (
-        "-c",
-        "core.autocrlf=false",
-        "-c",
-        "core.eol=lf",
-        "-c",
-        f"remote.origin.url={address}",
-    )
+    settings = ["-c", "core.autocrlf=false", "-c", "core.eol=lf"]
+    settings += ["-c", f"remote.origin.url={address}", "-c", "checkout.workers=0"]
     git(root, *settings, "checkout", "--quiet", "--force", "--detach", wanted, address=address)
     return _inspected(name, root, _inside(root, path), is_temporary=True)
 

@@ -1,5 +1,6 @@
 """A mirror's stages. Nothing is changed until the whole plan is known and has passed its guard."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +22,9 @@ from skillyard._mirroring.reading import Local, read_checkout
 from skillyard._mirroring.report import Change, MirrorReport, Revision
 from skillyard._refs import DEFAULT_NAMESPACE, SkillRef
 from skillyard._sources.items import Refusal
+from skillyard._sources.paths import Sources
 from skillyard.errors import NotFound
+from skillyard.models import SourcedSkill
 
 _DELETIONS_AT_ONCE = 100
 # A source that has deleted a skill has no more claim to its name.
@@ -61,13 +64,15 @@ class Mirror:
 
     async def _plan(self) -> tuple[Plan, list[Followed]]:
         checkout, options = self._checkout, self._options
-        known = [skill async for skill in self._client.list_mirrored(namespace=self._namespace)]
+        sources = Sources([(str(checkout.folder), checkout.folder)], self._namespace)
+        # In a large source each takes a second or so, and neither needs the other.
+        known, _ = await asyncio.gather(self._known(), asyncio.to_thread(lambda: sources.folders))
         plan = Plan(checkout, known, options.take_over)
         present = [one.follows for one in plan.present]
         reading = await read_checkout(
             self._client,
             checkout,
-            self._namespace,
+            sources,
             present,
             followed={name for s in known if s.follows for name in (s.name, *s.other_names)},
             checks=options.dry_run,
@@ -82,6 +87,9 @@ class Mirror:
         if not options.retire_most:
             plan.refuse_mass_retirement(gone)
         return plan, gone
+
+    async def _known(self) -> list[SourcedSkill]:
+        return [skill async for skill in self._client.list_mirrored(namespace=self._namespace)]
 
     async def _likeness(self, plan: Plan) -> dict[tuple[str, str], float]:
         gone: dict[str, Phrases] = {}

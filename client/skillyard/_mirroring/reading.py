@@ -55,7 +55,7 @@ class Reading:
 async def read_checkout(
     client: AsyncClient,
     checkout: Checkout,
-    namespace: str | None,
+    sources: Sources,
     present: Sequence[Following],
     *,
     followed: Collection[str],
@@ -66,8 +66,7 @@ async def read_checkout(
 
     `followed` has the names of the skills that follow any source.
     """
-    kept_names = {checkout.root / one.path: one.name for one in present}
-    sources = Sources([(str(checkout.folder), checkout.folder)], namespace, kept_names)
+    sources.folders.keep_names({checkout.root / one.path: one.name for one in present})
     await keep_earlier_names(client, sources, taken=followed)
     unchanged = {(one.path, one.fingerprint): one.name for one in present}
     reading = Reading()
@@ -84,7 +83,7 @@ async def read_checkout(
 
     async def preview(batch: Sequence[tuple[Local, Upload]]) -> list[Previewed]:
         sent = [Sent(upload, local.item.name) for local, upload in batch]
-        return await client._run(preview_all(sent, namespace, checks=checks))
+        return await client._run(preview_all(sent, sources.namespace, checks=checks))
 
     async def work() -> None:
         for batch in batches:

@@ -15,10 +15,10 @@ from skillyard._sources.trees import Found, Tree
 
 
 class FolderItems:
-    def __init__(self, roots: Sequence[Path], kept_names: Mapping[Path, str]) -> None:
+    def __init__(self, roots: Sequence[Path]) -> None:
         trees = {root: Tree(root) for root in roots}
         self._entries = {root: list(tree.walk()) for root, tree in trees.items()}
-        self._kept_names = dict(kept_names)
+        self._kept_names: dict[Path, str] = {}
         self._name_all()
         self.warnings = []
         if ignored := [str(folder) for tree in trees.values() for folder in tree.ignored]:
@@ -39,8 +39,9 @@ class FolderItems:
             if name not in kept and len({skill.name for skill in skills}) > 1
         }
 
-    def keep_names(self, names: Mapping[Distinct, str]) -> None:
-        self._kept_names |= {s.folders[0].skill_md.parent: name for s, name in names.items()}
+    def keep_names(self, names: Mapping[Path, str]) -> None:
+        """The names that folders, by their absolute paths, were served under before."""
+        self._kept_names |= names
         self._name_all()
 
     def has_any(self, root: Path) -> bool:

@@ -3,9 +3,9 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -30,8 +30,6 @@ class Sources:
     paths: Sequence[tuple[str, Path]]
     """Pairs of a label for messages and the path to read, which is a copy for a pipe."""
     namespace: str | None
-    kept_names: Mapping[Path, str] = field(default_factory=dict)
-    """The names that folders, by their absolute paths, were served under before."""
 
     @property
     def warnings(self) -> list[str]:
@@ -55,7 +53,7 @@ class Sources:
 
     @cached_property
     def folders(self) -> FolderItems:
-        return FolderItems([path for _, path in self.paths if path.is_dir()], self.kept_names)
+        return FolderItems([path for _, path in self.paths if path.is_dir()])
 
     def _read(self, label: str, path: Path) -> Iterable[Entry]:
         if path.is_dir():
