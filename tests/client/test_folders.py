@@ -135,6 +135,21 @@ def test_links_that_git_checked_out_as_text_are_followed():
     assert (bundled("repo/s"), names("repo/agent")) == expected
 
 
+def test_line_endings_that_git_changed_are_sent_as_committed():
+    own = {"SKILL.md": skill_md("s", "Run [it](../go.sh)."), "dos.txt": "a\r\n", "go.bat": "b\r\n"}
+    shared = {"go.sh": "c\n", ".gitattributes": "*.bat text eol=crlf\n"}
+    repository(shared | {f"s/{path}": text for path, text in own.items()})
+    git("add", "--all")
+    expected, _ = bundled("repo/s")
+    assert (expected["dos.txt"], expected["go.bat"]) == ("a\r\n", "b\r\n")
+
+    for path in ("go.sh", "s/SKILL.md"):
+        Path("repo", path).unlink()
+    git("-c", "core.autocrlf=true", "checkout", "--", ".")
+    assert Path("repo/go.sh").read_bytes() == b"c\r\n"
+    assert bundled("repo/s")[0] == expected
+
+
 def test_a_home_folder_in_git_shares_nothing(monkeypatch):
     repository({"diary.md": "Dear diary", "s/SKILL.md": "[a](../diary.md)"})
     monkeypatch.setenv("HOME", str(Path("repo").resolve()))

@@ -62,7 +62,7 @@ class Contents:
                 raise self._unsafe(name, "has a name that is not UTF-8. Rename it")
             if not stat.S_ISREG(status.st_mode):
                 raise self._unsafe(name, "is not a regular file. Remove it")
-            files.append(File(name, origin.read_bytes(), bool(status.st_mode & stat.S_IXUSR)))
+            files.append(File(name, self.around.read(origin), bool(status.st_mode & stat.S_IXUSR)))
         return files
 
     def _walk(self, folder: Path, prefix: str, ancestors: set[Path]) -> Iterator[tuple[str, Path]]:

@@ -147,7 +147,7 @@ class Linker:
             self._origins[path] = origin
             self._paths.setdefault(origin, path)
             self._waiting.append(
-                File(path, origin.read_bytes(), bool(origin.stat().st_mode & 0o100))
+                File(path, self._around.read(origin), bool(origin.stat().st_mode & 0o100))
             )
         self._paths[target] = place
         return place

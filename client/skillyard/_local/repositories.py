@@ -2,15 +2,14 @@
 
 import os
 import re
-import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skillyard._agents import expand_home
 from skillyard._files import SKILL_MD, read_text
+from skillyard._local.clones import Clone, has_git
 from skillyard._local.litter import is_generated, is_junk, is_secret
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 
 IGNORED = "ignored by git"
-_LINK_MODE = "120000"
 _MAX_LINKS = 40
 
 
@@ -27,8 +25,8 @@ class Surroundings:
 
     def __init__(self, named: Path) -> None:
         self.named = named.resolve()
-        top = next((up for up in (self.named, *self.named.parents) if _has_git(up)), self.named)
-        self._top, self._git = top, _Git(top)
+        top = next((up for up in (self.named, *self.named.parents) if has_git(up)), self.named)
+        self._top, self._git = top, Clone(top)
         # Some people keep their whole home folder in git, and that shares nothing with a skill.
         self.root = self.named if expand_home("~").resolve().is_relative_to(top) else top
         """Links may lead anywhere under this folder."""
@@ -60,6 +58,15 @@ class Surroundings:
     def _is_link_as_text(self, path: Path) -> bool:
         return path in self._git.links_as_text and path.is_file() and _is_a_path(path)
 
+    def read(self, file: Path) -> bytes:
+        """With the line endings of the commit, so that every machine sends the same files."""
+        content = file.read_bytes()
+        if b"\r\n" not in content:
+            return content
+        unix = content.replace(b"\r\n", b"\n")
+        git = self._rules_in(file.parent, file.is_relative_to(self.named)).git
+        return unix if git.has_committed(file, unix) and file not in git.always_crlf else content
+
     def why_out_of_reach(self, target: Path) -> str | None:
         """Why a link may not bring in this file or folder."""
         if not target.is_relative_to(self.root):
@@ -72,8 +79,8 @@ class Surroundings:
 
     def _rules_in(self, folder: Path, is_named: bool) -> "_Rules":
         if (folder, is_named) not in self._rules:
-            if folder == self._top or folder == folder.parent or _has_git(folder):
-                git = self._git if folder == self._top else _Git(folder)
+            if folder == self._top or folder == folder.parent or has_git(folder):
+                git = self._git if folder == self._top else Clone(folder)
                 outer, files = _Rules(git, ()), git.exclude_files()
             else:
                 outer, files = self._rules_in(folder.parent, is_named), []
@@ -86,7 +93,7 @@ class Surroundings:
 
 @dataclass(frozen=True)
 class _Rules:
-    git: "_Git"
+    git: Clone
     layers: tuple[tuple[Path, "GitIgnoreSpec"], ...]
     """Each file of rules with the folder that it is relative to. The one that wins is first."""
 
@@ -116,44 +123,6 @@ class _Rules:
         return _Rules(self.git, tuple(layers))
 
 
-class _Git:
-    """What only git knows. A folder that is no repository, or a machine with no git, has none."""
-
-    def __init__(self, top: Path) -> None:
-        self._top = top
-
-    @cached_property
-    def tracked(self) -> set[Path]:
-        """With their folders. Ignore rules do not apply to a file that has been added."""
-        paths = [Path(name) for name in self._ask("ls-files", "-z").split("\0") if name]
-        folders = {folder for path in paths for folder in path.parents}
-        return {self._top / path for path in (*paths, *folders)}
-
-    @cached_property
-    def links_as_text(self) -> set[Path]:
-        """Without `core.symlinks`, as on Windows, git writes a link as a file that holds a path."""
-        if self._ask("config", "--bool", "core.symlinks").strip() != "false":
-            return set()
-        entries = self._ask("ls-files", "-z", "--stage").split("\0")
-        return {self._top / e.partition("\t")[2] for e in entries if e.startswith(_LINK_MODE)}
-
-    def exclude_files(self) -> list[Path]:
-        if not _has_git(self._top):
-            return []
-        default = Path(os.environ.get("XDG_CONFIG_HOME") or expand_home("~/.config"), "git/ignore")
-        users = self._ask("config", "--path", "core.excludesFile").strip() or str(default)
-        clones = self._ask("rev-parse", "--git-path", "info/exclude").strip()
-        return [self._top / users, self._top / (clones or ".git/info/exclude")]
-
-    def _ask(self, *arguments: str) -> str:
-        if _has_git(self._top):
-            # A repository's own settings can name a program as its file monitor.
-            command = ["git", "-C", str(self._top), "-c", "core.fsmonitor=", *arguments]
-            with suppress(OSError):
-                return os.fsdecode(subprocess.run(command, capture_output=True).stdout)
-        return ""
-
-
 def _read_rules(file: Path) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # Imported here, since most commands read no folder.
 
@@ -166,10 +135,6 @@ def _read_rules(file: Path) -> "GitIgnoreSpec":
 
 def _relative(path: Path, base: Path) -> str:
     return "/".join(path.parts[len(base.parts) :])
-
-
-def _has_git(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git")
 
 
 def _is_a_path(file: Path) -> bool:
