@@ -47,6 +47,6 @@ def remove(
     with connect() as client:
         client.remove_case(skill, id)
     if as_json:
-        print_json({"removed": id})
+        print_json({"id": id, "deleted": True})
     else:
         say(f"Removed case {id}.")
