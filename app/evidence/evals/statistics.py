@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, variance
 from typing import Any, Literal
 
 Verdict = Literal["helps", "hurts", "unclear", "too_few_cases", "incomplete"]
@@ -14,9 +14,8 @@ MIN_CASES = 5
 # A few cases that agree by chance would give an interval of no width. So the spread of scores is
 # taken as if one more case had differed from their mean by this much.
 _UNSEEN_DEVIATION = 0.5
-# A drop of this many standard errors comes about by chance in about one eval of ten.
-_REGRESSION_ERRORS = 1.28
-_REPEATS_TO_BREAK = 3
+# A drop of this many standard errors comes about by chance in at most one eval of twenty.
+_REGRESSION_ERRORS = 1.7
 # Student's t at 97.5%, by degrees of freedom. The formula below is too rough for these.
 _SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
@@ -64,18 +63,18 @@ def verdict_of(scores: Paired) -> Verdict:
 
 
 def is_regression(scores: Paired, arm: ByCase, baseline: ByCase) -> bool:
-    """A drop beyond the noise, or any drop in which a case went from always right to always wrong.
+    """A drop on these very cases that the noise between their attempts does not explain.
 
-    It asks for less proof than the verdict `hurts`, since all that follows is a second look.
+    The verdict `hurts` asks for more: that other cases would show the drop too. The noise is what
+    shuffling each case's attempts between the arms would give.
     """
-    has_broken_case = any(
-        min(len(arm[case]), len(baseline[case])) >= _REPEATS_TO_BREAK
-        and (max(arm[case]), min(baseline[case])) == (0, 1)
+    shuffled_variance = sum(
+        variance([*arm[case], *baseline[case]]) * (1 / len(arm[case]) + 1 / len(baseline[case]))
         for case in arm
         if case in baseline
     )
-    allowed = 1e-9 if has_broken_case else _REGRESSION_ERRORS * scores.standard_error
-    return scores.difference < -allowed
+    noise = math.sqrt(shuffled_variance) / scores.cases
+    return scores.difference < -_REGRESSION_ERRORS * noise - 1e-9 or verdict_of(scores) == "hurts"
 
 
 def _t(freedom: int) -> float:

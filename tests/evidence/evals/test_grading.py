@@ -102,6 +102,10 @@ def test_verdicts_count_cases_and_not_repeats():
     assert judged([wrong] * 2, [right] * 2) == ("too_few_cases", True)
     assert judged([right] * 9 + [mixed], [right] * 10) == ("unclear", False)
     assert judged([right] * 9 + [wrong], [right] * 10) == ("unclear", True)
+    # Where the other cases go either way by chance, one that fails throughout is chance too.
+    flaky = [mixed, [0, 1, 0]] * 4
+    assert judged([*flaky, wrong], [*flaky[::-1], right]) == ("unclear", False)
+    assert judged([[0]] * 3 + [[1]] * 3, [[1]] * 6) == ("unclear", True)
 
 
 def test_the_interval_is_students():
