@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from app.skill_format import File
-from app.skill_format.evals import Check, Suite, read_suite
+from app.skill_format.evals import Check, Suite, patterns, read_suite
 from app.skill_format.evals.places import inputs_of, without_evals
 from app.skill_format.evals.purposes import UseOfSkill, needs_tools
 from tests.support.strategies import any_json, seeded
@@ -171,3 +171,10 @@ def test_neither_the_skill_nor_the_inputs_hold_the_answers():
 def test_what_a_check_is_about(text, purpose):
     is_use = UseOfSkill("tidy-csv", ["SKILL.md", "scripts/tidy.py"]).is_all_of(Check(text))
     assert ("use" if is_use else "tools" if needs_tools(Check(text)) else "answer") == purpose
+
+
+@pytest.mark.parametrize("written", ["the caf\u00e9's menu", "The cafe\u0301\u2019s\u00a0menu"])
+@pytest.mark.parametrize("said", ["the caf\u00e9\u2019s menu", "the cafe\u0301's menu"])
+def test_a_phrase_is_found_however_its_accents_and_quotes_are_written(written, said):
+    assert patterns.find(patterns.of_phrase(written), f"See {said}.", 1)
+    assert not patterns.find(patterns.of_phrase(written), "See the cafes menu.", 1)

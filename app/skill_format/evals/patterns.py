@@ -1,6 +1,7 @@
 """Authors' regular expressions. The server runs them, so their size and time are bounded."""
 
 import math
+import unicodedata
 from itertools import islice
 
 import regex
@@ -12,6 +13,10 @@ SECONDS = 0.5
 # Compiling writes out the least number of each counted repeat, and nested ones multiply.
 _MAX_REPEATS = 10_000
 _COUNTED = regex.compile(r"(\)\s*)?\{\s*(\d[\d\s]*)")
+# Models and word processors write a straight quote or a curly one, as they please.
+_ANY_QUOTE = {
+    ord(quote): f"[{kind}]" for kind in ("'\u2018\u2019", '"\u201c\u201d') for quote in kind
+}
 
 
 def checked(pattern: str, flags: str = "") -> str:
@@ -31,11 +36,13 @@ def checked(pattern: str, flags: str = "") -> str:
 
 
 def of_phrase(phrase: str) -> str:
-    return checked(r"\s+".join(map(regex.escape, phrase.split())), "i")
+    words = (regex.escape(word).translate(_ANY_QUOTE) for word in phrase.split())
+    return checked(r"\s+".join(words), "i")
 
 
 def find(pattern: str, text: str, limit: int) -> list[str]:
-    """The first matches. Raises `TimeoutError`."""
+    """The first matches, however either writes its accents. Raises `TimeoutError`."""
+    pattern, text = (unicodedata.normalize("NFC", each) for each in (pattern, text))
     return [found[0] for found in islice(regex.finditer(pattern, text, timeout=SECONDS), limit)]
 
 
