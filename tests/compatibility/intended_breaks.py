@@ -13,7 +13,8 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=20
 
 
 class Break(BaseModel, extra="forbid"):
-    check: Literal["api", "programs", "stored_replies"]
+    # No check sees a change of `behaviour`, so its `reports` name the tests that show it.
+    check: Literal["api", "programs", "stored_replies", "behaviour"]
     reports: list[str] = Field(min_length=1)
     gain: Sentence
     upgrade_step: Sentence
