@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import compress
 from typing import Protocol
 
 from sqlalchemy import select, tuple_
@@ -27,8 +28,12 @@ IndexedBy = Mapping[str, Collection[VersionKey]]
 class Search(Protocol):
     """Search lies above this package, so the worker hands in its `AsIfServed`."""
 
-    def contends(self, prompts: Sequence[tuple[str, VersionKey]]) -> list[bool]: ...
-    def search(self, prompt: str, *, also_now: bool) -> tuple[list[int], list[int]]: ...
+    def contends(
+        self, prompts: Sequence[tuple[str, VersionKey]], arriving: Collection[VersionKey]
+    ) -> list[bool]: ...
+    def search(
+        self, prompt: str, *, also_now: bool, arriving: Collection[VersionKey]
+    ) -> tuple[list[int], list[int]]: ...
 
 
 def route_version(
@@ -48,12 +53,8 @@ def route_version(
         indexed_by = _indexed_by(session, key, own_texts + [rival.text for rival in rivals])
 
     search = open_search(registry, key, skill.served_version, indexed_by)
-    owned = [(rival.text, VersionKey(key.namespace_id, *rival[:2])) for rival in rivals]
-    close = [
-        rival for rival, is_close in zip(rivals, search.contends(owned), strict=True) if is_close
-    ]
-    is_rivals = dict.fromkeys(own_texts, False) | {rival.text: True for rival in close}
-    found = {text: search.search(text, also_now=is_rivals[text]) for text in is_rivals}
+    close = _contended(search, key, rivals)
+    found = _search_each(search, key, own_texts, close)
 
     with registry.db.transaction() as session:
         skill = session.get_one(Skill, key[:2], with_for_update={"key_share": True})
@@ -63,10 +64,11 @@ def route_version(
             {"position": prompt.position, "rank": _rank(key, found[prompt.text][1])}
             for prompt in own
         ]
+        # A skill's served version and its next one mostly have the same prompts.
+        taken = {(r.skill_id, r.text): r for r in close if _is_taken(key, r, *found[r.text])}
         routing.taken = [
             {"skill_id": rival.skill_id, "number": rival.number, "position": rival.position}
-            for rival in close
-            if _is_taken(key, rival, *found[rival.text])
+            for rival in taken.values()
         ]
         routing.searches, routing.finished_at = len(found), datetime.now(UTC)
         _follow_up(session, skill, session.get_one(Version, key), bool(routing.taken))
@@ -97,6 +99,32 @@ def routing_of(session: Session, caller: Caller, key: VersionKey) -> RoutingView
         prompts=prompts,
         searches=routing.searches,
     )
+
+
+def _owner(key: VersionKey, rival: Rival) -> VersionKey:
+    return VersionKey(key.namespace_id, rival.skill_id, rival.number)
+
+
+def _contended(search: Search, key: VersionKey, rivals: list[Rival]) -> list[Rival]:
+    owned = [(rival.text, _owner(key, rival)) for rival in rivals]
+    return list(compress(rivals, search.contends(owned, _arriving(key, rivals))))
+
+
+def _arriving(key: VersionKey, rivals: list[Rival]) -> set[VersionKey]:
+    return {_owner(key, rival) for rival in rivals if not rival.is_served}
+
+
+def _search_each(
+    search: Search, key: VersionKey, own_texts: list[str], rivals: list[Rival]
+) -> dict[str, tuple[list[int], list[int]]]:
+    """One search for each distinct prompt, whoever has it."""
+    owners: dict[str, list[Rival]] = {text: [] for text in own_texts}
+    for rival in rivals:
+        owners.setdefault(rival.text, []).append(rival)
+    return {
+        text: search.search(text, also_now=bool(others), arriving=_arriving(key, others))
+        for text, others in owners.items()
+    }
 
 
 def _rank(key: VersionKey, results: list[int]) -> int | None:

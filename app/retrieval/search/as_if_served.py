@@ -29,6 +29,9 @@ from app.tasks.links.linked_skills import Links
 
 # Meaning, links and evidence can close a gap in the score by words, but seldom one this wide.
 CONTENDING_SHARE = 0.75
+# Skills that arrive together are judged both ways. To keep that from doubling the searches, the
+# earlier one has to come this close.
+ARRIVING_SHARE = 0.95
 
 
 class AsIfServed:
@@ -48,21 +51,36 @@ class AsIfServed:
         self._version = stored.get(key)
         self._replaced = stored.get(key._replace(number=served or 0))
 
-    def contends(self, prompts: Sequence[tuple[str, VersionKey]]) -> list[bool]:
+    def contends(
+        self, prompts: Sequence[tuple[str, VersionKey]], arriving: Collection[VersionKey]
+    ) -> list[bool]:
         """Whether its words come close to those of each prompt's own skill. It makes no search."""
         if not prompts or self._version is None:
             return [False] * len(prompts)
         queries = [read_query(text) for text, _ in prompts]
         scope = find_scope(self._registry, self._caller, self._request, queries)
-        scope = self._with_version(scope)
+        scope = _counted_with(scope, self._version, self._replaced)
         owners = self._load({key for _, key in prompts})
         return [
-            key in owners and self._is_close(scope, query, [self._version, owners[key]])
+            key in owners
+            and self._is_close(
+                scope,
+                query,
+                [self._version, owners[key]],
+                ARRIVING_SHARE if key in arriving else CONTENDING_SHARE,
+            )
             for query, (_, key) in zip(queries, prompts, strict=True)
         ]
 
-    def search(self, prompt: str, *, also_now: bool) -> tuple[list[int], list[int]]:
-        """The ids of the skills that are found now, if asked for, and of those that would be."""
+    def search(
+        self, prompt: str, *, also_now: bool, arriving: Collection[VersionKey]
+    ) -> tuple[list[int], list[int]]:
+        """The ids of the skills that are found now, if asked for, and of those that would be.
+
+        Both take other skills' `arriving` versions to be served already.
+        """
+        if self._version is None:
+            return [], []
         query = read_query(prompt)
         scope, ((vector,), _), (shortlisted,) = prepare(
             self._registry, self._caller, self._request, [query]
@@ -71,12 +89,13 @@ class AsIfServed:
         if scope.partitions:
             limit = self._request.limit
             now = retrieve(self._registry, scope, query, vector, limit, None, links, shortlisted)
-        then = [item for item in now if item.skill_id != self._key.skill_id]
-        then += filter(None, [self._version])
-        then.sort(key=lambda item: item.name)
+        for other in self._load(arriving).values() if arriving else ():
+            replaced = next((item for item in now if item.skill_id == other.skill_id), None)
+            scope, now = _counted_with(scope, other, replaced), _listed_with(now, other)
+        scope_then = _counted_with(scope, self._version, self._replaced)
         return (
             self._rank(scope, query, vector, links, now) if also_now else [],
-            self._rank(self._with_version(scope), query, vector, links, then),
+            self._rank(scope_then, query, vector, links, _listed_with(now, self._version)),
         )
 
     def _rank(
@@ -88,18 +107,10 @@ class AsIfServed:
         _, picks = rank(self._registry, self._request, scope, query, vector, links, of)
         return [of[pick.row].skill_id for pick in picks]
 
-    def _is_close(self, scope: Scope, query: Query, pair: list[Candidate]) -> bool:
+    def _is_close(self, scope: Scope, query: Query, pair: list[Candidate], share: float) -> bool:
         scope, pair = self._without_prompt(scope, query, pair)
         own, owners = score(query, match(scope, query, None, pair), pair).total
-        return bool(own >= CONTENDING_SHARE * owners)
-
-    def _with_version(self, scope: Scope) -> Scope:
-        scope = _recount(scope, self._replaced, self._version)
-        if self._replaced:
-            return scope
-        added = Partition(self._key.namespace_id, "", 0, "text", None, 1, has_links=False)
-        skills = scope.skills_in_namespaces + 1
-        return replace(scope, partitions=[*scope.partitions, added], skills_in_namespaces=skills)
+        return bool(own >= share * owners)
 
     def _without_prompt(
         self, scope: Scope, query: Query, candidates: list[Candidate]
@@ -116,6 +127,20 @@ class AsIfServed:
         with self._registry.db.driver() as connection:
             rows = binary_cursor(connection).execute(STORED_CANDIDATES, pack_keys(keys))
             return {VersionKey(*row[:3]): Candidate(*row) for row in rows}
+
+
+def _listed_with(candidates: list[Candidate], version: Candidate) -> list[Candidate]:
+    others = (item for item in candidates if item.skill_id != version.skill_id)
+    return sorted([*others, version], key=lambda item: item.name)
+
+
+def _counted_with(scope: Scope, version: Candidate, replaced: Candidate | None) -> Scope:
+    scope = _recount(scope, replaced, version)
+    if replaced:
+        return scope
+    added = Partition(version.namespace_id, "", 0, "text", None, 1, has_links=False)
+    skills = scope.skills_in_namespaces + 1
+    return replace(scope, partitions=[*scope.partitions, added], skills_in_namespaces=skills)
 
 
 def _recount(scope: Scope, gone: Candidate | None, come: Candidate | None) -> Scope:

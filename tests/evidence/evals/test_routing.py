@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from app.evidence.evals.routing import route_version
+from app.infra.db.tables import VersionKey
+from app.retrieval.search.as_if_served import AsIfServed
 from app.skills.reanalysis import read_stored_evals
 from app.skills.search_index.features import SkillText, analyse_words
 from app.skills.search_index.prompts import without_prompt
@@ -59,13 +62,34 @@ def test_routing_under_auto(server, agent, admin):
     assert agent.search(PROMPT)[0]["name"] == "rotate-nginx-logs"
 
     # A reviewer has accepted that, so the next version takes nothing new.
-    second = agent.publish(*GREEDY[:2], GREEDY[2] + " Check it.")
+    second = agent.publish(*GREEDY[:2], GREEDY[2] + " Compress the old logs.")
+    assert codes(second["holds"]) == ["routing_pending"]
     work(server)
     assert agent.read(version_url(second))["status"] == "approved"
+    # A revision that gains none of the prompt's words does not even wait.
+    notes = [{"path": "notes.md", "content": "Check twice."}]
+    third = agent.publish(*GREEDY[:2], GREEDY[2] + " Compress the old logs.", files=notes)
+    assert third["status"] == "approved"
 
     ok(admin.post(f"{version_url(logs)}/purge", json={}))
     assert server.tables_holding("quokka") == []
     assert routing(agent, greedy)["taken"] == []
+
+
+def test_a_prompt_is_guarded_while_its_own_version_awaits_routing(server, agent):
+    server.configure(review="auto")
+    backups = [evals_file([{"prompt": "Compress backup files with tar"}])]
+    agent.publish("backups", "Compress backup files with tar.", "Use tar.", files=backups)
+    server.sql("UPDATE eval_prompts SET own_match = 0")  # Any shared word now makes a rival.
+    logs, greedy = publish_logs(agent), agent.publish(*GREEDY)
+    assert [codes(each["holds"]) for each in (logs, greedy)] == [["routing_pending"]] * 2
+    ((*key,),) = server.sql(
+        "SELECT namespace_id, id, 1 FROM skills WHERE name = 'rotate-nginx-logs'"
+    )
+    route_version(server.registry, VersionKey(*key), AsIfServed)
+    assert routing(agent, greedy)["takes_from"] == ["rotate-logs"]
+    work(server)
+    assert agent.search(PROMPT)[0]["name"] == "rotate-logs"
 
 
 def test_a_pending_version_is_routed_in_an_empty_namespace_and_after_an_upgrade(server, agent):
