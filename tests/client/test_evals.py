@@ -56,6 +56,7 @@ def test_a_helpful_a_useless_and_a_harmful_skill_are_told_apart(evaluate, chat_e
             (verdict, lift)
         ]
         assert result["left_out"] == {"uses_skill": 6, "needs_tools": 6}
+        assert result["model"] != "default"
     assert not any(HIDDEN in json.dumps(asked.body) for asked in chat_endpoint.asked)
 
     assert "Its evals have 6 cases" in run("test", folder, exits=1).out
@@ -83,6 +84,22 @@ def test_an_outage_or_a_bad_judge_is_no_failure_and_the_run_resumes(evaluate, ch
     done = evaluate(folder, "--json").json
     assert (done["id"], done["passed"]) == (down.json["id"], True)
     assert all("<work>" in asked.material for asked in chat_endpoint.asked)
+
+
+def test_an_endpoints_refusal_names_its_cause_but_not_the_key(evaluate, chat_endpoint):
+    folder = ports(HELPFUL, cases=port_cases(count=1))
+    chat_endpoint.reply(Raw(404, {"error": {"message": "No model qwen9."}}))
+    assert "answered 404. No model qwen9." in evaluate(folder, exits=7).err
+    chat_endpoint.reply(Raw(401, {"error": "Wrong key xsecret."}))
+    refused = evaluate(folder, exits=7).err
+    assert ("SKILLYARD_CHAT_API_KEY" in refused, "xsecret" in refused) == (True, False)
+
+
+def test_a_script_that_only_mentions_the_placeholder_gets_the_prompt_as_input(run):
+    (case,) = cases = port_cases(count=1)
+    agent = "sh -c 'cat # {prompt}'"
+    result = run("eval", ports(HELPFUL, cases=cases), "--agent", agent, "--runs", 1, "--json").json
+    assert {each["output"] for each in result["cases"][0]["attempts"]} == {case["prompt"]}
 
 
 def test_a_budget_is_kept(run):
@@ -133,14 +150,16 @@ def test_hooks_and_the_mcp_bridge_are_off_in_an_evals_folder():
 def test_publishing_and_importing_wait_for_routing(server, run, client):
     server.configure(review="auto")
     prompt = "Rotate the nginx access logs every night and compress the old ones"
-    files = [evals_file([{"prompt": prompt}])]
-    server.admin.publish(
-        "rotate-logs", "Rotate and compress log files.", "Use logrotate.", files=files
-    )
-    rival = f"---\nname: rotate-nginx-logs\ndescription: {prompt}.\n---\n{prompt}.\n"
+    skill = "---\nname: {}\ndescription: {}.\n---\n{}.\n".format
+    together = {
+        "a/SKILL.md": skill("rotate-nginx-logs", prompt, prompt),
+        "b/SKILL.md": skill("rotate-logs", "Rotate and compress log files", "Use logrotate"),
+        "b/evals/evals.json": evals_file([{"prompt": prompt}])["content"],
+    }
     with Server(server.registry, with_worker=True):
+        summary = run("import", write_tree("more", together), "--json").json
         body = "Read the old nginx access logs."
         near = client.publish(name="visitors", description="Count a site's visitors.", body=body)
-        summary = run("import", write_tree("more", {"a/SKILL.md": rival}), "--json").json
     assert (near.status, client.get_evals(near).routing.state) == ("approved", "done")
     assert [each["rules"] for each in summary["flagged"]] == [["takes_prompts"]]
+    assert client.get_evals("rotate-nginx-logs@1").routing.takes_from == ["rotate-logs"]

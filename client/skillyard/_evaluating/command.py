@@ -41,7 +41,8 @@ class Command(Program):
             (found[1] or "") + values[found[2]] if (found := _PLACEHOLDER.fullmatch(word)) else word
             for word in self._arguments
         ]
-        is_argument = any(word.endswith("{prompt}") for word in self._arguments)
+        placeholders = filter(None, map(_PLACEHOLDER.fullmatch, self._arguments))
+        is_argument = any(found[2] == "prompt" for found in placeholders)
         variables = {"SKILLYARD_EVAL_SKILL": skill} | self._homes_without_skill(space)
         return Launch(arguments, "" if is_argument else prompt, variables)
 

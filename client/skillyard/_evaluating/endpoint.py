@@ -2,17 +2,19 @@
 
 import os
 import re
+from contextlib import suppress
 from threading import Event
 from typing import Any
 
 import httpx
 
-from skillyard._evaluating.answers import Answer
+from skillyard._evaluating.answers import Answer, shortened
 from skillyard._sessions.rows import number, string
 from skillyard.models import EvalStep
 
 FIRST_WAIT_SECONDS = 1.0
 _TRIES = 3
+_CAUSE_CHARACTERS = 300
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
@@ -21,7 +23,7 @@ class Endpoint:
 
     def __init__(self, url: str, model: str | None, timeout: float) -> None:
         # An endpoint that serves only one model accepts any name.
-        self.name = model or "default"
+        self.model, self.name = model, model or "default"
         self._url, self._timeout = f"{url.rstrip('/')}/chat/completions", timeout
         key = os.environ.get("SKILLYARD_CHAT_API_KEY", "").strip()
         self._http = httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else {})
@@ -37,7 +39,9 @@ class Endpoint:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             return Answer(error=f"The endpoint failed ({type(error).__name__}).")
         if response.status_code != 200:
-            return Answer(error=f"The endpoint answered {response.status_code}.")
+            return Answer(
+                error=f"The endpoint answered {response.status_code}. {_cause(response)}".strip()
+            )
         return _read(response)
 
     def stop(self) -> None:
@@ -54,6 +58,16 @@ class Endpoint:
                 pass
             self._stopped.wait(FIRST_WAIT_SECONDS * 4**earlier)
         return self._http.post(self._url, json=request, timeout=self._timeout)
+
+
+def _cause(response: httpx.Response) -> str:
+    if response.status_code in (401, 403):  # Such a reply can quote the key.
+        return "Check SKILLYARD_CHAT_API_KEY."
+    with suppress(ValueError):
+        match response.json():
+            case {"error": {"message": str(message)} | str(message)} | {"message": str(message)}:
+                return shortened(message, _CAUSE_CHARACTERS)
+    return "Check --endpoint, which usually ends in /v1." if response.status_code == 404 else ""
 
 
 def _read(response: httpx.Response) -> Answer:

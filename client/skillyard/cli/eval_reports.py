@@ -59,9 +59,10 @@ def print_cases(run: EvalRunDetail) -> None:
     rows = [
         [case.id, *(_score(case.attempts, arm) for arm in arms), _most_failed(case.attempts)]
         for case in run.cases
-        if case.attempts
+        if any(attempt.score is not None for attempt in case.attempts)
     ]
-    print_table(["case", *arms, "failed with it"], rows)
+    if rows:
+        print_table(["case", *arms, "failed with it"], rows)
     errors = Counter(attempt.error for attempt in attempts if attempt.state == "error")
     for error, times in errors.most_common(3):
         warn(f"{count(times, 'error')}: {error}")
@@ -72,7 +73,7 @@ def print_run(run: EvalRun) -> None:
     say(run.conclusion, bold=True)
     for each in run.comparisons:
         baseline = "no skill" if each.against == "without" else "the served version"
-        lift = _signed(each.lift, each.interval, lambda value: f"{100 * value:+.0f}")
+        lift = _signed(each.lift, each.interval, lambda value: f"{100 * value:+z.0f}")
         say(f"  Against {baseline}, over {count(each.cases, 'case')}:")
         say(f"    checks passed  {each.score:.0%} against {each.baseline:.0%}, lift {lift}")
         for label, change, digits in (("tokens", each.tokens, 0), ("seconds", each.seconds, 1)):
@@ -129,7 +130,7 @@ def _most_failed(attempts: Sequence[EvalAttempt]) -> str | None:
 
 
 def _change(change: EvalChange, digits: int) -> str:
-    difference = _signed(change.difference, change.interval, lambda value: f"{value:+,.{digits}f}")
+    difference = _signed(change.difference, change.interval, lambda value: f"{value:+z,.{digits}f}")
     return f"{change.mean:,.{digits}f} against {change.baseline:,.{digits}f}, {difference}"
 
 

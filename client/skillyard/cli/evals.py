@@ -86,7 +86,8 @@ def evaluate(
     options = EvalOptions(
         mode=answerer.mode if answerer else "registry",
         agent=answerer.name if answerer and agent else None,
-        model=answerer.name if isinstance(answerer, Endpoint) else model,
+        # If none is named, the registry keeps the one that the first answer names.
+        model=answerer.model if isinstance(answerer, Endpoint) else model,
         judge=grader.name if grader else None,
         repeats=runs,
         max_tokens=max_tokens,
