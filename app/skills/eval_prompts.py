@@ -74,7 +74,7 @@ def find_rivals(
 
     With `gained`, only those that hold one of these terms.
     """
-    values = key._asdict() | {"name": name, "terms": terms, "gained": gained or terms}
+    values = key._asdict() | {"name": name, "terms": terms, "gained": gained}
     values |= {"share": RIVAL_SHARE, "limit": limit}
     return list(map(Rival._make, binary_cursor(session).execute(eval_queries.RIVALS, values)))
 

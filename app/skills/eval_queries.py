@@ -39,6 +39,6 @@ RIVALS = """
                     jsonb_path_exists(v.holds, '$[*] ? (@.code != "routing_pending")'))
              OFFSET 0) owner
     WHERE p.namespace_id = %(namespace_id)s AND p.skill_id <> %(skill_id)s AND NOT p.is_negative
-      AND NOT p.also_fits ? %(name)s AND p.terms <#> %(gained)s::sparsevec < 0
+      AND NOT p.also_fits ? %(name)s AND coalesce(p.terms <#> %(gained)s::sparsevec < 0, true)
     ORDER BY m.match / (p.own_match + 0.01) DESC LIMIT %(limit)s
 """
