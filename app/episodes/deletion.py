@@ -11,7 +11,6 @@ from sqlalchemy import ColumnElement, and_, delete, func, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, write
-from app.episodes.draws import forget_fingerprints
 from app.episodes.ownership import find_episode, lock_episode_id
 from app.episodes.tasks import (
     clear_tasks,
@@ -20,6 +19,7 @@ from app.episodes.tasks import (
     release_tasks,
 )
 from app.episodes.traces.storage import erase_traces
+from app.episodes.trial_outcomes import forget_fingerprints
 from app.episodes.views import EpisodePath
 from app.infra.db.tables import IS_STUB, Episode, Experience, Namespace
 from app.infra.registry import Registry

@@ -4,10 +4,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.access import Caller, find_namespace, within_reach
-from app.episodes.draws import WENT_SILENT, went_silent
 from app.episodes.ownership import find_episode
 from app.episodes.skills import skills_of
 from app.episodes.storage import load_steps
+from app.episodes.trial_outcomes import WENT_SILENT, went_silent
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeSummary, summarise
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import IS_STUB, Episode, Namespace

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
 from app.access.idempotency import checks_then_writes
-from app.episodes.draws import expect_no_outcome, update_draws
 from app.episodes.facts import Facts, store_facts
 from app.episodes.limits import check_count
 from app.episodes.ownership import claim, lock_episodes
@@ -21,6 +20,7 @@ from app.episodes.secrets import find_redactor, remember_secrets
 from app.episodes.skills import add_used, backdate_uses
 from app.episodes.steps import Step
 from app.episodes.tasks import release_task
+from app.episodes.trial_outcomes import expect_no_outcome, update_draws
 from app.episodes.views import EpisodePath, EpisodeState, state_fields
 from app.errors import Conflict, Invalid, TooLarge
 from app.infra import jobs

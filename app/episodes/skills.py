@@ -10,10 +10,10 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, within_reach
-from app.episodes.draws import expect_no_outcome
 from app.episodes.ownership import claim, lock_episodes
 from app.episodes.skill_names import NamedSkills, find_used
 from app.episodes.skill_queries import ADD_TO_STORED_EPISODE
+from app.episodes.trial_outcomes import expect_no_outcome
 from app.episodes.views import SkillInEpisode
 from app.errors import Forbidden
 from app.infra.db.tables import Episode, EpisodeSkill, Namespace, Skill, VersionKey

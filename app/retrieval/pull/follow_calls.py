@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.access import Caller
 from app.errors import Invalid
-from app.evidence.trials.draws import assign
+from app.evidence.trials.given_versions import assign
 from app.infra.db.tables import Version, VersionKey
 from app.infra.registry import Registry
 from app.skill_format.workflows import Call, Workflow, check_arguments

@@ -7,7 +7,7 @@ from app.episodes.ownership import EpisodeId
 from app.episodes.skills import record_versions
 from app.errors import Invalid
 from app.evidence.trials.alerts import find_harm
-from app.evidence.trials.draws import version_for_episode
+from app.evidence.trials.given_versions import version_for_episode
 from app.infra.registry import Registry
 from app.retrieval.pull.follow_calls import Followed, follow_calls
 from app.retrieval.pull.with_lessons import VersionWithMemory, get_with_memory

@@ -5,7 +5,7 @@ from itertools import chain
 
 from app.access import Caller
 from app.evidence.trials.alerts import NamedVersion, find_harm
-from app.evidence.trials.draws import assign
+from app.evidence.trials.given_versions import assign
 from app.evidence.trials.installed import declare_installed
 from app.infra.db.tables import Version
 from app.infra.registry import Registry

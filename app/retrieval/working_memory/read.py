@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from app.access import Caller, find_namespace
-from app.episodes.draws import went_silent
 from app.episodes.ownership import find_episode
 from app.episodes.steps import Step
 from app.episodes.storage import load_steps
+from app.episodes.trial_outcomes import went_silent
 from app.episodes.views import EpisodePath, EpisodeSummary, summarise
 from app.infra.registry import Registry
 from app.retrieval.working_memory.examples import ExampleRun, find_examples

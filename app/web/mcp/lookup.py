@@ -8,7 +8,7 @@ from app.access import DEFAULT_NAMESPACE, Caller
 from app.access.namespaces import get_namespace, list_namespaces
 from app.episodes.ownership import EpisodeId
 from app.errors import Invalid, NotFound
-from app.evidence.trials.draws import version_for_episode
+from app.evidence.trials.given_versions import version_for_episode
 from app.infra.db.paging import MAX_PAGE_SIZE, PageRequest
 from app.infra.registry import Registry
 from app.skills.lookup import SkillPath

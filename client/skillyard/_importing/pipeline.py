@@ -20,7 +20,7 @@ from skillyard._importing.journal import Journal, Outcome
 from skillyard._importing.outcomes import outcome_of, refusal_of
 from skillyard._importing.pins import repinned
 from skillyard._importing.report import Report
-from skillyard._importing.routing import follow_routing
+from skillyard._importing.routing_check import follow_routing
 from skillyard._local.uploads import Upload
 from skillyard._operations.episodes import episode_path
 from skillyard._operations.importing import Sent, send_all

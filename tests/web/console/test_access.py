@@ -3,7 +3,7 @@
 import re
 
 from app.web.console import ROUTERS
-from app.web.console.routing import SignedInRoute
+from app.web.console.signed_in_route import SignedInRoute
 from tests.support.server import ADMIN_TOKEN, ok
 from tests.web.console.support import field, shown, sign_in, submit
 

@@ -9,7 +9,7 @@ from app.access import namespaces, tokens
 from app.access.audit_log import AuditQuery, list_events
 from app.infra.db.paging import PageRequest
 from app.skills.feeds import manage as feeds
-from app.web.console.routing import CurrentRequest, IdInPath, console_router
+from app.web.console.signed_in_route import CurrentRequest, IdInPath, console_router
 from app.worker import failed_jobs
 
 # A browser sends nothing for an unticked box, so a missing one of these fields means false.

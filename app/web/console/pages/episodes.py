@@ -5,7 +5,7 @@ from fastapi import Response
 from app.episodes.read import EpisodesQuery, StepsQuery, get_episode, list_episodes
 from app.episodes.views import EpisodePath
 from app.text import clean_text
-from app.web.console.routing import CurrentRequest, console_router
+from app.web.console.signed_in_route import CurrentRequest, console_router
 
 STEPS_PER_PAGE = 100
 

@@ -16,7 +16,7 @@ from app.skill_format.evals.case_lists import MAX_CASES
 from app.skills.lookup import SkillPath
 from app.text import clean_text
 from app.web.console.request import ConsoleRequest
-from app.web.console.routing import (
+from app.web.console.signed_in_route import (
     VERSION,
     CurrentRequest,
     NumberInPath,

@@ -6,7 +6,7 @@ from app.evidence.health.read import get_health
 from app.evidence.trials.transfer import TransferQuery
 from app.evidence.utility.formula import MIN_TASKS
 from app.retrieval.search.unanswered import unanswered_by_namespace
-from app.web.console.routing import CurrentRequest, console_router
+from app.web.console.signed_in_route import CurrentRequest, console_router
 
 router = console_router()
 

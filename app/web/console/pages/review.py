@@ -26,7 +26,13 @@ from app.skills.review import Verdicts, VersionVerdict, decide
 from app.skills.review_queue import QueueQuery, count_pending, list_pending
 from app.skills.views import VersionDetail, VersionState
 from app.web.console.request import PAGE_SIZE, ConsoleRequest, version_path
-from app.web.console.routing import SKILL, CurrentRequest, IdInPath, SkillInPath, console_router
+from app.web.console.signed_in_route import (
+    SKILL,
+    CurrentRequest,
+    IdInPath,
+    SkillInPath,
+    console_router,
+)
 from app.web.console.wording import count
 
 DONE = {

@@ -4,7 +4,7 @@ from fastapi import Response
 
 from app.retrieval.search import SearchRequest, search
 from app.retrieval.search.views import DEFAULT_MIN_CONFIDENCE
-from app.web.console.routing import CurrentRequest, console_router
+from app.web.console.signed_in_route import CurrentRequest, console_router
 
 router = console_router()
 

@@ -8,7 +8,12 @@ from app.access.console_sessions import SESSION_LIFETIME, close_session, open_se
 from app.errors import Forbidden, NotFound, Unauthenticated
 from app.web.console.csrf import check_csrf
 from app.web.console.request import SESSION_COOKIE, ConsoleRequest, sign
-from app.web.console.routing import CurrentRequest, OpenRoute, console_router, session_secret
+from app.web.console.signed_in_route import (
+    CurrentRequest,
+    OpenRoute,
+    console_router,
+    session_secret,
+)
 
 # Ties the form to this browser, so that no other site can sign a visitor in as someone else.
 _FORM_COOKIE = "skillyard_sign_in"

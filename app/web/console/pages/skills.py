@@ -22,7 +22,13 @@ from app.skills.read import SkillsQuery, get_version, list_served, list_versions
 from app.skills.views import VersionDetail, VersionSummary
 from app.tasks.links.read import LinksQuery, get_links
 from app.web.console.request import ConsoleRequest
-from app.web.console.routing import SKILL, CurrentRequest, IdInPath, SkillInPath, console_router
+from app.web.console.signed_in_route import (
+    SKILL,
+    CurrentRequest,
+    IdInPath,
+    SkillInPath,
+    console_router,
+)
 
 _LISTED = 8
 

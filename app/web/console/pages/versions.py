@@ -33,7 +33,7 @@ from app.web.console.numbered_lines import (
 from app.web.console.pages.evals import evals_of
 from app.web.console.pages.review import DONE, next_in_queue, now_served
 from app.web.console.request import ConsoleRequest
-from app.web.console.routing import (
+from app.web.console.signed_in_route import (
     VERSION,
     CurrentRequest,
     NumberInPath,

@@ -8,7 +8,7 @@ from app.errors import Invalid
 from app.infra.db.paging import PageRequest
 from app.infra.db.tables import WebhookEvent
 from app.skills.webhooks import manage as webhooks
-from app.web.console.routing import CurrentRequest, console_router
+from app.web.console.signed_in_route import CurrentRequest, console_router
 
 router = console_router()
 
