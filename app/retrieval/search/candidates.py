@@ -20,6 +20,8 @@ from app.skills.search_index.postings import RARE_TERM_SKILLS
 
 
 class Effort(NamedTuple):
+    # For how many of the query's strongest terms postings are read.
+    terms: int
     # How many postings are read in all.
     postings: int
     # How many of the skills in those postings are compared with the query.
@@ -28,12 +30,10 @@ class Effort(NamedTuple):
     candidates: int
 
 
-SHORT_QUERY = Effort(postings=1200, by_words=40, candidates=20)
+SHORT_QUERY = Effort(terms=12, postings=1200, by_words=40, candidates=14)
 # A long task may need several skills. Embedding it is slow anyway, so a wider look-up adds little.
-LONG_QUERY = Effort(postings=5000, by_words=150, candidates=60)
+LONG_QUERY = Effort(terms=32, postings=5000, by_words=150, candidates=60)
 LONG_QUERY_TERMS = 40
-# Postings are read for this many of a query's strongest terms.
-LISTED_TERMS = 32
 MAX_DEPTH = 300
 BY_MEANING = 12
 COSINE_WEIGHT = 0.7
@@ -133,17 +133,22 @@ def _pack_skills(name: str, skills: Collection[tuple[int, int]]) -> dict[str, An
 
 
 def _values(scope: Scope, query: Query, limit: int, min_utility: float | None) -> dict[str, Any]:
-    known = scope.count(query.terms) > 0
+    counts = scope.count(query.terms)
+    known = counts > 0
     terms, weights = query.terms[known], (query.emphasis * scope.rarity(query.terms))[known]
-    listed = strongest(weights, LISTED_TERMS)
     effort = effort_for(query)
-    depth = min(effort.postings / max(len(listed), 1), MAX_DEPTH)
+    listed = strongest(weights, effort.terms)
+    depth = max(min(effort.postings / max(len(listed), 1), MAX_DEPTH), RARE_TERM_SKILLS, limit)
+    # A term that few skills have is read in full. For any other, a small partition gives only its
+    # best few, or the work would grow with the number of namespaces.
+    least_depths = np.where(counts <= depth, counts, 0)[known][listed]
     shares = np.array([partition.skills for partition in scope.partitions]) / scope.skills
     keys = [names.exact_key(query.name), *names.typo_keys(query.name)] if query.name else []
     return {
         "namespaces": pack_array([partition.namespace_id for partition in scope.partitions]),
         "partitions": pack_array([partition.id for partition in scope.partitions]),
-        "depths": pack_array(np.maximum(depth * np.sqrt(shares), max(RARE_TERM_SKILLS, limit))),
+        "depths": pack_array(np.ceil(depth * np.sqrt(shares))),
+        "least_depths": pack_array(least_depths),
         "terms": pack_array(terms[listed]),
         "weights": pack_array(weights[listed], "float4"),
         "query": pack_terms(terms, weights),

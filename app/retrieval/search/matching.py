@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +75,7 @@ def match(
     summaries = [
         *(item.name_terms for item in candidates),
         *(item.description_terms for item in candidates),
-        *map(_exclusion_terms, candidates),
+        *(_exclusion_terms(item.exclusion or "") for item in candidates),
     ]
     shape = 3, len(candidates), len(query.terms)
     in_name, in_description, in_exclusion = _find(query.terms, summaries).reshape(shape)
@@ -100,8 +101,9 @@ def match(
     )
 
 
-def _exclusion_terms(candidate: Candidate) -> bytes:
-    return pack_ids(np.abs(signed_ids(candidate.exclusion))) if candidate.exclusion else b""
+@lru_cache(maxsize=4096)
+def _exclusion_terms(exclusion: str) -> bytes:
+    return pack_ids(np.abs(signed_ids(exclusion)))
 
 
 def _sizes(packed: Sequence[bytes]) -> Ids:

@@ -12,10 +12,11 @@ _PARTITIONS = """
 """
 _BY_WORDS = """
     SELECT scope.namespace_id, p.skill_id, p.number
-    FROM scope, unnest(%(terms)s::int4[], %(weights)s::float4[]) q (term, weight), LATERAL (
+    FROM scope, unnest(%(terms)s::int4[], %(weights)s::float4[], %(least_depths)s::int4[])
+        q (term, weight, depth), LATERAL (
         SELECT skill_id, number, weight FROM search_postings
         WHERE (namespace_id, shelf, term) = (scope.namespace_id, scope.shelf, q.term) {useful}
-        ORDER BY weight DESC LIMIT scope.depth) p
+        ORDER BY weight DESC LIMIT greatest(scope.depth, q.depth)) p
     GROUP BY 1, 2, 3 ORDER BY sum(p.weight * q.weight) DESC LIMIT %(by_words)s
 """
 _BY_NAME = """

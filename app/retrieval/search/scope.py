@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -59,13 +59,17 @@ class Scope:
 
     def count(self, terms: Ids) -> Ids:
         """How many skills hold each of a query's terms."""
-        return self.counts[np.searchsorted(self.terms, terms)]
+        return self.counts[self.terms.searchsorted(terms)]
 
     def rarity(self, terms: Ids) -> Weights:
         """From near 0 for a term that every skill has, to 1 for one that none has."""
+        return self._rarities[self.terms.searchsorted(terms)]
+
+    @cached_property
+    def _rarities(self) -> Weights:
         skills = self.skills_in_namespaces + UNRELATED_SKILLS
         most = rarity(np.zeros(1, np.int32), skills)
-        return (rarity(self.count(terms), skills) / most).astype(np.float32)
+        return (rarity(self.counts, skills) / most).astype(np.float32)
 
 
 def find_scope(
