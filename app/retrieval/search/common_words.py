@@ -9,18 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from app.retrieval.search.everyday import EVERYDAY_TERMS
-from app.skills.search_index.words import Ids, Weights, tokenize
+from app.skills.search_index.words import Ids, Weights, term_id, tokenize
 
 WORDS_FILE = Path(__file__).with_name("common_words.txt")
 # A word in band N is in one skill in 2^N. The file stops short of the rarest band.
 _COMMON_BAND, _SUBJECT_BAND, _RAREST_BAND = 2, 6, 10
 # A text counts as wholly foreign if the file lacks this share of its words.
 _FOREIGN_SHARE = 2 / 3
+# The file has only words. A count or a year says as little about a subject as a common word does.
+_NUMBERS = [term_id(str(number)) for number in range(2100)]
 
 
 def _read_bands() -> dict[int, int]:
     lines = (line.split(" ", 1) for line in WORDS_FILE.read_text().splitlines())
-    return dict.fromkeys(EVERYDAY_TERMS.tolist(), _COMMON_BAND) | {
+    return dict.fromkeys([*EVERYDAY_TERMS.tolist(), *_NUMBERS], _COMMON_BAND) | {
         term: int(band)
         for band, words in lines
         if band != "#"

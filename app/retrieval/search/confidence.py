@@ -34,6 +34,10 @@ _UNKNOWN_PAIR_WEIGHT = 0.1
 _LITERAL_RARITY, _LITERAL_SHARE, _LITERAL_ODDS = 0.5, 0.7, 2.0
 _CERTAIN_ODDS = 4.0
 _USUAL_TERMS = 20
+# A library's largeness grows from 0 to 1 between these sizes, on a logarithmic scale.
+_SMALL, _LARGE = 50, 20_000
+# The best few candidates are counted as rivals, each less the further it is behind the first.
+_RIVALS, _RIVAL_DECAY = 14, 3
 
 
 class Signals(NamedTuple):
@@ -55,16 +59,22 @@ def read_signals(query: Query, matches: Matches, scores: Scores) -> Signals:
     telling = np.where(query.is_everyday, _EVERYDAY_WEIGHT, 1).astype(np.float32)
     phrase_weight = telling.sum() / max(len(telling), 1) / math.sqrt(len(query.phrases) + 1)
     ones, rarity = np.ones(len(matches.terms), np.float32), matches.rarity
-    specific = np.minimum(rarity, general_rarity(query.terms, matches.in_summary))
+    both_rare = np.minimum(rarity, general_rarity(query.terms, matches.in_summary))
+    specific = np.log1p(np.vecdot(matches.terms, both_rare**2))
+    length = ones * math.log1p(len(query.terms) / _USUAL_TERMS)
+    largeness = min(math.log(max(matches.skills / _SMALL, 1), _LARGE / _SMALL), 1)
     values = _against_best(query, matches, scores, asked) | {
         "constant": ones,
         # The longer a query is, the more of any skill's words it has by chance.
-        "length": ones * math.log1p(len(query.terms) / _USUAL_TERMS),
+        "length": length,
         "meaning": matches.meaning,
         # Dividing by the norm lets a long task match on some of its words, but not on just one.
         "words": matches.terms @ (asked * telling) / max(float(np.linalg.norm(asked)), 1e-9),
         # A few specific words in common are evidence, however much else the task says.
-        "specific": np.log1p(np.vecdot(matches.terms, specific**2)),
+        "specific": specific,
+        # Among thousands of skills, some skill mentions almost any word, even "koala".
+        "specific_if_large": specific * largeness,
+        "length_if_large": length * largeness,
         "phrases": matches.phrases.sum(axis=1) * phrase_weight,
         "name": covered(matches.in_name, matches.name_size, rarity),
         "description": covered(matches.in_description, matches.description_size, rarity * telling),
@@ -107,6 +117,7 @@ def _against_best(
 ) -> dict[str, Weights]:
     relevance, by_part = scores.relevance, scores.part_lead
     best, (second, first) = relevance.argmax(), np.sort(np.append(relevance, 0))[-2:]
+    rivals = np.exp(_RIVAL_DECAY * (np.sort(relevance)[-_RIVALS:] - first))
     in_summary = matches.in_summary
     mentioned = np.log1p(in_summary @ (query.part_terms * matches.rarity).T)
     # The power leaves little for any candidate but a part's best.
@@ -114,6 +125,8 @@ def _against_best(
     return {
         # How far the candidate is ahead of the best other one. Negative for all but the first.
         "lead": np.clip(relevance - np.where(relevance == first, second, first), -1, 1),
+        # The more skills match about equally well, the less likely it is that any one is meant.
+        "rivals": np.full_like(relevance, math.log(max(rivals.sum(), 1))),
         # The share of the query that its name and description have, and the best one's lack.
         "own_words": (in_summary > in_summary[best]) @ asked / max(float(asked.sum()), 1e-9),
         # How clearly it is the skill for a part of the task that the best one leaves open.
@@ -122,4 +135,5 @@ def _against_best(
 
 
 def _weigh(values: dict[str, Weights], weights: dict[str, float]) -> Weights:
-    return np.asarray(sum(weight * values[name] for name, weight in weights.items()))
+    table = np.array([values[name] for name in weights])
+    return np.asarray(np.fromiter(weights.values(), np.float32) @ table)

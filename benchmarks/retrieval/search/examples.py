@@ -18,8 +18,6 @@ Names = tuple[str, ...]
 # The size that stands for all skills of the data.
 WHOLE = 22_000
 SIZES = (3, 20, 50, 500, WHOLE)
-# A task is labelled with one skill. In a larger library than this, others often fit it as well.
-MAX_JUDGED_SIZE = 50
 _HELD_OUT_PERCENT = 40
 _BUSINESS = (
     "marketing|c-level|business|small-business|human-resources|sales|customer-support|legal|finance"
@@ -42,6 +40,14 @@ _FAR_FROM_CODING = ("business", "biology", "journals")
 _STEERING = (
     *("git status", "git diff", "continue", "go on", "try again", "run it", "fix the error"),
     *("can you create a PR", "commit and push", "show me the diff", "what changed?", "next step"),
+)
+# Written by a language model too. These need no skill in any library, even one on coding.
+_REPLIES = (
+    *("continue", "go on", "go ahead", "try again", "do it", "yes please", "ok thanks", "proceed"),
+    *("looks good", "keep going", "next step", "stop", "wait", "undo that", "that's wrong"),
+    *("still broken", "it works now", "sounds good, go ahead", "use the second option", "retry"),
+    *("never mind", "what do you think?", "are you sure?", "explain that", "skip it", "resume"),
+    *("let me think", "good idea", "the first one", "finish the task", "not what I asked for"),
 )
 # Skills in which "PR" or "continue" has another sense.
 _OTHER_SENSE = re.compile("public-relations|press-release|media-relations|publicity|paywall")
@@ -191,6 +197,10 @@ def _remarks(subjects: Mapping[str, list[str]], everything: Names) -> Iterator[E
     libraries.append(("business", tuple(filter(_OTHER_SENSE.search, everything))))
     for (subject, library), text in product(libraries, _STEERING):
         yield Example(Task("steering", text, (), True), subject, 50, library)
+    for size, text in product(SIZES[1:], _REPLIES):
+        for subject in ("swe", "workflow") if size < WHOLE else ("swe",):
+            for library in _libraries(subjects[subject], everything, size, random.Random(0))[:3]:
+                yield Example(Task("steering", text, (), True), subject, size, library)
 
 
 def _ruled_out(

@@ -6,6 +6,7 @@ Fits the weights of search's confidence, and measures them on the skills and peo
 import argparse
 import json
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from app.retrieval.search.confidence import (
 from app.settings import Settings
 from benchmarks.retrieval.search import held_out
 from benchmarks.retrieval.search.cases import Case, read_cases
-from benchmarks.retrieval.search.examples import MAX_JUDGED_SIZE
+from benchmarks.retrieval.search.examples import WHOLE
 from benchmarks.retrieval.search.loading import load
 from benchmarks.support import data
 from benchmarks.support.harness import print_table, registry_server
@@ -35,12 +36,15 @@ FITS = (
     "meaning",
     "words",
     "specific",
+    "specific_if_large",
+    "length_if_large",
     "phrases",
     "name",
     "description",
     "excluded",
 )
-IS_CHOSEN = ("constant", "lead", "own_words", "own_part", "fits")
+IS_CHOSEN = ("constant", "lead", "rivals", "own_words", "own_part", "fits")
+_CALIBRATED_SIZES = (0, 50, 500, WHOLE)
 _RIDGE = 0.0005
 _NEWTON_STEPS = 15
 
@@ -76,8 +80,8 @@ def report(cases: Sequence[Case]) -> Regressions:
         ],
     )
     held_out.report_answers(test, fitted)
-    held_out.report_calibration([case for case in test if case.size <= MAX_JUDGED_SIZE], fitted)
-    held_out.report_calibration([case for case in test if case.size > MAX_JUDGED_SIZE], fitted)
+    for least, most in pairwise(_CALIBRATED_SIZES):
+        held_out.report_calibration([case for case in test if least < case.size <= most], fitted)
     signals = dict.fromkeys(FITS[1:] + IS_CHOSEN[1:])
     held_out.report_ablation(test, fitted, {name: fit(training, name) for name in signals})
     return fitted
@@ -91,9 +95,7 @@ def fit(cases: Sequence[Case], without: str = "") -> Regressions:
         "fits_by_words": _fit_gate(cases, weights, [name for name in names if name != "meaning"]),
     }
     names = [name for name in IS_CHOSEN if name != without]
-    answerable = [
-        at for at, case in enumerate(cases) if case.task.relevant and case.size <= MAX_JUDGED_SIZE
-    ]
+    answerable = [at for at, case in enumerate(cases) if case.task.relevant]
     tables = [
         _table(with_odds(case.signals, odds_of_fitting(case.signals, fitted)), names)
         for case in (cases[at] for at in answerable)

@@ -23,7 +23,7 @@ MIX = {
     "several": 1.0,
     "real": 360.0,
     "elsewhere": 4.0,
-    "chat": 1.0,
+    "chat": 10.0,
     "chores": 0.5,
     "excluded": 1.0,
 }
@@ -74,9 +74,7 @@ def report_answers(cases: Sequence[Case], fitted: Regressions) -> None:
 
 
 def report_calibration(cases: Sequence[Case], fitted: Regressions) -> None:
-    confidence = np.concatenate([estimate(case.signals, fitted) for case in cases])
-    is_right = np.concatenate([case.is_right for case in cases])
-    weights = np.repeat(case_weights(cases), [len(case.score) for case in cases])
+    confidence, is_right, weights = _by_candidate(cases, fitted)
     table, sizes = [], {case.size for case in cases}
     for low, high in pairwise(_BINS):
         rows = (low <= confidence) & (confidence < high) & (weights > 0)
@@ -84,7 +82,7 @@ def report_calibration(cases: Sequence[Case], fitted: Regressions) -> None:
         table.append([f"{low:.2f} to {high:.2f}", f"{rows.sum():,}", *(f"{m:.3f}" for m in means)])
     print_table(
         [
-            f"Confidence, among {min(sizes):,} to {max(sizes):,} skills",
+            f"Confidence, among up to {max(sizes):,} skills",
             "Candidates",
             "Mean confidence",
             "Share labelled right",
@@ -114,8 +112,26 @@ def report_ablation(
     table = []
     for label, (changed, regressions) in variants.items():
         pages = [(case, _page(case, regressions)) for case in changed]
-        table.append([label, *(_share(pages, kind) for kind in _LABELS)])
-    print_table(["Left out", *_LABELS], table)
+        loss = f"{_log_loss(changed, regressions):.2f}"
+        table.append([label, loss, *(_share(pages, kind) for kind in _LABELS)])
+    print_table(["Left out", "Log loss", *_LABELS], table)
+
+
+def _log_loss(cases: Sequence[Case], regressions: Regressions) -> float:
+    """Summed over the mix. Lower is better."""
+    confidence, is_right, weights = _by_candidate(cases, regressions)
+    return float(weights @ -np.log(np.where(is_right, confidence, 1 - confidence).clip(1e-6)))
+
+
+def _by_candidate(
+    cases: Sequence[Case], regressions: Regressions
+) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.float64]]:
+    """Each candidate's confidence, whether it is right, and its weight in the mix."""
+    return (
+        np.concatenate([estimate(case.signals, regressions) for case in cases]),
+        np.concatenate([case.is_right for case in cases]),
+        np.repeat(case_weights(cases), [len(case.score) for case in cases]),
+    )
 
 
 def _page(case: Case, regressions: Regressions) -> Page:

@@ -1,10 +1,13 @@
 """Search runs on whatever a person types, so it has to know when it has nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from app.infra import jobs
 from app.infra.job_types import AnalyseOutdated
-from app.retrieval.search.common_words import general_rarity
+from app.retrieval.search import pipeline
+from app.retrieval.search.common_words import WORDS_FILE, general_rarity
 from app.skills.search_index.exclusions import Description
 from app.skills.search_index.words import tokenize
 
@@ -96,6 +99,29 @@ def test_words_that_are_rare_in_skills_at_large_are_better_evidence():
     # In another language every word is unheard of, so only a skill's subject can be specific.
     assert max(rarity("sprawdź teraz umowę najmu")) <= template
     assert min(rarity("sprawdź teraz umowę najmu", in_summary=1)) > template
+
+
+def test_the_table_holds_only_words_and_a_number_is_no_evidence():
+    lines = [line.split() for line in WORDS_FILE.read_text().splitlines() if line[0] != "#"]
+    assert [word for line in lines for word in line[1:] if not word.isalpha()] == []
+    terms = tokenize("2024 template").terms
+    year, template = general_rarity(terms, np.zeros((1, 2)))[0]
+    assert year <= template
+
+
+def test_rare_words_in_a_body_count_for_less_in_a_large_library(reviewer, monkeypatch):
+    body = "Label photos, such as a koala on a branch of eucalyptus. " * 3
+    reviewer.serve("image-labels", "Train a classifier for pictures.", body)
+    assert names(reviewer.search("Is eucalyptus bad for koalas?")) == ["image-labels"]
+
+    judge = pipeline.judge
+    monkeypatch.setattr(
+        pipeline,
+        "judge",
+        lambda query, matches, scores: judge(query, replace(matches, skills=20_000), scores),
+    )
+    assert reviewer.search("Is eucalyptus bad for koalas?") == []
+    assert names(reviewer.search("train a picture classifier")) == ["image-labels"]
 
 
 def test_an_upgrade_analyses_stored_skills_again(start_server, monkeypatch):
