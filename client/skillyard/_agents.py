@@ -8,7 +8,7 @@ AGENTS = {CLAUDE_CODE: "Claude Code", CODEX: "Codex", CURSOR: "Cursor"}
 """Each agent's title, by its name on the command line."""
 
 EVAL_FOLDER_PREFIX = "skillyard-eval-"
-"""An agent that works under such a folder is under test, and gets nothing from the registry."""
+"""An agent whose working folder has this prefix is in an eval, so hooks give it nothing."""
 
 _SKILLS_UNDER = {CLAUDE_CODE: ".claude", CODEX: ".agents", CURSOR: ".cursor"}
 
@@ -30,7 +30,7 @@ def skills_folder(agent: str, *, project: bool) -> Path:
 
 
 def skills_folders(agent: str, cwd: Path) -> list[Path]:
-    """All from which the agent loads skills when it works in `cwd`. Some may not exist."""
+    """The folders from which the agent loads skills when it works in `cwd`. Some may not exist."""
     folders = [skills_folder(agent, project=False)]
     if agent == CODEX:
         folders.append(codex_home() / "skills")

@@ -9,9 +9,10 @@ from pydantic_core import to_jsonable_python
 
 
 def plain_record(value: Any) -> object:
-    """For `json.dumps`, which calls it again for whatever is not plain in the result.
+    """The `default` hook of `json.dumps`, which calls it again for objects in the result.
 
-    A tool may return anything. That is no reason to lose the run, so the last resort is its text.
+    A tool may return any object, and the episode must still be recorded. So an object of an unknown
+    type becomes its `str`.
     """
     # An item of the OpenAI Agents SDK also holds its whole agent.
     if hasattr(value, "to_input_item"):

@@ -9,7 +9,7 @@ import sys
 def tune_for_a_short_life() -> None:
     # httpx imports its own command line, with rich and click, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    gc.set_threshold(100_000)  # What imports create lives until the process ends.
+    gc.set_threshold(100_000)  # Imports create only long-lived objects, so collect less often.
     atexit.register(gc.freeze)  # The collection at exit skips frozen objects.
     # Otherwise pydantic reads the metadata of every installed package, to look for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")

@@ -64,7 +64,8 @@ class PreviewResults(Reply):
 
 class ImportRoute(AuthenticatedRoute):
     def body_limit(self, request: Request, settings: Settings) -> BodyLimit:
-        # The files of a skill that is sent as JSON are in base64 twice over.
+        # A JSON skill holds its files in base64, and this request encodes the skill in base64
+        # again.
         return BodyLimit(2 * settings.max_skill_bytes + 2 * MIB, "twice SKILLYARD_MAX_SKILL_BYTES")
 
 

@@ -72,7 +72,7 @@ def build_spec(app: FastAPI) -> dict[str, Any]:
 
 
 def _complete(operation: dict[str, Any], method: str, *, needs_token: bool) -> None:
-    # A route of another protocol describes that protocol's errors itself.
+    # A route with a default response speaks another protocol, and describes its own errors.
     if "default" in operation["responses"]:
         operation["security"] = [{"token": []}]
         operation["responses"].pop("422", None)

@@ -102,7 +102,7 @@ def _spans(request: Request, body: bytes, settings: Settings) -> Iterator[SentSp
 
 
 def _unpacked(body: bytes, limit: int) -> bytes:
-    # This window size reads a header of either gzip or zlib.
+    # Adding 32 makes zlib accept either a gzip or a zlib header.
     stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
     try:
         content = stream.decompress(body, limit + 1)
@@ -137,6 +137,7 @@ def _failure(error: SkillyardError, sent_as: str) -> Response:
     headers = error_headers(status, error.extra)
     if sent_as != PROTOBUF:
         return JSONResponse({"code": code, "message": message}, status, headers)
-    # On the wire this is a `google.rpc.Status`: both have a number in field 1 and a text in 2.
+    # OTLP's errors are `google.rpc.Status` messages. This class has the same layout, a number in
+    # field 1 and a text in field 2, so it serialises to the same bytes.
     reply = ExportTracePartialSuccess(rejected_spans=code, error_message=message)
     return Response(reply.SerializeToString(), status, headers, PROTOBUF)

@@ -29,6 +29,6 @@ ROUTERS = [
     episodes.router,
     admin.router,
     webhooks.router,
-    # It takes every other path under /console.
+    # This router matches every other path under /console, so it must come last.
     sign_in.last_router,
 ]

@@ -6,7 +6,8 @@ from markupsafe import Markup, escape
 
 from app.skill_format.checks.hidden_characters import HIDDEN
 
-# One of these after an emoji, or a letter of a script that needs it, is ordinary spelling.
+# These invisible characters are ordinary spelling when they follow an emoji, or a letter of a
+# script that needs them.
 _SPELLING = ("\ufe0f", "\u200d", "\u200c", "\ufe0f\u200d")
 _FIRST_TAG, _LAST_TAG = 0xE0020, 0xE007E
 _MAX_NAMED = 8

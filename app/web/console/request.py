@@ -93,7 +93,7 @@ class ConsoleRequest:
         return self.url(version_path(version) + rest)
 
     def parse(self, model: type[Model], **fixed: object) -> Model:
-        """A use case's request, from the form or else the query. A blank field is not given."""
+        """Builds `model` from a POST's form or a GET's query. A blank field counts as missing."""
         source = self.form if self.request.method == "POST" else self.query
         given = {name: value for name, value in source.items() if value.strip()}
         fields = {name: given[name] for name in model.model_fields if name in given}

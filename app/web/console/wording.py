@@ -78,5 +78,5 @@ def token_parts(tokens: TokenCounts) -> str:
 
 
 def signs(given: Signs) -> list[str]:
-    """Such as "tests passed" and "committed"."""
+    """An episode's signs as phrases, such as "tests passed" and "committed"."""
     return [name if value is True else f"{name} {value}" for name, value in given if value]

@@ -36,7 +36,7 @@ class ReadRequest(Request):
 
 
 class AuthenticatedRoute(APIRoute):
-    # Whether a body may hold NaN and Infinity, which are not JSON, as Python writes them.
+    # Whether a body may hold NaN and Infinity. They are not valid JSON, but Python writes them.
     allows_nan = False
 
     def body_limit(self, request: Request, settings: Settings) -> BodyLimit:

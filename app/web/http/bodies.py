@@ -89,7 +89,7 @@ def parse_json(
 
 
 def _check_value_count(text: str, limit: int, remedy: str) -> None:
-    """Counts values before parsing, since a parsed one can take thirty times its size."""
+    """Counts values before parsing, since a parsed value can take thirty times its text's size."""
     may_be_over = len(text) > limit and sum(map(text.count, ",[{")) >= limit
     if may_be_over and re.match(f"(?:{_TO_NEXT_VALUE}){{{limit}}}+", text):
         raise TooLarge(

@@ -45,7 +45,7 @@ def install_problem_handlers(app: FastAPI) -> None:
 
 
 def explain(error: Exception) -> SkillyardError:
-    """Any exception as one that may be shown to the caller. Our own faults are logged."""
+    """Converts any exception to an error that is safe to show. Our own faults are logged."""
     cause = error.orig if isinstance(error, exc.DBAPIError) else error
     if isinstance(cause, SkillyardError):
         return cause

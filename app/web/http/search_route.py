@@ -65,7 +65,8 @@ class SearchRoute(AuthenticatedRoute):
                 count_call(registry, caller)
                 return self._reply(registry, caller, body)
             except (SkillyardError, RequestValidationError):
-                # That may have failed before the token was checked, and a 401 comes first.
+                # The request may have failed before its token was checked. A 401 takes precedence
+                # over any other error, so the token is checked now.
                 current = identify(registry, bearer_token(request))
                 if current.token_id == caller.token_id:
                     raise

@@ -114,7 +114,7 @@ class _Route(AuthenticatedRoute):
 
 
 def _rpc_error(error: SkillyardError, code: int, status: int) -> Response:
-    """A problem document that is also a JSON-RPC error, since the SDK's client shows no other."""
+    """The SDK's client shows only JSON-RPC errors, so this is both that and a problem document."""
     message = describe_error(error)
     problem = Problem(
         title=HTTPStatus(status).phrase,

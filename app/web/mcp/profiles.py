@@ -48,7 +48,8 @@ class Profile:
 DEFAULT_PROFILE = "full"
 PROFILES = {
     DEFAULT_PROFILE: Profile(_WHOLE_LOOP, TOOLS),
-    # Hooks search for each prompt and record the episode, which the model then never finishes.
+    # Hooks search for each prompt and record the episode. So these tools do not expect the model to
+    # call finish_episode.
     "hooks": Profile(
         _WITH_HOOKS,
         [

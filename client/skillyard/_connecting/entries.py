@@ -53,7 +53,7 @@ def config_files(agent: str, project: Path | None) -> list[ConfigFile]:
 
 
 def _add_hooks(agent: str, document: Document) -> None:
-    """Codex trusts a hook by its position, so ours is updated where it is, or else goes last."""
+    """Adds our hooks last, or updates them in place, since Codex trusts a hook by its position."""
     hooks = member(document, "hooks", dict)
     for event, (action, timeout) in (_EVENTS if agent == CODEX else _CLAUDE_EVENTS).items():
         wanted = {"type": "command", "command": hook_command(action, agent), "timeout": timeout}
@@ -86,8 +86,11 @@ def _handlers(group: object) -> list[Document]:
 
 
 def _permissions() -> list[str]:
-    """A headless Claude Code refuses what is not allowed beforehand. Running a skill's script is
-    left to the user's own rules."""
+    """The rules that let Claude Code call our MCP tools and read cached skills.
+
+    A headless Claude Code refuses whatever is not allowed beforehand. Running a skill's script is
+    left to the user's own rules.
+    """
     relative = under_home(cache_folder())
     cache = f"~/{relative}" if relative else f"/{cache_folder().absolute()}"
     return [f"mcp__{SERVER_NAME}", f"Read({cache}/**)"]

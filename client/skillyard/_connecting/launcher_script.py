@@ -38,9 +38,11 @@ def write_launcher() -> None:
 
 
 def hook_command(action: str, agent: str) -> str:
-    """The shell exits with 2 for a script that is missing or damaged, which blocks a prompt.
+    """The command line of a hook, for an agent's configuration.
 
-    The shell's parent is the agent, by which the MCP bridge finds its session.
+    A missing or damaged script makes the shell exit with 2, which would block the prompt, so the
+    command always succeeds. `$PPID` is the agent's process id, which the MCP bridge uses to find
+    its coding session.
     """
     return f"{_command(action, agent)} $PPID 2>/dev/null || true"
 

@@ -130,7 +130,7 @@ def _forget(connection: Connection) -> None:
 
 
 def _environment() -> dict[str, str]:
-    """What hooks need to reach the registry, and the user's folders, as this command does."""
+    """The variables to save, so that hooks use this command's proxy, certificates and folders."""
     saved = {name: value for name, value in os.environ.items() if name.upper() in _SAVED_VARIABLES}
     if not saved.keys() & {"SSL_CERT_FILE", "SSL_CERT_DIR"}:
         saved["SSL_CERT_FILE"] = certifi.where()  # Python may have no system certificates.

@@ -1,4 +1,4 @@
-"""What came of one step, and who can take one."""
+"""The result of an eval's step, and the interface of whatever takes the step."""
 
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -19,12 +19,13 @@ class Answer:
 
 
 class Answerer(Protocol):
-    # Its name in the stored run, and the registry's word for what it can do.
+    # `name` is stored with the eval run. `mode` tells the registry what kind of answerer this is:
+    # `chat`, `command` or `agent`.
     name: str
     mode: str
 
     def answer(self, step: EvalStep) -> Answer:
-        """A failure is an answer with an `error`."""
+        """Takes one step. A failure is returned in the answer's `error`, and is not raised."""
 
     def stop(self) -> None:
         """End whatever is under way."""

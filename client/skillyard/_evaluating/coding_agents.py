@@ -1,7 +1,7 @@
 """Claude Code and Codex, headless, with the user's own login, model and permissions.
 
-Installed skills, hooks, plugins and MCP servers are off. Any of them could bring the skill into the
-arm without it, or record the eval as an episode.
+Installed skills, hooks, plugins and MCP servers are turned off. Any of them could give the skill to
+the arm that must run without it, or record the eval as an episode.
 """
 
 import json
@@ -46,7 +46,8 @@ class ClaudeCode(_CodingAgent):
     name, program = CLAUDE_CODE, "claude"
 
     def launch(self, space: Workspace, step: EvalStep, prompt: str) -> Launch:
-        # Only the fresh folder is a source of skills and settings. The user's come back as a file.
+        # Loading the user's settings the usual way would also load their skills. So Claude Code
+        # reads only the project's settings, and gets a filtered copy of the user's as a file.
         settings = space.root / "settings.json"
         settings.write_text(json.dumps(_claude_settings()))
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
@@ -129,7 +130,7 @@ def _codex_config() -> Row:
 
 
 def _codex_skills(space: Workspace) -> Iterator[Path]:
-    """Codex also lists the skills that are nested in others, or linked."""
+    """Each SKILL.md that Codex would load, including those in nested or linked folders."""
     seen = set()
     for folder in [*skills_folders(CODEX, space.root), Path("/etc/codex/skills")]:
         for top, below, names in os.walk(folder, followlinks=True):
@@ -141,7 +142,7 @@ def _codex_skills(space: Workspace) -> Iterator[Path]:
 
 
 def _read_codex_item(answer: Answer, item: Row) -> None:
-    """Calls get Claude Code's names for the tools, since checks are written with those."""
+    """Adds an item to the answer. Checks use Claude Code's tool names, so calls get those names."""
     match item.get("type"):
         case "agent_message":
             answer.output = item["text"]

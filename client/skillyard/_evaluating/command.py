@@ -28,7 +28,7 @@ class Command(Program):
         # The arguments may hold a key, so only the names of files among them are stored.
         scripts = [word for word in words[1:] if os.path.isfile(word)]  # noqa: PTH113
         self.name = " ".join(Path(word).name for word in (words[0], *scripts))
-        # It runs in another folder, where a relative path would lead nowhere.
+        # The command runs in a fresh folder, so the paths of its scripts are made absolute.
         self._arguments = [str(Path(w).absolute()) if w in scripts else w for w in words[1:]]
 
     def launch(self, space: Workspace, step: EvalStep, prompt: str) -> Launch:
@@ -47,7 +47,7 @@ class Command(Program):
         return Launch(arguments, "" if is_argument else prompt, variables)
 
     def read(self, printed: str) -> Answer:
-        """It may print `{"result", "tokens", "cost_usd"}` in place of the bare answer."""
+        """The command prints either its bare answer or `{"result", "tokens", "cost_usd"}`."""
         with suppress(ValueError, RecursionError):
             match json.loads(printed):
                 case {"result": str(output), **rest} if rest.keys() & {"tokens", "cost_usd"}:
@@ -57,7 +57,11 @@ class Command(Program):
         return Answer(printed.strip())
 
     def _homes_without_skill(self, space: Workspace) -> dict[str, str]:
-        """A synced copy would reach every arm, with its evals, and no option can turn it off."""
+        """Variables that point the command at copies of the home folders that lack the skill.
+
+        If the skill is installed on this machine, every arm could read it and its evals. An
+        arbitrary command has no option to turn installed skills off.
+        """
         folders = {folder for agent in AGENTS for folder in skills_folders(agent, space.root)}
         copies = [path for folder in folders if (path := folder / self.skill_name).exists()]
         homes = {}

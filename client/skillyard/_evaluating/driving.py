@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from skillyard import Client
 
 POLL_SECONDS = 0.3
-# So many errors in a row are an outage, and going on would only use up the attempts.
+# This many errors in a row suggest an outage, so the run stops before it uses up its attempts.
 ERRORS_IN_A_ROW = 4
 # The registry is taken to have no worker if a run does not move for this long.
 STALLED_SECONDS = 900
@@ -27,7 +27,7 @@ _CALLS_CHARACTERS = 200_000
 
 @dataclass
 class Budget:
-    """It counts from this start, so resuming spends as much again."""
+    """Limits on spending, by option name. Each resume of a run gets the whole budget again."""
 
     limits: dict[str, float | None]
     _spent: dict[str, float] = field(default_factory=dict)
@@ -43,7 +43,10 @@ class Budget:
                 self._unknown.add(option)
 
     def steps_left(self) -> tuple[float, str]:
-        """How many steps fit if each is as dear as the dearest so far, and why no more do."""
+        """How many more steps fit, and the message to show if none does.
+
+        Each step is assumed to cost as much as the most expensive step so far.
+        """
         fitting = [(math.inf, "")]
         for option, limit in self.limits.items():
             if limit is not None and option in self._spent:
@@ -66,9 +69,10 @@ class Driver:
     _errors: list[str] = field(default_factory=list)
 
     def drive(self, run: EvalRun) -> str | None:
-        """Returns why it stopped early, if it did."""
+        """Takes the run's steps. Returns the reason for stopping early, if there is one."""
         pool = ThreadPoolExecutor(self.jobs)
-        # A cancelled CI job must not leave an agent running, and spending.
+        # CI cancels a job with SIGTERM. Treating it as Ctrl-C lets `finally` stop the agents, which
+        # would otherwise keep spending.
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return self._drive(run, pool)
@@ -117,7 +121,8 @@ class Driver:
             self._errors.append(answer.error)
             self.on_progress(after, f"Case {step.case}: {answer.error}")
         elif after.graded > run.graded or self.judge is None:
-            # An answer alone does not show that the judge is up.
+            # The judge may be down while the agent still answers. So with a judge, only a new grade
+            # ends a series of errors.
             self._errors.clear()
 
 

@@ -30,7 +30,7 @@ class Launch:
 class Program(ABC):
     name: str
     mode: str
-    # Where in the working folder it finds skills.
+    # Where the program looks for skills, relative to its working folder.
     skills_folder: Path
 
     def __init__(self, program: str, timeout: float) -> None:
@@ -40,7 +40,7 @@ class Program(ABC):
             )
         self._program, self._timeout = str(Path(found).absolute()), timeout
         self._running: set[int] = set()
-        # The registry says it once the run has started.
+        # The caller sets this once the run has started and the registry has named the skill.
         self.skill_name = ""
 
     def answer(self, step: EvalStep) -> Answer:
@@ -72,7 +72,10 @@ class Program(ABC):
     def read(self, printed: str) -> Answer: ...
 
     def _run(self, space: Workspace, launch: Launch) -> tuple[int, str, str]:
-        """Its output goes to files, since a child that it leaves behind would keep a pipe open."""
+        """Runs the program, and returns its exit code, standard output and standard error.
+
+        A child that outlives the program would keep a pipe open, so the output goes to files.
+        """
         given, out, err = (space.root / name for name in ("stdin", "stdout", "stderr"))
         given.write_text(launch.stdin, "utf-8")
         with given.open("rb") as stdin, out.open("w+b") as stdout, err.open("w+b") as stderr:

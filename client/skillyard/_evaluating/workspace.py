@@ -63,9 +63,9 @@ def fresh_workspace() -> Iterator[Workspace]:
 
 
 def without_registry(variables: Mapping[str, str]) -> dict[str, str]:
-    """With a token, an agent could fetch the skill, and its evals with it.
+    """The environment without the registry's token, which would let an agent fetch the skill.
 
-    The token is replaced, since `skillyard` would otherwise use the stored login.
+    With no token set, `skillyard` would use the stored login. So the token is replaced by a dummy.
     """
     kept = {
         name: value
@@ -76,7 +76,7 @@ def without_registry(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def mirror(source: Path, target: Path, hidden: Sequence[Path]) -> None:
-    """Makes `target` look like `source` without the `hidden` paths, by links."""
+    """Fills `target` with symbolic links to everything in `source` except the `hidden` paths."""
     target.mkdir()
     for entry in source.iterdir():
         if entry in hidden:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
         token: str | None
         # The token's name. A later login under that name replaces a saved token.
         principal: str
-        # Where its episodes go.
+        # The namespace in which the agent's episodes are recorded.
         namespace: str
         share_sessions: bool
         # The text of each of the agent's files before the install, or None if it did not exist.

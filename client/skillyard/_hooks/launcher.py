@@ -1,7 +1,7 @@
 """The shell script that agents run for every hook and for MCP.
 
-Their configuration names only this script. So it holds no URL or token, and stays the same when
-Skillyard is reinstalled elsewhere, which matters because Codex distrusts a hook that has changed.
+An agent's configuration names only this script, so it needs no URL or token. It also stays the same
+when Skillyard is reinstalled elsewhere, which matters because Codex distrusts a changed hook.
 """
 
 import os

@@ -15,7 +15,7 @@ from skillyard._hooks.launcher import spawn
 from skillyard._hooks.session import Session, open_session
 from skillyard._quick_http import has_proxy
 
-# It leaves room for the interpreter's own start, so that a prompt waits less than a second.
+# Python's own start-up comes on top of this deadline, and a prompt should wait under a second.
 DEADLINE_SECONDS = 0.75
 _SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
@@ -32,7 +32,9 @@ def main() -> None:
             from skillyard._start_up import tune_for_a_short_life
 
             tune_for_a_short_life()
-            site.main()  # The launcher skips this to start sooner, but these need httpx.
+            # The launcher starts Python without site-packages, to save time. Background actions and
+            # requests through a proxy need packages such as httpx.
+            site.main()
         _dispatch(action, agent, arguments, deadline)
         sys.stdout.flush()
     except BaseException as error:

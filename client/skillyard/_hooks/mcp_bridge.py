@@ -40,7 +40,11 @@ def serve(agent: str) -> None:
 
 
 def _calling_session(params: Json) -> str | None:
-    """The agent starts this process too. Codex can run several sessions, and names the caller."""
+    """The id of the coding session that made this call.
+
+    The agent is this process's parent, so its process id identifies its sessions. Codex can run
+    several at once, and names the caller in `threadId`.
+    """
     sessions = sessions_of(os.getppid())
     match params:
         case {"_meta": {"threadId": str(named)}} if named in sessions:
@@ -77,8 +81,11 @@ class _Bridge:
         return {"error": {"code": _METHOD_NOT_FOUND, "message": "Method not found"}}
 
     def _handshake(self, message: Json, default: Json) -> Json:
-        """If the registry is down or slow, answer as it last did, so that the agent still starts
-        at once, and has the tools when the registry is back."""
+        """Forwards a request of the handshake, with the registry's last reply as a fallback.
+
+        If the registry is down or slow, the agent then still starts at once, and has the tools when
+        the registry is back.
+        """
         connection = find_connection(self._agent, Path.cwd())
         url = connection and connection["url"]
         last = state_file("mcp", url, message["method"], default.get("protocolVersion"))
@@ -98,7 +105,8 @@ class _Bridge:
             case {"params": {"name": name, "arguments": dict(arguments)} as params}:
                 if name == "search_skills":
                     arguments.setdefault("project", project_of(str(Path.cwd()), None) or "")
-                # A session's draws must hold even if the model omits its episode, or makes one up.
+                # Trials draw arms by episode, and a model may omit the episode's id or invent
+                # another. So the coding session's id is always used.
                 if name in _GIVE_SKILLS and (session := _calling_session(params)):
                     arguments["episode"] = session
         try:

@@ -26,7 +26,8 @@ _MAX_NAMES = 2_000
 _PICKED = re.compile(r"(?:\A/|\$)([\w-]+)")
 # Claude Code submits these as prompts when background work ends.
 _NOT_THE_PERSONS = ("<task-notification>",)
-# A prompt that comes this soon after a start has already waited for that start.
+# If the start hook has just timed out, the person has already waited for the registry once. A
+# prompt within this time therefore gets the shorter deadline below.
 _JUST_STARTED_SECONDS = 3.0
 _AFTER_SLOW_START_SECONDS = 0.3
 
@@ -66,7 +67,10 @@ def on_skill_loaded(event: Json, session: Session, deadline: Deadline) -> Json:
 
 
 def _new_lessons(session: Session, folder: Path) -> str:
-    """The agent loads this skill by itself, so no prompt needs to bring it from now on."""
+    """The lessons of an installed skill, or "" if the model has had them already.
+
+    The agent loads this skill by itself, so it is marked as given and later prompts leave it out.
+    """
     if any(name.rpartition("/")[2] == folder.name for name in session.given):
         return ""
     session.given.append(folder.name)

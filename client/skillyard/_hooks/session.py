@@ -16,7 +16,8 @@ class Session:
         self.id = id
         self.connection = connection
         self.agent = connection["agent"]
-        # The folder in which it began. The agent may change folders, but not connections.
+        # The folder in which the session began. It decides the connection, even if the agent later
+        # changes folders.
         self.cwd = Path(saved["cwd"])
         self._project: str | None = saved.get("project")
         # Sharing that is turned on later does not reach back to what was said before.
@@ -54,7 +55,7 @@ def sessions_folder() -> Path:
 
 
 def sessions_of(agent_pid: int) -> list[str]:
-    """The ids of the sessions that this process has run, the one last heard of first."""
+    """The ids of the sessions that this agent process has run, the most recently active first."""
     heard_at = {}
     for path in sessions_folder().glob("*.json"):
         with suppress(OSError):

@@ -58,7 +58,8 @@ def _sync(session: Session, deadline: Deadline) -> bool:
     }
     if not locks:
         return False
-    # The sync starts second, or a version that it has just installed would look like local edits.
+    # Withdrawn skills are removed before the sync starts. The removal compares each folder with
+    # `locks`, so a version that the sync had just installed would look like local edits.
     has_answered = _remove_withdrawn(session, locks)
     pid = spawn("sync", session.agent, str(session.cwd), *map(str, locks))
     if has_answered:
@@ -85,7 +86,11 @@ def _read_lock(folder: Path) -> Json:
 
 
 def _locked_skills(locks: dict[Path, Json]) -> dict[Path, Json]:
-    """A lock may come with a cloned project, so its names only select among existing folders."""
+    """The lock's entry for each skill's folder.
+
+    A lock may come with a cloned project and hold unsafe names. So paths come from listing the
+    folder, and are never built from those names.
+    """
     skills: dict[Path, Json] = {}
     for folder, lock in locks.items():
         entries = {entry["name"]: entry for entry in lock.get("skills", [])}

@@ -33,8 +33,11 @@ def body_for(log: Path, *, shares: bool) -> Json | None:
 
 
 def empty_spool() -> None:
-    """One uploader works at a time, and the others exit. So after it unlocks, it looks again for
-    entries that came meanwhile."""
+    """Uploads the waiting sessions, unless another uploader holds the lock.
+
+    An uploader that finds the lock taken exits and leaves its entry. So after unlocking, the holder
+    looks again for new entries.
+    """
     while True:
         with (state_dir() / "upload.lock").open("w") as lock:
             try:
@@ -47,7 +50,8 @@ def empty_spool() -> None:
 
 
 def _try_each_entry() -> None:
-    # The rename lets a hook add the session again during its upload, without that being lost.
+    # A hook may add a session again during its upload. Entries are renamed first, so that deleting
+    # an uploaded entry does not delete the new entry.
     for path in spool.entries():
         with suppress(FileNotFoundError):
             if path.suffix == ".new":

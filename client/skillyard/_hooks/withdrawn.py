@@ -1,6 +1,6 @@
 """Taking withdrawn skills out of a synced folder, before the model can load them.
 
-A sync does this too, but a start does not wait for one that is slow.
+A sync removes them too, but the start hook does not wait for a slow sync to finish.
 """
 
 import json
@@ -18,8 +18,11 @@ _IN_FLIGHT = 8
 
 
 def remove_withdrawn(connection: Connection, skills: dict[Path, Json], deadline: Deadline) -> None:
-    """`skills` holds the lock's entry for each folder. If the registry fails or is late, this
-    removes those that it has answered about, and then raises."""
+    """Removes the withdrawn skills. `skills` holds the lock's entry for each folder.
+
+    If the registry fails or is late, the skills found so far are removed before the error is
+    raised.
+    """
     withdrawn: list[Path] = []
     try:
         deadline.run(lambda: _find(connection, skills, withdrawn))
@@ -81,7 +84,7 @@ def _remove(folder: Path, digest: str) -> None:
     from skillyard._local.install import snapshot, uninstall
     from skillyard.errors import LocalChanges
 
-    with suppress(OSError, LocalChanges):  # Another start may have got there first.
+    with suppress(OSError, LocalChanges):  # Another hook may have removed it already.
         if digest_of(found := snapshot(folder)) == digest:
             uninstall(folder, holding=found)
         elif found:

@@ -39,7 +39,11 @@ class Batch(Generic[T]):
 async def each_result(
     send: Callable[[Sequence[T]], Awaitable[Sequence[Result]]], members: Sequence[T]
 ) -> list[Result | SkillyardError]:
-    """If the whole request is refused for what it holds, halving it finds the cause."""
+    """Sends a batch, and returns each member's result or error.
+
+    One bad member can get the whole request refused. The batch is then halved until that member is
+    alone.
+    """
     try:
         return list(await send(members)) if members else []
     except SkillyardError as error:

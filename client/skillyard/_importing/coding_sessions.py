@@ -81,7 +81,11 @@ def _is_fuller(stored: Episode, body: dict[str, Any]) -> bool:
 
 
 def _is_same(stored: Episode, session: CodingSession, body: dict[str, Any]) -> bool:
-    """Logs only grow, so counts and the last result tell. Texts differ after redaction."""
+    """Whether the stored episode already covers the whole session.
+
+    The registry redacts texts, so they cannot be compared. Logs only grow, so it is enough to
+    compare the counts, and whether the last step has a result.
+    """
     tokens = stored.tokens and stored.tokens.model_dump(exclude={"total"})
     return (
         (stored.step_count, stored.tool_calls) == (len(body["steps"]), session.tool_calls)

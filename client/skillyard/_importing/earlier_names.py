@@ -15,9 +15,10 @@ from skillyard.errors import NotFound
 async def keep_earlier_names(
     client: AsyncClient, sources: Sources, *, taken: Collection[str] = ()
 ) -> None:
-    """Otherwise it would start anew under a longer name, and its old self would stay served.
+    """Where skills share a name, gives it to the skill that was published under it before.
 
-    `taken` has the names that are known to be another source's.
+    That skill would otherwise be published anew under a longer name, while its old version stayed
+    served. `taken` has the names that are known to belong to another source.
     """
     namespace = sources.namespace or DEFAULT_NAMESPACE
     kept: dict[Path, str] = {}

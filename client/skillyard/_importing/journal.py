@@ -25,7 +25,7 @@ class Outcome:
     status: str
     repairs: list[str]
     flags: list[str]
-    """Why `--approve` leaves it pending: the rules of its blocking findings, or a risky hold."""
+    """Why `--approve` leaves the version pending: its blocking findings' rules, or a risky hold."""
     widens: bool
     unserved: str | None = None
     """Why agents will not get it even once it is approved."""
@@ -33,7 +33,7 @@ class Outcome:
 
 class Journal:
     def __init__(self, path: Path | None) -> None:
-        """With no path, it keeps nothing."""
+        """With no path, the journal records nothing."""
         self._path = path
         self._earlier: dict[str, Outcome] = {}
         self._file: FileIO | None = None

@@ -17,7 +17,7 @@ _MAX_LINES_NAMED = 5
 
 @dataclass
 class Logs:
-    # A subagent's log is listed only if its parent's is gone. Otherwise it is read with that.
+    # A subagent's log is read with its parent's, so it is listed only if the parent's is gone.
     logs: list[Log] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     finder: LogFinder = field(default_factory=LogFinder)

@@ -64,8 +64,11 @@ class Import:
         following: Mapping[str, Mapping[str, Any]] | None = None,
         versions: Mapping[str, int] | None = None,
     ) -> None:
-        """`entries` is read more than once. A mirror adds where each item is from, by its
-        `source`, and the `versions` that it sent earlier, which a workflow may call."""
+        """`entries` is read more than once. Only a mirror passes the last two arguments.
+
+        `following` maps an item's `source` to its origin in the repository. `versions` has the
+        version of each skill that the mirror sent earlier, since a workflow may call those skills.
+        """
         self._report = report
         self._client = client
         self._entries = entries
@@ -114,9 +117,10 @@ class Import:
         await side_by_side(work, self._options.jobs)
 
     async def _find_superseded(self) -> None:
-        """Finds the items that come before the one which is already their skill's newest version.
+        """Finds the items that come before the item which is already their skill's newest version.
 
-        Items with one likely name may be two skills, so the registry's own names group them.
+        Items with the same guessed name may be different skills, so they are grouped by the names
+        in the registry's replies.
         """
         differing: defaultdict[Name, list[int]] = defaultdict(list)
         newest: dict[Name, int] = {}
@@ -126,8 +130,8 @@ class Import:
                 return
             namespace, _ = _name_of(item)
             try:
-                # A publish with a stale base stores nothing. It succeeds only if its content
-                # equals the newest version, and so serves as a question.
+                # A publish with a stale base stores nothing, and succeeds only if its content
+                # equals the newest version. So it tells us whether this item is that version.
                 name = namespace, (await self._send(item, item.load(), _NEVER_A_VERSION)).name
                 newest[name] = max(position, newest.get(name, 0))
             except Conflict as stale:
@@ -152,8 +156,9 @@ class Import:
         elif position in self._superseded:
             self._report.superseded += 1
         elif lock := self._name_locks.get(_name_of(item)):
-            # The lock is granted in the order asked, so versions keep the input's order. Each is
-            # approved at once, since a repeated import skips it and would leave it pending.
+            # Tasks get the lock in the order in which they ask, so versions keep the input's order.
+            # A repeated import skips superseded versions and would leave them pending, so each
+            # version is approved before the next is sent.
             async with lock:
                 await self._publish_and_approve(self._load(position, item))
         else:
@@ -206,7 +211,7 @@ class Import:
             self._report.outcomes[-1].repairs.append("calls_repinned")
 
     def _load(self, position: int, item: Item) -> list[_Loaded]:
-        """Nothing if it cannot be read."""
+        """The loaded item in a list, or an empty list if it cannot be read and is refused."""
         try:
             upload = item.load()
         except (SkillyardError, OSError) as error:
@@ -274,7 +279,8 @@ class Import:
         try:
             await self._client.review_many(batch, "approve")
         except Conflict as conflict:
-            # A batch fails whole if someone has decided one of its versions. Halving finds it.
+            # The whole batch fails if someone has already decided any of its versions, so it is
+            # halved until that version is alone.
             if len(batch) > 1:
                 await self._approve(batch[: len(batch) // 2])
                 await self._approve(batch[len(batch) // 2 :])

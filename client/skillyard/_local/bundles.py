@@ -40,7 +40,10 @@ def read_bundle(
 def bundle_digest(
     folder: Path, around: Surroundings, *, without: Collection[Path], name_of: NameOf
 ) -> str:
-    """Changes whenever the bundle does. Links are followed only if one may leave the folder."""
+    """A hash that changes whenever the bundle does.
+
+    Following links is slow, so it is skipped unless a link may lead out of the folder.
+    """
     contents = Contents(folder, around, without)
     files = contents.read()
     is_plain = not without and all(

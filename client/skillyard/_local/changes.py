@@ -15,7 +15,7 @@ _SHA256 = slice(64)
 @dataclass(frozen=True)
 class Holding:
     digest: str
-    """Of the version."""
+    """The digest of the version that was installed."""
     has_skill_md: bool
     edited: frozenset[str]
     removed: frozenset[str]
@@ -42,9 +42,10 @@ class Holding:
 
 
 def holding(folder: Path, found: Manifest, digest: str, installed: Manifest) -> Holding | None:
-    """None if the folder is a link, or has since been given to a skill of the user's own.
+    """Compares the folder's files, `found`, with those of the version that was `installed`.
 
-    Git changes line endings and executable bits by itself, so those are no edits.
+    Returns None if the folder is a link, or now holds a skill of the user's own. Git changes line
+    endings and executable bits by itself, so such changes do not count as edits.
     """
     if "." in found or SKILL_MD in found.keys() - installed.keys():
         return None
@@ -59,7 +60,8 @@ def holding(folder: Path, found: Manifest, digest: str, installed: Manifest) -> 
         digest=digest,
         has_skill_md=SKILL_MD in found,
         edited=frozenset(edited),
-        # Without its SKILL.md a folder is no skill, but what an interrupted update left.
+        # A folder without SKILL.md is what an interrupted update left behind, so its missing files
+        # do not count as removed by the user.
         removed=frozenset(installed.keys() - common if SKILL_MD in found else ()),
         added=frozenset(found.keys() - common),
     )

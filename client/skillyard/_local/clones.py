@@ -18,14 +18,14 @@ def has_git(folder: Path) -> bool:
 
 
 class Clone:
-    """A folder that is no repository, or a machine with no git, has nothing tracked."""
+    """Nothing counts as tracked if the folder is not a repository or git is not installed."""
 
     def __init__(self, top: Path) -> None:
         self._top = top
 
     @cached_property
     def tracked(self) -> set[Path]:
-        """With their folders. Ignore rules do not apply to a file that has been added."""
+        """The tracked files and their folders. Git's ignore rules do not apply to these."""
         paths = list(map(Path, self._index))
         folders = {folder for path in paths for folder in path.parents}
         return {self._top / path for path in (*paths, *folders)}
@@ -43,7 +43,7 @@ class Clone:
         return {self._top / path for path in self._list(":(attr:eol=crlf)")}
 
     def has_committed(self, file: Path, content: bytes) -> bool:
-        """Content that is only staged counts too."""
+        """Whether git's index has this content for the file, whether committed or only staged."""
         _, blob = self._index.get(file.relative_to(self._top).as_posix(), ("", ""))
         stored = b"blob %d\0%b" % (len(content), content)
         return bool(blob) and hashlib.new(_HASH_BY_LENGTH[len(blob)], stored).hexdigest() == blob
@@ -67,7 +67,8 @@ class Clone:
 
     def _ask(self, *arguments: str) -> str:
         if has_git(self._top):
-            # A repository's own settings can name a program as its file monitor.
+            # A repository's settings can name any program as its file monitor, so that is turned
+            # off.
             command = ["git", "-C", str(self._top), "-c", "core.fsmonitor=", *arguments]
             with suppress(OSError):
                 return os.fsdecode(subprocess.run(command, capture_output=True).stdout)

@@ -10,7 +10,7 @@ _PARTS = ("grading.json", "timing.json", "eval_metadata.json")
 
 
 def read_result_files(path: Path) -> dict[str, str]:
-    """A folder that holds several iterations or runs stands for the last one."""
+    """The text of each result file. Of several iterations or runs, only the last is read."""
     if not path.is_dir():
         return {path.name: read_text(path.read_bytes())}
     rounds = [*path.glob("iteration-*/"), *(f.parent for f in path.glob(f"*/{_WHOLE_RESULTS[1]}"))]

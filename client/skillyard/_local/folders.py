@@ -48,7 +48,7 @@ class Contents:
         self.folder, self.around, self._without = folder.resolve(), around, without
         self._label = folder
         self.left_out: defaultdict[str, list[str]] = defaultdict(list)
-        """Paths in the folder, by the reason."""
+        """The paths that are not published, grouped by the reason."""
         self.origins = dict(self._walk(self.folder, "", {self.folder}))
         """For each path in the skill, the file that it is read from."""
 

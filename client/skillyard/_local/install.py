@@ -45,10 +45,10 @@ def install(
     keeping: Set[str] = frozenset(),
     tag: str = "",
 ) -> Manifest:
-    """Make `folder` hold `files` and the user's paths in `keeping`. Returns the former's snapshot.
+    """Make `folder` hold `files` and the user's paths in `keeping`. Returns a snapshot of `files`.
 
-    `replacing` is the snapshot that the caller agreed to lose; None agrees to anything.
-    `tag` goes in the staging folder's name, so that `sweep` can find it if this process is killed.
+    `replacing` is the snapshot that the caller agreed to lose; None agrees to anything. `tag` goes
+    in the staging folder's name, so that `sweep` can find it if this process is killed.
     """
     check_paths(file.path for file in files)
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -148,7 +148,7 @@ def _check_unchanged(folder: Path, expected: Manifest | None) -> None:
 
 @contextmanager
 def _staging(folder: Path, tag: str) -> Iterator[tuple[Path, Path]]:
-    """Places for the new folder and the old one, a rename away from `folder`."""
+    """Temporary paths for the new and old folders, beside `folder` so that renaming works."""
     staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX + tag, dir=folder.parent))
     new, old = staging / "new", staging / "old"
     try:

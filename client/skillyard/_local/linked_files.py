@@ -28,7 +28,7 @@ _MAX_COPIES = 100
 _MAX_COPIED_BYTES = 10 * 1024 * 1024
 
 NameOf = Callable[[Path], str]
-"""From a SKILL.md to the name of its folder, once installed."""
+"""Maps the path of a SKILL.md to the name that its skill's folder has once it is installed."""
 
 
 class _DeadError(Exception):
@@ -121,7 +121,8 @@ class Linker:
             raise _DeadError("it holds the skill itself")
         if not may_copy:
             raise _DeadError("it is outside the skill; link to it, and it is copied in")
-        # An agent would load a copy of another skill as a second skill, so that link is kept.
+        # An agent would load a copy of another skill as a second skill. So the link points to where
+        # that skill is installed, beside this skill.
         if is_skill_md(target.name):
             return f"../{self._name_of(target)}/{SKILL_MD}"
         if target.is_dir() and (skill_md := find_skill_md(target)):
@@ -162,7 +163,7 @@ class Linker:
         return {path: origin for path, origin in origins.items() if "/." not in f"/{path}"}
 
     def _place_for(self, target: Path) -> str:
-        """Copies keep their layout, but not in hidden folders, which agents read as settings."""
+        """A copy's path, without leading dots, since agents read hidden folders as settings."""
         parts = Path(os.path.relpath(target, self._folder)).parts
         path = "/".join(filter(None, (from_disk(part).lstrip(".") for part in parts)))
         places = (f"{_COPIES}{number if number > 1 else ''}/{path}" for number in count(1))

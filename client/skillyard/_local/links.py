@@ -14,7 +14,8 @@ from skillyard.models import Message
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 _MAY_REFER = re.compile(rb"\]\(|\]:|\.\.[/\\]|href=|src=|\0")
 _MAY_LEAD_OUT = re.compile(rb"""\.\.[/\\%]|%2[Ee]|\][(:][ \t<]*[/\\%]|=["'][/\\%]|\0""")
-# Code and comments come first, so that a link which they only show is passed over with them.
+# A link inside code or an HTML comment is only an example. Those patterns come first, so that they
+# consume such links.
 _PARTS = re.compile(
     r"^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+)"
     r"(?P<block>(?s:.*?))(?:^[ \t>]*+(?P=fence)[`~]*+[ \t\r]*$|\Z)"
@@ -34,10 +35,10 @@ _NOT_A_FILE = re.compile(r"\A(?:[a-z][\w+.-]*:|//|~|www\.)|[{}$*<>|\[]|\.\.\.", 
 @dataclass(frozen=True)
 class Reference:
     kind: Literal["link", "path", "code"]
-    """A `path` stands by itself in the text. One in `code` may be only part of an example."""
+    """A `path` is a bare path in prose. `code` is a path inside code, which may be an example."""
     start: int
     typed: str
-    """Without any `#section`."""
+    """The target as it was written, without any `#section`."""
 
     @property
     def path(self) -> str:
@@ -45,13 +46,17 @@ class Reference:
 
     @property
     def must_exist(self) -> bool:
-        """`[title](url)` is a placeholder, and `/docs/start` may be a page of a website."""
+        """Whether a missing target is worth a warning.
+
+        It is not for a placeholder such as `[title](url)`, or for `/docs/start`, which may be a
+        page of a website.
+        """
         names_a_file = "." in self.path or "/" in self.path
         return self.kind == "link" and names_a_file and not self.path.startswith("/")
 
 
 def text_with_references(path: str, content: bytes) -> str:
-    """Empty for a file that cannot have any."""
+    """The file's text, or "" if it is not Markdown or cannot hold a reference."""
     if not (path.lower().endswith(_MARKDOWN_SUFFIXES) and _MAY_REFER.search(content)):
         return ""
     return content.decode(encoding_of(content), "replace")
@@ -107,12 +112,13 @@ def locate(holder: str, text: str, reference: Reference) -> str:
 
 
 def dead_links(files: Mapping[str, bytes]) -> tuple[Message, ...]:
-    """For a skill that is sent as it is, with no folder around it to take files from."""
+    """Warnings about links to missing files, for a skill with no folder to copy files from."""
     places, found = Places(files), {}
     for holder, content in files.items():
         text = text_with_references(holder, content)
         for reference in references_in(text):
-            # Only the registry works out the encoding of an archive's other names.
+            # Only the registry can work out the encoding of an archive's non-ASCII names. So a
+            # non-ASCII link that seems dead may still match such a name.
             is_certain = reference.path.isascii() or all(map(str.isascii, files))
             if reference.must_exist and is_certain and not places.has(reference, holder):
                 warning = dead_link(holder, text, reference, "not among the files sent")

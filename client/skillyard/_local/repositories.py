@@ -21,13 +21,14 @@ _MAX_LINKS = 40
 
 
 class Surroundings:
-    """Every path given to it is absolute, and has no symbolic link before its last part."""
+    """Paths passed to the methods must be absolute, with no symbolic link before the last part."""
 
     def __init__(self, named: Path) -> None:
         self.named = named.resolve()
         top = next((up for up in (self.named, *self.named.parents) if has_git(up)), self.named)
         self._top, self._git = top, Clone(top)
-        # Some people keep their whole home folder in git, and that shares nothing with a skill.
+        # Some people keep their whole home folder in git. Its files have nothing to do with the
+        # skill, so such a repository does not count as the root.
         self.root = self.named if expand_home("~").resolve().is_relative_to(top) else top
         """Links may lead anywhere under this folder."""
         self._rules: dict[tuple[Path, bool], _Rules] = {}
@@ -53,13 +54,15 @@ class Surroundings:
                 target = Path(os.path.realpath(target.parent / os.fsdecode(target.read_bytes())))
             else:
                 return None if target is path else target
-        return path.parent  # The links go in a circle, as one to the folder that holds it does.
+        # The links form a loop. They are treated as a link to the folder that holds them, which is
+        # a loop too.
+        return path.parent
 
     def _is_link_as_text(self, path: Path) -> bool:
         return path in self._git.links_as_text and path.is_file() and _is_a_path(path)
 
     def read(self, file: Path) -> bytes:
-        """With the line endings of the commit, so that every machine sends the same files."""
+        """The content with the commit's line endings, so that all machines send the same bytes."""
         content = file.read_bytes()
         if b"\r\n" not in content:
             return content
@@ -95,7 +98,7 @@ class Surroundings:
 class _Rules:
     git: Clone
     layers: tuple[tuple[Path, "GitIgnoreSpec"], ...]
-    """Each file of rules with the folder that it is relative to. The one that wins is first."""
+    """Each ignore file's folder and patterns, in order of precedence."""
 
     def ignore(self, path: Path, is_folder: bool) -> bool:
         for base, spec in self.layers:
@@ -109,7 +112,7 @@ class _Rules:
         return _Rules(self.git, (*found, *self.layers)) if found else self
 
     def sparing(self, named: Path) -> "_Rules":
-        """Naming an ignored folder overrules the patterns that hide all of it, and no others."""
+        """These rules without the patterns that ignore `named`, which the user has asked for."""
         is_skill = (named / SKILL_MD).is_file()
         probe = named / SKILL_MD if is_skill else named
         layers = []
@@ -128,7 +131,7 @@ def _read_rules(file: Path) -> "GitIgnoreSpec":
 
     patterns: list[Any] = []
     for line in read_text(file.read_bytes()).split("\n"):
-        with suppress(ValueError):  # Git also passes over a line that is no pattern.
+        with suppress(ValueError):  # Git also skips a line that is not a valid pattern.
             patterns += GitIgnoreSpec.from_lines([line]).patterns
     return GitIgnoreSpec(patterns)
 
@@ -138,7 +141,7 @@ def _relative(path: Path, base: Path) -> str:
 
 
 def _is_a_path(file: Path) -> bool:
-    """Someone may have put the target's own content in the stand-in's place."""
+    """Whether a file that git wrote in place of a link still holds a path, and not real content."""
     return re.fullmatch(rb"[^\0\r\n]{1,1000}", file.read_bytes()) is not None
 
 

@@ -21,7 +21,7 @@ _MAX_ORIGINS = 5
 
 @dataclass(frozen=True)
 class Checkout:
-    """Its paths are from the root, with forward slashes."""
+    """The paths in `committed` and `absent_submodules` are relative to `root`, with slashes."""
 
     repository: str
     root: Path
@@ -39,7 +39,7 @@ class Checkout:
         return self.commit if path in self.committed else None
 
     def shortened(self, message: str) -> str:
-        """With paths from the root, since a temporary folder's own means nothing to the user."""
+        """The message with paths relative to `root`, which may be a temporary folder."""
         return message.replace(f"{self.root}{os.sep}", "").replace(str(self.root), self.repository)
 
 
@@ -83,7 +83,7 @@ def _open(source: str, ref: str | None, path: PurePosixPath, scratch: Path) -> C
 
 
 def _name_of(top: Path) -> str:
-    """A clone has the name of its origin, so that a URL and a checkout of it are one source."""
+    """Names a clone after its origin, so that a URL and a checkout of it count as one source."""
     for _ in range(_MAX_ORIGINS):
         remotes = git(top, "remote").split()
         remote = "origin" if "origin" in remotes else next(iter(remotes), None)
@@ -100,13 +100,15 @@ def _name_of(top: Path) -> str:
 def _fetched(
     address: str, name: str, ref: str | None, path: PurePosixPath | Path, scratch: Path
 ) -> Checkout:
-    # A skill at the root that gives no name takes its folder's, as it would in a clone.
+    # A skill with no `name` is named after its folder, and may be at the repository's root. So the
+    # root is named after the repository, as `git clone` would name it.
     root = scratch / (re.sub(r"[^\w-]+", "-", name.rpartition("/")[2]) or "skills")
     root.mkdir()
     git(root, "init", "--quiet", "--template=")
     fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--update-head-ok")
     if ref and re.fullmatch(r"[0-9a-f]{4,}", ref):
-        # A server may give a commit only by its whole id, or only as part of a branch.
+        # Fetching a commit directly fails if its id is abbreviated or the server forbids it. All
+        # branches and tags are then fetched instead.
         if run_git(root, *fetch, "--depth=1", "--", address, ref).returncode:
             git(root, *fetch, "--", address, *_ALL_REFS, address=address)
             wanted = _resolved(root, ref)

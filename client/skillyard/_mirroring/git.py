@@ -14,7 +14,7 @@ _MAX_ERROR = 600
 
 def run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     environment = {name: value for name, value in os.environ.items() if name not in _OF_CALLER}
-    # A repository's own settings can name a program as its file monitor.
+    # A repository's settings can name any program as its file monitor, so that is turned off.
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=", "--no-optional-locks", *arguments]
     try:
         return subprocess.run(command, capture_output=True, env=environment)
@@ -23,7 +23,7 @@ def run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]
 
 
 def git(folder: Path, *arguments: str, address: str = "") -> str:
-    """Its output. The credentials in `address` are kept out of any error."""
+    """Runs git and returns its output. The credentials in `address` are kept out of any error."""
     done = run_git(folder, *arguments)
     if done.returncode:
         said = without_secrets(done.stderr.decode(errors="replace"), address)
@@ -33,6 +33,6 @@ def git(folder: Path, *arguments: str, address: str = "") -> str:
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
-    """None if git has no answer."""
+    """Runs git and returns its output, or None if the command fails."""
     done = run_git(folder, *arguments)
     return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")

@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-# Git takes the same share for a renamed file.
+# Git uses the same threshold to detect a renamed file.
 _MIN_SHARED = 0.5
 _NAME_LINE = re.compile(r"""^["']?name["']?[ \t]*:.*""", re.IGNORECASE | re.MULTILINE)
-# Some scripts put no spaces between words, so any other letter counts as a word.
+# Some writing systems have no spaces, so each non-ASCII letter counts as a word.
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 Phrases = frozenset[int]
@@ -23,9 +23,10 @@ def phrases_of(skill_md: bytes) -> Phrases:
 def alike(
     gone: Mapping[str, Phrases], new: Mapping[str, Phrases], staying: Iterable[Phrases]
 ) -> dict[tuple[str, str], float]:
-    """How alike the pairs of a gone and a new skill are that may be one.
+    """The similarity, up to 1, of each pair of a gone and a new skill that may be a rename.
 
-    A repository's skills often share a template. So only the phrases count that no other has.
+    A repository's skills often share a template. So a phrase counts only if no skill outside the
+    pair has it.
     """
     in_gone = Counter(phrase for phrases in gone.values() for phrase in phrases)
     in_new = Counter(phrase for phrases in new.values() for phrase in phrases)

@@ -24,8 +24,11 @@ class Patch:
 def patch_for(
     root: Path, folder: Path, base: Sequence[File], revised: Sequence[File], *, was_edited: bool
 ) -> Patch:
-    """The registry repairs a SKILL.md, so its own diff might not apply. The change is merged into
-    the checkout's files instead. `was_edited` says that those have changed since the base."""
+    """Merges the change from `base` to `revised` into the checkout's files, and diffs the result.
+
+    The registry repairs a SKILL.md when it is published, so a diff of the registry's own files
+    might not apply. `was_edited` says that the checkout's files have changed since `base`.
+    """
     has_conflicts = False
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -89,7 +92,7 @@ def _merge(
     for side, content in zip(sides, contents, strict=True):
         (scratch / side).write_bytes((content or b"").replace(b"\r\n", b"\n"))
     done = run_git(scratch, "merge-file", "--stdout", *sides)
-    if done.returncode > _MAX_CONFLICTS:  # It is not text.
+    if done.returncode > _MAX_CONFLICTS:  # Git cannot merge a binary file.
         return after, False
     merged = done.stdout.replace(b"\n", b"\r\n") if b"\r\n" in ours.content else done.stdout
     return File(after.path, merged, executable), done.returncode == 0

@@ -65,7 +65,8 @@ class Mirror:
     async def _plan(self) -> tuple[Plan, list[Followed]]:
         checkout, options = self._checkout, self._options
         sources = Sources([(str(checkout.folder), checkout.folder)], self._namespace)
-        # In a large source each takes a second or so, and neither needs the other.
+        # Listing the registry's skills and walking the folders each take about a second for a large
+        # source, so they run at the same time.
         known, _ = await asyncio.gather(self._known(), asyncio.to_thread(lambda: sources.folders))
         plan = Plan(checkout, known, options.take_over)
         present = [one.follows for one in plan.present]
@@ -164,7 +165,8 @@ class Mirror:
     def _has_to_send(self, plan: Plan, local: Local) -> bool:
         if local.refusal or plan.action_for(local) != "keep":
             return not local.refusal
-        # The reply names the version's holds, which decide whether it may be approved.
+        # An unchanged version that is still pending is sent again for `--approve`. The reply lists
+        # its holds, which decide whether it may be approved.
         return self._options.sending.approve and plan.pairs[local].follows.status == "pending"
 
     def _source_of(self, plan: Plan, local: Local) -> dict[str, Any]:

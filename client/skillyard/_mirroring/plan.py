@@ -1,4 +1,4 @@
-"""Which of the registry's skills each skill of a checkout is. Nothing here sends anything."""
+"""Pairing a checkout's skills with the registry's skills. Nothing here sends a request."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +39,11 @@ class Plan:
         self.pairs: dict[Local, Followed] = {}
 
     def pair_by_name(self, skills: Sequence[Local]) -> None:
-        """A skill's last name in the source has the first claim, and its former names the last."""
+        """Pairs the checkout's skills with the followed skills that have their names.
+
+        A followed skill is matched first by its latest name in the source, then by its name in the
+        registry, and last by its former names.
+        """
         self.skills = skills
         waiting = self._with_own_names()
         paired = set()
@@ -57,7 +61,10 @@ class Plan:
                 _refuse(waiting.pop(name), "name_taken", f"{cause}. Approve that version first.")
 
     def pair_renamed(self, likeness: Mapping[tuple[str, str], float]) -> None:
-        """By their text, and otherwise by their folder. `likeness` is by old name and new path."""
+        """Pairs gone skills with new skills, by similar text or else by an unchanged folder.
+
+        The keys of `likeness` are the gone skill's name and the new skill's path.
+        """
         gone = {one.skill.name: one for one in self.gone()}
         new = {local.path: local for local in self.new()}
         in_place = {(name, one.follows.path) for name, one in gone.items()}
@@ -68,11 +75,14 @@ class Plan:
                 self.pairs[new.pop(path)] = gone.pop(name)
 
     def new(self) -> list[Local]:
-        """Refused ones too, so that the skills which they continue are not taken for deleted."""
+        """The checkout's skills that are not paired yet.
+
+        Refused skills are included. Otherwise a renamed skill that is refused would look deleted.
+        """
         return [local for local in self.skills if local not in self.pairs]
 
     def gone(self, unreadable: Collection[str] = ()) -> list[Followed]:
-        """The skills that the source no longer has. Under `unreadable` folders nobody can say."""
+        """The skills that the source no longer has. Those under `unreadable` may still exist."""
         paired = set(self.pairs.values())
         unknown = [*unreadable, *self._checkout.absent_submodules]
         return [
@@ -119,7 +129,10 @@ class Plan:
         return [one for one in self.followed if is_within(one.follows.path, self._scope)]
 
     def _with_own_names(self) -> dict[str, Local]:
-        """Different names can have one slug. The skill that the registry has already keeps it."""
+        """The checkout's skills by name. Where several have the same name, all but one are refused.
+
+        The skill that the registry already follows under that name keeps it.
+        """
         paths = {(one.follows.name, one.follows.path) for one in self.followed}
         by_name: dict[str, Local] = {}
         for local in sorted(self.skills, key=lambda local: (local.name, local.path) not in paths):
@@ -129,7 +142,10 @@ class Plan:
         return by_name
 
     def _pair(self, local: Local, one: Followed) -> None:
-        """Another folder of the repository may be mirrored by itself, and have the name."""
+        """Pairs the two skills, unless the followed skill still exists outside the mirrored folder.
+
+        Another folder of the repository may be mirrored separately, and then owns the name.
+        """
         there = self._checkout.root / one.follows.path
         is_elsewhere = not is_within(one.follows.path, self._scope)
         if is_elsewhere and not self._take_over and there.is_dir() and find_skill_md(there):

@@ -29,11 +29,11 @@ class Local:
     item: Item
     path: str
     name: str
-    """A guess, if it is refused."""
+    """The registry's name for the skill, or our guess at it if the skill is refused."""
     fingerprint: str = ""
     warnings: Sequence[Message] = ()
     preview: Previewed | None = None
-    """None if the registry has it already, from this path."""
+    """None if the registry already has this content from this path."""
     refusal: Refusal | None = None
 
     def skill_md(self) -> bytes:
@@ -48,7 +48,7 @@ class Local:
 class Reading:
     skills: list[Local] = field(default_factory=list)
     unreadable: list[Refusal] = field(default_factory=list)
-    """Folders that may hold any number of skills."""
+    """The paths that could not be read. Each may hold any number of skills."""
     warnings: list[str] = field(default_factory=list)
 
 

@@ -17,7 +17,7 @@ class Change:
     """The name before a rename."""
     version: int | None = None
     status: str | None = None
-    """Of the version; or `retired` or `proposed`, for a deleted skill. None in a dry run."""
+    """The version's status, or `retired` or `proposed` for a deleted skill. None in a dry run."""
 
 
 @dataclass(frozen=True)

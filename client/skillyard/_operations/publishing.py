@@ -151,12 +151,12 @@ def with_warnings_of(upload: Upload, published: Published) -> Published:
 
 
 def awaits_routing(version: Published | Version) -> bool:
-    """Whether it waits only for a job, which approves it unless it takes other skills' prompts."""
+    """Whether the version's only hold is the routing check, which a background job makes."""
     return version.status == "pending" and [h.code for h in version.holds] == ["routing_pending"]
 
 
 def routed(version: SkillLike) -> Flow[Version]:
-    """The version once that job is done, or after `ROUTING_SECONDS`."""
+    """Waits up to `ROUTING_SECONDS` for the routing check, and returns the version's state."""
 
     def is_settled(now: Version) -> bool:
         # A read that overlaps the job's end can see the old status with no hold left.

@@ -113,9 +113,10 @@ def _to_keep(
 def _likely_held(
     version: Version, folder: Path, found: Manifest, *, force: bool
 ) -> Flow[Holding | None]:
-    """The nearest version, for a folder that came with a clone, was moved, or is another skill's.
+    """Guesses which version a folder holds, when no receipt of this skill says so.
 
-    A folder with no SKILL.md is no earlier pull, so only `force` may install into it.
+    The folder may have come with a clone, been moved, or held another skill. Without a SKILL.md it
+    cannot be an earlier pull, so only `force` may install into it.
     """
     if SKILL_MD not in found and not force:
         return None

@@ -134,7 +134,7 @@ class _Reader:
         parts: list[bytes] = []
         position = 0
         for start, end, text in sorted(self._replacements, key=lambda each: (each[0], -each[1])):
-            # A replacement inside another one is gone already.
+            # Replacements can be nested, and the outer replacement covers those inside it.
             if start >= position:
                 parts += source[position:start], text.encode()
                 position = end
@@ -234,7 +234,8 @@ class _Reader:
         self.command.invocations += inner.invocations
         self.command.hides_failures |= inner.hides_failures
         self.command.redirects_input |= inner.redirects_input
-        # The inner command does not know that its output is diverted out here.
+        # The inner command was read alone, so its printed text was kept. If the outer command
+        # diverts output, that text may reach a file, and must be omitted.
         prints = any(each.program in _PRINTERS for each in inner.invocations)
         self._replace(node, OMITTED if prints and self._diverts_output else shlex.quote(inner.text))
 

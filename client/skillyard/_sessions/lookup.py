@@ -82,7 +82,7 @@ def _codex_parent(meta: Row) -> str | None:
 
 
 class LogFinder:
-    """It looks into each folder once, so use one for all the logs of an import."""
+    """Caches each folder's logs, so one finder should serve a whole import."""
 
     def __init__(self) -> None:
         # The files that might be logs, with the reason why they could not be read.
@@ -102,7 +102,7 @@ class LogFinder:
         return self._by_folder[folder]
 
     def subagents_of(self, log: Log) -> list[Log]:
-        """With their own subagents, at any depth."""
+        """The logs of this log's subagents, and of their subagents at any depth."""
         folder = log.path.parent
         if log.form is Form.CLAUDE_LOG:
             own = folder / log.path.name.partition(".")[0] / "subagents"

@@ -48,7 +48,11 @@ class Recorder:
         self.is_in_subagent_log = False
 
     def begin_subagent_log(self) -> None:
-        """Its calls go to the turns in which they ran, and its time is the parent's time."""
+        """Marks the rows that follow as a subagent's.
+
+        A subagent's calls join the parent's turns in which they ran, and add nothing to the
+        session's duration.
+        """
         self.is_in_subagent_log = True
 
     def advance_clock(self, now: datetime | None, *, was_working: bool) -> None:

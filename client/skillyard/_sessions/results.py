@@ -98,15 +98,18 @@ def _error_lines(command: Command, output: str) -> list[str]:
 
 
 def _start_of_complaints(command: Command, lines: list[str]) -> int:
-    """A program may have printed a file of prose before it crashed. One that the agent wrote on
-    the spot often does."""
+    """The index of the first line in which plain prose may be taken for an error message.
+
+    A program may print a file of prose before it crashes, so lines before a traceback do not count.
+    Inline programs often print files, so none of their lines count.
+    """
     if command.has_inline_program:
         return len(lines)
     return lines.index(_TRACEBACK) if _TRACEBACK in lines else 0
 
 
 def _is_complaint(line: str, *, is_last: bool) -> bool:
-    """A bare sentence could be a file's, so it counts only as the program's last word."""
+    """Prose could come from a file, so it counts only with a label or as the last line."""
     is_placed = is_last or _LABEL.search(line)
     return (
         bool(is_placed and _PROSE.fullmatch(line) and _TROUBLE.search(line)) and " = " not in line

@@ -36,7 +36,7 @@ def episode_row(
 ) -> EpisodeRow:
     identifying = {field: row.get(field) for field in _IDENTIFYING}
     details = {field: row.get(field) for field in _DETAILS}
-    # Data sets give scores on all sorts of scales, and one on another is no reason to lose the run.
+    # Data sets use many scales. A score outside 0 to 1 is dropped, and the episode is kept.
     if type(score := row.get("score")) in (int, float) and 0 <= row["score"] <= 1:
         details["score"] = score
     content = as_json(identifying | details)

@@ -28,7 +28,7 @@ class FolderItems:
             )
 
     def contested(self) -> dict[str, list[Distinct]]:
-        """The different skills that share each name, unless one is known to have had it before."""
+        """The skills that compete for each name, except names whose earlier owner is known."""
         by_name = defaultdict(list)
         for one, skill in self._served.items():
             by_name[one.name].append(skill)
@@ -40,12 +40,12 @@ class FolderItems:
         }
 
     def keep_names(self, names: Mapping[Path, str]) -> None:
-        """The names that folders, by their absolute paths, were served under before."""
+        """Lets folders keep the names that they were served under. The keys are absolute paths."""
         self._kept_names |= names
         self._name_all()
 
     def has_any(self, root: Path) -> bool:
-        """Also if all of them are copies of skills under another path."""
+        """Whether anything was found under `root`. Copies of skills from other paths count."""
         return bool(self._entries[root])
 
     def under(self, root: Path) -> Iterator[Item | Refusal]:

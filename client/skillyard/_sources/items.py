@@ -11,7 +11,7 @@ class Item:
     source: str
     """The path, or the file and line, that messages name for this item."""
     likely_name: str
-    """A guess at the name that the registry will give. Items with one guess are sent in order."""
+    """A guess at the registry's name for it. Items with the same guess are sent in order."""
     load: Callable[[], Upload]
     name: str | None = None
     namespace: str | None = None

@@ -23,7 +23,8 @@ _AGENT = re.compile(
     r"(?:claude(?:-code)?|codex|cursor|gemini(?:-cli)?|(?:github-)?copilot|opencode|windsurf|kiro"
     r"|cline|roo|trae|qwen|goose|antigravity|openclaw)(?:-(?:plugin|skills))?"
 )
-# After a copy that is written for no agent, these are served in preference to any other.
+# Among copies of a skill, a copy for no particular agent is served first, then the copies for these
+# agents, then any other.
 _PREFERRED_AGENTS = ("claude", "agents", "codex")
 _CONTAINERS = {"skills", "skill", "plugins", "plugin", "packages", "src", "dist", "providers"}
 _MIN_SHARED_WORDS = 0.7
@@ -35,7 +36,7 @@ class Distinct:
 
     folders: list[Found]
     own_name: str | None = None
-    """Set if it cannot have the name in its SKILL.md."""
+    """The name to publish under, if the skill cannot have the name in its SKILL.md."""
     warnings: list[Message] = field(default_factory=list)
 
     @property
@@ -165,13 +166,13 @@ class _Namesakes:
         return name if name in self._choices(one) and not was_shortened else None
 
     def _keeper(self, skills: list[Distinct]) -> Distinct | None:
-        """The one that keeps the plain name, if any has a better claim to it than the others."""
+        """The skill that keeps the unqualified name, or None if no single skill has priority."""
         in_own_folder = [s for s in skills if fold(s.folders[0].skill_md.parent.name) == self._name]
         at_top = [s for s in skills if not self._places[s.folders[0]].topics][:1]
         return next((some[0] for some in (skills, at_top, in_own_folder) if len(some) == 1), None)
 
     def _choices(self, one: Found) -> list[str]:
-        """Ever longer names. The last is unique to the folder."""
+        """The names to try, each with more of the path. The last is unique to the folder."""
         place, name, names = self._places[one], self._name, []
         for word in (*place.topics, *place.agents):
             if f"-{word}-" not in f"-{name}-":

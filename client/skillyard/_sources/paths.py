@@ -79,7 +79,7 @@ def open_sources(arguments: Sequence[str], namespace: str | None) -> Iterator[So
 
 
 def holds_skills(folder: Path) -> bool:
-    """Those that Codex itself puts in its home folder do not count."""
+    """Whether the folder holds skills, apart from those that Codex puts in its own home folder."""
     tree = Tree(folder)
     skills = (entry for entry in tree.walk() if isinstance(entry, Found))
     bundled = [folder / "skills/.system", folder / ".tmp"]

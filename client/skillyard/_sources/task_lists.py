@@ -124,7 +124,10 @@ def _possible_headers(lines: list[str]) -> Iterator[_Header]:
 
 
 def _fits(header: _Header, lines: list[str]) -> bool:
-    """Whether it is near the top, and the next row has as many cells. A task could look like it."""
+    """Whether a possible header is near the top, and the next row has at least as many cells.
+
+    A row of data can look like a header, and these checks rule most such rows out.
+    """
     below = (line for line in islice(lines, header.line + 1, None) if line.strip(_BLANK))
     row = next(csv.reader(below, delimiter=header.delimiter, skipinitialspace=True), [])
     return header.line < _MAX_TITLE_ROWS and len(row) >= len(header.names)

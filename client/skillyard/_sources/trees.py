@@ -23,7 +23,7 @@ _MATERIAL = {
 @dataclass(frozen=True, eq=False)
 class Found:
     folder: Path
-    """As the user would type it."""
+    """The skill's folder, as the user would type its path."""
     skill_md: Path
     """Absolute, in the folder that any symbolic link led to."""
     around: Surroundings
@@ -90,7 +90,7 @@ class Tree:
 
     def _follow(self, link: Path, target: Path) -> Iterator[Found | Refusal]:
         if target.is_relative_to(self._around.named) or target in self._around.named.parents:
-            return  # The walk gets there by itself, or it would go in a circle.
+            return  # The walk either reaches this target anyway, or would loop by following it.
         if reason := self._around.why_out_of_reach(target):
             detail = f"Its target is not read ({reason}). To import that, name it as a path."
             yield Refusal(str(link), "link_not_followed", detail)

@@ -47,7 +47,8 @@ def apply(
             return _failed(step, error)
         return step
 
-    # Removals need no network, so nothing that goes wrong later keeps a harmful skill in place.
+    # Removals need no network, so they come first. A later failure then cannot leave a harmful
+    # skill in place.
     steps = [make_room(step) for step in steps]
     done = [step for step in steps if step.action == "removed"]
     pool = ThreadPoolExecutor(_IN_FLIGHT)
@@ -95,7 +96,8 @@ def _make_room(path: Path, step: Step) -> Step:
         return step
     uninstall(path, holding=step.found, keeping=step.keeping, tag=_STAGING_TAG)
     if step.keeping:
-        # This receipt for no files lets the skill come back beside the user's.
+        # The user's own files stay in the folder. An empty receipt marks them as added files, so
+        # that the skill can later be installed beside them again.
         write_receipt(path, Receipt(identity(step.skill.ref), "", {}))
         if step.detail:
             step = replace(step, detail=f"{step.detail}; your own files stay in {path}")

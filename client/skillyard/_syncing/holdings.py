@@ -9,13 +9,16 @@ from skillyard._local.receipts import read_receipt
 from skillyard._syncing.lock import Locked, identity
 
 FilesOf = Callable[[Locked], Manifest | None]
-"""Asks the registry, which may no longer say."""
+"""Fetches a version's manifest, or None if the registry no longer shows that version."""
 
 
 def recognise(
     path: Path, found: Manifest, had: Sequence[Locked], target: Locked | None, files_of: FilesOf
 ) -> Holding | None:
-    """The nearest of the versions that it may hold. None if the user's files cannot be told."""
+    """The version in `had` or `target` that is closest to the folder's files.
+
+    Returns None if the user's own files cannot be told from the skill's.
+    """
     entries = [*had, target] if target else list(had)
     if (digest := digest_of(found)) in {entry.digest for entry in entries}:
         return holding(path, found, digest, found)
@@ -27,7 +30,8 @@ def recognise(
         if entry.digest not in known:
             known[entry.digest] = files_of(entry)
     nearest = nearest_holding(path, found, known)
-    # What seems to be added may be the harmful part of a version that the registry now hides.
+    # If the registry hides a version, files that seem to be the user's may be the harmful part of
+    # that version. Only a receipt can then show that the user added them.
     if nearest and nearest.added and None in known.values():
         return nearest if receipt and receipt.digest == nearest.digest else None
     return nearest

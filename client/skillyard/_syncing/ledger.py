@@ -26,7 +26,8 @@ class Ledger:
         return []
 
     def write(self, entries: Iterable[Locked]) -> None:
-        # Without a ledger, a sync only leaves more folders alone. So a read-only home is no error.
+        # Without a ledger, a sync recognises fewer folders as its own and leaves the rest alone.
+        # That is safe, so a failed write is ignored.
         with suppress(OSError):
             write_private(self._path, _ENTRIES.dump_json(list(dict.fromkeys(entries))).decode())
 

@@ -26,7 +26,7 @@ class Step:
     locks: Locked | None
     """The folder's entry in the lock, after this step."""
     before: Locked | None = None
-    """Its entry if the step fails."""
+    """The folder's entry in the lock if the step fails."""
     detail: str | None = None
     out_of_step: bool = False
     error: SkillyardError | OSError | None = None
@@ -49,7 +49,7 @@ class Planner:
     def plan(
         self, folder: Path, wanted: Mapping[str, Locked], ours: Iterable[Locked]
     ) -> list[Step]:
-        """`ours` is all that we may have put there."""
+        """The step for each skill's folder. `ours` has every version that we may have installed."""
         known = defaultdict(list)
         for entry in dict.fromkeys(ours):
             known[entry.name].append(entry)

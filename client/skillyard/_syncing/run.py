@@ -44,7 +44,7 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
         )
     with nullcontext() if options.dry_run else alone_in(folder):
         saved, ledger = Lock.read(folder), Ledger(folder, "sync")
-        # Deleting the lock hands the folders over to the user.
+        # A user who deletes the lock takes over the skills' folders, so none then counts as ours.
         ours = [*saved.skills, *ledger.read()] if saved else []
         new = [ref for ref in options.add if not (saved and str(ref) in saved.follow)]
         lock = _revised(saved or Lock(registry=client.url), client.url, options)
@@ -57,7 +57,8 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
             ledger.note_locked(options.locked)
             steps = apply(client, folder, steps, ledger, memory=lock.memory)
             if not options.locked:
-                # Colleagues share the lock, and one principal must not withdraw a skill for them.
+                # A skill that harms this principal is not installed. Colleagues share the lock and
+                # may still want the skill, so its entry stays.
                 entries = [*wanted.harmful, *(step.locks for step in steps if step.locks)]
                 by_name = {entry.name: entry for entry in entries}
                 lock.skills = [by_name[name] for name in sorted(by_name)]
@@ -66,8 +67,11 @@ def sync(client: "Client", folder: Path, options: Options) -> Outcome:
 
 
 def refresh(client: "Client", folder: Path) -> Outcome:
-    """A sync that nobody watches. A committed lock is the team's choice of versions, so it moves
-    to newer ones only in a folder whose last sync on this machine did."""
+    """The sync that the start hook runs in the background.
+
+    A committed lock is the team's choice of versions. So newer versions are installed only if this
+    machine has synced the folder before, and last did so without `--locked`.
+    """
     locked = Ledger(folder, "sync").keeps_to_lock()
     return sync(client, folder, Options(locked=locked))
 

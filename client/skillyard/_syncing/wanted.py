@@ -24,9 +24,9 @@ class Wanted:
     skills: dict[str, Locked] = field(default_factory=dict)
     """By folder name."""
     withdrawn: set[str] = field(default_factory=set)
-    """The folder names of those that were asked for, and refused."""
+    """The folder names of the followed skills that the registry no longer serves."""
     harmful: list[Locked] = field(default_factory=list)
-    """Those that a trial found to hurt this principal."""
+    """The versions that a trial found to hurt this principal."""
     warnings: list[str] = field(default_factory=list)
 
     def add(self, version: ServedSkill | Version) -> None:
@@ -55,7 +55,10 @@ class Wanted:
 
 
 def served_now(client: "Client", lock: Lock, *, new: Collection[SkillRef] = ()) -> Wanted:
-    """A skill in `new` was just typed, so it is an error if there is no such skill."""
+    """The versions that the registry now serves for what the lock follows.
+
+    The user has just named the skills in `new`, so a missing skill among them is an error.
+    """
     wanted, left_out = Wanted(), set(lock.exclude)
     called: list[SkillRef] = []
     # A skill that is named outranks one of the same name that comes with its namespace.

@@ -82,7 +82,8 @@ def revise(
     for warning in bundle.warnings:
         warn(warning.message)
     with connect() as client:
-        # A draft may be pending, and then cannot be pulled, so the folder only adds to its files.
+        # A pending draft cannot be pulled, so the folder may lack some of its files. No file is
+        # therefore removed from a draft.
         before = [] if client.get_brief(version).draft else client.get_skill(version).files
         unsent = {file.path for file in before} - {file.path for file in bundle.files}
         gone = [path for path in unsent if not (folder / path).is_file()]

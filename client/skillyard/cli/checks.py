@@ -21,7 +21,7 @@ _NOT_REPAIRS = (
 
 
 def utility_of(version: Scored) -> str | None:
-    """Always with the verdict: an off-topic skill scores high."""
+    """The score with its verdict. An off-topic skill scores high, so the score alone misleads."""
     if version.utility is None:
         return None
     verdict = {"off_topic": "off-topic", "too_specific": "too specific"}

@@ -25,7 +25,7 @@ _PROMPT_WIDTH = 100
 
 
 class Progress:
-    """A line for each attempt that ends, with the totals that the pace so far leads to."""
+    """Prints a line for each finished attempt, with totals projected from the attempts so far."""
 
     def __init__(self, started: StartedEval) -> None:
         self._start, self._began, self._shown = started, time.monotonic(), started.graded

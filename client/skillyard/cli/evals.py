@@ -86,7 +86,7 @@ def evaluate(
     options = EvalOptions(
         mode=answerer.mode if answerer else "registry",
         agent=answerer.name if answerer and agent else None,
-        # If none is named, the registry keeps the one that the first answer names.
+        # If no model is named, the registry records the model that the first answer reports.
         model=answerer.model if isinstance(answerer, Endpoint) else model,
         judge=grader.name if grader else None,
         repeats=runs,
@@ -128,8 +128,8 @@ def _cast(
     answerer = _program(agent, model, timeout) if agent else chat
     if judge:
         return answerer, _program(judge, None, timeout)
-    # A session of a known agent is sure to leave nothing behind for the next one. A command may
-    # remember the checks, so it never judges unasked.
+    # Claude Code and Codex run without saved state, so they can judge their own answers. Another
+    # command might remember the checks in later attempts, so it judges only if --judge names it.
     return answerer, chat or (answerer if isinstance(answerer, ClaudeCode | Codex) else None)
 
 

@@ -10,7 +10,7 @@ from skillyard.cli.output import count, note, print_json, print_table
 from skillyard.cli.shared import InNamespace, Json, Limit, connect, namespace_option
 from skillyard.models import Induction, InductionEstimate, SourceEpisode
 
-# At a terminal, a run of more input tokens than this is asked about first.
+# At a terminal, an induction with more input tokens than this needs confirmation.
 _LARGE_RUN_TOKENS = 200_000
 
 

@@ -30,7 +30,8 @@ router = console_router()
 def evals_of(console: ConsoleRequest, skill: SkillPath, number: int) -> dict[str, Any]:
     """What the page shows of a version's evals, with the outputs of one run.
 
-    That is the run asked for. Otherwise complete runs are preferred, then those the registry made.
+    The query may name that run. Otherwise a complete run is preferred, and among those a run that
+    the registry made.
     """
     about = (console.registry, console.caller)
     evals, shown, added = get_evals(*about, skill, number), None, []

@@ -99,7 +99,10 @@ def skip_to_next(console: CurrentRequest) -> Response:
 
 
 def next_in_queue(console: ConsoleRequest, after: str) -> str:
-    """The page of the version that follows the one whose page is `after`, or else the queue."""
+    """The next version's page in the review queue, or the queue's own page if none is left.
+
+    `after` is the path of the current version's page.
+    """
     query = console.parse(
         QueueQuery, namespace=console.namespace, order="riskiest", limit=_NEXT_LOOKS_AT
     )

@@ -169,8 +169,9 @@ def _base(console: ConsoleRequest, skill: SkillPath, version: VersionDetail) -> 
     there would then not show as a change.
     """
     if version.awaits_review and version.status == "approved":
-        # This version is back in the queue for permissions that earlier versions may have had too.
-        # A diff would not show those, so the whole version is shown.
+        # An approved version returns to the queue when no approval covers its permissions. Earlier
+        # versions may have had the same permissions, which a diff would hide, so the whole version
+        # is shown.
         return 0
     if not version.served:
         return version.served_version or 0

@@ -28,8 +28,8 @@ class SaveProgress(Arguments):
 def save_progress(registry: Registry, caller: Caller, given: SaveProgress) -> dict[str, Any]:
     path = EpisodePath(namespace_or_own(registry, caller, given.namespace), given.episode)
     steps = NewSteps(steps=[Step(**dict(step)) for step in given.steps], start=given.steps_before)
-    # An idempotency key covers only one write, and the scratchpad needs it. The steps are safe to
-    # repeat without it, since they state their position.
+    # An idempotency key covers only one write, so it is kept for the scratchpad. The steps state
+    # their position, which makes them safe to repeat without a key.
     episode = append_steps(registry, replace(caller, request_key=None), path, steps)
     if given.scratchpad is not None:
         write_scratchpad(registry, caller, path, NewScratchpad(text=given.scratchpad))

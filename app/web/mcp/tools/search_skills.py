@@ -43,7 +43,7 @@ def search_skills(
     reply = search(
         registry, caller, SearchRequest(q=given.task, expects_outcome=finishes, **options)
     )
-    # A sub-task's own list can hold more than the merged one.
+    # A sub-task's results can include skills that the overall results lack, so both are merged.
     results: dict[tuple[str, str], dict[str, Any]] = {}
     for result in reply.results:
         results[result.namespace, result.name] = _summary(result)

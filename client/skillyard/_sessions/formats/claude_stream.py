@@ -26,9 +26,10 @@ class ClaudeStreamReader:
             self._read_totals(row, row.get("uuid") or line)
 
     def _read_totals(self, result: Row, key: object) -> None:
-        """Messages are printed before their tokens are counted, so the totals replace theirs."""
+        """A message is printed before its tokens are fully counted, so the result's totals win."""
         session = self._recorder.session
-        # `modelUsage` runs on through resumes and forks. Newer versions also give the increase.
+        # `modelUsage` accumulates across resumes and forks. Newer versions also give the increase
+        # since the last result, which is preferred.
         if increase := result.get("model_usage_since_last_result"):
             self._results[key] = list(increase.values())
         elif totals := result.get("modelUsage"):

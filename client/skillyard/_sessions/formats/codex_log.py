@@ -88,7 +88,7 @@ class CodexLogReader:
         self._recorder.usage[self._history.thread_id, line] = codex_tokens(usage)
 
     def _read_command_end(self, id: str, event: Row) -> None:
-        """This is the only news of a command that nobody polled, or that a script started."""
+        """If a command was never polled, or a script started it, only this event has its result."""
         if event.get("source") in ("user_shell", "unified_exec_interaction"):
             return
         if isinstance(event.get("command"), list):
