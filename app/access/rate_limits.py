@@ -10,7 +10,10 @@ from app.infra.registry import Registry
 
 
 def count_call(registry: Registry, caller: Caller) -> None:
-    """Admins have no limit. Others need the database only when this process's lease runs out."""
+    """Counts a request against the token's rate limit. Admins have no limit.
+
+    Each process leases part of the allowance, and asks the database only when that runs out.
+    """
     key = caller.token_id
     if key is None or caller.role == "admin" or not registry.settings.max_requests_per_minute:
         return

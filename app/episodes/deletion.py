@@ -90,10 +90,11 @@ def _expire_reported_tasks(session: Session, namespace_id: int, period: timedelt
 def _with_stubs(
     session: Session, namespace_id: int, ids: Sequence[int]
 ) -> list[tuple[int, list[int]]]:
-    """By namespace: these episodes, and their owners' stubs with the same ids in other namespaces.
+    """These episodes, and their owners' stubs with the same ids, grouped by namespace.
 
-    Reports there repeat the task, so the stubs go even where the caller's token does not reach.
-    They stay while their owner has another episode with that id, since they may be part of it.
+    Reports in a stub's namespace repeat the task, so a stub is included even where the caller's
+    token does not reach. It is left out while its owner has another episode with that id, since the
+    stub may belong to that episode.
     """
     owner_and_key = tuple_(Episode.owner_id, Episode.key)
     is_chosen = and_(Episode.namespace_id == namespace_id, Episode.id.in_(ids))

@@ -45,9 +45,7 @@ class Part:
     bookmark: Bookmark | None = None
 
     def to_scrub(self) -> list[Step]:
-        """All of the part's text as steps, so that a secret found in one text leaves the others
-        too.
-        """
+        """All of the part's texts as steps, so that a secret found in one is removed from all."""
         steps = [*self.steps, *(Step(action="", result=r) for r in self.late_results.values())]
         if mark := self.bookmark:
             steps.append(

@@ -27,7 +27,11 @@ def project_name(given: str) -> str | None:
 
 
 def is_same_project(ours: str, theirs: str) -> bool:
-    """Without its repository, a session is known by its folder, which is usually named after it."""
+    """Compares only the last name if either project has no remote.
+
+    A coding session without a remote is known by its folder, which is usually named after the
+    repository.
+    """
     ours, theirs = ours.casefold(), theirs.casefold()
     if "/" in ours and "/" in theirs:
         return ours == theirs

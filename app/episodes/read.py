@@ -51,7 +51,8 @@ def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> P
             .join_from(Namespace, Episode)
             .where(within_reach(session, caller, Episode.namespace_id, query.namespace))
         )
-        # An agent that crashed after its search has left only a stub.
+        # Stubs are normally hidden. An agent that crashed after its search has left only a stub, so
+        # a list of silent episodes includes them.
         episodes = episodes.where(WENT_SILENT if query.silent else ~IS_STUB)
         if query.silent is False:
             episodes = episodes.where(~WENT_SILENT)

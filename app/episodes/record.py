@@ -68,7 +68,7 @@ class RecordedEpisode(EpisodeState):
 
 @dataclass(frozen=True)
 class Change:
-    """A report that is read and scrubbed. What is None stays as it is."""
+    """A parsed and redacted `EpisodeReport`. A field that is None leaves the stored value."""
 
     task: str | None
     # False for a task that only names a new episode, and never replaces a stored one.
@@ -78,7 +78,7 @@ class Change:
     success: bool | None
     score: float | None
     facts: Facts
-    # It has learned the secrets of this report.
+    # The redactor that cleaned this change, and so knows its secrets.
     redactor: Redactor
 
 
@@ -104,7 +104,8 @@ def _record_outcome_alone(
     """Trials count silence as failure, so an oversized episode must still have its outcome."""
     change = _clean(registry, caller, path, report, _read_part(registry, caller, path, report))
     change = replace(change, part=None, replaces_task=False)
-    # With the request's key, a retry would get this success back in place of the refusal.
+    # The idempotency key is dropped. Otherwise this write's reply would be stored under it, and a
+    # retry would get a success in place of the refusal.
     _record(registry, replace(caller, request_key=None), path, change, registry.settings)
 
 
@@ -230,10 +231,11 @@ def _check(episode: Episode, same_id: list[Episode], change: Change, *, in_use: 
 
 
 def _set_task(session: Session, episode: Episode, change: Change) -> Places:
-    """Returns the places of the votes that were cast under the task that it replaces."""
+    """Returns the principal, skill and task of each link vote cast under the replaced task."""
     if change.task is None or (episode.task is not None and not change.replaces_task):
         return []
-    # Clients repeat the task when they finish, without the steps that gave its secret away.
+    # Clients repeat the task when they finish, without the steps that showed a part of it to be a
+    # secret. The stored, redacted task is therefore kept.
     if is_redaction_of(episode.task or "", change.task):
         return []
     episode.task, replaced = change.task, episode.task_key

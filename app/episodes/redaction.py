@@ -12,7 +12,8 @@ from app.episodes.typed_passwords import STEPS_SINCE_PAGE, typed_password
 from app.errors import Invalid
 from app.skill_format import REDACTED, Redactor
 
-# What is stored passed the nesting limit that was set at the time, which may have been higher.
+# The nesting limit for redacting stored data again. That data passed the limit of its time, which
+# may have been higher than today's.
 ANY_NESTING = 10_000
 
 

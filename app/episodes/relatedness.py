@@ -14,8 +14,8 @@ from app.episodes.recall_index.states import leaves
 from app.episodes.terms import as_document, identifiers_in, spelling
 
 UNRELATED_TASKS = 3
-# A task's text that is met with so many different openings is a standing instruction, so each
-# opening counts as a task of its own.
+# An opening is the first thing that the agent saw. A task that occurs with this many different
+# openings is a standing instruction, so each opening counts as a task of its own.
 _MANY_OPENINGS = 10
 # An identifier that is in more episodes than this, and in most of them, belongs to the
 # environment, as a port does. It relates none of them.
@@ -64,7 +64,8 @@ def marks_of(subjects: Sequence[Subject]) -> list[Marks]:
     for each in subjects:
         is_standing = starts[each.task] >= _MANY_OPENINGS and not each.task_marks
         task = each.opening_marks | {each.opening} if is_standing else each.task_marks | {each.task}
-        # A task's marks are hashed again, so that `ignored` below never matches them.
+        # A task's marks are hashed again, so that `has_unrelated` never ignores them as
+        # identifiers.
         marks.append((each.identifiers - setting) | {hash((mark,)) for mark in task})
     return marks
 

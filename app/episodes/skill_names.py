@@ -1,4 +1,4 @@
-"""Skills as an agent's machine names them. It has others besides ours, so no name is an error."""
+"""Skill names from an agent's machine, which has other skills too. Unknown names are ignored."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -35,7 +35,10 @@ class NamedSkills:
 def find_used(
     session: Session, caller: Caller, names: NamedSkills, home_id: int
 ) -> set[tuple[int, int]]:
-    """Namespace and skill ids. A bare name means the one at home, or else its only bearer."""
+    """The namespace id and skill id of each named skill.
+
+    A name without a namespace means the skill in `home_id`, or else the only skill with that name.
+    """
     by_name = defaultdict(list)
     for skill in session.execute(ever_served(session, caller, names)):
         by_name[skill.name].append(skill)

@@ -75,7 +75,7 @@ def record_versions(
     versions: dict[str, int],
     contact: Literal["offered", "used"],
 ) -> None:
-    """The same, for version numbers by the names of skills that the caller has just been given."""
+    """Like `record_skills`, but takes version numbers by skill name, in one namespace."""
     if not versions or not caller.has_role("agent"):
         return
     with registry.db.read() as session:
@@ -94,7 +94,7 @@ def add_skills(
     contacts: Collection[Contact],
     at: datetime | None = None,
 ) -> None:
-    """Needs the episode's lock. In another namespace than the episode's, its stub gets the row."""
+    """Needs the episode's lock. A skill of another namespace is recorded on the stub there."""
     common = {contact: contact in contacts for contact in CONTACTS} | ({"at": at} if at else {})
     rows = {}
     for namespace_id, skill_id, number in sorted(skills, key=lambda key: key[:2]):
@@ -120,7 +120,7 @@ def add_used(
 
 
 def backdate_uses(session: Session, same_id: Sequence[Episode], started_at: datetime) -> None:
-    """Use that an agent named afterwards has no time of its own, so it takes the episode's."""
+    """A skill that is named in `skills_used` has no time of use, so it gets the episode's start."""
     keys = [(episode.namespace_id, episode.id) for episode in same_id]
     session.execute(
         update(EpisodeSkill)
@@ -132,7 +132,7 @@ def backdate_uses(session: Session, same_id: Sequence[Episode], started_at: date
 
 
 def skills_of(session: Session, caller: Caller, episode: Episode) -> list[SkillInEpisode]:
-    """Those of other namespaces too, as far as the caller may know of them."""
+    """The episode's skills in every namespace, limited to those that the caller may see."""
     of_skill = and_(
         Skill.namespace_id == EpisodeSkill.namespace_id, Skill.id == EpisodeSkill.skill_id
     )

@@ -28,7 +28,7 @@ def spelling(text: str) -> str:
 
 
 def contains(spelt: str, part: str) -> bool:
-    """Whether one spelling stands in another as whole words."""
+    """Whether `part` occurs in `spelt` as whole words. Both come from `spelling`."""
     return f" {part} " in f" {spelt} "
 
 

@@ -92,7 +92,7 @@ def respell_totals(body: dict[str, Any]) -> dict[str, Any]:
 
 
 def _without_nan(fields: dict[str, Any]) -> dict[str, Any]:
-    """Tables of runs write NaN for a value that is not known."""
+    """Drops NaN and infinite values, since data frames write NaN for a missing value."""
     return {
         name: _without_nan(value) if isinstance(value, dict) else value
         for name, value in fields.items()

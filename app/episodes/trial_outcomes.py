@@ -10,7 +10,8 @@ from app.infra.db.tables import HOLDOUT, IS_OPEN, IS_SILENT, Draw, Episode
 from app.infra.job_types import JudgeTrial
 
 _part = aliased(Episode)
-# Whether the episode, or a stub of it in another namespace, has a draw that failed by silence.
+# Whether the episode, or a stub of it in another namespace, has a draw that counts as a failure
+# because no outcome came by the deadline.
 WENT_SILENT = exists().where(
     _part.owner_id == Episode.owner_id,
     _part.key == Episode.key,
@@ -52,8 +53,9 @@ def update_draws(session: Session, episode: Episode, stubs: Sequence[Episode]) -
 
 
 def known_costs(episode: Episode) -> dict[str, float]:
-    """By their names in a draw."""
-    # A skill's own text is input, so a count of the output alone would hide what that costs.
+    """The episode's known totals, keyed by the names of their columns in `Draw`."""
+    # A skill's text adds input tokens. A total that counts only output would hide that cost, so it
+    # is treated as unknown.
     tokens = None if episode.total_tokens == episode.output_tokens else episode.total_tokens
     costs = {"tokens": tokens, "seconds": episode.duration_seconds, "dollars": episode.cost_usd}
     return {name: total for name, total in costs.items() if total is not None}
@@ -69,7 +71,7 @@ def forget_fingerprints(session: Session, namespace_id: int, episode_ids: Sequen
 
 
 def expect_no_outcome(session: Session, episodes: Sequence[Episode]) -> None:
-    """Their open draws lose the deadline. A failure that is already counted is not taken back."""
+    """Removes the deadline of the episodes' open draws. Failures already counted stay."""
     expecting = [episode for episode in episodes if episode.expects_outcome]
     for episode in expecting:
         episode.expects_outcome = False

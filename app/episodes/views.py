@@ -48,7 +48,8 @@ class SkillInEpisode(Reply):
 
 
 class EpisodeState(Reply):
-    # What writes answer. Replies are kept for retries, so it holds none of the agent's text.
+    # This is the reply to a write. Replies are stored for retries, so it holds none of the agent's
+    # text.
     namespace: str
     id: str
     owner: str

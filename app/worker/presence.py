@@ -1,4 +1,4 @@
-"""Announcing a `worker --skill-tests`: the others look for a connection with its name."""
+"""Announcing a `worker --skill-tests`. Other processes detect it by its connection's name."""
 
 import asyncio
 from contextlib import suppress

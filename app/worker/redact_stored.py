@@ -73,7 +73,7 @@ def _reports(registry: Registry, rows: Rows) -> None:
 
 
 def _posted_tasks(registry: Registry, rows: Rows) -> None:
-    """The corpus's other tasks have moved with the episodes and the reports that hold them."""
+    """Redacts the posted tasks. The others were redacted with their episodes and reports."""
     for namespace_id, task_id in rows:
         with registry.db.transaction() as session:
             this = select(Task).filter_by(namespace_id=namespace_id, id=task_id, posted=True)

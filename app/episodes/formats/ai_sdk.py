@@ -27,7 +27,7 @@ def read_block(block: Json) -> list[Event] | None:
 
 
 def read_invocation(part: Json) -> list[Event]:
-    """The UI keeps a call and its result in one part."""
+    """Reads a part of a UI message, which holds both a tool call and its result."""
     id, state = part.get("toolCallId"), part.get("state")
     arguments = part.get("input", part.get("args", part.get("rawInput")))
     call = called(id, part.get("toolName"), arguments)

@@ -11,7 +11,7 @@ def read_block(block: Json) -> list[Event] | None:
     if kind.endswith("tool_result"):
         # A tool that Anthropic runs has no `is_error`, and answers with an error block instead.
         failed = block.get("is_error") or str(fields_of(content).get("type")).endswith("_error")
-        # Its content is a list of blocks, so an empty one is no result.
+        # A result's content is a list of blocks, so an empty list means that there is no output.
         content = None if content == [] else content
         return [answered(block.get("tool_use_id"), content, failed=failed)]
     if kind in ("thinking", "redacted_thinking"):

@@ -1,4 +1,4 @@
-"""Messages with a role: OpenAI's chat form, whose content may hold the blocks of any other."""
+"""Messages with a role: OpenAI's chat form, whose content may hold any other form's blocks."""
 
 import re
 
@@ -29,9 +29,10 @@ _RESULT_IDS = ("tool_call_id", "toolCallId", "call_id", "tool_use_id")
 _READ = {"content", "parts", "refusal", "audio", "toolInvocations", *_CALLS, *_REASONING}
 # Forms that we do not read keep their words in one of these, and may leave `content` empty.
 _OTHER_CONTENT = ("text", "message", "value", "blocks", "contents", "items")
-# They may be all that is left of an empty message.
+# These fields carry no content, so a message that has only these is empty, not unreadable.
 _LABELS = {"role", "id", "name", "type", "status", "tool_call_id", "annotations", "finish_reason"}
-# A name like this marks a call or a result, which must not be taken for talk or passed over.
+# A field or block type that matches this holds a tool call or a result. If no reader knows it, the
+# message is refused, so that the call is not lost or stored as plain text.
 _ABOUT_TOOLS = re.compile(
     r"(?:tool|function)[_-]?(?:call|use|invocation|request|result|response|output)s?", re.IGNORECASE
 )
@@ -83,7 +84,8 @@ def _assistant(message: Json, content: object) -> list[Event]:
             events += ai_sdk.read_invocation(fields_of(invocation))
     events += _read_content(content, may_hold_data=not isinstance(content, list))
     calls = [_call(call) for name in _CALLS for call in listed(message.get(name)) if call]
-    # LangChain repeats a provider's blocks in `tool_calls`. A streamed block lacks its arguments.
+    # LangChain gives a call both as a content block and in `tool_calls`. A streamed block lacks its
+    # arguments, so the copy in `tool_calls` is kept.
     repeated = {call.id for call in calls if call.id}
     events = [each for each in events if not (isinstance(each, Called) and each.id in repeated)]
     return [*events, *calls]

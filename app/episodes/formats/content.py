@@ -13,7 +13,7 @@ _MEDIA = {"image", "audio", "video", "document", "file", "screenshot", "media", 
 # A media block has one of these fields, or a field named after its type. A tool's own data, such
 # as {"type": "file", "name": ...}, has neither, and so is kept as text.
 _PAYLOADS = {"source", "data", "base64", "url", "image_url", "file_data", "file_id", "file_url"}
-# Only the provider can read these.
+# Only the model's provider can decrypt fields with these names, so they are dropped.
 _ENCRYPTED = re.compile(r"encrypted_?(?:content|index|stdout)", re.IGNORECASE)
 _MAY_HOLD_PAYLOAD = re.compile(r'base64|"encrypted|"mimeType"')
 
@@ -54,7 +54,7 @@ def listed(content: object) -> list[Any]:
 
 
 def fields_of(value: object) -> Json:
-    """Without the null ones, which the dump of an SDK's object has for all that it lacks."""
+    """The fields that are not null. A dumped SDK object has a null for every unset field."""
     return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else {}
 
 

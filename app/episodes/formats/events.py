@@ -1,4 +1,4 @@
-"""What every form of transcript is read into, before steps are made of it."""
+"""The events that every form of transcript is read into, and from which steps are made."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -40,7 +40,7 @@ class Thought:
 class Called:
     id: str | None
     action: ToolCall
-    # The provider ran it, and may never show its result.
+    # The model's provider ran the tool, so the transcript may never show its result.
     is_hosted: bool = False
     kind: Literal["called"] = "called"
 

@@ -27,7 +27,7 @@ def read_block(block: Json) -> list[Event] | None:
 
 
 def _result(reply: Json) -> Event:
-    """A response must be an object, so any other value is wrapped in one."""
+    """Gemini requires a response to be an object, so a value that was wrapped is unwrapped."""
     response, failed = reply.get("response"), False
     if isinstance(response, dict) and len(response) == 1:
         [(key, value)] = response.items()

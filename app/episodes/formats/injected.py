@@ -31,7 +31,11 @@ def persons_words(texts: Iterable[str]) -> str | None:
 
 
 def _without_tags(text: str) -> str:
-    """A tag that is never closed was cut short if it starts a line, and is a mention otherwise."""
+    """Removes the tags that a coding agent added, with their content.
+
+    An unclosed tag that starts a line was truncated, so all text after it goes. Any other unclosed
+    tag is only mentioned by the person, and stays.
+    """
     kept, position = [], 0
     opened: re.Match[str] | None = None
     for tag in _TAG.finditer(text):

@@ -14,7 +14,7 @@ _ROLES = {
 
 
 def as_chat(message: Json) -> Json | None:
-    """From `model_dump`, `messages_to_dict` or `dumpd`."""
+    """Converts the output of `model_dump`, `messages_to_dict` or `dumpd` to OpenAI's chat form."""
     kind = message.get("type")
     if kind == "constructor" and (path := listed(message.get("id"))):
         kind, message = path[-1], fields_of(message.get("kwargs"))

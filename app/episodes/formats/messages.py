@@ -42,7 +42,7 @@ def read_messages(
 def events_of(given: object) -> list[Event]:
     message = fields_of(given)
     if isinstance(given, dict) and "content" in given:
-        # A null content still shows where this message keeps its words.
+        # `fields_of` drops nulls, but the readers recognise a form by its `content` key.
         message["content"] = given["content"]
     try:
         events = pydantic_ai.read_message(message)
@@ -57,7 +57,10 @@ def events_of(given: object) -> list[Event]:
 
 
 def _with_talk_before_calls(events: list[Event]) -> list[Event]:
-    """Words that follow a call, in a message that does not hold its result, are no answer to it."""
+    """Moves text that follows the message's last tool call in front of that call.
+
+    The model wrote the text before it saw the result, so the text is not its final answer.
+    """
     acts = [at for at, event in enumerate(events) if isinstance(event, Called | Answered)]
     if not acts or not isinstance(call := events[acts[-1]], Called) or call.is_hosted:
         return events

@@ -49,7 +49,7 @@ def _read_part(part: Json, is_request: bool) -> Event | None:
 
 
 def _named(content: object) -> object:
-    """With names in place of files."""
+    """The content with each file replaced by `[file]`, and each text wrapper by a text block."""
     if isinstance(content, list):
         return [_named(item) for item in content]
     fields = fields_of(content)

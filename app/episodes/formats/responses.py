@@ -33,7 +33,7 @@ def read_item(item: Json) -> list[Event] | None:
 
 
 def _built_in_arguments(item: Json) -> object:
-    """Each of OpenAI's own tools has its own fields."""
+    """Each of OpenAI's built-in tools keeps its arguments in different fields."""
     if actions := listed(item.get("actions")):
         return actions[0] if len(actions) == 1 else {"actions": actions}
     for name in ("arguments", "action", "operation"):
@@ -43,7 +43,7 @@ def _built_in_arguments(item: Json) -> object:
 
 
 def _own_result(id: object, item: Json) -> list[Event]:
-    """A tool that OpenAI runs brings its result along."""
+    """When OpenAI runs the tool itself, the call's item also holds the result."""
     if item.get("error"):
         return [answered(id, item["error"], failed=True)]
     result = item.get("output", item.get("results"))

@@ -1,4 +1,4 @@
-"""Making steps of what a transcript says. It is the same for every form."""
+"""Making steps from a transcript's events, in the same way for every form of transcript."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -14,7 +14,8 @@ from app.episodes.steps import Step, ToolCall
 
 # The action of a step in which the agent only spoke.
 RESPOND = "respond"
-# Open calls are kept in order, bar repeats of one tool, so the earliest is among the first few.
+# The search for the earliest unanswered call reads only this many ids or tool names. They are kept
+# in order of first use, so the earliest call is among the first few.
 _OPEN_TOOLS = 32
 
 
@@ -26,16 +27,18 @@ class Bookmark(BaseModel):
     seen: str | None = None
     thought: str | None = None
     said: str | None = None
-    # By call id, or the tool's name without one, the positions of the steps that wait for a result.
+    # The positions of the steps that wait for a result, by call id, or else by the tool's name.
     unanswered: dict[str, list[int]] = {}
     # The call ids that earlier turns left unanswered.
     overdue: list[str] = []
-    # The position of the step that the user's next words answer.
+    # The position of a `respond` step that awaits the user's next message as its result.
     spoke: int | None = None
 
     def resumes_at(self, step_count: int) -> int:
-        """Words that ended a part were stored as a step. The next part makes that step again,
-        since a call may follow and show them to be its preamble.
+        """The position at which the next part's steps begin.
+
+        If the agent's words ended a part, they were stored as a `respond` step. A tool call may
+        follow and show that they only introduced it, so the next part makes that step again.
         """
         return step_count - 1 if self.said and self.spoke == step_count - 1 else step_count
 
@@ -53,7 +56,8 @@ class StepMaker:
     def __init__(self, after: Bookmark | None = None, first_position: int = 0) -> None:
         after = after or Bookmark()
         if after.said and after.spoke != first_position:
-            # Other steps were added after those words, so their step stays.
+            # The agent's last words were stored as a step, and other steps have followed. That step
+            # stays, so its text must not be used again.
             after = after.model_copy(update={"seen": None, "thought": None, "said": None})
         self._transcript = Transcript()
         self._first_position = first_position
@@ -106,7 +110,7 @@ class StepMaker:
             self._spoke = None
 
     def _respond(self) -> None:
-        """The agent's turn is over, so words that no call followed were its answer."""
+        """Ends the agent's turn. Words that no tool call followed become a `respond` step."""
         if text := joined(self._said):
             self._spoke = self._act(ToolCall(name=RESPOND, arguments={"content": text}))
 
@@ -114,7 +118,8 @@ class StepMaker:
         key = call.id or call.action.name
         if self._seen:
             self._overdue = set(self._unanswered)
-        # A call that was interrupted must not take the result of the next one with its id.
+        # An interrupted call never gets its result. If a later turn reuses its id, the old call is
+        # forgotten, so that it does not take the new call's result.
         if key in self._overdue:
             self._overdue.remove(key)
             self._unanswered.pop(key, None)
@@ -130,7 +135,7 @@ class StepMaker:
                 del self._unanswered[key]
 
     def _key_of(self, answer: Answered) -> str | None:
-        """A result that names no call is that of the turn's earliest open one."""
+        """The key of the result's call: by id, by tool name, or else the earliest open call."""
         waiting = self._unanswered
         for key in (answer.id, answer.name):
             if key in waiting:

@@ -57,7 +57,7 @@ def _keys_by_digest(session: Session, episode: Episode) -> dict[int, list[int]]:
 
 
 def _within_share(entries: Iterable[Entry], indexed: dict[int, list[int]]) -> Iterator[Entry]:
-    """An episode's new entries, each under those of its keys that the episode has not used up."""
+    """The entries that are new to the episode, without the keys that it has used too often."""
     digests = set(indexed)
     used = Counter(key for keys in indexed.values() for key in keys)
     for entry in entries:

@@ -44,7 +44,10 @@ class Audience:
 
     @cached_property
     def _held(self) -> str:
-        """JSON escapes some characters, so a document is also read field by field."""
+        """The words of all texts that the caller already has.
+
+        JSON escapes some characters, so a JSON document's decoded values are included too.
+        """
         documents = filter(None, map(as_document, self._texts))
         values = [value for document in documents for _, value in leaves(document)]
         return f" {' | '.join(map(spelling, [*self._texts, *values]))} "

@@ -12,7 +12,8 @@ UNRELATED_TASKS_FOR_IDENTIFIER = 5
 # A value is common only if this share of the episodes that use its field have it. Names and cities
 # recur by chance, but only a field's fixed choices recur so often.
 _LEAST_SHARE_OF_FIELD = 1 / 4
-# These arguments name one of an interface's many controls, so they are exempt from that share.
+# These arguments pick one of a page's many controls, so no value of theirs is frequent. They are
+# exempt from `_LEAST_SHARE_OF_FIELD`.
 _LOCATORS = frozenset({"label", "selector", "element", "role", "url"})
 _MAX_VALUE_WORDS = 8
 _MAX_JUDGED = 20_000
@@ -20,7 +21,8 @@ _MAX_JUDGED = 20_000
 
 class CommonTerms:
     def __init__(self, witnesses: Sequence[Witness]) -> None:
-        # With the witness's number in the top bits, all terms make one ascending array.
+        # Each witness's index goes in the bits above its term hashes. All terms then form one
+        # sorted array, and one `searchsorted` call looks a term up in every witness.
         self._offsets = np.arange(len(witnesses), dtype=np.int64) << HASH_BITS
         numbered = (each.terms + at for each, at in zip(witnesses, self._offsets, strict=True))
         self._terms = np.concatenate([*numbered, [np.iinfo(np.int64).max]])

@@ -123,7 +123,7 @@ class _Rewriter:
         return masked
 
     def data(self, value: Any, field: str, depth: int = 0, name: str = "") -> Any:
-        """A withheld value is called `name`, which is by default that of its field."""
+        """Masks a JSON value. A withheld value becomes `{name}`, or by default `{field}`."""
         if not value and not isinstance(value, int | float):
             return value
         withheld = "{" + (re.sub(r"\W+", "_", name or field).strip("_") or "value") + "}"

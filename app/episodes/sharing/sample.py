@@ -20,7 +20,7 @@ _KEPT_NAMESPACES = 32
 
 @dataclass(frozen=True)
 class _Sample:
-    # By the row of `NEWEST_EPISODES`.
+    # Keyed by the episode's whole row from `NEWEST_EPISODES`, so a changed episode is read again.
     witnesses: dict[tuple[Any, ...], Witness]
     common: CommonTerms
 

@@ -53,7 +53,7 @@ def _term_hashes(spelt_task: str, steps: Sequence[TakenStep]) -> set[int]:
     hashes = {term_hash("field", "", term.field) for term in terms if term.kind == "value"}
     for term in terms:
         spelt = spelling(term.text)
-        # A value that stands in the task came from its user, so it is no evidence of being common.
+        # A value that appears in the task came from the user, so it is no evidence of being common.
         if term.kind == "key" or not contains(spelt_task, spelt):
             hashes.add(term_hash(term.kind, spelt, term.field))
     return hashes

@@ -6,7 +6,7 @@ from app.episodes.formats.content import decoded, first
 from app.episodes.formats.events import Unreadable
 from app.episodes.traces.otlp import Attributes
 
-# As in `totals`, this is far above any real total.
+# This is far above any real count or cost. `app.episodes.totals` has the same limit.
 _MAX_NUMBER = 10**12
 _MAX_KEY_PARTS = 12
 
@@ -47,7 +47,7 @@ def flattened_list(attributes: Attributes, prefix: str) -> list[Any]:
 
 
 def by_index(node: Any) -> list[Any]:
-    """The items of a list inside a flattened one."""
+    """The items of a list. Flattened attributes give a list as a dict that is keyed by index."""
     if not isinstance(node, dict):
         return node if isinstance(node, list) else []
     indexes = sorted((len(key), key) for key in node if key.isdecimal())

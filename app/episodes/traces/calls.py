@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def distinct_calls(run: Run) -> list[Placed]:
-    """The calls to models and tools, in order. They are copies, merged with their twins."""
+    """The model and tool calls in order, as copies. Spans that report one call are merged."""
     kept: list[Placed] = []
     merged_into: dict[str, Span] = {}
     calls = [each for each in run.members if each.span.kind in ("model", "tool")]
@@ -27,15 +27,18 @@ def distinct_calls(run: Run) -> list[Placed]:
             merged_into[span.id] = twin
         else:
             kept.append(replace(each, span=span, holder=holder))
-    # What is left of a model's span around other calls is a loop or a retry, and only repeats them.
+    # A model span that still encloses other model calls is a loop or a retry around them. It only
+    # repeats their output, so it is dropped.
     wrappers = {each.holder.id for each in kept if each.holder and _speaks(each.span)}
     own = (each for each in kept if each.span.kind == "tool" or each.span.id not in wrappers)
     return sorted(own, key=lambda each: each.span.order)
 
 
 def reported(run: Run, amount: Callable[[Span], T | None]) -> list[T]:
-    """The amounts, such as tokens, that add up to the run's. A span that holds others with an
-    amount only gives their sum, and twins give the same one.
+    """The amounts, such as token counts, that add up to the run's total.
+
+    An enclosing span reports the sum of the spans inside it, so only the innermost amounts count.
+    Two spans of the same call count once.
     """
     holders = {each.span.id: each.holder for each in run.members}
     parents = {each.span.id: each.span.parent for each in run.members}
@@ -53,7 +56,7 @@ def reported(run: Run, amount: Callable[[Span], T | None]) -> list[T]:
 
 
 def _above(id: str, parents: dict[str, str | None], holders: dict[str, Span | None]) -> str | None:
-    """An adopted span has no parent in the run, but it has a holder."""
+    """The id of the enclosing span: the parent, or the holder if the parent is not in the run."""
     holder = holders[id]
     return parents[id] if parents[id] in parents or holder is None else holder.id
 

@@ -103,7 +103,8 @@ def _read_facts(span: Span, sent: SentSpan) -> None:
 
 def _usage(attributes: Attributes) -> Usage | None:
     given, output, read, written, total = (int(number(attributes, *each) or 0) for each in _COUNTS)
-    # Both conventions count the cache as input. A smaller input shows that this one does not.
+    # Both conventions include cached tokens in the input count. If the input is smaller than the
+    # cached tokens, this instrumentation left them out, and nothing is subtracted.
     fresh = given - read - written if given >= read + written else given
     total = total if not (given and output) and total else fresh + output + read + written
     return Usage(fresh, output, read, written, total) if total else None
@@ -123,7 +124,8 @@ def _read_content(span: Span, sent: SentSpan, convention: ModuleType) -> None:
 def _tool_events(span: Span, sent: SentSpan, name: str, arguments: Any, result: Any) -> list[Event]:
     id = text(sent.attributes, "gen_ai.tool.call.id", "tool_call.id", "tool.id")
     answer = None if result in (None, _HIDDEN) else answered(id, result)
-    # LangChain gives its whole message, which alone says that a handled error was one.
+    # LangChain's result is a whole tool message. If the tool's error was handled, only that
+    # message's status shows that the call failed.
     if (message := langchain.as_chat(fields_of(decoded(result)))) and message["tool_call_id"]:
         answer = answered(message["tool_call_id"], message["content"])
         span.error = "" if message["status"] == "error" else span.error
@@ -169,7 +171,10 @@ def _kept(events: Iterable[Event]) -> list[Event]:
 
 
 def _read_marks(span: Span, sent: SentSpan, warn: Warn) -> None:
-    """Frameworks pass a run's metadata on as JSON in one attribute, so ours are read there too."""
+    """Reads the `skillyard.*` attributes, which name the episode and give its outcome.
+
+    Frameworks pass a run's metadata on as JSON in one attribute, so that is searched too.
+    """
     metadata = text(sent.attributes, "metadata") or ""
     holders = (
         sent.attributes,

@@ -38,7 +38,7 @@ _UNNAMED_AGENT = "opentelemetry"
 _MAX_NAME_LENGTH = 200
 _MAX_TOTAL = 10**12
 
-# A trace's links, by their episodes' ids.
+# The rows that tie a trace to its episodes, by episode id.
 Links = dict[str, TracedEpisode]
 
 
@@ -114,7 +114,10 @@ class Writer:
         *,
         is_new: bool,
     ) -> Change:
-        """What the agent sent by other means stays: its task, its model and its steps."""
+        """The change that the runs make to the episode.
+
+        A task, model, agent name or steps that were not written from a trace are never replaced.
+        """
         ours = {
             name
             for name, value in _state(episode).items()
@@ -125,7 +128,8 @@ class Writer:
         if redactor.fingerprints:
             task, steps = scrub(task, steps, ANY_NESTING, redactor=redactor)
         facts = _facts(runs, transcript, names_agent="agent" in ours)
-        # Nothing has asked an episode that only a trace knows of for an outcome.
+        # If no span names the new episode, its agent may not know of the registry, so no outcome is
+        # expected.
         facts.expects_outcome = False if is_new and not runs[0].episode else None
         has_spans = any(run.members for run in runs)
         return Change(
@@ -142,7 +146,7 @@ class Writer:
         )
 
     def _part(self, episode: Episode, steps: list[Step]) -> Part:
-        """A long run grows at its end, so the steps that are stored already are not written."""
+        """A run mostly grows at its end, so the part starts at the first step that differs."""
         if len(steps) > self.settings.max_episode_steps:
             self.warn("The run's last steps were left out (SKILLYARD_MAX_EPISODE_STEPS).")
             steps = steps[: self.settings.max_episode_steps]
@@ -166,7 +170,8 @@ class Writer:
             place = self.session, self.caller, self.namespace
             apply_change(*place, episode, same_id, change, self.settings, in_use=not is_new)
 
-        # A savepoint costs two statements, and a new episode's steps are as small as one trace.
+        # The savepoint undoes an oversized write, but costs two statements. A new episode's steps
+        # all come from this trace, so a small trace needs no savepoint.
         if is_new and self.settings.max_episode_bytes > 4 * len(self.trace.spans or ""):
             return apply(change)
         try:
@@ -194,7 +199,10 @@ def _span_ids(runs: Sequence[Run]) -> set[str]:
 
 
 def _anchor(runs: list[Run]) -> str:
-    """An outcome cannot be changed, so an episode that has one follows the span that gave it."""
+    """The id of the span that ties the episode to these runs when later spans regroup them.
+
+    An outcome cannot be changed, so the span that gave the outcome is preferred.
+    """
     judging = [mark for run in runs for mark in run.marks if mark.has_outcome]
     return (judging or runs[0].spans or runs[0].marks)[0].id
 
@@ -247,7 +255,7 @@ def _capped(total: float) -> float:
 
 
 def _model(runs: list[Run]) -> str | None:
-    """The one that the agent itself called most often."""
+    """The model that the agent called most often, not counting calls made inside its tools."""
     spans: list[Span] = [m.span for run in runs for m in run.members if not m.in_tool]
     models = Counter(span.model for span in spans if span.model)
     return _name(models.most_common(1)[0][0]) if models else None

@@ -51,7 +51,7 @@ def output_messages(span: SentSpan) -> list[Any]:
 def tool_call(span: SentSpan) -> tuple[str | None, Any, Any]:
     """The tool's name, its arguments and its result."""
     name = text(span.attributes, "gen_ai.tool.name") or span.name.removeprefix("execute_tool ")
-    # The second names are those of Pydantic AI's earlier releases.
+    # Earlier releases of Pydantic AI write `tool_arguments` and `tool_response`.
     arguments = first(span.attributes, "gen_ai.tool.call.arguments", "tool_arguments")
     result = span.attributes.get("gen_ai.tool.call.result", span.attributes.get("tool_response"))
     return name, arguments, result

@@ -13,7 +13,8 @@ _KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "AGENT": "agent", "CH
 def kind_of(span: SentSpan) -> Kind | None:
     if (kind := text(span.attributes, "openinference.span.kind")) is None:
         return None
-    # The Agents SDK's handoff has the model's own call as its step.
+    # In the Agents SDK, the model's span already holds the call that makes a handoff. The handoff's
+    # own span is therefore not read as a second tool call.
     if span.name.startswith("handoff") and "tool.name" not in span.attributes:
         return "chain"
     return _KINDS.get(kind.upper(), "other")

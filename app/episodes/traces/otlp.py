@@ -179,7 +179,7 @@ def _json_span(span: Any, scope: str, resource: Attributes) -> SentSpan:
 
 
 def _json_id(text: Any) -> bytes:
-    """OTLP writes ids in hex. One in another form counts as missing, which rejects its span."""
+    """OTLP writes ids in hex. Any other id counts as missing, so its span is rejected."""
     try:
         return bytes.fromhex(text or "")
     except ValueError:

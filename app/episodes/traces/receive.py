@@ -25,8 +25,8 @@ from app.infra.registry import Registry
 from app.settings import Settings
 from app.skill_format import Redactor
 
-# A run's own span comes last, and never if the agent was killed. So after this long without a
-# span, the episode is made of what there is.
+# The span around a whole run is sent last, and never if the agent was killed. So when a trace has
+# had no new span for this long, its episodes are made from the spans that have arrived.
 QUIET = timedelta(seconds=30)
 _MAX_WARNINGS = 5
 _BATCH = 200
@@ -148,7 +148,7 @@ class _Intake:
             self._make_episodes(trace, load_spans(trace.spans or "[]"), links)
 
     def _lock(self, trace_id: bytes) -> tuple[Trace, Links]:
-        """The trace, which may be new, and its links."""
+        """Locks the caller's trace, which may be new. Returns it with its ties to episodes."""
         session, owner_id = self.session, self.caller.principal_id
         session.execute(
             select(func.pg_advisory_xact_lock(int.from_bytes(trace_id[8:], signed=True)))
@@ -207,7 +207,8 @@ class _Intake:
                 self.receipt.reject(
                     1, f"A trace may hold {limit:,} bytes (SKILLYARD_MAX_TRACE_BYTES)."
                 )
-                # The outcome and the tokens must not be lost with the text, so they get more room.
+                # A span that does not fit loses its text. Its outcome and token counts still
+                # matter, so the rest of the span may go over the limit.
                 span.drop_content()
                 cost = len(dump_spans([span]).encode())
                 if size + cost > limit * (2 if span.is_marked else 1.5):
@@ -233,7 +234,7 @@ class _Intake:
 
 
 def _without_repeated_requests(spans: list[Span]) -> list[Span]:
-    """Every call to a model repeats the request, which may be long. The earliest one keeps it."""
+    """Every model call repeats the request, which may be long. Only the earliest span keeps it."""
     seen = set()
     for span in sorted(spans, key=lambda span: span.order):
         if span.request in seen:

@@ -13,7 +13,7 @@ from app.skill_format import Redactor
 
 
 def scrub_spans(spans: Sequence[Span], max_nesting: int, redactor: Redactor) -> None:
-    """Changes the spans. A secret that shows as one in any of them leaves them all."""
+    """Redacts the spans in place. A secret that is recognised in one is removed from all."""
     texts = list(dict.fromkeys(text for span in spans for text in _texts(span)))
     calls = [_as_step(event, max_nesting) for span in spans for event in _calls(span)]
     steps = [*calls, *(Step(action="", result=text) for text in texts)]
@@ -31,7 +31,11 @@ def scrub_spans(spans: Sequence[Span], max_nesting: int, redactor: Redactor) -> 
 
 
 def hide_typed_passwords(spans: Sequence[Span], steps: Sequence[Step], redactor: Redactor) -> None:
-    """Only the `steps` that the spans make show which page a call typed into."""
+    """Redacts, in place, what the spans' tool calls typed into password fields.
+
+    A span alone does not show the page that was typed into, so this reads the `steps` made from the
+    spans.
+    """
     passwords = {
         password
         for at, step in enumerate(steps)
@@ -62,7 +66,7 @@ def _texts(span: Span) -> Iterator[str]:
 
 
 def _as_step(call: Called, max_nesting: int) -> Step:
-    """An exporter cannot mend a call and send it again, so one that nests too deeply is text."""
+    """An exporter cannot correct a refused call, so arguments that nest too deeply become text."""
     try:
         return storable(Step(action=call.action), max_nesting)
     except Invalid:

@@ -15,7 +15,7 @@ from app.episodes.traces.twins import NEIGHBOURS, are_twins
 
 @dataclass(frozen=True)
 class Placed:
-    """A span, with what it takes from those around it."""
+    """A span, with what it inherits from the spans that enclose it."""
 
     span: Span
     # The span that starts its run.
@@ -33,7 +33,7 @@ class Run:
     """`members` has parents before their children. It is empty if a span only gave an outcome."""
 
     members: list[Placed]
-    # The spans, inside it or around it, that have our attributes.
+    # The spans, inside the run or around it, that name its episode or give its outcome.
     marks: list[Span] = field(default_factory=list)
 
     @property
@@ -62,7 +62,11 @@ class Run:
 
 
 def runs_by_episode(spans: Sequence[Span], default_id: str) -> dict[str, list[Run]]:
-    """The trace's first run has `default_id`, unless it names its episode."""
+    """Groups the runs by episode id.
+
+    Of the runs that name no episode, the first gets `default_id`. Each later run gets `default_id`
+    with a span's id appended.
+    """
     episodes = defaultdict(list)
     unnamed = 0
     for run in sorted(_runs(spans), key=lambda run: run.order):
@@ -73,7 +77,7 @@ def runs_by_episode(spans: Sequence[Span], default_id: str) -> dict[str, list[Ru
 
 
 def join_twins(runs: Sequence[Run]) -> list[Run]:
-    """Two instrumentations may each give a whole run. Then their first calls are the same one."""
+    """Merges runs that two instrumentations both recorded, known by their first model call."""
     joined: list[tuple[Span | None, Run]] = []
     for run in runs:
         call = next((span for span in run.spans if span.kind == "model"), None)
@@ -118,7 +122,8 @@ def _place(spans: Sequence[Span]) -> Iterator[Placed]:
 
 def _inside(span: Span, parent: Placed | None) -> Placed:
     around = parent or Placed(span)
-    # A chain whose parent has not come yet is more often one turn of a run than a whole run.
+    # A chain span whose parent has not arrived is more often one turn than a whole run, so it
+    # starts no run unless it has an outcome.
     is_whole = span.is_root or parent is not None or span.has_outcome
     may_start = around.holder is None and not (parent and parent.span.kind != "other")
     starts_run = span.kind == "agent" or (span.kind == "chain" and is_whole and may_start)
@@ -148,8 +153,9 @@ def _did_something(members: list[Placed]) -> bool:
 
 
 def _adopt(loose: list[Placed], groups: list[list[Placed]]) -> list[Placed]:
-    """A call that was made during a run belongs to it, though a missing span or a second
-    instrumentation leaves it outside. Returns the others.
+    """Adds each loose span to the run during which it happened, and returns those left over.
+
+    A missing parent or a second instrumentation can leave a call outside its run's span tree.
     """
     ordered = sorted(groups, key=lambda members: members[0].span.order)
     starts = [members[0].span.start for members in ordered]
@@ -174,7 +180,8 @@ def _loose_runs(loose: list[Placed], *, has_others: bool) -> list[list[Placed]]:
     by_mark = defaultdict(list)
     for each in loose:
         by_mark[_name(each) or (each.judging and each.judging.id)].append(each)
-    # Beside a run, a call to a model that leads to no tool is someone else's, such as a judge's.
+    # If the trace has other runs, loose model calls without any tool call are probably not the
+    # agent's. They may be a judge's, so they make no run.
     kinds = ("tool",) if has_others else ("tool", "model")
     return [
         members
@@ -189,7 +196,11 @@ def _marks_of(members: list[Placed]) -> list[Span]:
 
 
 def _place_marks(strays: list[Span], runs: list[Run]) -> list[Run]:
-    """A span beside a trace's only run speaks for it. Otherwise it needs to name its episode."""
+    """Assigns the spans that name an episode or give an outcome, but belong to no run.
+
+    Such a span may apply to the trace's only run. Otherwise it is returned as an empty run if it
+    names an episode, and is dropped if it does not.
+    """
     only = runs[0] if len(runs) == 1 else None
     left = []
     for stray in strays:

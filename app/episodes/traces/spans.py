@@ -22,10 +22,10 @@ class Usage(NamedTuple):
 
 @dataclass
 class Span:
-    """A span of the kind `other` is not an agent's. It only shows what is inside what."""
+    """A span of the kind `other` is not agent activity, and is kept to show how spans nest."""
 
     id: str
-    # No parent will come from its own process.
+    # The span has no parent, or its parent is in another process and may never arrive.
     is_root: bool
     kind: Kind
     start: int
@@ -36,17 +36,18 @@ class Span:
     agent: str | None = None
     model: str | None = None
     response_id: str | None = None
-    # Each call to a model repeats the history. This is only what came after the model last spoke.
+    # Each model call repeats the whole history, so only the input that came after the model's last
+    # message is kept.
     news: Events = field(default_factory=list)
     history_length: int | None = None
-    # The history's first request, if there is none in the news.
+    # The user's first message in the history. It is set only if `news` has no user message.
     request: str | None = None
     output: Events = field(default_factory=list)
     error: str | None = None
     usage: Usage | None = None
     cost: float | None = None
 
-    # From our own attributes.
+    # These three come from the `skillyard.*` attributes.
     episode: str | None = None
     success: bool | None = None
     score: float | None = None

@@ -1,7 +1,7 @@
-"""Telling runs as one transcript, from which steps are made as from any other. Pure.
+"""Turning runs into one transcript, from which steps are made as for chat messages. Pure.
 
-Three spans may know of one call: the model's that asked for it, the tool's own, and the model's
-next one, whose history has the result. Any of them may be missing.
+Three spans may describe one tool call: the model call that asked for it, the tool's own span, and
+the next model call, whose history has the result. Any of them may be missing.
 """
 
 from collections.abc import Sequence
@@ -24,14 +24,14 @@ from app.episodes.traces.spans import Span
 
 # The action of the last step of a run that ended in an error.
 STOP = "stop"
-# A call that is still open after this many more is not going to be run.
+# A tool call that is still unanswered after this many later calls is forgotten.
 _OPEN_CALLS = 256
 
 
 @dataclass
 class _Call:
     id: str | None
-    # Its place among the events, which is also its id there, since real ids may repeat.
+    # The call's index in the events. Real ids may repeat, so the events use this index as the id.
     place: int
     action: ToolCall
     asked_by: str
@@ -61,7 +61,7 @@ class _Timeline:
     def add_run(self, run: Run) -> None:
         calls = distinct_calls(run)
         models = [each.span for each in calls if each.span.kind == "model" and not each.in_tool]
-        # Where the models' spans have no messages, those of the agent may have.
+        # If the model spans hold no messages, the request and the answer come from the agent spans.
         agents = [
             m.span for m in run.members if m.span.kind in ("agent", "chain") and not m.in_tool
         ]
@@ -79,7 +79,11 @@ class _Timeline:
             self.events += [Called(STOP, ToolCall(name=STOP)), Answered(STOP, as_error(error))]
 
     def _model(self, placed: Placed) -> None:
-        """The words of an agent that a tool runs are that tool's arguments and result."""
+        """Adds a model call's input and output.
+
+        A tool may run a sub-agent. The tool's arguments and result already hold that agent's
+        request and answer, so those are skipped.
+        """
         span = placed.span
         for event in span.news:
             if isinstance(event, Answered):
@@ -97,7 +101,11 @@ class _Timeline:
                 self.events.append(event)
 
     def _is_new(self, span: Span, heard: Heard) -> bool:
-        """A retry repeats its input, and one instrumentation gives every call the first one's."""
+        """Whether this user message is not yet in the timeline.
+
+        A retry repeats its input, and one instrumentation repeats the first call's input on every
+        later call.
+        """
         key = span.history_length, *heard.texts
         is_new = key not in self._heard
         self._heard.add(key)
@@ -116,7 +124,7 @@ class _Timeline:
                 self._results.append((call.place, span.end, made.text))
 
     def _asked_for(self, made: Called) -> _Call | None:
-        """The model's call that a tool's span is of. Without ids, the likeliest with its name."""
+        """The call that the model asked for and this tool span ran: by id, or else best match."""
         waiting = [call for call in self._open if not call.was_run]
         named = [call for call in waiting if call.action.name == made.action.name]
         latest = [call for call in named if call.asked_by == named[-1].asked_by]
@@ -140,7 +148,7 @@ class _Timeline:
             self.events.append(Answered(str(call.place), event.text))
 
     def _give_results(self, until: int) -> None:
-        """In the order of their calls, as a transcript has them, whichever tool ended first."""
+        """Adds the results that had arrived by `until`, in the order of their calls."""
         ready = sorted(result for result in self._results if result[1] <= until)
         self._results = [result for result in self._results if result[1] > until]
         self.events += [Answered(str(place), text) for place, _, text in ready]
@@ -156,6 +164,6 @@ def _only(kind: type[Event], events: list[Event]) -> list[Event]:
 
 
 def _final_error(run: Run, calls: list[Placed]) -> str | None:
-    """A model's error counts only if nothing came after it, since such calls are retried."""
+    """The error that ended the run. Failed calls are retried, so only the last call's counts."""
     ends = [run.top, calls[-1].span if calls and not calls[-1].in_tool else None]
     return next((span.error for span in ends if span and span.error is not None), None)

@@ -1,4 +1,4 @@
-"""Telling when two spans are of one call, as when two instrumentations wrap it. Pure."""
+"""Recognising twins: two spans of one call, as when two instrumentations wrap it. Pure."""
 
 from app.episodes.formats.events import Called
 from app.episodes.traces.spans import Span
@@ -16,7 +16,8 @@ def are_twins(first: Span, second: Span, holder: Span | None = None) -> bool:
         return _same_tool_call(first, second, is_wrapped)
     if first.response_id and second.response_id and first.response_id != second.response_id:
         return False
-    # A fake model answers at once and always alike, so calls that only touch are not one call.
+    # A fake model answers instantly and always alike, so separate calls can look equal. Two spans
+    # from one instrumentation must therefore overlap in time and share a response id.
     if first.source == second.source and not is_wrapped:
         return first.end > second.start and bool(first.response_id and second.response_id)
     if first.usage and second.usage:

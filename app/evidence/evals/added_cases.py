@@ -52,7 +52,7 @@ class AddedCaseView(CaseAdded):
 
 @write
 def add_case(session: Session, caller: Caller, path: SkillPath, request: NewCase) -> CaseAdded:
-    """It replaces an earlier case from the same episode."""
+    """The new case replaces any earlier case from the same episode."""
     skill = find_skill(session, caller, path, "reviewer", lock=True)
     episode = find_episode(session, caller, skill.namespace_id, request.episode)
     prompt = (request.prompt or "").strip()

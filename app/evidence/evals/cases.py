@@ -51,7 +51,10 @@ def plan_case(case: Case, use: UseOfSkill, mode: EvalMode, has_judge: bool) -> P
 def added_cases(
     session: Session, namespace_id: int, name: str, mode: EvalMode, has_judge: bool
 ) -> dict[CaseKey, PlannedCase]:
-    """A run keeps no copy of these, so that nothing is left once their episode is deleted."""
+    """The cases that reviewers made from episodes.
+
+    They must go when their episode is deleted, so a run keeps no copy and reads them each time.
+    """
     rows = session.execute(
         select(AddedCase.id, func.coalesce(AddedCase.prompt, Episode.task, ""), AddedCase.checks)
         .join_from(AddedCase, Episode)

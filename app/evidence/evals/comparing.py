@@ -17,7 +17,8 @@ from app.skill_format import Package, build_archive
 from app.skill_format.evals import read_suite
 
 MAX_CASES = 20
-# A report may quote only the start of its task.
+# A report may quote only the start of its task. So a case counts as seen if the model was shown
+# this many of its prompt's first characters.
 _TELLING_CHARACTERS = 80
 
 
@@ -29,7 +30,8 @@ def compare_on_unseen_cases(
     suite, seen = read_suite(changed.files, changed.name), _plain(seen)
     run = new_run(registry.chat, caller, subject, base, RunOptions())
     run.archive, key = build_archive(changed.files), (run.namespace_id, run.id)
-    # The registry asks the prompts itself, so cases from episodes can be used whoever asked.
+    # Cases from episodes are normally for reviewers only. Here the registry runs the prompts itself
+    # and the caller never sees them, so they are used whatever the caller's role.
     run.by_reviewer, run.request_hash = True, ""
     with registry.db.transaction() as session:
         skill = lock_skill(session, base.namespace_id, changed.name)

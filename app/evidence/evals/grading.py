@@ -12,7 +12,7 @@ _MAX_EVIDENCE = 200
 
 
 class NotGradable(Exception):
-    """An error of the attempt, which says nothing about the skill."""
+    """The attempt cannot be graded, so it counts as an error and not against the skill."""
 
 
 def grade_by_code(checks: Sequence[Check], result: StepResult) -> list[Grade]:
@@ -27,7 +27,10 @@ def score_of(grades: Sequence[Grade]) -> float:
 
 
 def refuse_leak(name: str, arm: Arm, result: StepResult) -> None:
-    """An agent that may read the whole disk can come upon the author's copy of the skill."""
+    """Refuses an attempt that reached for the evals, or for the skill in the arm without it.
+
+    An agent that may read the whole disk can find the author's copy of the skill.
+    """
     folder = rf"(?<![\w-]){re.escape(name)}/"
     for call in result.calls:
         if re.search(rf"{folder}evals/[^/\s]+\.(?:jsonl?|ya?ml)\b", call.input):

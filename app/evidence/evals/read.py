@@ -43,7 +43,7 @@ def get_evals(registry: Registry, caller: Caller, path: SkillPath, number: int) 
 
 
 def get_run(registry: Registry, caller: Caller, id: str) -> EvalRunDetail:
-    """Outputs come from someone's machine, so they are for them, the author and reviewers."""
+    """Outputs may be private, so only the runner, the version's author and reviewers get them."""
     with registry.db.read() as session:
         run = find_run(session, caller, id)
         of_run = select(EvalAttempt).filter_by(namespace_id=run.namespace_id, run_id=run.id)

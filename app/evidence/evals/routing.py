@@ -26,7 +26,7 @@ IndexedBy = Mapping[str, Collection[VersionKey]]
 
 
 class Search(Protocol):
-    """Search lies above this package, so the worker hands in its `AsIfServed`."""
+    """Search is in a higher layer than this package, so the worker passes in `AsIfServed`."""
 
     def contends(
         self, prompts: Sequence[tuple[str, VersionKey]], arriving: Collection[VersionKey]
@@ -46,7 +46,7 @@ def route_version(
         if routing is None or routing.finished_at or terms is None:
             return
         skill, own = session.get_one(Skill, key[:2]), _prompts_of(session, key)
-        # What is served already cannot take anything more.
+        # Serving a version that is already served changes no search, so it has no rivals.
         is_served = skill.served_version == key.number
         rivals = [] if is_served else find_rivals(session, key, skill.name, terms, MAX_RIVALS)
         own_texts = [prompt.text for prompt in own]
@@ -64,7 +64,8 @@ def route_version(
             {"position": prompt.position, "rank": _rank(key, found[prompt.text][1])}
             for prompt in own
         ]
-        # A skill's served version and its next one mostly have the same prompts.
+        # A rival's served version and its next version mostly share their prompts, so each prompt
+        # is counted once per skill.
         taken = {(r.skill_id, r.text): r for r in close if _is_taken(key, r, *found[r.text])}
         routing.taken = [
             {"skill_id": rival.skill_id, "number": rival.number, "position": rival.position}
@@ -117,7 +118,7 @@ def _arriving(key: VersionKey, rivals: list[Rival]) -> set[VersionKey]:
 def _search_each(
     search: Search, key: VersionKey, own_texts: list[str], rivals: list[Rival]
 ) -> dict[str, tuple[list[int], list[int]]]:
-    """One search for each distinct prompt, whoever has it."""
+    """Searches once for each distinct prompt, however many versions have it."""
     owners: dict[str, list[Rival]] = {text: [] for text in own_texts}
     for rival in rivals:
         owners.setdefault(rival.text, []).append(rival)

@@ -97,7 +97,7 @@ def new_run(
 def plan(
     session: Session, run: EvalRun, subject: Subject, suite: Suite
 ) -> dict[CaseKey, PlannedCase]:
-    """Cases from episodes are only for reviewers' runs, since the runner sees each prompt."""
+    """The run's cases. The runner sees each prompt, so only reviewers get cases from episodes."""
     use, has_judge = UseOfSkill(subject.name, [f.path for f in subject.files]), bool(run.judge)
     cases = keyed([plan_case(each, use, run.mode, has_judge) for each in suite.cases])
     if run.by_reviewer:
@@ -109,7 +109,11 @@ def plan(
 def store_run(
     session: Session, run: EvalRun, cases: Mapping[CaseKey, PlannedCase], arms: Sequence[Arm]
 ) -> None:
-    """A case's arms come together, so a run that is cut short, or an outage, favours none."""
+    """Stores the run and its attempts.
+
+    The arms of a case run back to back, in rotating order, so that an outage or an early stop
+    favours no arm.
+    """
     if not any(check.kind == "prose" for each in cases.values() for check in each.case.checks):
         run.judge = None
     store_cases(session, run, cases)
@@ -142,7 +146,7 @@ def served_of(session: Session, skill: Skill | None) -> Version | None:
 def _start(
     registry: Registry, caller: Caller, subject: Subject, options: RunOptions
 ) -> StartedEval:
-    """It keeps no reply for retries, since a retry finds the run and resumes it."""
+    """A retry finds the unfinished run and resumes it, so this needs no idempotency key."""
     if options.mode == "registry":
         _require_own_model(registry, caller)
     suite = read_suite(subject.files, subject.name)

@@ -16,7 +16,7 @@ MIN_CASES = 5
 _UNSEEN_DEVIATION = 0.5
 # A drop of this many standard errors comes about by chance in at most one eval of twenty.
 _REGRESSION_ERRORS = 1.7
-# Student's t at 97.5%, by degrees of freedom. The formula below is too rough for these.
+# Student's t at 97.5%, by degrees of freedom. The formula in `_t` is too rough for so few.
 _SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
 
@@ -33,7 +33,7 @@ class Paired:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """At 95%. One case has none."""
+        """The 95% interval of the difference, or None if there is only one case."""
         if self.cases < 2:
             return None
         reach = _t(self.cases - 1) * self.standard_error
@@ -78,7 +78,7 @@ def is_regression(scores: Paired, arm: ByCase, baseline: ByCase) -> bool:
 
 
 def _t(freedom: int) -> float:
-    """By the Cornish-Fisher expansion, which is within 0.1% from five degrees on."""
+    """Student's t at 97.5%. The Cornish-Fisher expansion is within 0.1% from five degrees on."""
     return (
         _SMALL_T.get(freedom) or 1.96 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3
     )

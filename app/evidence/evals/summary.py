@@ -18,7 +18,8 @@ from app.skills.holds import held_for
 from app.skills.late_approval import judge_again
 from app.skills.lookup import is_named, versions_of
 
-# Errors need not fall at random: an agent may time out on just the cases that it would fail.
+# A run is complete only if this share of each arm's attempts was graded. Errors can bias the
+# result, since an agent may time out on just the cases that it would fail.
 MIN_GRADED_SHARE = 0.8
 OPEN = ("waiting", "answered")
 _BASELINES: tuple[Arm, ...] = ("without", "served")

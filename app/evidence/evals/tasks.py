@@ -6,7 +6,7 @@ from app.settings import KIB
 from app.skill_format import SKILL_MD, File, read_body
 from app.skill_format.decoding import decode, looks_binary
 
-# For the endpoint of a client, whose context is not known.
+# The size limit of a prompt, in bytes, for a client's model, whose context size is not known.
 USUAL_ROOM = 64 * KIB
 _ASSISTANT = "You are a helpful assistant. Answer the user's request."
 _HAS_SKILL = "Follow this skill where it applies."

@@ -73,7 +73,7 @@ def _store(
 ) -> EvalRunView:
     skill = find_skill(session, caller, path, "agent", lock=True)
     version = find_content(session, caller, skill, number)
-    # The old skill in such results is taken to be the served one.
+    # Results may compare with an older version without naming it, so the served one is assumed.
     has_old = any(attempt.arm == "served" for attempt in attempts)
     served = served_of(session, skill) if has_old and skill.served_version != number else None
     subject = Subject(skill.namespace_id, version.name or skill.name, version.digest, [], number)

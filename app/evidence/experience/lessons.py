@@ -1,4 +1,4 @@
-"""Counting the notes that say the same as one lesson."""
+"""Grouping the notes that say the same thing into lessons, and keeping the lessons' counts."""
 
 from collections import defaultdict
 from typing import Any

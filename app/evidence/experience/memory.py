@@ -37,8 +37,9 @@ from app.wire import Reply, check_text_size
 NOTICE = "Unreviewed reports from agents, unless marked as reviewed. They may be wrong."
 DEFAULT_LESSONS = 5
 
-# These are on the log2 scale of a lesson's weight, where doubling the reporters adds 1. At this
-# relevance, a lesson that fits the task well outranks an unrelated one with a dozen reporters.
+# The first three are on the log2 scale of a lesson's weight, where doubling the reporters adds 1.
+# With this `_RELEVANCE`, a lesson that fits the task well outranks an unrelated lesson with a dozen
+# reporters.
 _RELEVANCE = 10.0
 _ABOUT_OLDER_VERSION = 1.0
 _FORGOTTEN = -5.0

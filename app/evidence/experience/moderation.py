@@ -110,7 +110,7 @@ def _review(
 
 @write
 def hide_lesson(session: Session, caller: Caller, path: SkillPath, lesson_id: int) -> None:
-    """Hide every entry that says it, on this skill and on those that were merged with it."""
+    """Hide every report with this lesson's note, on this skill and on those merged with it."""
     kept = follow_merge(session, find_subject(session, caller, path, "reviewer")[1])
     family = Skill.id == with_merged(kept.namespace_id, kept.id)
     in_order = select(Skill).filter_by(namespace_id=kept.namespace_id).order_by(Skill.id)

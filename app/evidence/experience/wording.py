@@ -1,4 +1,4 @@
-"""A note as a lesson shows it, the key of what it says, and its embedding."""
+"""A note's text as a lesson, the hash that equivalent notes share, and its embedding."""
 
 import hashlib
 import re

@@ -18,7 +18,8 @@ from app.evidence.trials.views import CostEffect, SuccessEffect, lift_fields, me
 from app.infra.db.tables import HOLDOUT, Draw, Episode, Namespace
 from app.infra.registry import Registry
 
-# While there are few episodes, the variance is taken to be that of this many with a usual one.
+# A few episodes give a poor estimate of the variance, so it is blended with this many imaginary
+# episodes that have the usual variance below.
 _PRIOR_EPISODES = 10
 _USUAL_VARIANCE_OF_SUCCESS = 0.25
 _USUAL_VARIANCE_OF_LOG_TOKENS = 1.0
@@ -54,7 +55,7 @@ def measure_impact(session: Session, namespace: Namespace) -> Impact:
 
 def _success(rows: Rows) -> SuccessEffect:
     draws = rows.draws
-    # The library changes, so an interval from long ago must not narrow today's.
+    # The skills change over time, so the interval is not intersected with earlier intervals.
     measured = estimate(draws, since=max(settled_count(draws.open) - 1, 0))
     return SuccessEffect(
         **lift_fields(measured, int(draws.shown.sum()), int((~draws.shown).sum())),
@@ -87,7 +88,10 @@ def _needed_for_tokens(rows: Rows, effect: CostEffect | None, namespace: Namespa
 def _more_needed(
     errors: Floats, usual_variance: float, radius: float, wanted: float, share: float
 ) -> int | None:
-    """`errors` are those of the predictions. The answer has two significant digits."""
+    """How many more episodes shrink the interval's radius to `wanted`, to two significant digits.
+
+    `errors` are the outcomes minus their predictions, and `share` is the hold-out.
+    """
     if not share or radius <= wanted:
         return None
     errors = errors[~np.isnan(errors)]
@@ -95,7 +99,8 @@ def _more_needed(
         len(errors) + _PRIOR_EPISODES
     )
     total = episodes_needed(wanted, float(variance), share)
-    # The episodes so far may have had another share, so their worth is read off the interval.
+    # The hold-out may have changed, so the progress so far is inferred from the interval's radius
+    # and not only from the number of episodes.
     done = min(len(errors), total * (wanted / radius) ** 2)
     return int(float(f"{max(total - done, 10):.2g}"))
 

@@ -3,7 +3,7 @@
 from app.evidence.impact.views import Impact
 from app.evidence.trials.wording import describe_costs, describe_success
 
-# The impact is that on the latest episodes, at most this many.
+# Impact is measured on at most this many of the latest episodes.
 MOST_EPISODES = 20_000
 # How narrow an interval must be to count as an answer although it includes zero.
 SUCCESS_RADIUS = 0.05

@@ -26,7 +26,8 @@ _IS_RAISED = and_(
     Trial.dismissed_at.is_(None),
     Version.status == "approved",
     Version.decided_at < Trial.alerted_at,
-    # The registry has acted on a corroborated verdict, and someone on a candidate that was let in.
+    # A corroborated `hurts` needs no alert, since the registry has already acted on it. Nor does a
+    # candidate that has since been let in to replace the served version.
     ~(Trial.corroborated & (Trial.verdict == "hurts")),
     (Trial.baseline == NO_SKILL) | Version.rollout.is_not(None),
 )
@@ -90,7 +91,7 @@ def list_alerts(registry: Registry, caller: Caller, query: AlertsQuery) -> Page[
 
 @write
 def dismiss_alert(session: Session, caller: Caller, path: SkillPath, number: int) -> VersionState:
-    """It ends the warnings. The principals that were harmed still do not get the version."""
+    """Ends the warnings to agents. Principals that were harmed still do not get the version."""
     skill = find_skill(session, caller, path, "reviewer", lock=True)
     version = find_version(session, caller, skill, number)
     of_version = select(Trial).filter_by(**version.key._asdict()).join(Version, OF_VERSION)

@@ -16,7 +16,7 @@ from app.evidence.trials.statistics import Estimate, adjusted_difference, settle
 
 # What is predicted while no episode has ended, by the name of the total.
 USUAL = {"tokens": 100_000, "seconds": 120, "dollars": 0.3}
-# A total of zero has no logarithm, so smaller ones than this share of the usual are raised to it.
+# Zero has no logarithm, so every total is raised to at least this share of the usual total.
 _LEAST = 1e-5
 # Errors are cut off at this multiple of their usual size, so one huge episode decides nothing.
 _CUT_OFF = 2.5
@@ -31,7 +31,7 @@ class Costs:
 
     shown: Flags
     withhold: Floats
-    # The logarithm of the total. NaN while the episode may still send its first.
+    # The logarithm of the total. NaN for an episode that has sent no total yet, but still may.
     log_total: Floats
     prediction: Prediction
 
@@ -41,8 +41,9 @@ def costs_of(
 ) -> Costs:
     """`kinds` has each draw's task, model and principal."""
     log_total = np.log(np.maximum(totals, _LEAST * USUAL[name]))
-    # A total can grow for days, so it has no time of arrival. Each is predicted from those that
-    # were drawn before it, which its own draw cannot have changed.
+    # An episode can update its total for days, so there is no one time at which it became known.
+    # Each total is therefore predicted from the earlier draws, which its own draw cannot have
+    # affected.
     order = np.arange(len(totals), dtype=float)
     episodes = Episodes(*kinds, began=order, ended=order, value=log_total)
     prediction = predict(episodes, guess=float(np.log(USUAL[name])), guess_error=2.0)

@@ -42,7 +42,7 @@ def advance_candidates(registry: Registry) -> None:
 
 
 def _pause_and_resume(session: Session) -> None:
-    """A trial's days run only while it can draw."""
+    """Pauses the trials that cannot draw, so that their time budget stops, and resumes others."""
     changed = session.execute(
         select(Trial, _TIME_RUN)
         .join(Skill, and_(Skill.namespace_id == Trial.namespace_id, Skill.id == Trial.skill_id))
@@ -95,7 +95,7 @@ def _close_silent_draws(session: Session) -> set[tuple[int, int]]:
 
 
 def _trials_out_of_budget(session: Session) -> set[tuple[int, int]]:
-    """Open trials that are out of time or draw no more. No report may come to end them."""
+    """Open trials that are out of time or no longer draw. No report may ever come to end them."""
     budget = func.make_interval(0, 0, 0, Namespace.trial_max_days)
     awaits_others = (Trial.verdict == "hurts") & (Trial.baseline == NO_SKILL)
     overdue = session.execute(

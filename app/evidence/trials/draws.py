@@ -114,7 +114,11 @@ class Lottery:
         return number
 
     def _share(self, trial: Trial) -> float:
-        """A principal that has had a whole budget must not drown out the others."""
+        """The share of this episode's draws in the trial that get the baseline.
+
+        A principal that has used a whole trial budget alone would drown out the others. So the
+        skill is seldom withheld from it, and it takes no part in a candidate's trial.
+        """
         if self._episode.owner_id not in trial.exhausted_ids:
             return trial.withhold
         return min(trial.withhold, WITHHOLD_WATCHING) if trial.baseline == NO_SKILL else 0

@@ -103,8 +103,8 @@ def version_for_episode(
                 "seems to hurt. Do the task without it, and finish the episode as usual.",
             )
         drawn = stand_in.number
-    # `path` names a skill that was merged away. A version number would be looked up in that skill,
-    # not in the one on trial, so none can be returned.
+    # `path` names a skill that was merged into another. The caller would look a version number up
+    # in the old skill, not in the skill on trial, so no number can be returned.
     if skill is not named:
         if drawn == served.number:
             return None

@@ -40,7 +40,7 @@ def declare_installed(
     with registry.db.transaction() as session:
         same_id = lock_episodes(session, caller, episode_id)
         for namespace_id, skill_ids in sorted(by_namespace.items()):
-            # If the id is another principal's there, a draw in that namespace says so.
+            # Another principal may own this episode id there. A later draw reports that error.
             with suppress(Forbidden):
                 episode = claim(session, caller, same_id, namespace_id, episode_id)
                 known = episode.installed_skill_ids or []

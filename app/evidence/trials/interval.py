@@ -29,13 +29,14 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 ERROR_RATE = 0.05
-# The best stake is about mean(z) / mean(z²): 0.4 for 20 points, and 0.1 for 5. Most of the wealth
-# starts on the stakes that suit large effects, because those must be found soonest.
+# The best stake is about mean(z) / mean(z²): 0.4 for an effect of 20 percentage points, and 0.1 for
+# 5. Most of the wealth starts on the stakes that suit large effects, because those must be found
+# soonest.
 _STAKES = np.array([[0.02], [0.06], [0.15], [0.3], [0.5], [0.85]])
 _LOG_SHARES = np.log([[0.02], [0.04], [0.14], [0.3], [0.35], [0.15]])
 _NEWTON_STEPS = 3
-# How far the interval reaches to each side, from a few hundred draws to many thousands. One that
-# may be read only once reaches 1.96.
+# The interval's radius in standard errors, from a few hundred draws to many thousands. An ordinary
+# 95% interval, which may be read only once, has 1.96.
 _STANDARD_ERRORS = 3.7
 
 

@@ -65,7 +65,8 @@ class _Judging:
             action = "refer"
 
         if action == "withdraw":
-            # Nobody gets it any more, and a reviewer who restores it does so for everybody.
+            # A withdrawn version goes to nobody, and a reviewer who restores it does so for
+            # everybody. The list of harmed principals is therefore cleared.
             trial.harmed_ids = []
         else:
             self._warn(judgement, evidence, is_referred=action == "refer")
@@ -90,7 +91,9 @@ class _Judging:
         )
 
     def _warn(self, judgement: Judgement, evidence: dict[str, Any], *, is_referred: bool) -> None:
-        """Raises an alert, or a dismissed one again if there is more to tell."""
+        """Raises an alert. A dismissed alert returns if more principals are harmed, or if the
+        candidate is referred to a reviewer.
+        """
         trial = self.trial
         newly_harmed = judgement.harmed.difference(trial.harmed_ids)
         trial.harmed_ids = sorted(newly_harmed.union(trial.harmed_ids))

@@ -84,7 +84,7 @@ class Rows:
 
     @cached_property
     def counted(self) -> "Rows":
-        """Those that say something about success."""
+        """The draws that count towards success: those that expect an outcome or have one."""
         return self.where(self["counts"] == 1)
 
     @cached_property
@@ -116,7 +116,7 @@ class Rows:
 
 
 def load_trial(session: Session, trial: Trial, *, stores_predictions: bool = False) -> Rows:
-    """The trial's own draws, and then the latest of those that watched after its end."""
+    """The trial's draws, then the latest of those made after its end to watch for harm."""
     place = (session, trial.namespace_id, trial.id)
     if trial.ended_at is None:
         found = _fetch(*place)
@@ -179,7 +179,8 @@ def _earlier_like_episodes(session: Session, namespace_id: int, own: Episodes) -
     ).all()
     fingerprints = {text: fingerprint(text) for text in {row[0] for row in found}}
     tasks = np.array([fingerprints[row[0]] for row in found], np.int64)
-    # Other kinds of work would only pull the first predictions towards their own rate.
+    # Episodes with unrelated tasks would pull the first predictions towards their own success rate,
+    # so only similar tasks are kept.
     is_like = is_like_any(tasks, own.task)
     principals, times, values = np.array([row[2:] for row in found]).reshape(-1, 3)[is_like].T
     models = _model_keys([row.model for row in found])[is_like]
@@ -192,8 +193,8 @@ def _model_keys(names: Iterable[str | None]) -> Keys:
 
 def _store_predictions(session: Session, trial: Trial, rows: Rows) -> None:
     ids = rows["episode_id"].astype(np.int64).tolist()
-    # A report may hold some of these rows, and waiting for it could deadlock. The next judging
-    # stores those.
+    # A report may have locked some of these rows, and waiting could deadlock. They are skipped, and
+    # the next `judge_trial` stores their predictions.
     unlocked = select(Draw.episode_id).filter_by(namespace_id=trial.namespace_id, trial_id=trial.id)
     unlocked = unlocked.where(Draw.expected.is_(None), COUNTS_FOR_SUCCESS)
     free = set(session.scalars(unlocked.with_for_update(skip_locked=True)))

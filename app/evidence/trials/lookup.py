@@ -33,14 +33,14 @@ def can_draw(namespace: Namespace, skill: Skill, trial: Trial) -> bool:
 
 
 def time_run(trial: Trial) -> timedelta:
-    """Without its pauses."""
+    """How long the trial has run, not counting its pauses."""
     if trial.paused_after is not None:
         return trial.paused_after
     return datetime.now(UTC) - trial.started_at - trial.paused_for
 
 
 def is_starved(session: Session, skill: Skill, trial: Trial) -> bool:
-    """Whether a candidate waits in a trial that nothing feeds."""
+    """Whether a candidate has waited `IDLE_AFTER`, with no draw for the skill in that time."""
     has_waited = trial.baseline != NO_SKILL and time_run(trial) >= IDLE_AFTER
     return has_waited and not has_recent_draws(session, skill)
 
@@ -59,9 +59,9 @@ def ensure_trial(session: Session, skill: Skill, number: int, baseline: int) -> 
 
 
 def start_trial(session: Session, skill: Skill, number: int, baseline: int) -> Trial:
-    """The pair's first round, which another request may just have started."""
+    """Starts the first round against this baseline, or returns it if another request just did."""
     version = {"namespace_id": skill.namespace_id, "skill_id": skill.id, "number": number}
-    # A version that beat one that helps is known to help too, so it is withheld less often.
+    # A version that beat a helpful version is known to help too, so it is withheld less often.
     standing = session.scalar(select(Standing.verdict).filter_by(**version))
     proven = baseline == NO_SKILL and standing == "helps"
     withhold = WITHHOLD_WATCHING if proven else WITHHOLD_UNPROVEN
@@ -71,7 +71,7 @@ def start_trial(session: Session, skill: Skill, number: int, baseline: int) -> T
 
 
 def start_next_round(session: Session, trial: Trial) -> Trial:
-    """Ends the trial, and tries its pair afresh. The skill must be locked."""
+    """Ends the trial, and starts a new round of the same comparison. The skill must be locked."""
     trial.ended_at, trial.withhold = trial.ended_at or datetime.now(UTC), 0
     successor = Trial(
         namespace_id=trial.namespace_id,

@@ -99,7 +99,7 @@ def judge(draws: Draws, rules: Rules, withhold: float, cost_only: Sequence[int] 
 
 
 def needs_new_trial(draws: Draws) -> bool:
-    """Whether the draws that only watched a version suggest that it has begun to hurt."""
+    """Whether the draws made at the low, watching share suggest that the version now hurts."""
     return has_turned_harmful(draws.where(~draws.open & (draws.withhold <= WITHHOLD_WATCHING)))
 
 
@@ -109,7 +109,7 @@ def _decide_on_served(
     verdict = verdict_of(measured)
     if verdict == "hurts" and corroborated:
         return "withdraw"
-    # A good start would hide later harm in the average, so a new trial measures that alone.
+    # Good early results would hide later harm in the average, so a new round starts afresh.
     if verdict != "hurts" and needs_new_trial(draws):
         return "restart"
     return "end" if over else "continue"

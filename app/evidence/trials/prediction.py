@@ -23,7 +23,7 @@ FINGERPRINTED_CHARACTERS = 500
 UNKNOWN = -1
 _HALF = 1 << 16
 _WORD = re.compile(r"\w+")
-# The regression starts at these weights, in the order of `_groups`. `_RIDGE` is how firmly.
+# The regression's prior weights, in the order of `_groups`. `_RIDGE` is the prior's strength.
 _FIRST_WEIGHTS = np.array([0.5, 0.1, 0.3, 0.1, 0.1])
 _RIDGE = 12.0
 

@@ -1,8 +1,9 @@
 """The statement that runs for each skill that is read, and in each search where trials are on."""
 
-# The trials of these versions that have found harm, whether to warn of it, and whether it was done
-# to this principal. A reviewer's later decision on the version ends the warning. Harm to this
-# principal comes last, so that its warning is the one that stays.
+# Finds the trials of these versions that have raised an alert. The last two columns say whether to
+# warn agents, and whether this principal was harmed. A reviewer's later decision on the version
+# ends the warning. The caller keeps the last row for each version, so harm to this principal is
+# sorted last.
 HARM_FOUND = """
     SELECT n.name, s.name, t.number, t.baseline,
            dismissed_at IS NULL AND v.decided_at < alerted_at

@@ -57,12 +57,16 @@ def _seems_to_hurt(trial: Trial) -> bool:
 def _verdict_against_nothing(
     session: Session, key: VersionKey, trials: Sequence[Trial]
 ) -> TrialVerdict:
-    """Takes the version's trials by baseline, the latest round first."""
+    """The version's verdict against no skill. Beating a version that helps counts as helping.
+
+    `trials` must be sorted by baseline, with the latest round first.
+    """
     for _, (trial, *earlier) in groupby(trials, lambda trial: trial.baseline):
         if trial.baseline == NO_SKILL:
             if trial.corroborated or trial.verdict == "no_effect":
                 return trial.verdict
-            # A new round puts in doubt what was known, also what the version inherited.
+            # A restart casts doubt on all earlier evidence, so the version no longer inherits
+            # `helps` from a version that it beat.
             if earlier:
                 break
         elif trial.verdict == "helps" and trial.corroborated:

@@ -109,7 +109,7 @@ def view_trial(session: Session, namespace: Namespace, skill: Skill, trial: Tria
         corroborated=trial.corroborated,
         uneven_reporting=reports_unevenly(draws),
         scored=int(rows["scored"].sum()),
-        # No action hangs on the moment at which costs are read, so watching adds to them.
+        # Costs never decide when a trial ends, so the draws after its end count for them too.
         cost=measure_costs(everything, namespace),
         harmed=sorted(session.scalars(harmed)) if trial.harmed_ids else [],
         withhold=trial.withhold if state in ("running", "watching") else 0,

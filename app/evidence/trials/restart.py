@@ -1,4 +1,4 @@
-"""Trying a version again, on a reviewer's word."""
+"""Starting a new round of a version's trial, at a reviewer's request."""
 
 from datetime import UTC, datetime
 

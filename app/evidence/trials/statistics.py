@@ -18,10 +18,12 @@ from app.evidence.trials.interval import (
 
 # With any one principal left out, the effect must still be this many standard errors from zero.
 _CORROBORATION = 2.0
-# Watching bets on a loss of about 15 points, and raises a suspicion at a hundredfold gain.
+# `has_turned_harmful` bets with a stake that suits a drop of about 15 percentage points, and fires
+# when the bet has multiplied its wealth by 100.
 _WATCHING_STAKE = 0.55
 _SUSPICION = float(np.log(100))
-# A false alarm would keep a good skill from its verdict for the whole trial.
+# A false alarm from `is_lopsided` would deny a good skill its verdict for the whole trial, so the
+# error rate is very low.
 _LOPSIDED_ERROR_RATE = 0.001
 
 
@@ -94,7 +96,8 @@ def reports_unevenly(draws: Draws) -> bool:
 def is_lopsided(shown: Flags, withhold: Floats) -> bool:
     """Whether an arm has fewer draws than chance allows.
 
-    Some draws count only if their episode reports, so those that are missing show only in this way.
+    A draw that expects no outcome counts only if its episode reports one. Uneven reporting among
+    such draws therefore shows only in the sizes of the arms.
     """
     weights = contrast_weights(shown, withhold)
     return any(mean_is_positive(sign * weights, 0, _LOPSIDED_ERROR_RATE) for sign in (1, -1))
@@ -118,8 +121,8 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
 def harmed_principals(draws: Draws, *, hurts_overall: bool) -> set[int]:
     """The principals whose own episodes show harm."""
     principals = np.unique(draws.principal).tolist()
-    # Each principal is one more chance of a false alarm. Unless the whole trial shows harm, they
-    # share a fifth of one error rate, so that they add little to the trial's own.
+    # Each principal tested is another chance of a false alarm. So unless the whole trial shows
+    # harm, a fifth of `ERROR_RATE` is divided among the principals.
     error_rate = ERROR_RATE if hurts_overall else ERROR_RATE / 5 / max(len(principals), 1)
     contrasts = _least_contrasts(draws, -1)
     return {

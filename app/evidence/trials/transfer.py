@@ -70,7 +70,8 @@ def get_transfer(registry: Registry, caller: Caller, query: TransferQuery) -> Tr
 
 
 def _effects(session: Session, in_scope: ColumnElement[bool], by: Grouping) -> dict[Pair, Lift]:
-    # Rounding leaves few distinct draws, however many there are. A rounded prediction is as valid.
+    # Outcomes and predictions are rounded, so that SQL can group any number of draws into a few
+    # rows. The interval is valid for any prediction, so also for a rounded one.
     alike = (
         Draw.shown,
         Draw.withhold,

@@ -6,7 +6,7 @@ from app.evidence.trials.views import Arms, CostEffect, CostEffects, SuccessEffe
 from app.wire import Message
 
 _COST_NAMES = {"tokens": "Tokens", "seconds": "Time", "dollars": "Price"}
-# A wider interval than this many points rules out nothing that a skill could plausibly do.
+# An interval that reaches more than this many points from zero rules out no plausible effect.
 _TOO_WIDE = 50
 
 
@@ -47,7 +47,7 @@ def describe_success(effect: SuccessEffect) -> str:
 
 
 def points_ruled_out(interval: tuple[float, float]) -> int:
-    """Any larger effect lies outside the interval."""
+    """The interval's furthest distance from zero, in percentage points, rounded up."""
     return math.ceil(round(max(map(abs, interval)) * 100, 6))
 
 

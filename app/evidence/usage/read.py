@@ -53,7 +53,7 @@ class _Period(NamedTuple):
 
 
 def list_usage(registry: Registry, caller: Caller, query: UsageQuery) -> Page[SkillUsage]:
-    """By name. Counts change while the pages are read, so an order by count would skip skills."""
+    """Sorted by name. Counts change between pages, so sorting by count would skip skills."""
     period = _period_of(query)
     with registry.db.read() as session:
         usage = _usage(period).where(_in_scope(session, caller, query.namespace))
@@ -104,7 +104,10 @@ def _in_scope(session: Session, caller: Caller, namespace: str | None) -> Column
 
 
 def _usage(period: _Period) -> Select[*tuple[Any, ...]]:
-    """Served skills, and others that an episode met. Each reads only its own part of the index."""
+    """Usage of the served skills, and of any others that an episode met in the period.
+
+    The lateral join makes each skill read only its own part of the index.
+    """
     flags = EpisodeSkill.__table__.c
     # Grouping by principal first spares the sort that count(DISTINCT) would take.
     each = (
@@ -131,7 +134,7 @@ def _usage(period: _Period) -> Select[*tuple[Any, ...]]:
 
 
 def _is_unused(usage: Select[*tuple[Any, ...]], period: _Period) -> ColumnElement[bool]:
-    # A report that names no episode is in no count, and still shows that the skill is used.
+    # The counts are of episodes, so they miss a report that names none. It still shows use.
     is_reported = exists().where(
         Experience.namespace_id == Skill.namespace_id,
         Experience.skill_id == Skill.id,

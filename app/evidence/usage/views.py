@@ -49,7 +49,7 @@ class DayOfUsage:
 class Overview:
     days: list[DayOfUsage]
     principals: int
-    # Each list is cut short, and the count beside it is whole.
+    # Each list is truncated, and the count beside it is the length of the whole list.
     most_used: list[SkillUsage]
     used_count: int
     unused: list[SkillUsage]

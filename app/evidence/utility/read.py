@@ -75,7 +75,7 @@ def current_sample(registry: Registry, model: Model, namespace_id: int) -> Sampl
 
 
 def examined_tasks(registry: Registry, namespace_id: int, sample: Sample) -> dict[int, str]:
-    """Their text, by position in the sample. Those that were deleted meanwhile are left out."""
+    """The text of the tasks to examine, by position in the sample. Deleted tasks are left out."""
     keys = sample.keys[:MAX_EXAMINED_TASKS]
     texts = read_texts(registry, namespace_id, keys)
     return {position: texts[key] for position, key in enumerate(keys) if key in texts}

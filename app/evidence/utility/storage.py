@@ -45,7 +45,7 @@ def list_stale(registry: Registry, namespace_id: int, model_id: int, digest: str
 def read_vectors(
     registry: Registry, namespace_id: int, model_id: int, versions: Sequence[Numbered]
 ) -> Iterator[tuple[list[Numbered], Vectors]]:
-    """In batches, without the versions that have none."""
+    """Yields the versions and their vectors in batches. Versions without a vector are skipped."""
     for start in range(0, len(versions), _VERSIONS_PER_BATCH):
         values = [*_columns(versions[start : start + _VERSIONS_PER_BATCH]), namespace_id, model_id]
         with registry.db.driver() as connection:
@@ -59,7 +59,7 @@ def read_vectors(
 def write_vector(
     connection: DriverConnection, namespace_id: int, model_id: int, key: Numbered, vector: Vectors
 ) -> None:
-    """One version to a transaction: holding several locks could deadlock with a bulk review."""
+    """Write one version per transaction, since several locks could deadlock with a bulk review."""
     connection.execute(WRITE_DESCRIPTION_VECTOR, [model_id, pack(vector), namespace_id, *key])
 
 

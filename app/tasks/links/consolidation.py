@@ -64,7 +64,7 @@ def sweep_vectors(registry: Registry) -> None:
 def find_repeats(vectors: Vectors, same_cosine: float) -> list[int]:
     """The indexes of the rows that have MOST_REPEATS newer, near-identical rows.
 
-    Newest is first.
+    `vectors` must be ordered newest first.
     """
     is_same = vectors @ vectors.T >= same_cosine
     kept = np.zeros(len(vectors), bool)

@@ -12,8 +12,8 @@ from app.tasks.corpus.task_index import AskedTask, fetch_for_alike
 from app.tasks.links import search_queries
 from app.tasks.links.strength import LEAST_LIKENESS, Link, Vote, weigh
 
-# Votes are read on this many nearest tasks, and on as many nearest tasks with a vote in favour. The
-# search for the latter passes at most MOST_TASKS_PASSED tasks.
+# Votes are read on the `TASKS` nearest tasks, and on the `TASKS` nearest that have a vote in
+# favour. The search for the latter looks at no more than `MOST_TASKS_PASSED` tasks.
 TASKS = 24
 MOST_TASKS_PASSED = 500
 SKILLS = 8

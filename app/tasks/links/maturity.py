@@ -15,7 +15,7 @@ from app.skills.storage import load_files
 from app.tasks.links import queries
 from app.wire import Reply
 
-# Refinement has converged when a new version moves the score by less.
+# Refinement has converged when a new version changes the score by less than this.
 SETTLED_CHANGE = 0.01
 
 

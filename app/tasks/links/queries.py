@@ -77,7 +77,7 @@ RESTORE_ON_TASK = _restore("""
         WHERE (e.namespace_id, e.task_key) = (%(namespace)s, %(task)s) AND x.task_key IS NULL)
 """)
 
-# So many of a skill's newest reports may take their outcome from their episode.
+# Only this many of a skill's newest reports may take their outcome from their episode.
 _RECENT_REPORTS = 2000
 
 # Agents often report on a skill before they know how the task will end. Such a report takes its
