@@ -36,7 +36,7 @@ def curate_daily(registry: Registry) -> None:
 
 
 def propose_retirements(registry: Registry, *, namespace_id: int) -> None:
-    """An induction asks for this, so that the skills that it has outgrown wait for no round."""
+    """Queued by an induction, so that outgrown skills need not wait for a curation round."""
     with registry.db.transaction() as session:
         retirements = suggest_retirements(session, session.get_one(Namespace, namespace_id))
         store_suggestions(session, namespace_id, "retire", retirements)

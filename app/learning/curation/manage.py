@@ -54,7 +54,7 @@ def start_curation(session: Session, caller: Caller, request: NewCuration) -> Ru
 def start_refinement(
     session: Session, caller: Caller, path: SkillPath, request: NewRefinement
 ) -> RunView:
-    """A refinement can occupy a worker for minutes, so asking again returns the one that waits."""
+    """A refinement can take minutes, so a repeated request returns the round already queued."""
     skill = find_skill(session, caller, path, "agent", lock=True)
     require_maintainer(session, caller, skill)
     waiting = select(CurationRound).filter_by(

@@ -31,7 +31,7 @@ class Promotion(RequestBody):
 def promote_to(
     registry: Registry, caller: Caller, path: SkillPath, request: Promotion
 ) -> Published:
-    """Only its files and summary figures leave the namespace."""
+    """Only the skill's files and the summary figures of its trial leave the namespace."""
     with registry.db.read() as session:
         # Letting content out is a reviewer's decision.
         skill = find_skill(session, caller, path, "reviewer")
@@ -64,7 +64,7 @@ def promote_to(
 
 
 def _proof(registry: Registry, caller: Caller, base: Base) -> Proof | None:
-    """The figures of the trial against no skill. None if it only beat another proven version."""
+    """The figures of the trial against no skill, or None if it only beat another version."""
     with registry.db.read() as session:
         standing = session.get(Standing, base.version.key)
     served = base.skill.served_version == base.version.number

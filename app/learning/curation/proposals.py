@@ -117,7 +117,7 @@ def decide_proposal(
 
 
 def _refuse_outdated(session: Session, proposal: Proposal, skills: Iterable[Skill]) -> None:
-    """A proposal can be a day old, and its skill repaired or put to use since."""
+    """A proposal can be a day old, so its skill may have been repaired or put to use since."""
     for skill in skills:
         if f"{skill.id}@{skill.served_version}" not in proposal.basis.split():
             change = f"the served version of {skill.name} has changed"

@@ -28,13 +28,16 @@ MIN_REPORTS = 10
 MAX_SUCCESS_RATE = 0.25
 # With fewer reports, or uses, in the whole namespace, silence about one skill means nothing.
 MIN_NAMESPACE_REPORTS = 50
-# A small corpus makes good skills look off-topic: of skills written for a set of tasks, 80% did
-# against 20 of those tasks, and 13% against 198.
+# With few tasks to compare against, good skills look off-topic. Of skills written for a set of
+# tasks, 80% looked off-topic against 20 of those tasks, and 13% against 198.
 MIN_OFF_TOPIC_TASKS = 200
 
 
 def suggest_retirements(session: Session, namespace: Namespace) -> list[Suggestion]:
-    """Strongest cause first. Never a skill that a trial showed to help, or that is called."""
+    """Suggests retirements, with the strongest cause first.
+
+    A skill is never suggested if a trial showed that it helps, or if a workflow calls it.
+    """
     called = called_skills(session, namespace.id)
     return [
         suggestion
@@ -45,7 +48,7 @@ def suggest_retirements(session: Session, namespace: Namespace) -> list[Suggesti
 
 
 def called_skills(session: Session, namespace_id: int) -> set[int]:
-    """Those that a workflow in service reaches. Retiring one would break that workflow."""
+    """The skills that a served or on-trial workflow calls. Retiring them would break it."""
     of_workflow = and_(
         WorkflowCall.namespace_id == Skill.namespace_id,
         WorkflowCall.skill_id == Skill.id,
@@ -113,7 +116,7 @@ def _costly(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
 
 
 def _outgrown(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
-    """Also those that still wait for review, so that nobody has to read them."""
+    """Includes outgrown skills that still wait for review, so that nobody has to review them."""
     helped = exists().where(of_served_version(ReportTally), ReportTally.helped > 0)
     proven = exists().where(of_served_version(Standing), Standing.verdict == "helps")
     of_name = and_(InducedSkill.namespace_id == Skill.namespace_id, InducedSkill.name == Skill.name)
@@ -162,7 +165,8 @@ def _unused(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
     reported = dict(session.execute(recent.group_by(Experience.skill_id)).all())
     total = sum(reported.values())
     uses = _uses_since(session, namespace, since)
-    # Use is deleted with its episode, so a shorter retention leaves part of the period unseen.
+    # The record of a use is deleted with its episode. If episodes are kept for less than
+    # `unused_days`, the uses therefore cover only part of the period.
     sees_whole_period = not 0 < namespace.episode_retention_days < namespace.unused_days
     if max(total, sum(uses.values()) if sees_whole_period else 0) < MIN_NAMESPACE_REPORTS:
         return
@@ -187,9 +191,10 @@ def _unused(session: Session, namespace: Namespace) -> Iterator[Suggestion]:
 
 
 def _uses_since(session: Session, namespace: Namespace, since: datetime) -> dict[int, int]:
-    """For each skill that an episode met, how many episodes used it.
+    """For each skill that was offered to or used by an episode, how many episodes used it.
 
-    A skill that is only offered is among them, since an agent can follow a prompt without a trace.
+    A skill that was only offered is included with a count of 0, since an agent can follow a skill
+    in its prompt without leaving a trace.
     """
     uses = (
         select(EpisodeSkill.skill_id, func.count().filter(EpisodeSkill.used))

@@ -31,7 +31,7 @@ def has_new_evidence(weight: int, weight_when_refused: int) -> bool:
 
 
 def lock_proposals(session: Session, namespace_id: int) -> None:
-    """Keeps a round from overwriting a concurrent decision. Take it before any skill's lock."""
+    """Keeps a round from overwriting a concurrent decision. Take this lock before any skill's."""
     session.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"proposals {namespace_id}"))))
 
 
@@ -46,7 +46,8 @@ def store_suggestions(
     refused: dict[str, int] = defaultdict(lambda: -1)
     still_open: dict[str, Proposal] = {}
     earlier = select(Proposal).filter_by(namespace_id=namespace_id, kind=kind)
-    # A mirror, and not a round, makes and drops the proposals about deleted skills.
+    # Proposals about skills that were deleted at their source belong to mirroring, so a curation
+    # round leaves them alone.
     earlier = earlier.where(Proposal.cause != DELETED)
     for proposal in session.scalars(earlier.where(Proposal.status != "obsolete")):
         if proposal.status == "open":

@@ -38,7 +38,7 @@ class Batch:
     episodes: list[EpisodeSummary]
     earlier_skills: list[EarlierSkill]
     induction_id: int
-    # For a model, which takes them as its starting point.
+    # The skills that mining made. The `notes` method adds its lessons to them.
     mined_skills: Sequence[EarlierSkill] = ()
 
     def read(self, db: Database) -> Iterator[tuple[EpisodeSummary, list[Step]]]:

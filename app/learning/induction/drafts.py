@@ -45,7 +45,8 @@ class SkillDraft:
     calls: frozenset[str] = frozenset()
     # If set, a search from another project does not find it.
     project: str | None = None
-    # Whether so many of that project's sessions need it that any of its prompts gets it.
+    # Whether so many of the project's sessions need the skill that it is offered for any prompt in
+    # that project.
     is_standing: bool = False
 
     def fields(self, pins: Mapping[str, Pin]) -> dict[str, Any]:

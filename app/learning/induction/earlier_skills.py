@@ -73,7 +73,7 @@ def load_earlier_skills(
 def match_drafts(
     drafts: Sequence[SkillDraft], earlier_skills: Sequence[EarlierSkill]
 ) -> dict[str, EarlierSkill]:
-    """The skill that each draft revises, by the draft's key. A new one has none."""
+    """The earlier skill that each draft revises, by the draft's key. New drafts are left out."""
     unmatched = {skill.key: skill for skill in earlier_skills}
     matches = {draft.key: unmatched.pop(draft.key) for draft in drafts if draft.key in unmatched}
     pairs = sorted(

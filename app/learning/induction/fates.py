@@ -1,4 +1,4 @@
-"""What a new mining says of the skills that earlier ones made, apart from their text."""
+"""Recording which previously mined skills are outgrown, and which are standing, after mining."""
 
 from collections.abc import Mapping, Sequence
 

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 def run_induction(registry: Registry, *, namespace_id: int) -> None:
-    """Runs the namespace's oldest unfinished induction. Each was queued with a job of its own."""
+    """Runs the namespace's oldest unfinished induction. One job is queued for each induction."""
     unfinished = (
         select(Induction)
         .filter_by(namespace_id=namespace_id, finished_at=None)

@@ -14,7 +14,7 @@ def lessons_in(body: str) -> list[str]:
 
 
 def with_lessons(body: str, lessons: Sequence[str]) -> str:
-    """The rest of the text stays as it is, since what was mined is backed step by step."""
+    """Replaces only the lessons section, since the rest of the text was mined from evidence."""
     listed = "".join(f"- {lesson}\n" for lesson in lessons)
     return f"{without_lessons(body)}\n\n{_HEADING}\n\n{listed}".lstrip()
 

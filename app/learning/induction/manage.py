@@ -120,7 +120,7 @@ def queue_induction(
     )
     session.add(induction)
     session.flush()
-    # Equal jobs take turns, so a namespace has one induction at a time.
+    # Jobs with equal arguments never run at once, so a namespace runs one induction at a time.
     jobs.enqueue(session, RunInduction(namespace_id=namespace_id))
     return induction
 

@@ -50,7 +50,8 @@ def _forget_idle_inductions(session: Session, namespace_id: int) -> None:
     made_something = exists().where(
         InducedVersion.namespace_id == namespace_id, InducedVersion.induction_id == Induction.id
     )
-    # The day's budget is counted from the inductions that used it.
+    # The daily token budget is summed from the last day's inductions, so those that used tokens
+    # must be kept.
     is_counted = and_(
         Induction.result.has_key("tokens"), Induction.finished_at > func.now() - timedelta(days=1)
     )

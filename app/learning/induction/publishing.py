@@ -123,7 +123,10 @@ class Publisher:
     def _with_earlier_lessons(
         self, draft: SkillDraft, earlier: EarlierSkill, submission: Submission
     ) -> SkillDraft:
-        """What a model added to a mined skill outlasts a change of the routine."""
+        """Copies the lessons that a model added to the earlier version into `submission`.
+
+        The returned draft also has that version's sources and author model.
+        """
         if earlier.number is None:
             return draft
         with self.registry.db.read() as session:
@@ -141,7 +144,8 @@ class Publisher:
     def _reserve_name(self, draft: SkillDraft) -> EarlierSkill:
         namespace_id = self.batch.namespace_id
         numbered = (f"{draft.names[0][:58].rstrip('-')}-{number}" for number in count(2))
-        # A mined name says what is achieved, so a number after it would only make a twin.
+        # A mined name states the skill's goal. If the name is taken, a skill for that goal exists
+        # already, so a numbered name would only add a duplicate.
         names = (
             draft.names if self.batch.options.method == "mining" else chain(draft.names, numbered)
         )

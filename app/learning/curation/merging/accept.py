@@ -18,12 +18,13 @@ class Merge(RequestBody):
 
 
 def merge_skills(session: Session, caller: Caller, skill: Skill, into: Skill) -> None:
-    """Both must be locked. What only `skill` says is proposed as a revision of `into`."""
+    """Both skills must be locked. What only `skill` says is proposed as a revision of `into`."""
     was_served = skill.served_version is not None
     retire_skill(session, caller, skill, into)
     if was_served:
         queue_curation(session, caller, into.namespace_id, "merge", into.id, source_id=skill.id)
-    # What earlier merges were to add to `skill` is not in it yet, so it goes to `into` directly.
+    # Pending revisions from earlier merges into `skill` can no longer be served there, so those
+    # merges are proposed again for `into`.
     rebuild_merges(session, caller, skill)
 
 

@@ -34,7 +34,8 @@ def combine(kept: Base, merged: Base, limits: Limits) -> Change | None:
 
     text = placement.with_new_paths(without_lessons(merged.body))
     paragraphs = new_paragraphs(without_lessons(kept.body), text, placement.is_named_in)
-    # A promotion strips only the lessons' section, so lessons must not move to another one.
+    # A promotion keeps lessons private by removing the lessons section, so the merged skill's
+    # lessons must go into that section and no other.
     lessons = new_paragraphs(lessons_in(kept.body), lessons_in(merged.body))
     section = [
         *_introduction(kept, merged, placement.folder, files),

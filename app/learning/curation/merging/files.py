@@ -35,11 +35,11 @@ class Placement:
         return self._old_paths.sub(lambda old: self.folder + old[0], text) if self.folder else text
 
     def is_named_in(self, text: str) -> bool:
-        """Whether the text may mean a file that moved, even if by less than its path."""
+        """Whether the text may refer to a moved file, even by its bare name or as a module."""
         return bool(self.folder and self._names.search(text))
 
     def naming_old_paths(self) -> list[str]:
-        """The files whose content may rely on where the others were. It is never rewritten."""
+        """The moved files that still mention an old path. File contents are never rewritten."""
         return [
             self.folder + file.path
             for file in self.files

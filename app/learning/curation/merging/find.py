@@ -44,9 +44,10 @@ class _Library:
 
 
 def suggest_merges(registry: Registry, namespace_id: int) -> list[Suggestion]:
-    """Most shared text first. Of each pair, the one with the better record stays, or the older.
+    """Suggests merges, starting with the pairs that share the most text.
 
-    A skill that follows a source always stays, or the source's changes would not be served.
+    Of each pair, the skill with the better record stays, or the older skill in a tie. A mirrored
+    skill always stays, since its source's changes would otherwise not be served.
     """
     model = active_model(registry)
     library = _load(registry, namespace_id, model)
@@ -123,7 +124,7 @@ def _shared_text(
 
 
 def _records(registry: Registry, namespace_id: int) -> dict[int, tuple[float, int, int]]:
-    """For each skill, a key that sorts the one to keep first."""
+    """A sort key for each skill: highest boost first, then most reports, then oldest."""
     boost = select(Standing.from_trials + Standing.from_reports).where(of_served_version(Standing))
     reports = select(func.sum(ReportTally.reports)).where(of_served_version(ReportTally))
     with registry.db.read() as session:

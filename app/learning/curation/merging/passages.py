@@ -41,7 +41,10 @@ class _Passage:
 def new_paragraphs(
     known: str, other: str, is_new: Callable[[str], bool] = lambda _: False
 ) -> list[str]:
-    """With their headings, from the third level down. `is_new` marks those to keep regardless."""
+    """The passages of `other` that `known` lacks, under headings that start at level 3.
+
+    A passage for which `is_new` returns true is included even if `known` has it.
+    """
     places: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
     for place, passage in enumerate(_passages(known)):
         places[passage.key].append(place)
@@ -56,7 +59,7 @@ def new_paragraphs(
 
 
 def resembling_sentences(known: str, added: str) -> list[str]:
-    """Those that nearly repeat a known one, and so may contradict it."""
+    """The added sentences that nearly repeat a known sentence, and so may contradict it."""
     ours = {statement_key(sentence): sentence for sentence in _sentences(known)}
     return [
         sentence

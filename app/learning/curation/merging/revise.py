@@ -41,7 +41,7 @@ def propose_additions(
 def _propose(
     registry: Registry, caller: Caller, path: SkillPath, source_path: SkillPath
 ) -> Published | None:
-    """Builds on an earlier merge's pending revision, which this one would otherwise undo."""
+    """Builds on an earlier merge's pending revision, since the new revision would else undo it."""
     with registry.db.read() as session:
         skill, source = (find_skill(session, caller, each) for each in (path, source_path))
         taken = version_to_merge(session, source)

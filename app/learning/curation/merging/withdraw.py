@@ -23,7 +23,8 @@ def reinstate(session: Session, caller: Caller, path: SkillPath) -> Retirement:
     survivor_id = skill.merged_into_id
     reinstate_skill(session, caller, skill)
     if survivor_id is not None:
-        # It is locked already, unless another merge moved it while this waited.
+        # The survivor is normally locked already. It is not if it was itself merged into another
+        # skill while this transaction waited for the locks.
         survivor = lock_skills(session, skill.namespace_id, [survivor_id])[survivor_id]
         _yank_revisions(session, caller, survivor, skill)
         rebuild_merges(session, caller, survivor)
@@ -36,7 +37,10 @@ def reinstate(session: Session, caller: Caller, path: SkillPath) -> Retirement:
 
 
 def rebuild_merges(session: Session, caller: Caller, skill: Skill) -> None:
-    """Rejects the locked skill's outdated merge revisions, and queues those whose merge stands."""
+    """Rejects the locked skill's outdated merge revisions, and queues their merges again.
+
+    A merge that has been undone is not queued.
+    """
     for version in _merges(session, skill):
         if version.status == "pending" and reject_if_outdated(session, skill, version):
             _propose_again(session, caller, version)

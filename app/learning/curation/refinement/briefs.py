@@ -118,7 +118,7 @@ def list_briefs(registry: Registry, caller: Caller, query: BriefsQuery) -> Page[
 def get_brief(
     registry: Registry, caller: Caller, path: SkillPath, *, with_draft: bool = False
 ) -> Brief:
-    """`with_draft`, it is about the skill's draft if there is one, even a pending one."""
+    """If `with_draft` is set and the skill has a draft, even a pending one, briefs that draft."""
     with registry.db.read() as session:
         if with_draft:
             skill = find_briefed_skill(session, caller, path)

@@ -47,7 +47,7 @@ def better_description(registry: Registry, base: Base) -> Change | None:
         return None
     return Change(
         reasons=[
-            # Hiding a report cannot reach these reasons, so they quote no task.
+            # These reasons stay visible even if a report is hidden later, so they quote no task.
             f"{reporters} agents found it for {len(wrong)} tasks in which it was of no use. "
             "Its brief has examples.",
             "The new description is nearer to what it is for than to those tasks by "

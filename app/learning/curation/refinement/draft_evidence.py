@@ -34,7 +34,7 @@ class Excerpt(Reply):
 def load_excerpts(
     registry: Registry, session: Session, caller: Caller, version: VersionKey, draft: str
 ) -> list[Excerpt]:
-    """The caller's own episodes come first, since it may see all of those."""
+    """The caller's own episodes come first, since their steps can be shown unmasked."""
     sources = select(VersionSource).filter_by(**version._asdict())
     rows = session.execute(
         sources.add_columns(Episode)

@@ -39,7 +39,8 @@ def is_draft() -> ColumnElement[bool]:
         InducedSkill.number == Version.number,
         ~InducedSkill.is_outgrown,
     )
-    # What a check objects to, or a model took from people's words, goes to a reviewer first.
+    # Every agent may read a draft. A pending version therefore counts only if it has no blocking
+    # finding and no text that a model wrote, which could repeat people's words.
     is_harmless = and_(
         Version.status == "pending",
         Version.author_model.is_(None),
@@ -83,7 +84,7 @@ def read_draft(registry: Registry, session: Session, caller: Caller, version: Ve
 
 
 def draft_as_text(draft: Draft) -> str:
-    """For a model."""
+    """The draft and its evidence, as text for a model's prompt."""
     parts = [f"Description: {draft.description}"] if draft.description else []
     parts.append(draft.body.strip())
     for number, excerpt in enumerate(draft.evidence, 1):

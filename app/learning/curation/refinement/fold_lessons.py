@@ -41,13 +41,13 @@ def fold(body: str, problems: Sequence[BriefProblem]) -> Change | None:
 
 
 def lessons_in(body: str) -> str:
-    """The text below the heading, however a later revision has wrapped or spaced it."""
+    """The text of the lessons section, even if a later revision has rewrapped or respaced it."""
     sections = (found.strip().removeprefix(HEADING) for found in _TO_NEXT_HEADING.findall(body))
     return "\n".join(section.strip() for section in sections)
 
 
 def with_lessons(body: str, paragraphs: Sequence[str]) -> str:
-    """With these added to its lessons, which then come last."""
+    """Adds the paragraphs to the body's lessons section, and moves that section to the end."""
     if not paragraphs:
         return body
     lessons = "\n".join(filter(None, [lessons_in(body), "\n\n".join(paragraphs)]))
@@ -55,7 +55,7 @@ def with_lessons(body: str, paragraphs: Sequence[str]) -> str:
 
 
 def without_lessons(body: str) -> str:
-    """The whole section goes, however a later revision has wrapped or spaced it."""
+    """Removes the whole lessons section, even if a later revision has rewrapped or respaced it."""
     return _TO_NEXT_HEADING.sub(lambda found: "\n\n" if found.end() < len(body) else "\n", body)
 
 

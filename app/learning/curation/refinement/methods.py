@@ -59,7 +59,7 @@ def submit_revision(
         require_unclaimed(session, caller, skill)
         draft = find_draft(session, skill)
         if draft and draft.number != revision.base_version == skill.last_served_version:
-            # It repairs the served version, and a newer draft is no concern of it.
+            # The revision is based on the served version, so the newer draft is ignored.
             draft = None
         files = load_whole(session, skill, draft) if draft else []
     base = Base(path, skill, draft, files) if draft else load_base(registry, caller, path)
@@ -142,8 +142,9 @@ def _author_has_moved_on(registry: Registry, base: Base) -> bool:
 
 
 def _was_turned_down(registry: Registry, base: Base, method: str, change: Change) -> bool:
-    # None of these is under way, so each was rejected, withdrawn or lost its trial. One with
-    # another base may only have been outdated, which says nothing against its change.
+    # The caller has checked that no revision is under way, so every revision of this base was
+    # rejected, was withdrawn or lost its trial. Revisions of other bases are ignored, since they
+    # may have been rejected only for being outdated.
     later = select(Version.origin).where(
         versions_of(base.skill),
         Version.origin["base_version"].as_integer() == base.version.number,

@@ -104,7 +104,7 @@ def _test(registry: Registry, package: Package) -> str:
 def _evaluate(
     registry: Registry, caller: Caller, base: Base, package: Package, seen: str
 ) -> list[str]:
-    """A refusal names no case, so the cases stay unseen for the next attempt."""
+    """A refusal is passed to the model, so it names no eval case and the cases stay unseen."""
     found = compare_on_unseen_cases(registry, caller, base.version, package, seen)
     if found is None:
         has_evals = len(without_evals(base.files)) < len(base.files)

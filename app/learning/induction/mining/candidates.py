@@ -15,8 +15,8 @@ MAX_STEPS_ON_LEAST_EVIDENCE = 4
 FRAGMENT_SHARE = 0.9
 # A pair that so many tasks share is a building block, even if it is a fragment too.
 BUILDING_BLOCK_TASKS = 3
-# Two moves belong together if they are neighbours in this share of the rarer one's uses.
-# Otherwise a sub-task ends between them.
+# Two moves belong together if they are neighbours in at least this share of the rarer move's uses.
+# Otherwise a sub-task may end between them.
 MIN_BOND = 0.2
 
 Pattern = tuple[Shape, ...]
@@ -77,7 +77,7 @@ def _extend(
         by_next: defaultdict[Shape, list[Place]] = defaultdict(list)
         for place in places if len(pattern) < MAX_STEPS else ():
             acts, end = traces[place[0]].acts, place[1] + len(pattern)
-            # The agent's own marks are borders that no routine crosses.
+            # A routine never crosses a sub-task boundary that the agent marked itself.
             if end < len(acts) and acts[end].move.subtask == acts[place[1]].move.subtask:
                 by_next[acts[end].shape].append(place)
         yield from (((*pattern, shape), found) for shape, found in by_next.items())

@@ -33,7 +33,7 @@ def has_timed_out(step: Step) -> bool:
 
 
 def useful_positions(steps: Sequence[Step]) -> list[int]:
-    """Those of the steps that are neither talk, failed tries, nor the way into a dead end."""
+    """The positions of the steps that are not talk, failed tries or the way into a dead end."""
     kept: list[int] = []
     for position, step in enumerate(steps):
         following = steps[position + 1] if position + 1 < len(steps) else None
@@ -64,7 +64,7 @@ def _returns(away: Step, back: Step, following: Step | None) -> bool:
     start = _view(away)
     if not start or following is None or start != _view(following) or start == _view(back):
         return False
-    # One line is a tool's answer, such as "ok", and not a state.
+    # A single line is a tool's answer, such as "ok", so only a longer text counts as a state.
     return "\n" in start.strip() and _name(away).split()[:1] == _name(back).split()[:1]
 
 

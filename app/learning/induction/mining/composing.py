@@ -27,7 +27,8 @@ class Part:
 @dataclass(frozen=True)
 class Composition:
     parts: list[Part]
-    # Those that the parts use. `Found.step` counts parts, and None means the task.
+    # Where each variable that the parts use comes from. `Found.step` is an index into `parts`, and
+    # None means that the task supplies the value.
     variables: dict[Variable, Found | None]
 
 

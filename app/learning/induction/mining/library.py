@@ -89,7 +89,11 @@ class Library:
         return self._judge.is_worth_having(plan, lambda: any(find_tool_facts(tools, self.users)))
 
     def _is_a_step_between(self, plan: Plan) -> bool:
-        """Whether it only adds to one skill a plain call that is already a step of another."""
+        """Whether the plan is an admitted routine plus one plain call that is not a goal itself.
+
+        That is so if the call is a non-final step of some admitted routine, and has no facts to
+        tell.
+        """
         *earlier, last = plan.routine.pattern
         if last.fixed or tuple(earlier) not in self.entries:
             return False
@@ -103,9 +107,10 @@ def _is_another_route(entry: Entry, other: Entry) -> bool:
 
 
 def _is_variant(entry: Entry, other: Entry) -> bool:
-    """A mere part of a routine is no other way to its goal."""
+    """Whether `entry` is another way to the goal of `other`, and not just a subset of its steps."""
     ours, theirs = entry.plan.routine.pattern, other.plan.routine.pattern
-    # One more field in a form changes the result, but one more call before the goal does not.
+    # An extra field in a form changes the result, so it makes a variant. An extra tool call before
+    # the same final call does not.
     if entry.phrases[-1].gesture == "call" and set(ours) >= set(theirs):
         return False
     return ours[-1] == theirs[-1] and len(ours) >= len(theirs) and not set(ours) <= set(theirs)

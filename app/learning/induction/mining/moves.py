@@ -38,7 +38,8 @@ _MAX_TASK = 2000
 _MAX_TEXT = 50_000
 _MAX_ARGUMENTS = 24
 _RESULTS_SEARCHED = 12
-# Whom an episode was about is read from this many of its first steps, and this much of each text.
+# To find which person or record an episode was about, this many of its first steps are read, and
+# this many characters of each text.
 _SUBJECT_STEPS = 30
 _SUBJECT_TEXT = 4000
 _TITLE = re.compile(r"^(?:Title: *|RootWebArea ['\"])([^\n'\"]{1,200})", re.MULTILINE)
@@ -228,7 +229,10 @@ def _call(step: Step) -> tuple[str, dict[str, Any]]:
 
 
 def _short(value: Any) -> Any:
-    """Cuts a long value, and appends its checksum. The digits keep it from becoming a constant."""
+    """Cuts a long value, and appends its checksum.
+
+    A long value with digits is never made a constant, so a cut value cannot end up in a skill.
+    """
     text = text_of(value)
     if len(text) <= MAX_VALUE:
         return value

@@ -11,7 +11,8 @@ from app.learning.induction.mining.shapes import Act, Trace
 class Occurrence:
     trace: Trace
     acts: list[Act]
-    # The acts next to these in the trace, if these are neighbours themselves.
+    # The acts just before and after `acts` in the trace. They are set only if `acts` are
+    # consecutive.
     before: Act | None = None
     after: Act | None = None
 
@@ -26,7 +27,8 @@ class Occurrence:
 class Routine:
     pattern: Pattern
     occurrences: list[Occurrence]
-    # Those in failed episodes, where the steps themselves may be what went wrong.
+    # The occurrences in failed episodes. They are kept apart, since these steps may have caused the
+    # failure.
     attempts: Sequence[Occurrence] = ()
 
     @classmethod

@@ -67,7 +67,8 @@ def _format(plan: Plan, variable: Variable) -> str:
     if all(map(_ISO_DATE.fullmatch, values)):
         return "written as YYYY-MM-DD"
     if all(map(_SLASHED_DATE.fullmatch, values)):
-        # The first of a month reads both ways, so the routine's other dates decide too.
+        # A date such as 1/2/2024 can be read either way, so the dates in all of the routine's
+        # variables are used to tell the order.
         others = (first_leaf(value) for each in plan.variables for value in each.values)
         dates = list(filter(None, map(_SLASHED_DATE.fullmatch, others)))
         month_first, day_first = (all(int(date[n]) <= _MONTHS for date in dates) for n in (1, 2))

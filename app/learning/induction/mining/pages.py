@@ -23,7 +23,8 @@ _MAX_SEGMENTS = 7
 _NAMING_SEGMENTS = 3
 _LEAD_UP_STEPS = 8
 _PLAIN_HEADING = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){0,3}")
-# An id is one thing's or one person's own, as is the name in `/users/NAME` and `/r/NAME`.
+# Matches path segments that identify one thing or person: numeric ids, and the name in
+# `/users/NAME` or `/r/NAME`.
 _OWN = re.compile(r"(/(?:[a-z]|users?|people|profile)/(?=[^/])|/(?=\d+(?:/|$)))[^/]+")
 _SEGMENT = re.compile(r"[a-z_*-]{0,40}")
 
@@ -63,7 +64,10 @@ def headings_of(plan: Plan) -> tuple[str, str]:
 
 
 def _fixed_heading(heading: str | None, path: str | None) -> str | None:
-    """A title may be a person's or a post's. One that belongs to the site echoes its address."""
+    """The heading, if it belongs to the site and not to a person or a post.
+
+    A heading is taken to belong to the site if it shares a word with the end of the page's path.
+    """
     if not (heading and path and _PLAIN_HEADING.fullmatch(heading)):
         return None
     fixed = words(" ".join(_OWN.sub(r"\1*", path).strip("/").split("/")[-_NAMING_SEGMENTS:]))
@@ -93,7 +97,7 @@ def can_be_found(runs: Sequence[Occurrence]) -> bool:
 
 
 def _usual_pages(runs: Sequence[Occurrence], paths: list[str | None], verb: str) -> Fact | None:
-    """A few pages if those are most of them, or else the pattern that most of them fit."""
+    """Names the few pages that cover most runs, or else one path pattern that most runs fit."""
     known = {
         run.trace.episode.id: (run.trace.task, _OWN.sub(r"\1*", path.rstrip("/")).split("/"))
         for run, path in zip(runs, paths, strict=True)
@@ -118,7 +122,10 @@ def _usual_pages(runs: Sequence[Occurrence], paths: list[str | None], verb: str)
 
 
 def _pattern_of(paths: list[list[str]]) -> str | None:
-    """What comes before a name that varies may be its owner, and is left out with it."""
+    """The common pattern of paths of equal length.
+
+    The segments before a varying segment may name its owner, so they become part of the same gap.
+    """
     kept: list[str] = []
     for column in zip(*paths, strict=True):
         is_plain = len(set(column)) == 1 and _SEGMENT.fullmatch(column[0])

@@ -22,9 +22,9 @@ class Precedent:
     """The keys of the skills that have been induced before."""
 
     kept: frozenset[str] = frozenset()
-    # Those that people have edited or turned down.
+    # Skills that people have edited or turned down, which a new workflow must not call.
     uncallable: frozenset[str] = frozenset()
-    # Those whose steps must not come back inside another workflow either.
+    # Withdrawn skills, whose steps must not reappear inside another workflow either.
     withdrawn: frozenset[str] = frozenset()
 
 

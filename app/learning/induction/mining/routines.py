@@ -11,8 +11,8 @@ from app.learning.induction.mining.occurrences import Occurrence, Routine
 from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.supplies import find_supplied_routines
 
-# Most steps of a failed episode are often right, so it adds this weight to a routine. Only
-# episodes that did not fail can make one a candidate.
+# Most steps of a failed episode are often right, so such an episode still counts towards a
+# routine's value, at this weight. Only episodes that did not fail can make a routine a candidate.
 FAILED_WEIGHT = 0.3
 # A routine is valued for its length and for its breadth across kinds of task. This weighs breadth.
 BREADTH_WEIGHT = 2.0
@@ -40,7 +40,11 @@ def choose_routines(
     banned: frozenset[str],
     admit: Callable[[Routine], bool],
 ) -> None:
-    """Offers the most useful first. Those `kept` come ahead, so that a library is stable."""
+    """Offers routines to `admit`, the most useful first.
+
+    Routines whose keys are in `kept` were induced before. They come ahead of new candidates, so
+    that the library stays stable.
+    """
     for routine in find_supplied_routines(traces):
         has_room = limit > 0 or pattern_key(routine.pattern) in kept
         if has_room and not _contains(routine.pattern, banned):

@@ -15,8 +15,9 @@ from app.learning.induction.mining.variable_names import name_variables
 from app.learning.induction.mining.wording import Phrase, phrase_of, spoken
 from app.learning.induction.mining.words import content_words, listing, slug
 
-# The highest p-values at which a rule is written: for its own action, and for any of the actions
-# that were tested. Below the third, the rule is worded as firm.
+# A rule needs a p-value of at most `MAX_CHANCE`. Multiplied by the number of actions tested, the
+# p-value must also be at most `MAX_CHANCE_OF_ANY`, or at most `FIRM_CHANCE_OF_ANY` for the rule to
+# be worded as firm.
 MAX_CHANCE = 0.05
 MAX_CHANCE_OF_ANY = 0.5
 FIRM_CHANCE_OF_ANY = 0.01

@@ -7,7 +7,8 @@ from app.learning.induction.mining.candidates import MAX_STEPS, MIN_TASKS, Patte
 from app.learning.induction.mining.occurrences import Occurrence, Routine
 from app.learning.induction.mining.shapes import Act, Shape, Trace
 
-# A call is final if its result brings a new value to a later call in less than this share of runs.
+# A call is final if its result supplies a new value to a later call in less than this share of the
+# episodes that make the call.
 _FINAL_SHARE = 0.1
 # A call is a step if it supplied the final call in this share of the uses.
 _SUPPLIES_SHARE = 0.4
@@ -16,7 +17,7 @@ _UNBROKEN_SHARE = 0.8
 
 
 def find_supplied_routines(traces: Sequence[Trace]) -> list[Routine]:
-    """Those of the most tasks come first."""
+    """The routines that the most tasks used come first."""
     uses: defaultdict[Shape, list[tuple[Trace, int]]] = defaultdict(list)
     supplying: Counter[Shape] = Counter()
     for trace in traces:

@@ -16,7 +16,8 @@ MAX_ERRORS = 4
 # A field's value is a precondition only if it is this unlikely to have been the same by chance.
 MAX_CHANCE = 0.02
 MAX_CHOICES = 4
-# Later words of an argument are prose, such as a summary, and may well repeat an error.
+# Only this many words of an argument are treated as a possible name. Later words are prose, such as
+# a summary, which may well repeat an error's words.
 _NAME_WORDS = 3
 _CHOICE = re.compile(r"[a-z][a-z_ -]{0,39}")
 
@@ -27,7 +28,7 @@ class _Use(NamedTuple):
 
 
 def find_tool_facts(tools: Sequence[str], users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
-    """For calls in this order, of which the last is the goal."""
+    """Facts about the tools of a routine. `tools` is in call order, and the last is the goal."""
     for tool in dict.fromkeys(tools):
         if tool == tools[-1]:
             yield from _preconditions(tool, users)
@@ -51,7 +52,11 @@ def _errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
 
 
 def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
-    """A field that was always the same in the thing that the tool worked on, and is not in all."""
+    """Finds likely preconditions of a tool, such as an order's status being "pending".
+
+    A field counts if an earlier lookup showed the same value whenever the tool worked, and lookups
+    in general show other values too often for that to be chance.
+    """
     uses = _uses(tool, users[tool])
     shown: defaultdict[tuple[str, str, str], list[tuple[_Use, str]]] = defaultdict(list)
     for use in uses:
@@ -85,7 +90,7 @@ def _choices(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
 
 
 def _is_the_tools_own(error: str, traces: Sequence[Trace]) -> bool:
-    """Whether several tasks met it, and it cannot hold one person's values."""
+    """Whether several tasks met the error, and its text cannot hold one person's values."""
     if are_unrelated(trace.task for trace in traces):
         return True
     calls = (call for trace in traces for call in trace.episode.calls)

@@ -50,7 +50,7 @@ def find_titles(
         yield from _call_titles(calls, rarity)
         return
     goal = _action(phrases) or _search(phrases) or _entry(phrases) or _destination(phrases)
-    # Such a title does not say what is achieved.
+    # A title that ends in a generic word, such as "enter text", does not say what is achieved.
     if goal.title.split()[-1] in _PLAIN_ENTRIES:
         return
     yield _placed(goal.title, phrases, section, headings)
@@ -61,7 +61,10 @@ def find_titles(
 
 
 def _placed(title: str, phrases: list[Phrase], section: str, headings: tuple[str, str]) -> str:
-    """A page's own title says more than the link to it, and a bare action needs its place."""
+    """Improves a title with the page or the section of the site in which the routine happens.
+
+    A page's own title says more than the link to it, and a bare verb needs a place to make sense.
+    """
     start, end = (heading.lower() for heading in headings)
     if end and all(phrase.gesture == "visit" for phrase in phrases):
         return f"open {end}" if end.startswith(("my ", "all ")) else f"open the {end} page"
@@ -144,7 +147,7 @@ def _action(phrases: list[Phrase]) -> _Goal | None:
 
 
 def _without_state(phrase: Phrase) -> str:
-    """A switch's label ends in its state, which is the one that pressing it leaves."""
+    """A switch's label ends in its state before it is pressed, so the title says "toggle"."""
     label, *state = STATE.split(phrase.subject)
     return f"toggle {label.lower()}" if state and " " in label else label.lower()
 

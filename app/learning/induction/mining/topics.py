@@ -43,8 +43,8 @@ class Wording(NamedTuple):
 
 class Example(NamedTuple):
     text: str
-    # Whether several tasks were worded so, and either most of their kind used the skill or they
-    # are many of those that did.
+    # Whether several tasks had this wording, and either at least half of their family used the
+    # skill or the wording is common among the skill's tasks.
     is_typical: bool
 
 
@@ -53,7 +53,7 @@ class Topics:
         self._family_sizes = Counter(task.family for task in set(tasks))
 
     def examples(self, tasks: Mapping[Task, Wording], about: set[str], limit: int) -> list[Example]:
-        """Those that read well, the typical ones first. `about` has the words of the steps."""
+        """Example tasks that read well, the typical ones first. `about` has the steps' words."""
         texts = {task: _opening(wording, task, about) for task, wording in tasks.items()}
         worded, used = Counter(texts.values()), Counter(task.family for task in tasks)
         ranked = []

@@ -151,8 +151,12 @@ class _Shaper:
 
 
 def _without_asides(acts: list[Act]) -> list[Act]:
-    """No later agent could find what has no label. And on a page, a call with no target that
-    leaves the page as it is, such as a calculation, is the agent's own business."""
+    """Drops the acts that a later agent could not repeat, or would not need.
+
+    An element without a label cannot be found again. If the agent turned to one after a timeout,
+    its role is noted on the act that timed out. A call with no target that leaves a web page
+    unchanged, such as a calculation, is not part of the routine.
+    """
     for act, following in pairwise(acts):
         is_stuck = act.move.timed_out and act.move.page == act.move.next_page
         if is_stuck and following.shape.label == "" and not following.values:

@@ -10,9 +10,11 @@ from app.learning.induction.drafts import Pin, SkillDraft, fingerprint
 @dataclass(frozen=True, kw_only=True)
 class WorkflowDraft(SkillDraft):
     variables: list[dict[str, Any]]
-    # A call has the callee's key as its `skill`, and so has the body, until the name is known.
+    # A step that calls another skill has the callee's key as its `skill`, and the body uses that
+    # key too. `fields` replaces the key with the callee's name.
     steps: list[dict[str, Any]]
-    # What else it says, without the counts, which change with every episode.
+    # The skill's other statements, for `substance`. They omit counts, which change with every
+    # episode.
     claims: Sequence[str] = ()
 
     def fields(self, pins: Mapping[str, Pin]) -> dict[str, Any]:

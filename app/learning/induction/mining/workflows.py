@@ -99,7 +99,10 @@ def _variant(variant: Entry) -> Fact:
 
 
 def _sources(entry: Entry, runs: Mapping[int, Occurrence], facts: Sequence[Fact]) -> list[Source]:
-    """The newest first, but a few for each fact come before all, since only so many are linked."""
+    """The episodes behind a workflow, newest first.
+
+    A version links only `MAX_SOURCES` episodes, so a few episodes for each fact are put in front.
+    """
     varied = {o.trace.episode.id: o for each in entry.variants for o in each.plan.sample}
     spans = {
         id: Source(id, each.acts[0].move.position, each.acts[-1].move.position)

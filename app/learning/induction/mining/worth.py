@@ -10,7 +10,8 @@ from app.learning.induction.mining.plans import Plan, PlannedStep, Variable
 from app.learning.induction.mining.shapes import Act, Trace
 from app.learning.induction.mining.ui_roles import KEYS, gesture_of
 
-# Among this many tasks, two share a short stretch by chance. It then takes one more.
+# Among this many tasks, two can share a short stretch by chance, so a routine then usually needs a
+# third task.
 MANY_TASKS = 20
 _LONG_STEPS = 3
 # An agent has few tools, so calls line up by chance more often than clicks do.
@@ -41,11 +42,13 @@ class Judge:
             return True
         if len(plan.sample) < _TASKS_FOR_TOOLS:
             return False
-        # That one call takes another's value is plain from the list of tools. A mere order is not.
+        # An agent can see from the list of tools that one call needs another's result. So a routine
+        # that mostly passes values on is worth having only if it is a long chain or has facts to
+        # tell.
         return not _mostly(plan, _hands_on) or _is_a_chain(plan) or has_facts()
 
     def _is_slight(self, plan: Plan) -> bool:
-        """Two steps of a few tasks wait for more, unless they are the way to a page."""
+        """Whether it is a two-step routine with too few tasks. The way to a page is exempt."""
         is_rare = self._has_many_tasks and len(plan.sample) <= MIN_TASKS + 1
         return is_rare and len(plan.steps) < _LONG_STEPS and plan.steps[-1].gesture != "visit"
 
@@ -131,7 +134,7 @@ def _comes_to_rest(plan: Plan) -> bool:
 
 
 def _has_moved_on(act: Act) -> bool:
-    """Without the pages' addresses, a link is taken to open one."""
+    """Whether the act led to another page. If the paths are unknown, any link is assumed to."""
     if act.move.page and act.move.next_page:
         return act.move.page != act.move.next_page
     return gesture_of(act) == "visit"

@@ -8,8 +8,8 @@ from app.infra.registry import Registry
 from app.skills import search_index
 from app.skills.search_index.models import active_model
 
-# The paper's threshold is for MiniLM. Some embedders give that cosine to unrelated texts, so the
-# calibrated likeness has to be high as well.
+# This threshold, from "Break It Down, Pass It On", is for MiniLM. Some embedders give that cosine
+# to unrelated texts, so the calibrated likeness has to be high as well.
 MIN_COSINE = 0.85
 _MIN_LIKENESS = 0.8
 # A text in a script that the embedder is trusted less on merges only with an equal text.

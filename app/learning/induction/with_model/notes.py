@@ -1,4 +1,4 @@
-"""A note, the paper's rule for merging two, and a note as a skill's text."""
+"""A model's note: merging two as in "Break It Down, Pass It On", and writing one as a skill."""
 
 import re
 
@@ -48,7 +48,7 @@ def merged(old: Note, new: Note) -> Note:
 
 
 def _subject(description: str) -> list[str]:
-    """Its words. Their order counts only if one of them gives it a meaning, as "to" does."""
+    """The description's words, sorted unless a word such as "to" makes their order matter."""
     words = [word for word in _WORD.findall(description.casefold()) if word not in _FILLERS]
     return words if _ORDERING.intersection(words) else sorted(words)
 

@@ -13,7 +13,7 @@ def generalised(text: str, task: str, run: str | None = None) -> str:
 
 
 def generalised_code(code: str, task: str, run: str) -> str:
-    """A plain word may also be part of the code's own names, so it goes only where it is quoted."""
+    """A plain word may also be an identifier in the code, so it is replaced only where quoted."""
     for value, variable in _own_values(code, task, run):
         for quote in ("'", '"') if value.isalpha() else ("",):
             code = code.replace(f"{quote}{value}{quote}", f"{quote}{{{variable}}}{quote}")
@@ -21,10 +21,11 @@ def generalised_code(code: str, task: str, run: str) -> str:
 
 
 def _own_values(text: str, task: str, run: str | None) -> Iterator[Instance]:
-    """Models leave values in, whatever they are told. Plain words count if the task has them.
+    """The values in a model's text that belong to the episode, longest first.
 
-    A fact or code may need a sample, to show the format of a date or an id. For those, give the
-    `run`: a value that it does not hold is made up, and stays.
+    Models leave such values in, whatever they are told. A plain word counts only if the task has
+    it. A fact or code may need a sample value to show the format of a date or an id. For those,
+    pass the episode's text as `run`: a value that is not in it was made up, and may stay.
     """
     for found in sorted(instances_in(text), key=lambda one: -len(one.value)):
         value = found.value

@@ -72,7 +72,10 @@ def merge_patches(
 
 
 def _side_by_side(name: str, lines: Sequence[str]) -> Merge:
-    """Each line was checked against its turn, so a failed merge need not lose it."""
+    """The fallback if the model fails to merge: every line is kept as a lesson of its own.
+
+    That is safe because each line was already checked against its turn.
+    """
     lessons = [_Lesson.model_construct(lines=[at], text=line) for at, line in enumerate(lines, 1)]
     description = f"{name.replace('-', ' ').capitalize()}, the way that this project does it."
     return Merge.model_construct(lessons=lessons, description=description)
@@ -86,7 +89,8 @@ def _checked(reply: Merge, about: str, earlier: Sequence[str], lines: Sequence[s
         if positions and has_code_from(lesson.text, " ".join([about, *lines])):
             lessons.setdefault(statement_key(lesson.text), lesson.text)
             cited |= positions
-    # A model's oversight must not lose a lesson, so one goes only if another takes its place.
+    # The model may overlook an earlier lesson, so every earlier lesson that its reply does not cite
+    # is kept.
     for at, text in enumerate(earlier):
         if at not in cited:
             lessons.setdefault(statement_key(text), text)

@@ -54,7 +54,8 @@ def ask_for_patches(chat: Chat, meter: Meter, turn: Turn, skills: Mapping[str, s
     """`skills` has a summary of each of the project's skills, by name."""
     reply = chat.ask(Patches, _INSTRUCTIONS, partial(_material, turn, skills), meter)
     shown = turn.as_text(chat.room(Patches, _INSTRUCTIONS))
-    # Only the turn's own words count, or each lesson would come again with the next turn.
+    # The prompt also shows the previous turn. A quote must come from this turn, or each lesson
+    # would be proposed a second time.
     own = shown.partition("The person says: ")[2]
     said = " ".join([turn.episode.task, *turn.remarks])
     return [

@@ -76,7 +76,11 @@ def _by_skill(
     skills: dict[str, ProjectSkill],
     patches: Sequence[WaitingPatch],
 ) -> dict[str, list[WaitingPatch]]:
-    """Names that mean the same are one skill. A lone correction goes to the conventions."""
+    """Groups patches by skill, treating names with the same meaning as one skill.
+
+    A person's correction whose skill cannot take it, for lack of sessions or because people changed
+    the skill, goes to the project's conventions skill.
+    """
     names = list(dict.fromkeys([*skills, *(one.patch.skill for one in patches)]))
     leaders = find_groups(publisher.registry, [n.replace("-", " ") for n in names], len(skills))
     groups: dict[str, list[WaitingPatch]] = defaultdict(list)

@@ -42,7 +42,7 @@ class WaitingPatch(NamedTuple):
 
 
 def project_trait(project: str | None) -> str:
-    """A skill that a model began carries this, to keep its project when episodes expire."""
+    """The trait by which a skill that a model created keeps its project after episodes expire."""
     return _TRAIT + fingerprint(project)
 
 

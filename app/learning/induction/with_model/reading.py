@@ -16,7 +16,8 @@ from app.learning.induction.with_model.prompts import ask_for_notes
 from app.learning.induction.with_model.turns import Turn
 from app.learning.induction.with_model.unread import TURNS, Part, unread_parts
 
-# A model that fails on this many parts, and on most, is too weak to be worth more requests.
+# If the model fails on at least this many parts, and on at least half of those tried, it is too
+# weak to be worth more requests.
 _MAX_BAD_REPLIES = 5
 
 

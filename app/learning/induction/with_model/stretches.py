@@ -50,7 +50,7 @@ def whole(episode: EpisodeSummary, steps: Sequence[Step]) -> list[Stretch]:
 
 
 def by_subtask(episode: EpisodeSummary, steps: Sequence[Step], max_steps: int) -> list[Stretch]:
-    """At the agent's own marks. A step without one continues the sub-task before it."""
+    """Cuts at the agent's sub-task marks. An unmarked step continues the sub-task before it."""
     given = [step.subtask or "" for step in steps]
     marks: Iterable[str] = accumulate(given, lambda last, mark: mark or last)
     stretches, start = [], 0

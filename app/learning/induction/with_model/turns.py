@@ -38,7 +38,7 @@ class Turn:
 
     @property
     def may_teach(self) -> bool:
-        """Looking around and editing are recorded without contents, so they alone show nothing."""
+        """Whether the turn has a remark or a command. Reads and edits have no stored contents."""
         has_remark = any(len(remark.split()) >= _MIN_REMARK_WORDS for remark in self.remarks)
         return has_remark or any(map(_command, self.steps))
 

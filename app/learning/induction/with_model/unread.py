@@ -20,7 +20,7 @@ Part = Stretch | Turn
 
 
 def unread_parts(registry: Registry, batch: Batch) -> Iterator[tuple[Part, int]]:
-    """Oldest first, from at most `max_episodes`. Each comes with how often it has failed."""
+    """The unread parts of at most `max_episodes` episodes, oldest first, with failure counts."""
     method, model = batch.options.method, registry.settings.chat_model
     with registry.db.read() as session:
         rows = session.execute(

@@ -21,9 +21,9 @@ from app.learning.induction.mining.coding.vocabulary import (
 )
 from app.learning.induction.mining.words import singular, word_set
 
-# A skill, and any value in it, takes this many sessions.
+# A skill, or a value that it quotes, must be seen in at least this many sessions.
 MIN_SESSIONS = 3
-# A variant of a command, or a fix, takes this many.
+# A variant of a command, or a fix, must be seen in at least this many sessions.
 MIN_SESSIONS_FOR_DETAIL = 2
 _MAX_HEAD_WORDS = 7
 
@@ -36,7 +36,8 @@ _NUMBERED_SEGMENT = re.compile(r"([\w-]+)/(\d+|\$\{?\w+\}?)(?=/|$)")
 _LOGS_IN = re.compile(r"mysql|mariadb|mongo|psql|pg_|redis|sshpass")
 _TRIMS_OUTPUT = ("--jq", "-q", "--template")
 _ASSIGNMENT = re.compile(r"([A-Z][A-Z_\d]*)=(.*)", re.DOTALL)
-# What these flags take is the same in all common tools, and the sessions may not show it.
+# In all common tools, the first set of flags takes no value and the second set takes one. They are
+# listed because the sessions may not show that.
 _SWITCHES = word_set("-- --write --fix --check")
 _WITH_VALUE = word_set("--with --extra --group --filter")
 # After a check, only these are subcommands. Any other word is what to check: `cargo test orders`.
@@ -48,7 +49,7 @@ Head = tuple[str, ...]
 class Argument(NamedTuple):
     # Empty for an operand.
     flag: str
-    # None for a flag without one.
+    # None for a flag that takes no value.
     value: str | None
     joint: str = " "
 
@@ -89,13 +90,17 @@ def sessions_of(calls: Iterable[Call]) -> set[CodingSession]:
 
 
 def is_shared(users: set[CodingSession], among: set[CodingSession]) -> bool:
-    """Whether a value is the project's. If several people ran its command, two must use it."""
+    """Whether enough sessions use a value for it to count as the project's, and not as personal.
+
+    `users` are the sessions that used the value, and `among` those that ran its command. If several
+    people ran the command, at least two of them must have used the value.
+    """
     owners, everybody = ({session.owner for session in each} for each in (users, among))
     return len(users) >= MIN_SESSIONS and len(owners) >= min(2, len(everybody))
 
 
 def _find_switches(sessions: Sequence[CodingSession]) -> set[tuple[str, str]]:
-    """The flags of each program that take no value, as shown by a use with none after them."""
+    """The (program, flag) pairs that take no value: the flag came last, or before another flag."""
     return {
         (use.words[0], word)
         for session in sessions
@@ -106,7 +111,10 @@ def _find_switches(sessions: Sequence[CodingSession]) -> set[tuple[str, str]]:
 
 
 def _split(words: Sequence[str], switches: set[tuple[str, str]]) -> list[str | Argument]:
-    """Strings are the words that could belong to the head. Empty for a program typed inline."""
+    """Splits a command into arguments and, as strings, the words that could belong to its head.
+
+    The result is empty for inline code, such as `python -c ...`.
+    """
     parts: list[str | Argument] = [words[0]]
     rest, is_open = list(reversed(words[1:])), True
     while rest:
@@ -157,7 +165,10 @@ def _named_segment(found: re.Match[str]) -> str:
 
 
 def _gives_purpose(head: Head, word: str) -> bool:
-    """In `uv run --frozen pytest`, the last word is not the flag's value."""
+    """Whether `word` is what a launcher runs, and so is not the value of the flag before it.
+
+    An example is `pytest` in `uv run --frozen pytest`.
+    """
     is_word = _SUBCOMMAND.fullmatch(word) is not None
     return is_word and head[-1] in LAUNCHERS and purpose_of([word]) is not None
 

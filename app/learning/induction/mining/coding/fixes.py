@@ -36,14 +36,17 @@ _FINDINGS = [
     )
 ]
 _DETAILS = re.compile(r"(?<=.{25}): .*")
-# These say that the code is broken, which teaches nothing about the project.
+# These rule names only say that the code is broken, which teaches nothing about the project.
 _NO_RULES = ("typecheck", "compile")
 
 
 def find_fixes(
     failures: Sequence[Call], calls: Sequence[Call], forms: Mapping[Call, Form]
 ) -> Iterator[Fact]:
-    """A failure that was followed by an edit may have been fixed by it, so it counts for none."""
+    """Finds the commands that fixed or replaced a failed command in several sessions.
+
+    An edit may itself have fixed the failure, so only commands before the next edit are considered.
+    """
     wanted = set(failures)
     has_worked = {forms[call] for call in calls if call in forms and not call.use.step_failed}
     replaced: defaultdict[tuple[Form, Form], list[Call]] = defaultdict(list)
@@ -85,7 +88,7 @@ def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
 
 
 def _remedy(failure: Call, later: Sequence[Call]) -> Call | None:
-    """The one other command that ran before the very same command passed."""
+    """The single command that ran between a failure and a passing rerun of the failed command."""
     if len(later) < 2 or later[0].head == failure.head or later[0].purpose in (TEST, LINT):
         return None
     is_again = (later[1].use.words, later[1].use.place) == (failure.use.words, failure.use.place)
@@ -110,7 +113,7 @@ def _shared_message(failures: Sequence[Call]) -> str:
 
 
 def _commonest_shared(messages: Sequence[tuple[Call, str]]) -> str | None:
-    """A message is quoted only if little of it had to be left out."""
+    """The commonest message that several sessions saw, ignoring short or heavily masked ones."""
     users = defaultdict(set)
     for call, message in messages:
         if len(words(message)) >= _MIN_MESSAGE_WORDS and message.count(GAP) <= _MAX_GAPS:

@@ -11,7 +11,8 @@ from app.learning.induction.mining.coding.sessions import CodingSession
 from app.learning.induction.mining.coding.variables import variable_for
 from app.learning.induction.mining.words import GAP, name_words, word_set
 
-# A value stays if this share of the sessions that gave any value in its place gave this one.
+# A value stays a constant if, of the sessions that gave any value for its argument, at least this
+# share gave that value.
 CONSTANT_SHARE = 2 / 3
 _MAX_EXAMPLES = 4
 
@@ -27,7 +28,8 @@ _ABOUT_A_PERSON = word_set(
     "owner p pass password profile reviewer secret token u user username"
 )
 _ONE_TASKS_OWN = ("test_name", "test_id", "message", "title", "body", "pr_number", "branch", "tag")
-# An import leaves out free text. For these variables that loses nothing.
+# Importing a coding session replaces free text with a gap. These variables would hide the text
+# anyway, so a call with a gap in one of them can still be shown.
 _FREE_TEXT = ("test_name", "message", "title", "body", "notes", "field", "description")
 _ORDINALS = ("", "second_", "third_")
 
@@ -41,7 +43,10 @@ class Form:
 
 
 def find_forms(calls: Sequence[Call]) -> dict[Call, Form]:
-    """For the calls of one head. A call has no form if too little of it can be shown."""
+    """The form of each call. All calls must have the same head.
+
+    A call is left out if too little of it can be shown.
+    """
     values, forms = _Values(calls), {}
     for call in calls:
         if values.can_show(call):
@@ -103,7 +108,11 @@ class _Values:
 
 
 def _places(call: Call, argument: Argument) -> Iterator[tuple[str, str]]:
-    """An operand may be fixed only beside a setting, as a folder of tests is beside their tag."""
+    """The contexts in which an argument's values are counted, to decide whether it is constant.
+
+    An operand may be constant only together with a setting, as when one test tag always goes with
+    one folder. So an operand is also counted beside each `name=value` of its call.
+    """
     yield "place", argument.flag or variable_for(call, argument)
     for other in () if argument.flag else _arguments(call):
         if other.joint == "=" and (other.value or "").isalpha():
@@ -120,7 +129,7 @@ def _settings(call: Call) -> list[Argument]:
 
 
 def _arguments(call: Call) -> list[Argument]:
-    """Those that have a value."""
+    """The call's arguments and environment settings that have a value."""
     parts = [*_settings(call), *call.parts]
     return [part for part in parts if isinstance(part, Argument) and part.value is not None]
 

@@ -27,7 +27,10 @@ def usual_order(
     accepts: Callable[[Sequence[Call]], bool],
     min_sessions: float,
 ) -> Order | None:
-    """The order that accounts for the most pairs of steps. No two are of the same stage."""
+    """The order with the highest product of sessions that kept to it and pairs of steps in it.
+
+    An order has at most one step from each stage.
+    """
     proposed: defaultdict[tuple[Head, ...], set[CodingSession]] = defaultdict(set)
     for turn in _turns(calls):
         for steps in _orders_in(turn):
@@ -43,7 +46,10 @@ def usual_order(
 
 
 def _orders_in(turn: Sequence[Call]) -> Iterator[Sequence[Call]]:
-    """A turn repeats its commands until they pass, so their last uses come before their first."""
+    """Candidate orders from a turn: by each command's last use, and also by its first use.
+
+    An agent repeats commands until they pass, so the orders by last use are yielded first.
+    """
     lasts: dict[Head, Call] = {}
     firsts: dict[Head, Call] = {}
     for early, late in zip(turn, reversed(turn), strict=True):

@@ -20,7 +20,7 @@ _EDITORS = word_set("edit editor write patch replace")
 _FILE_TOOLS = _EDITORS | word_set("read file grep glob search")
 # The agent's own program answered, and the command never ran.
 _NOT_RUN = re.compile(r"Error: (Declined by|Permission to use|Sibling tool call|InputValidation)")
-# An import says this if a test or a linter failed behind a pipe.
+# Importing a session writes this result if a test or a linter failed but a pipe hid its exit code.
 _CHECK_FAILED = "Error: A check failed"
 _OUTSIDE = ("/", "~", "$", "..", "-", "…")
 _MAX_ERROR_LINES = 15
@@ -149,6 +149,10 @@ def _error_lines(step: Step) -> tuple[str, ...]:
 
 
 def _folder_after(line: Line, before: str) -> str:
-    """The agent is put back if it leaves the project. A repeated `cd x` shows that it was, too."""
+    """The shell's folder after a line has run.
+
+    The agent's shell returns to the project's root if it leaves the project. A repeated `cd x`
+    gives the folder `x/x`, which is taken as a sign that the shell had been reset too.
+    """
     folder = line.place.folder
     return "." if folder.startswith(_OUTSIDE) or folder == f"{before}/{before}" else folder

@@ -37,7 +37,8 @@ class Command(NamedTuple):
     words: tuple[str, ...]
     place: Place
     is_piped: bool
-    # Whether it reads a here-document or a file, without which its words are not the whole of it.
+    # Whether the command reads a here-document or a file. If so, its words alone do not reproduce
+    # it.
     takes_input: bool
 
 
@@ -117,7 +118,8 @@ def _export(words: list[str], line: Line) -> None:
 
 
 def _enter(folder: str, target: str) -> str:
-    # An import writes the project's own path as `.`, so such a path starts at the root.
+    # Importing a session rewrites the project's absolute path as `.`, so a target that starts with
+    # `.` as its first segment is relative to the project's root.
     is_absolute = target == "." or target.startswith(("./", "~", "$"))
     return posixpath.normpath(target if is_absolute else posixpath.join(folder, target))
 

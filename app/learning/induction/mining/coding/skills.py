@@ -24,7 +24,7 @@ _MAX_LABEL = 24
 
 
 def induce_ways_of_working(sessions: Sequence[CodingSession]) -> list[WorkflowDraft]:
-    """The most used first."""
+    """Drafts for every project's sub-tasks, those with the most sessions first."""
     drafts = []
     for project, own in _by_project(sessions).items():
         for rank, subtask in enumerate(find_subtasks(own)):
@@ -136,7 +136,7 @@ def _command_lines(command: Command) -> str:
 
 
 def _label(command: Command) -> str:
-    """A head leaves out flags, so where one is needed it shows a gap: `python … pytest`."""
+    """The command's head, with a gap where flags stand between its words: `python … pytest`."""
     text = " ".join(f" {form.text} " for form in command.forms)
     pairs = pairwise(command.head)
     return command.head[0] + "".join(

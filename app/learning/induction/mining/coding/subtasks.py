@@ -39,12 +39,13 @@ MAX_SUBTASKS = 12
 MAX_COMMANDS = 12
 MAX_FORMS = 5
 # An order is the usual one if this share of the sessions that did the sub-task kept to it. Checks
-# are often run singly, so theirs needs less.
+# are often run singly, so a lower share is enough for an order of checks.
 _USUAL_SHARE = 1 / 2
 _USUAL_SHARE_OF_CHECKS = 1 / 5
 # A check gets a skill of its own once it has this many forms and facts.
 _ENOUGH_TO_SAY = 4
-# A program of unknown purpose may be one that only a few like tasks needed, so it takes more.
+# A program of unknown purpose may have been needed only by a few similar tasks, so it must be seen
+# in more sessions than other commands.
 _SESSIONS_FOR_A_TOOL = 5
 _VERBOSITY = ("-v", "-vv", "--verbose", "-q", "--quiet")
 
@@ -59,7 +60,7 @@ class Command(NamedTuple):
 @dataclass(frozen=True)
 class Subtask:
     purpose: Purpose
-    # The calls of the newest sessions that did it. Nothing is said of it that these do not show.
+    # The calls of the newest sessions that did the sub-task, which are the evidence for its skill.
     calls: list[Call]
     commands: list[Command]
     order: Order | None
@@ -69,7 +70,7 @@ class Subtask:
 
     @property
     def all_calls(self) -> list[Call]:
-        """With those of other sub-tasks that are among its steps."""
+        """Its own calls, and the calls of other sub-tasks that are steps in its order."""
         return [*self.calls, *chain(*self.order.kept_by.values())] if self.order else self.calls
 
     @property
@@ -79,7 +80,7 @@ class Subtask:
 
 
 def find_subtasks(sessions: Sequence[CodingSession]) -> list[Subtask]:
-    """Those that the most sessions did come first."""
+    """One project's sub-tasks, starting with those that the most sessions did."""
     project = _Project(read_calls(sessions))
     groups: defaultdict[Purpose, list[Call]] = defaultdict(list)
     for call in project.calls:
@@ -137,7 +138,10 @@ class _Project:
         return self._gather(purpose, own, order, set())
 
     def _order_around(self, own: list[Call], min_sessions: float) -> Order | None:
-        """Checks come in most turns, so only a merge or a release counts them as its own steps."""
+        """The usual order of the sub-task's calls and the related calls in the same turns.
+
+        Checks are run in most turns, so they count as related only to a git command or a release.
+        """
         turns, mine = {(call.session, call.use.turn) for call in own}, set(own)
         tools = {_tool_of(call.head) for call in own}
         takes_checks = own[0].head[0] == "git" or own[0].purpose is RELEASE
@@ -209,7 +213,7 @@ def _merges_then_checks(heads: Sequence[Head]) -> bool:
 
 
 def _teaches(command: Command) -> bool:
-    """A known program with nothing but variables, or alone, is what any agent would try."""
+    """False for a command that any agent would try unaided, such as one with only variables."""
     head, purpose = " ".join(command.head), command.calls[0].purpose
     is_the_projects_own = len(command.head) > 1 or "/" in head
     if purpose is None and not is_the_projects_own and _count(command.calls) < _SESSIONS_FOR_A_TOOL:
@@ -231,7 +235,7 @@ def _unknown_purpose(head: Head) -> Purpose:
 
 
 def _tool_of(head: Head) -> str:
-    """All of a project's commands may start with `cargo` or `uv`, which does not relate them."""
+    """The tool by which commands are related. A launcher such as `uv` is too common to count."""
     return head[0] if head[0] in FORGES | CONTAINERS else _launched(head)
 
 

@@ -21,7 +21,7 @@ _SENDS_FIELD = ("f", "F", "field", "raw-field")
 
 
 def variable_for(call: Call, argument: Argument) -> str:
-    """After its flag if that says enough, or else after the kind of its value."""
+    """Names the variable after its flag if that is telling, or else after the kind of its value."""
     flag = argument.flag.lstrip("-")
     if call.head[0] in FORGES and flag in _SENDS_FIELD:
         return "field"

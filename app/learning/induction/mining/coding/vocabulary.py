@@ -164,7 +164,7 @@ def program_of(word: str) -> str:
 
 
 def is_everyday(words: Sequence[str]) -> bool:
-    """Whether a command only looks around, edits files or keeps git's books."""
+    """Whether a command only looks around, edits files or does routine git work such as commits."""
     program, rest = words[0].removeprefix("/usr").removeprefix("/bin/"), words[1:]
     if program in _LOOKING or program in _EDITING or not _ASKS_FOR_HELP.isdisjoint(rest):
         return True
@@ -190,9 +190,10 @@ def may_edit(words: Sequence[str]) -> bool:
 
 
 def purpose_of(head: Sequence[str]) -> Purpose | None:
-    """The last telling word decides, so `ruff format` formats. In a word, the first part does.
+    """What a command is for, going by the last word of its head that shows a purpose.
 
-    Words for starting a program decide only if they are alone, so `migrate dev` migrates.
+    So `ruff format` formats. Within a compound word, the first such part decides. Words for
+    starting a program decide only if no other word does, so `migrate dev` migrates.
     """
     if head[0] in CONTAINERS and _container_command(head) in _CONTAINERS_RUNNING:
         return _SERVICES
