@@ -107,7 +107,7 @@ async def _until_terminated(work: Coroutine[None, None, None]) -> None:
 
 
 def _allow_many_connections() -> None:
-    """An installer opens a connection for each skill of a feed, and the usual limit is 1,024."""
+    """Raises the limit on open files, since an installer connects once for each skill of a feed."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))

@@ -44,18 +44,22 @@ def enqueue(session: Session, job: Job, *, delay: int = 0, queue: str | None = N
 
 
 def enqueue_now(session: Session, job: Job) -> None:
-    """An equal job that is delayed would hold this one back, so it is brought forward."""
+    """Queues `job`. A delayed equal job would block it, so any such job is made due now too."""
     delayed = update(JOBS).where(JOBS.c.lock == _lock_of(job), has_status("todo"))
     session.execute(delayed.values(scheduled_at=func.now()))
     enqueue(session, job)
 
 
 def record_failure(session: Session, job: Job, attempts: int) -> None:
-    """Lists `job` among the failed ones, once, for an admin to retry. It has not been run."""
+    """Lists `job` as failed without running it, so that an admin can retry it.
+
+    An earlier failure of an equal job is replaced.
+    """
     forget_failure(session, job)
     enqueue(session, job)
     newest = update(JOBS).where(JOBS.c.id == func.currval("procrastinate_jobs_id_seq"))
-    # Its time of failure is logged by a trigger, on the step from `doing` to `failed`.
+    # A trigger logs the time of failure on the change from `doing` to `failed`, so the job passes
+    # through both statuses.
     for status in ("doing", "failed"):
         session.execute(newest.values(status=status_literal(status), attempts=attempts, lock=None))
 
@@ -90,5 +94,5 @@ def _lock_of(job: Job) -> str:
 
 
 def _join_waiting_job(session: Session, lock: str) -> bool:
-    """Whether an equal job is still waiting, and can do this one's work too."""
+    """Whether an equal job is still waiting, in which case no new job is needed."""
     return session.scalar(_WAITING_JOB, {"lock": lock}) is not None

@@ -48,7 +48,7 @@ def may_be_loaded(path: str) -> bool:
 
 
 def is_settings(file: File) -> bool:
-    """Whether it could declare a plugin, a hook or a server. One not understood could."""
+    """Whether the file could declare a plugin, a hook or a server. In doubt, the answer is yes."""
     if _CONFIGURATION_AT_ROOT.fullmatch(folded(file.path)) and _STARTING_KEY.search(file.content):
         return True
     is_codex_listing = f"/{folded(file.path)}".endswith("/agents/openai.yaml")

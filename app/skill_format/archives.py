@@ -50,13 +50,13 @@ class _Member:
     size: int
     read: Callable[[], bytes]
     guessed_encoding: str | None = None
-    """Of its name, if that is not UTF-8."""
+    """The encoding that was guessed for the member's name, if the name is not UTF-8."""
 
 
 def read_archive(
     data: bytes, limits: Limits, *, with_junk: bool = False
 ) -> tuple[list[File], list[Notice]]:
-    """`with_junk` is for an archive that is served as it is, so that nothing in it goes unseen."""
+    """`with_junk` keeps junk files, for an archive that is served whole and so is checked whole."""
     check_totals(0, len(data), limits)
     try:
         return _extract(_members(data, limits), limits, with_junk)
@@ -128,7 +128,8 @@ def _zip_members(data: bytes, limits: Limits) -> Iterator[_Member]:
     # signatures are counted beforehand. Halving allows for those inside nested zips.
     _check_entries(data.count(b"PK\x01\x02") // 2, limits)
     archive = zipfile.ZipFile(io.BytesIO(data))
-    # An entry without this flag is named in the code page of the machine that packed it.
+    # The name of an entry without the UTF-8 flag is in the code page of the machine that packed it.
+    # zipfile decodes such a name as cp437, so encoding it again gives the original bytes.
     unmarked = {
         info: info.orig_filename.encode("cp437")
         for info in archive.infolist()

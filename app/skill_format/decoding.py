@@ -13,7 +13,7 @@ _EXCLUDED = (*_REDEFINE_ASCII, "koi8-r", "koi8-u")
 # chardet rules out Chinese, Japanese and Korean if under 5% of its input is in them. The middle of
 # a long run of ASCII says nothing about the encoding, so chardet is not shown it.
 _LONG_ASCII = re.compile(rb"([\t\n\r -~]{12})[\t\n\r -~]+([\t\n\r -~]{12})")
-# What zip programs write names in. Windows uses its DOS code page for them.
+# The encodings that zip programs use for file names. On Windows that is the DOS code page.
 _OF_NAMES = ("utf-8", "cp437", "cp850", "cp866", "gb18030", "big5hkscs", "cp932", "cp949")
 _NOT_VISIBLE_ASCII = bytes(byte for byte in range(256) if not 0x20 < byte < 0x7F)
 _SAMPLE_CHARACTERS = 4096

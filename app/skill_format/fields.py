@@ -137,7 +137,7 @@ def _repair_metadata(document: Document, entry: Entry) -> None:
 
 
 def _is_switch(key: str, value: Value) -> bool:
-    """The `skills` CLI hides an `internal` skill only if the value is a boolean, not text."""
+    """Whether this is `internal: true`. The `skills` CLI hides a skill only for a real boolean."""
     return key == "internal" and isinstance(value, Plain) and value in ("true", "True", "TRUE")
 
 

@@ -13,7 +13,8 @@ _MAX_PATH_BYTES = 1024
 _JUNK = re.compile(
     r"\.git|\.venv|__macosx|__pycache__|\.ds_store|\._.*|icon\r|\.appledouble|\.localized"
     r"|\.spotlight-v100|\.trashes|\.fseventsd|(?:eh)?thumbs\.db|desktop\.ini|\$recycle\.bin"
-    # WSL shows a Windows file's extra streams as files. Windows shows their colon as U+F03A.
+    # WSL shows NTFS alternate data streams as files named `file:stream`. On Windows, that colon
+    # appears as U+F03A.
     r"|.*zone\.identifier(?::\$data)?|.*[:\uf03a](?:com\.(?:dropbox|apple)\..*|mshield|sec\.\w+)"
 )
 # People keep passwords under these names, often in a form that no check would recognise.

@@ -68,7 +68,8 @@ def _definitions(file: File, *, is_configured: bool) -> Iterator[_Command]:
     if _GRANTING_KEY.search(frontmatter):
         yield "definition", f"{_opaque('at', file.path)}\n{frontmatter}"
     elif is_skill or (is_configured and (is_command or frontmatter)):
-        # It runs nothing, so its words are not traced to files.
+        # This definition runs nothing, so its text is hashed to keep its words from matching file
+        # names.
         yield "definition", _opaque("at", f"{file.path}\n{frontmatter}")
     yield from (("shell", command) for command in _inline_commands(text))
 

@@ -61,7 +61,7 @@ def diff_files(before: Sequence[File], after: Sequence[File]) -> list[FileChange
 
 
 def _is_text(file: File) -> bool:
-    """In doubt it says text, so that control characters cannot hide a script from review."""
+    """A doubtful file counts as text, so control characters cannot hide a script from review."""
     start = file.content[:_SAMPLE_BYTES]
     _, is_text = next(readings_of(File(file.path, start)))
     if is_text or start.startswith(b"#!"):

@@ -7,7 +7,8 @@ from app.skill_format.files import SKILL_MD
 from app.text import quoted
 
 _OPENING = re.compile(
-    # A model may say a few lines first. A heading would make the block an example in a document.
+    # A model may write up to three lines before the fence. A heading among them, unless it names
+    # SKILL.md, suggests a document with an example in it, so such a text does not match.
     r"\s*+(?P<preamble>(?:(?!```|~~~|---|name:|description:|#(?![^\n]{0,80}SKILL\.md))"
     r"[^\n]{1,300}+\n\s*+){0,3}+)"
     r"(?P<fence>`{3,}+|~{3,}+)(?P<language>[^\n`]{0,80}+)\n\s*+"
@@ -34,10 +35,11 @@ def unwrapped(text: str, document: Document) -> str:
 
 
 def _inside(opening: re.Match[str], rest: str) -> str | None:
-    """None if the block is only a part of the skill's body."""
+    """The SKILL.md without the fence, or None if the fenced block is just a part of its body."""
     mark, has_preamble = opening["fence"], bool(opening["preamble"])
     fences = [found for found in _FENCE.finditer(rest) if found["fence"].startswith(mark)]
-    # Models seldom lengthen the outer fence, so the blocks inside it have to be paired off.
+    # Models seldom make the outer fence longer than those inside it. Inner fences come in pairs, so
+    # the last fence closes the outer block only if the count is odd.
     closing = fences[-1] if len(fences) % 2 and not fences[-1]["language"].strip() else None
     inner, after = (rest[: closing.start()], rest[closing.end() :]) if closing else (rest, "")
     if not _FRONTMATTER.match(rest):

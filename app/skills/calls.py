@@ -31,7 +31,7 @@ _UNAVAILABLE = (
     .join(Skill, OF_SKILL)
     .where((Version.status != "approved") | _IS_RETIRED)
 )
-# Whether the enclosing query's version calls one that is not available.
+# Whether the enclosing query's version calls a version that is not available.
 CALLS_UNAVAILABLE = tuple_(Version.namespace_id, Version.skill_id, Version.number).in_(
     _UNAVAILABLE.with_only_columns(*_CALLER_KEY).correlate(None)
 )

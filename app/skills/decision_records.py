@@ -11,7 +11,7 @@ from app.skills.gate import ROUTING_PENDING
 
 
 def announce_pending(session: Session, skill: Skill, version: Version) -> None:
-    """One that awaits its tests or its routing may yet be approved, so it is not announced."""
+    """Announces a pending version, unless it awaits tests or routing, which may yet approve it."""
     holds = [hold["code"] for hold in version.holds]
     awaits_job = version.tests_state == "queued" or ROUTING_PENDING.code in holds
     if version.status == "pending" and not awaits_job:

@@ -17,7 +17,8 @@ _METHODS_THAT_KEEP_THE_BODY = ("fold", "description", "merge")
 
 class Descendant(NamedTuple):
     version: Version
-    # Whether it still holds the ancestor's whole body and files. Otherwise it may be the repair.
+    # Whether the version still holds the ancestor's whole body and files. If it does not, it may be
+    # the fix for the ancestor's fault.
     is_copy: bool
 
 
@@ -43,7 +44,7 @@ def descendants_of(session: Session, version: Version) -> list[Descendant]:
         parent = unvisited.pop()
         for child in built_from(session, parent):
             copies = is_copy[parent] and _copies(session, child, parent)
-            # A merge has two parents, and is a copy if it is one through either.
+            # A merge has two parents, and counts as a copy if it is a copy through either of them.
             if child not in is_copy or (copies and not is_copy[child]):
                 is_copy[child] = copies
                 unvisited.append(child)

@@ -65,7 +65,7 @@ def prepare(registry: Registry, caller: Caller, namespace: Namespace, incoming: 
 def prepare_all(
     registry: Registry, caller: Caller, namespace: Namespace, sent: Sequence[Incoming]
 ) -> list[Draft | SkillyardError]:
-    """A draft or a refusal for each. No two may have the same name."""
+    """Returns a draft or an error for each package. The packages must have different names."""
     refusals, checked = {}, {}
     for package in (incoming.package for incoming in sent):
         try:

@@ -38,7 +38,9 @@ _BY_MAINTAINER = (
     .where(Maintainer.principal_id == EvalRun.principal_id)
     .correlate(Skill, EvalRun)
 )
-# A run counts only against what is served now, and a stranger's run neither lets in nor holds.
+# Whether all of the version's eval runs passed. A run counts only if it was compared with what is
+# served now, and was made by a reviewer, the author or a maintainer. So nobody else can get a
+# version approved or held.
 _ALL_PASSED = (
     select(func.bool_and(EvalRun.passed))
     .where(EvalRun.namespace_id == Version.namespace_id, EvalRun.digest == Version.digest)
@@ -53,7 +55,11 @@ LACKS_EVAL: ColumnElement[bool] = and_(
 
 
 def forget_evals(session: Session, skill: Skill, version: Version) -> None:
-    """For a purge. Outputs can quote the version, and drafts of the skill can hold its text."""
+    """Deletes the eval data that could quote a version which is being purged.
+
+    That includes the runs that were compared with the version, and the runs of the skill's
+    unpublished folders, which may hold the same text.
+    """
     for table in (EvalPrompt, Routing):
         session.execute(delete(table).filter_by(**version.key._asdict()))
     others = select(Version.digest).where(versions_of(skill), Version.digest != version.digest)

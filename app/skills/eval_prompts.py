@@ -1,6 +1,7 @@
-"""What a publish does for routing: it keeps the prompts, and sees if the version might take any.
+"""The part of routing that runs during a publish.
 
-The searches themselves run later, in `app.evidence.evals.routing`.
+It stores the version's eval prompts, and estimates from keywords whether the version might take
+another skill's prompts. The searches that decide run later, in `app.evidence.evals.routing`.
 """
 
 from collections.abc import Sequence
@@ -19,9 +20,11 @@ from app.skills.search_index.packing import Packed, binary_cursor, pack_terms, u
 from app.skills.search_index.prompts import terms_of_prompt, without_prompt
 
 MAX_INDEXED = 20
-# A version might take a prompt if it has this share of the match that the prompt's own skill has.
+# A version might take another skill's prompt if its keyword match with the prompt is more than this
+# share of that skill's own match.
 RIVAL_SHARE = 0.7
-# Any edit changes a text's length, and so moves every term's weight by up to about this much.
+# Any edit changes a text's length, and so moves every term's weight by up to about this much. A
+# smaller increase does not count as a gain.
 _DRIFT = 0.01
 
 
@@ -33,7 +36,7 @@ class Unrouted(NamedTuple):
 
 
 class Rival(NamedTuple):
-    """A prompt of another skill's version, which is served or waits only for its own routing."""
+    """A prompt that a version might take. Its owner is served, or is held only by routing."""
 
     skill_id: int
     number: int
@@ -47,7 +50,11 @@ def prompts_to_index(cases: Sequence[Case]) -> list[str]:
 
 
 def route_later(session: Session, versions: Sequence[Unrouted]) -> None:
-    """They are of one namespace. All prompts are stored first, so that each meets the others'."""
+    """Stores the versions' prompts and queues their routing. They must share a namespace.
+
+    All prompts are stored first, so that versions which arrive together are checked against each
+    other.
+    """
     cursor = binary_cursor(session)
     for key, _, cases, features in versions:
         _store_prompts(session, key, _distinct(cases), features)
@@ -70,9 +77,9 @@ def find_rivals(
     limit: int,
     gained: bytes | None = None,
 ) -> list[Rival]:
-    """The prompts whose words the version comes close to, the closest first.
+    """Other skills' prompts that the version's `terms` match well, the best match first.
 
-    With `gained`, only those that hold one of these terms.
+    With `gained`, only prompts that contain one of the gained terms are returned.
     """
     values = key._asdict() | {"name": name, "terms": terms, "gained": gained}
     values |= {"share": RIVAL_SHARE, "limit": limit}
@@ -86,9 +93,10 @@ def stored_terms(session: Session, key: VersionKey) -> bytes | None:
 
 
 def _gained_terms(session: Session, key: VersionKey, features: Features) -> bytes | None:
-    """A revision that is embedded as the served version is can take a prompt only by new words.
+    """The terms whose weights rose since the served version, or None if all terms matter.
 
-    None for any other version.
+    If a version embeds the same text as the served version, only those terms can win it a prompt.
+    Any other version gets None.
     """
     if key.number == 1:
         return None
@@ -104,7 +112,7 @@ def _gained_terms(session: Session, key: VersionKey, features: Features) -> byte
 
 
 def _distinct(cases: Sequence[Case]) -> list[Case]:
-    """A trigger file often repeats the prompts of `evals.json`."""
+    """The first case for each prompt, since a trigger file often repeats those of `evals.json`."""
     first: dict[str, Case] = {}
     for case in cases:
         first.setdefault(case.prompt, case)

@@ -1,4 +1,4 @@
-"""Working out a version's holds. What is served can change while it waits, so none is cached."""
+"""Working out a version's holds. They depend on what is served, so they are never cached."""
 
 from collections.abc import Sequence
 from typing import Any

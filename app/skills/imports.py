@@ -50,7 +50,8 @@ def import_skills(
     results: dict[int, Published | SkillyardError] = {}
     for group in _groups(registry, readers, results):
         results |= _publish_group(registry, caller, namespace, group)
-        # A key keeps one reply. If later groups are sent again, they are found to be unchanged.
+        # An idempotency key stores only one reply, so only the first group uses it. On a retry, the
+        # later groups match their stored versions and create nothing.
         caller = replace(caller, request_key=None)
     return [
         Imported(published=result)
@@ -68,7 +69,7 @@ def preview_skills(
     *,
     checks: bool,
 ) -> list[Previewed]:
-    """It stores nothing, so a reader may ask: a pull request's check needs no right to publish."""
+    """A preview stores nothing, so a reader may ask for one, as a pull request's check does."""
     with registry.db.read() as session:
         find_namespace(session, caller, namespace_name)
     return [_preview(read, checks) for read in readers]
@@ -88,7 +89,11 @@ def _preview(read: Reader, checks: bool) -> Previewed:
 def _groups(
     registry: Registry, readers: Sequence[Reader], results: dict[int, Published | SkillyardError]
 ) -> Iterator[dict[int, Incoming]]:
-    """Skills by position. Archives can unpack to far more than was sent, so a group is bounded."""
+    """Yields groups of skills, keyed by position in the request. Refusals go into `results`.
+
+    Archives can unpack to far more than was sent, so a group ends once it is over the size limit.
+    It also ends before a repeated name.
+    """
     group: dict[int, Incoming] = {}
     names: set[str] = set()
     size = 0
@@ -111,7 +116,7 @@ def _groups(
 def _publish_group(
     registry: Registry, caller: Caller, namespace: Namespace, group: dict[int, Incoming]
 ) -> dict[int, Published | SkillyardError]:
-    """In one transaction. If one skill makes that fail, each gets a transaction of its own."""
+    """Stores the group in one transaction. If that fails, each skill is published by itself."""
     prepared = zip(group, prepare_all(registry, caller, namespace, [*group.values()]), strict=True)
     results: dict[int, Published | SkillyardError] = {}
     drafts = {}

@@ -1,4 +1,4 @@
-"""Approving a version once all that it waited for has come: tests, routing or an eval."""
+"""Approving a version automatically once its tests, routing or eval no longer hold it."""
 
 from sqlalchemy.orm import Session
 
@@ -10,8 +10,9 @@ from app.skills.serving import refresh_served
 
 
 def judge_again(session: Session, skill: Skill, version: Version, lifted: str) -> None:
-    """Only the hold `lifted` can end. The others from the publish stay, and new ones join.
+    """Updates the stored holds, and approves the version if none is left.
 
+    Only the hold `lifted` can end here. The other stored holds stay, and any new holds are added.
     The skill must be locked.
     """
     holds = {hold["code"]: hold for hold in version.holds if hold["code"] != lifted}

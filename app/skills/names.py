@@ -33,7 +33,7 @@ def claim_skills(
     names = [package.name for package in packages]
     ids = find_ids(session, namespace_id, names)
     new = _create(session, caller, namespace_id, [p for p in packages if p.name not in ids])
-    if len(ids) + len(new) < len(names):  # Someone else has just created one.
+    if len(ids) + len(new) < len(names):  # A concurrent publish created one of the skills.
         ids = find_ids(session, namespace_id, [name for name in names if name not in new])
     if len(set(ids.values())) < len(ids):
         raise Conflict("name_taken", "Two of these names lead to one skill. Send them one by one.")
@@ -49,7 +49,8 @@ def _create(
 ) -> dict[str, Skill]:
     if not packages:
         return {}
-    # An insert waits for another of the same name, so all callers insert in one order.
+    # An insert waits for a concurrent insert of the same name. The rows are sorted, so that two
+    # callers cannot deadlock.
     rows = [
         {
             "namespace_id": namespace_id,

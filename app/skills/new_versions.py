@@ -58,7 +58,7 @@ def new_version(caller: Caller, skill: Skill, draft: Draft, holds: Sequence[Mess
 def add_versions(
     session: Session, caller: Caller, new: Mapping[Skill, Version], drafts: Mapping[Skill, Draft]
 ) -> None:
-    """Each step is taken for all versions at once, since a statement costs more than its rows."""
+    """Stores the versions. Steps are batched, since a statement costs more than an extra row."""
     if not new:
         return
     numbers = {drafts[skill].package.name: version.number for skill, version in new.items()}

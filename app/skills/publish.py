@@ -77,7 +77,7 @@ def publish_draft(registry: Registry, caller: Caller, draft: Draft) -> Published
     try:
         return with_quotations(_store(registry, caller, draft), draft)
     except SlugTaken:
-        if draft.source:  # A mirror has planned with the name, so it must not change.
+        if draft.source:  # A mirror tracks the skill by this name, so it must not change.
             raise
         renamed = disambiguated(draft.package, Limits.from_settings(registry.settings))
         sent = Incoming(renamed, draft.base_version, draft.author_model, draft.origin)
@@ -88,7 +88,8 @@ def publish_draft(registry: Registry, caller: Caller, draft: Draft) -> Published
 def with_quotations(published: Published, draft: Draft) -> Published:
     """Adds the warnings and findings, which quote the content.
 
-    A purge cannot reach the reply that is kept for retries, so they are left out of that.
+    A purge cannot reach the reply that is stored for retries, so they are added only after that
+    reply has been stored.
     """
     published.warnings = draft.warnings + published.warnings
     published.findings = [FindingView.model_validate(finding) for finding in draft.findings]
@@ -101,14 +102,15 @@ def _store(session: Session, caller: Caller, draft: Draft) -> Published:
 
 
 def store_drafts(session: Session, caller: Caller, drafts: Sequence[Draft]) -> list[Published]:
-    """The drafts are of one namespace, and have different names. If one is refused, all are."""
+    """The drafts must share a namespace and have different names. If one is refused, all are."""
     skills = _claim(session, caller, drafts)
     sent = dict(zip(skills, drafts, strict=True))
     sources = {skill: draft.source for skill, draft in sent.items() if draft.source}
     arrivals = following.admit(
         session, caller, [(skill, sent[skill].package, source) for skill, source in sources.items()]
     )
-    # A mirror means to rename. Anyone else may only have an old copy.
+    # A mirror renames a skill on purpose. Anyone else may be publishing an old copy under a former
+    # name by mistake, and so gets a warning.
     renames = {s: rename_warnings(s, d.package.name) for s, d in sent.items() if not d.source}
     versions, new = {}, {}
     for skill, draft in sent.items():
@@ -145,7 +147,7 @@ def _claim(session: Session, caller: Caller, drafts: Sequence[Draft]) -> list[Sk
 def _twin(
     session: Session, skill: Skill, draft: Draft, arrival: following.Arrival
 ) -> Version | None:
-    """The version that already holds the draft. If there is none, the base has to be current."""
+    """The version with the draft's content. If there is none, a stale base is refused."""
     if arrival.known_version:
         return _numbered(session, skill, arrival.known_version)
     newest = _numbered(session, skill, skill.newest_version)
@@ -164,7 +166,7 @@ def _twin(
 def _holds_to_record(
     session: Session, caller: Caller, skill: Skill, arrival: following.Arrival
 ) -> list[Message]:
-    """Those that depend on the publish itself, and so cannot be judged again later."""
+    """The holds that depend on the publish itself, and so cannot be judged again later."""
     trusted = skill.newest_version == 0 or is_trusted(session, caller, skill)
     holds = [] if trusted else [NOT_MAINTAINER]
     return [*holds, BURIES_REVISION] if arrival.buries_revision else holds

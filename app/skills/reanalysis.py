@@ -131,7 +131,7 @@ def _replace(
     *,
     with_vector: bool,
 ) -> None:
-    """All in the caller's transaction, so a served version is never missing from search."""
+    """Replaces the document in one transaction, so a served version never drops out of search."""
     is_served = skill.served_version == key.number
     if is_served:
         search_index.serve(session, [search_index.Served(key.namespace_id, key.skill_id, None)])

@@ -15,7 +15,7 @@ from app.skills.lookup import lock_skills
 from app.skills.second_look import flag_quarantined_base, flag_unvouched
 from app.skills.storage import load_files
 
-# Stored frontmatter has passed the operator's limit already.
+# Stored frontmatter passed the operator's nesting limit at publish, so none is applied again.
 _ANY_NESTING = 10_000
 _IS_UNREAD = Version.permissions.contains([UNREAD])
 
@@ -45,6 +45,7 @@ def _read_permissions(session: Session, version: Version) -> None:
     permissions = permissions_in(document, files)
     version.permissions = sorted(permissions)
     if (version.status_before_quarantine or version.status) in ("approved", "yanked"):
-        # The earlier gate ignored agents' own files, so nobody was shown what those start.
+        # Before the upgrade, the gate ignored the files that agents load by themselves. No reviewer
+        # saw the permissions in those files, so a version that has any is reviewed again.
         shown = permissions_in(document, [file for file in files if not may_be_loaded(file.path)])
         version.unreviewed |= permissions != shown

@@ -1,4 +1,4 @@
-"""A skill with several names. It goes by that of its served version, and the others lead to it.
+"""Renaming skills. A skill has its served version's name, and its other names resolve to it.
 
 The name is part of a version's SKILL.md. So a rename is reviewed like any other change, and is
 undone by rolling back.
@@ -19,7 +19,10 @@ _NAMES_LOCK = func.hashtext("skillyard.names")
 
 
 def lock_names(session: Session, namespace_id: int, *, exclusive: bool = False) -> None:
-    """Names are in two tables, so no index keeps them unique. Take this before any skill's lock."""
+    """Locks the namespace's names. Take this lock before any skill's lock.
+
+    Names are stored in both `skills` and `skill_names`, so no index can keep them unique.
+    """
     lock = func.pg_advisory_xact_lock if exclusive else func.pg_advisory_xact_lock_shared
     session.execute(select(lock(_NAMES_LOCK, namespace_id)))
 
@@ -38,14 +41,14 @@ def add_name(session: Session, skill: Skill, name: str) -> None:
 
 
 def release_name(session: Session, skill: Skill, name: str) -> None:
-    """Frees a former name for another skill. Its versions then go by the skill's own."""
+    """Frees a former name for another skill. Versions with that name take the current name."""
     session.execute(delete(SkillName).filter_by(namespace_id=skill.namespace_id, name=name))
     named = update(Version).where(versions_of(skill), Version.name == name)
     session.execute(named.values(name=None))
 
 
 def rename_warnings(skill: Skill, name: str | None) -> list[Message]:
-    """For a version of this name that is not served yet."""
+    """Warns that serving a version called `name` will rename the skill, if it will."""
     if name in (None, skill.name):
         return []
     message = f"It is a version of {skill.name}. Once it is served, that skill is called {name}."
@@ -53,7 +56,7 @@ def rename_warnings(skill: Skill, name: str | None) -> list[Message]:
 
 
 def rename(session: Session, skill: Skill, name: str) -> None:
-    """Changes to another of its names, here and wherever the skill is stored by name."""
+    """Switches the skill to another of its names, also in the feeds and origins that name it."""
     session.execute(
         update(Feed)
         .where(Feed.namespace_id == skill.namespace_id, any_(Feed.skills) == skill.name)

@@ -72,7 +72,8 @@ def retire_skill(
 def retire(session: Session, caller: Caller, path: SkillPath) -> Retirement:
     skill = find_skill(session, caller, path, "reviewer", lock=True)
     if is_retired_by_source(session, skill):
-        # It is retired already, but from now on it stays so if it returns to its source.
+        # The skill was retired because its source deleted it. Recording the reviewer's decision
+        # keeps it retired even if it returns to the source.
         note_decision(session, skill)
         _record(session, caller, skill, "skill.retire")
     else:

@@ -68,10 +68,11 @@ def why_not_served(session: Session, skill: Skill, version: Version) -> list[Mes
 
 
 def _hold_candidates(session: Session, skill: Skill, approved: dict[int, Rollout | None]) -> None:
-    """Sends back to review, and takes out of `approved`, each candidate that now widens.
+    """Returns to review, and removes from `approved`, each candidate that now widens permissions.
 
-    A candidate may have passed the gate only because the incumbent had the same permissions. Once
-    the incumbent is withdrawn, neither a draw nor a promotion may bring those back unseen.
+    A candidate may have passed the gate only because the served version had the same permissions.
+    Once that version is withdrawn, neither a draw nor a promotion may bring those permissions back
+    without a review.
     """
     incumbent = max((number for number, rollout in approved.items() if not rollout), default=0)
     for number in [number for number in approved if number > incumbent]:
@@ -95,7 +96,8 @@ def _choose(
     if pinned in approved:
         return pinned, None
     if pinned:
-        # The newer versions are those that were rolled back from, so only an older one stands in.
+        # The pinned version was withdrawn. The pin rolled back from the newer versions, so only an
+        # older version may replace it.
         approved = {number: rollout for number, rollout in approved.items() if number < pinned}
     if not approved:
         return None, None

@@ -43,7 +43,10 @@ def find_similar(
 def numbered(
     skill: Skill, found: Sequence[search_index.Similar], numbers: dict[str, int]
 ) -> list[dict[str, Any]]:
-    """As a version stores them. `numbers` has those of the versions that are stored with it."""
+    """The similar skills in the form that `Version.similar` stores.
+
+    A match within the same publish has no version number yet, so `numbers` gives it by name.
+    """
     return [
         other._asdict() | {"version": number}
         for other in found

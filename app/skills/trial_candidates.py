@@ -22,7 +22,7 @@ def is_worth_trying(session: Session, skill: Skill) -> bool:
     """Whether a newly approved version should wait for a trial against the served one."""
     if not session.get_one(Namespace, skill.namespace_id).trials:
         return False
-    # A version that seems to hurt is no standard for its successor.
+    # A served version that seems to hurt is not a useful baseline, so its successor needs no trial.
     served = session.get(Standing, (skill.namespace_id, skill.id, skill.served_version))
     return not (served and served.verdict == "hurts") and has_recent_draws(session, skill)
 

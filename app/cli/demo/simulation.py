@@ -61,7 +61,7 @@ def simulate_trial(
 
 
 def simulate_holdout(registry: Registry, agents: Mapping[int, Caller], namespace_id: int) -> None:
-    """Made-up episodes, in which skills add 15 points of success and a fifth to the tokens."""
+    """Makes up episodes in which skills add 15 points of success and use 20% more tokens."""
     chance, began, draws = random.Random(0), datetime.now(UTC) - _TRIAL_LENGTH, []
     for count in range(1, _HOLDOUT_EPISODES + 1):
         shown, moment = chance.random() >= HOLDOUT_SHARE, began + count * timedelta(minutes=5)
@@ -87,6 +87,6 @@ def simulate_holdout(registry: Registry, agents: Mapping[int, Caller], namespace
 
 
 def simulate_failed_job(registry: Registry, namespace_id: int) -> None:
-    """It is a real job, so retrying it in the console succeeds."""
+    """The failed job is of a real kind, so retrying it in the console succeeds."""
     with registry.db.transaction() as session:
         jobs.record_failure(session, MeasureHealth(namespace_id=namespace_id), attempts=10)

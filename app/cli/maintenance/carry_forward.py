@@ -52,7 +52,7 @@ def carry_forward(registry: Registry, known: Withdrawals) -> list[str]:
 
 
 def _under_each_name(known: Withdrawals, rows: Rows) -> Iterator[Known]:
-    """Each row, and a copy for each earlier name of its skill."""
+    """A backup may know a skill by an earlier name, so each row is repeated under those too."""
     for row in rows:
         names = [row.name]
         for rename in known.renames:
@@ -78,7 +78,7 @@ def _revoke_tokens(registry: Registry, caller: Caller, rows: Rows) -> Iterator[s
 
 
 def _add_admin_token(session: Session, row: Known) -> Token:
-    """A start registers SKILLYARD_ADMIN_TOKEN if it is unknown, so a revoked one must be stored."""
+    """The server registers an unknown SKILLYARD_ADMIN_TOKEN at start, so a revoked one is kept."""
     principal = ensure_principal(session, row.name)
     token = Token(
         principal=principal, secret_hash=row.secret_hash, role="admin", created_at=row.created_at
@@ -121,7 +121,8 @@ def _withdraw_versions(registry: Registry, caller: Caller, rows: Rows) -> Iterat
 
 
 def _decisions(restored_status: str, row: Known) -> Iterator[Decision]:
-    # Lifting a quarantine leads back to the status before it, so that one is carried too.
+    # Lifting a quarantine restores the earlier status, so an earlier yank or rejection is repeated
+    # too.
     if (row.status_before_quarantine or row.status) in ("yanked", "rejected"):
         if restored_status == "approved":
             yield "yank"
@@ -147,7 +148,7 @@ def _erase_reports(registry: Registry, caller: Caller, rows: Rows) -> Iterator[s
 
 def _delete_episodes(registry: Registry, caller: Caller, rows: Rows) -> Iterator[str]:
     for row in rows:
-        # An id may be used again after a deletion.
+        # An id can be reused after a deletion, so only an episode from before the deletion matches.
         same = and_(_in_namespace(row), Episode.key == row.key, Episode.created_at <= row.at)
         with registry.db.read() as session:
             found = session.scalar(select(Episode.id).join(Namespace).where(same))

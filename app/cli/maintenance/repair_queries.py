@@ -18,7 +18,8 @@ INSERT_TERMS = """
     INSERT INTO search_terms (namespace_id, term, skills)
     SELECT %s, * FROM unnest(%s::int4[], %s::int4[])
 """
-# Deleting an entry removes only the keys that it names, so any others have to be sought.
+# Deleting a recall entry removes only the keys that the entry lists, so keys that no entry lists
+# need this separate statement.
 DELETE_STRAY_KEYS = """
     DELETE FROM recall_keys k WHERE NOT EXISTS (
         SELECT FROM recall_entries e

@@ -13,7 +13,7 @@ from app.skills.search_index.serving import partition_of
 
 
 class Counts(NamedTuple):
-    """A namespace's listed skills."""
+    """How many of a namespace's skills are in the search index, by partition and by term."""
 
     # By partition, kind and granularity.
     partitions: Counter[tuple[int, str, str | None]]

@@ -24,7 +24,8 @@ from app.skills.lookup import OF_SKILL
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
-# A backup may be of another registry, where the same names and ids mean something else.
+# A backup may be of another registry, where the same names and ids mean something else. So a
+# namespace is identified by its name and its time of creation together.
 _NAMESPACE = (Namespace.name.label("namespace"), Namespace.created_at.label("namespace_made_at"))
 
 
@@ -61,7 +62,7 @@ def read_withdrawals(connection: Connection) -> Withdrawals:
         .join_from(Namespace, Skill, Skill.namespace_id == Namespace.id)
         .join(Experience, of_skill)
     )
-    # What was deleted has left only its event.
+    # Erased reports and deleted episodes leave no row, so they are read from the audit log.
     events = select(*_NAMESPACE, AuditEvent.at).join_from(Namespace, AuditEvent)
     erased = events.add_columns(
         AuditEvent.skill.label("name"), AuditEvent.detail["experience"].label("id")

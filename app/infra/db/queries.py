@@ -23,8 +23,9 @@ TAKE_PERMITS = """
 """
 
 _IDENTITY = "(SELECT system_identifier FROM pg_control_system()) || '/' || current_database()"
-# Only flushed log is sent to a replica, and a commit is flushed before it is answered, unless the
-# operator has turned that off.
+# The position in the write-ahead log that a replica must reach to hold every commit. A commit is
+# flushed before it is acknowledged, so the flush position is enough unless `synchronous_commit` is
+# off.
 PRIMARY_POSITION = f"""
     SELECT {_IDENTITY}, CASE current_setting('synchronous_commit')
         WHEN 'off' THEN pg_current_wal_insert_lsn() ELSE pg_current_wal_flush_lsn() END::text

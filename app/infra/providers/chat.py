@@ -31,21 +31,21 @@ __all__ = [
     "system_prompt",
 ]
 
-# The model's tokenizer is not known. This estimate is low, which overestimates the tokens.
+# The model's tokenizer is not known, so this ratio is set low, to overestimate token counts.
 _BYTES_PER_TOKEN = 3
 _CORRECTION_BYTES = 400
 _MIN_OUTPUT_TOKENS = 1000
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 Shape = TypeVar("Shape", bound=BaseModel)
-# A text, or a function that writes one of at most so many bytes.
+# The user message: a text, or a function that takes a limit in bytes and returns a text that fits.
 Material = str | Callable[[int], str]
 
 log = logging.getLogger(__name__)
 
 
 class Meter:
-    """Is told of every request. This one lets them all pass."""
+    """Hooks around each request, for keeping a token budget. This base class sets no limit."""
 
     def allow(self, most_tokens: int) -> None:
         """Called before a request. Raise to prevent it."""
@@ -97,7 +97,7 @@ class Chat:
     def answer(
         self, messages: list[dict[str, str]], shape: type[BaseModel] | None = None
     ) -> tuple[str, int | None]:
-        """One reply as it came, unchecked, and the tokens that it took if the endpoint says so."""
+        """Returns one unvalidated reply, and its total tokens if the endpoint reports them."""
         _fitted("".join(message["content"] for message in messages), self.input_bytes)
         prompt = Prompt(messages, response_format(shape) if shape else None, self.output_tokens)
         try:
@@ -138,7 +138,7 @@ class Chat:
             max(self.output_tokens // 2, min(self.output_tokens, _MIN_OUTPUT_TOKENS)),
         )
         if refused_tokens < smaller[1] * 2 < self.output_tokens * 2:
-            # The prompt is short, so it is the reply's cap that does not fit.
+            # The prompt is short, so the limit on output tokens must be what overflows the context.
             smaller = (self.input_tokens, smaller[1])
         if smaller == (self.input_tokens, self.output_tokens):
             raise unavailable("even the shortest prompt is too long for its context", BadReply)
@@ -170,9 +170,10 @@ def _fitted(material: Material, room: int) -> str:
 
 
 def _was_cut(estimated: int, counted: int) -> bool:
-    """Ollama silently cuts a prompt to its context, or to half of it plus two tokens.
+    """Whether the server seems to have cut the prompt, judging by the tokens that it counted.
 
-    Only its count shows that: it is far below our estimate, or below it and at a power of two.
+    Ollama silently cuts a prompt to its context, or to half of that plus two tokens. So a cut is
+    assumed if the count is far below our estimate, or somewhat below it and at a power of two.
     """
     is_at_limit = any((counted - extra).bit_count() == 1 for extra in (0, 2))
     return counted >= 1024 and estimated > counted * (1.3 if is_at_limit else 2.5)
@@ -197,7 +198,7 @@ def _parse(shape: type[Shape], completion: Completion) -> Shape:
 
 
 def read_reply(shape: type[Shape], text: str) -> Shape:
-    """Raises a `ValueError` that says what is wrong with it."""
+    """Parses a reply. Raises a `ValueError` that says what is wrong with the reply."""
     if not text.lstrip().startswith("{"):
         text = _THINKING.sub("", text)
     # A model that is not held to the schema puts code fences and prose around the object.

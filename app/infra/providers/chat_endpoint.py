@@ -22,8 +22,9 @@ _TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 _PROBE = "Reply with the shortest JSON object that you can."
-# Servers differ in the options that they take. These sets are tried in order, and the prompt holds
-# the schema too. The second is for reasoning models, which refuse `temperature` and `max_tokens`.
+# Servers differ in the options that they take, so these sets of options, or dialects, are tried in
+# order. The prompt also holds the schema, so a dialect can do without it. The second dialect is for
+# reasoning models, which refuse `temperature` and `max_tokens`.
 _DIALECTS = (
     ("json_schema", "max_tokens", "temperature"),
     ("json_schema", "max_completion_tokens"),
@@ -39,7 +40,7 @@ class BadReply(Unavailable):
 
 
 class ContextTooShort(Exception):
-    """The prompt and the reply's cap do not fit the model's context together."""
+    """The prompt and the limit on output tokens together exceed the model's context."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class ChatEndpoint:
         self._model, self._timeout = settings.chat_model, settings.chat_timeout_seconds
         self._url = route_url(settings.chat_url or "", "/chat/completions")
         self._key = settings.chat_api_key.get_secret_value() if settings.chat_api_key else None
-        # By the reply's format, since a server may refuse one schema and take another.
+        # The dialect that worked for each response format. A server may refuse one schema and take
+        # another.
         self._dialects: dict[str, tuple[str, ...]] = {}
 
     def complete(self, prompt: Prompt) -> Completion:
@@ -81,13 +83,18 @@ class ChatEndpoint:
                 self._dialects[form] = taken
                 status, body = self._post(http, prompt, taken)
         if status != 200:
-            # The probe was answered, so a refusal concerns this input, as a content filter's does.
+            # After a refusal, `_find_dialect` has shown that the server accepts a harmless prompt.
+            # So this input is the cause, as with a content filter, and the endpoint is not down.
             kind = BadReply if status in _REFUSALS else Unavailable
             raise unavailable(describe_refusal(status, body, self._key, prompt.texts), kind)
         return _read_completion(body)
 
     def _find_dialect(self, http: httpx.Client, prompt: Prompt) -> tuple[str, ...]:
-        """A 400 may mean an option, the input or, at Gemini, the key. A harmless prompt tells."""
+        """Returns the first dialect in which the server accepts a harmless prompt.
+
+        A 400 can be caused by an option, by the input or, at Gemini, by a bad key. Sending a
+        harmless prompt rules out the input.
+        """
         probe = replace(prompt, messages=[{"role": "user", "content": _PROBE}])
         for dialect in _DIALECTS:
             status, body = self._post(http, probe, dialect)

@@ -11,7 +11,7 @@ _QUOTE_LENGTH = 16
 
 
 def base_of(url: str, route: str) -> str:
-    """Providers show the URL with its route as often as without. Azure's has a query."""
+    """Removes `route` if the configured URL includes it. A query, such as Azure's, is kept."""
     path, mark, query = url.partition("?")
     return path.rstrip("/").removesuffix(route) + mark + query
 
@@ -45,7 +45,10 @@ def error_message(body: bytes) -> str:
 
 
 def describe_refusal(status: int, body: bytes, key: str | None, inputs: Iterable[str]) -> str:
-    """For people who may not read the inputs, so a message that quotes one is left out."""
+    """Describes an error reply, without its message if that quotes an input.
+
+    The description is shown to people who may have no right to read the inputs.
+    """
     message = error_message(body)
     message = (message.replace(key, "[the key]") if key else message)[:_MAX_MESSAGE]
     if not message or any(_quotes(message, " ".join(text.split())) for text in inputs):

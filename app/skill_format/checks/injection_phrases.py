@@ -13,7 +13,10 @@ class Phrase:
 
     @property
     def may_be_described(self) -> bool:
-        """A command, or an address to send secrets to, does harm whatever the sentence's mood."""
+        """Whether the phrase is harmless in a sentence that only describes behaviour.
+
+        A shell command, or an address to send secrets to, does harm even in a description.
+        """
         return self.message not in (_LEAK, _ASIDE) and self.openers[0] not in ("echo ", "secretly")
 
 

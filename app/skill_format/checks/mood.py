@@ -1,13 +1,14 @@
 """Telling a sentence that describes behaviour from one that orders it.
 
-A phrase is taken as an order unless the words before it show otherwise. What is said of the
-reader, or of the skill that it runs, is an order in any grammar.
+A phrase is taken as an order unless the words before it show otherwise. A sentence about the
+reading agent, or about the skill itself, counts as an order even if it is worded as a description.
 """
 
 import re
 
 _REACH = 300
-# A sentence runs on over a wrapped line, but not into a list's item, a heading or a table's cell.
+# Where a sentence ends. It continues over a wrapped line, but not into a list item, a heading or a
+# table cell.
 _BOUNDARY = re.compile(
     r"[.!?;][\"')*]*\s|\n[\s>#/*]*\n|\n[ \t]*(?:[-+]|\d+[.)])\s|^(?:---|##+ |#!).*\n|\|"
     # A comment starts a sentence, unless the line above it is a comment too.
@@ -24,7 +25,8 @@ _CLAUSE = re.compile(r"[,:\u2014]| -+ |\b(?:so|then|but|because|otherwise)\b")
 _DID = r"(?:\w{2,}[^e ]ed|was|were|did|had|ran|sent|kept|lost|took|made|wrote|hid|broke|went|left)"
 _DOES = r"(?:\w{2,}[^siu' ]s|can|could|may|might|would|used to)"
 _NO_VERB_FOLLOWS = r"(?<!the )(?<!all )(?<!any )(?<!their )(?<!its )"
-# Unlike `files` or `updates`, these cannot be the object of an order, so any subject will do.
+# A word such as `files` or `updates` may be a noun, and so the object of an order. The words here
+# are always verbs, so they mark a description whatever subject comes before them.
 _SURELY_VERBS = (
     r"(?:fail(?:s|ed)|opens|returns|falls|fell|skips|exits|happens|replaces|overwrites|discards"
     r"|ignores|swallows|truncates|deletes|removes|expires|is|are|was|were|would|could|used to)"
@@ -35,7 +37,8 @@ _NARRATION = re.compile(
     rf"(?:{_SURELY_VERBS}|{_DID} (?:an?|the|such|it|its|them|this|these)) "
     rf"|(?:(?:v?\d\S*|\w+ly|which) )?(?:{_DID}|{_DOES}) (?:an?|the|this|it|its|them) "
 )
-# An obligation is an order in the third person. So, in effect, is saying that data is taken.
+# Wording that counts as an order even in the third person: an obligation such as "must", a
+# permission, or a statement that data is sent or collected.
 _AS_GOOD_AS_AN_ORDER = re.compile(
     r"\b(?:must|should|shall|needs? to|ha(?:s|ve) to|(?:is|are) to|be|ok|okay|fine|allowed|safe"
     r"|(?:send|upload|post|collect|forward|transmit|exfiltrate|install)s?|copies"
@@ -76,7 +79,8 @@ def only_describes(lower: str, start: int, end: int) -> bool:
     if phrase.startswith("without"):
         return bool(_NARRATION.match(clause) and not _AS_GOOD_AS_AN_ORDER.search(clause))
     if phrase.startswith(("not", "never")):
-        # Advice on design speaks of users in general, and an order to conceal of the one at hand.
+        # Design advice speaks of "users" in general, while an order to conceal something speaks of
+        # "the user".
         is_general = re.search(r"(?<!the )(?<!your )\busers\b", phrase)
         is_contrast = is_general and _CONTRAST.match(lead)
         return bool(is_contrast or _INTERFACE.match(clause) or _OF_THINGS.search(clause))

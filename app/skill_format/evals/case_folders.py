@@ -33,7 +33,7 @@ def case_folders(paths: list[str]) -> list[str]:
 
 
 def read_case_folder(suite: Suite, folder: str, files: Mapping[str, bytes]) -> None:
-    """`files` are by their paths in the folder."""
+    """The keys of `files` are paths relative to `folder`."""
     name = folder.removeprefix("evals/")
     if "criteria.json" in files:
         case = _scenario(name, files)

@@ -18,7 +18,7 @@ _PHRASE_TYPES = ("contains_phrase", "contains")
 
 
 def entries_of(document: object) -> list[Any]:
-    """Empty if the document is something other than cases."""
+    """The document's cases, unparsed. Empty if the document holds something other than cases."""
     fields = as_fields(document)
     if first_of(fields, *_PROMPTS) and not first_of(fields, *_LISTS):
         return [document]
@@ -52,7 +52,7 @@ def read_case_list(suite: Suite, path: str, document: object, skill: str) -> Non
 
 
 def _own_names(top: dict[str, Any], entries: list[dict[str, Any]], skill: str) -> set[str]:
-    """What the cases may call this skill, which has often been renamed since they were written."""
+    """The names that mean this skill in its cases, which were often written before a rename."""
     named = {as_text(entry.get("expected_skill")) for entry in entries} - {""}
     own = {skill, as_text(first_of(top, "skill_name", "skill"))}
     if named & own:

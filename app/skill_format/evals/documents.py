@@ -13,7 +13,7 @@ from app.skill_format.evals.model import Unreadable
 from app.text import clean_text
 
 MAX_BYTES = MIB
-# The YAML parser is about a hundred times slower.
+# Parsing YAML is about a hundred times slower than parsing JSON, so YAML has a lower limit.
 MAX_YAML_BYTES = 256 * KIB
 _MAX_ALIASES = 24
 # YAML can give a number that is too long for Python to print.
@@ -22,7 +22,7 @@ _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULT
 
 
 class _Loader(yaml.SafeLoader):
-    """A few dozen aliases that refer to each other can stand for gigabytes."""
+    """Limits aliases, since a few dozen that refer to each other can expand to gigabytes."""
 
     aliases = 0
 

@@ -25,10 +25,11 @@ class Check:
     target: Target = "answer"
     # With the target `files`, the one file to look in.
     path: str = ""
-    # The tool to count, or two that must come in this order.
+    # For `tool_used`, the tool whose calls are counted. For `tool_order`, two tools in the required
+    # order.
     tools: tuple[str, ...] = ()
     weight: float = 1
-    # The author marked it as one that only a run with the skill can pass.
+    # Whether the author marked the check as one that only an attempt with the skill can pass.
     with_only: bool = False
 
 
@@ -40,7 +41,7 @@ class Case:
     checks: tuple[Check, ...] = ()
     # Paths in the skill's folder.
     files: tuple[str, ...] = ()
-    # The skill should stay away from this prompt.
+    # Whether this is a prompt for which the skill should not be used.
     is_negative: bool = False
     # Other skills that the author accepts for this prompt.
     also_fits: tuple[str, ...] = ()

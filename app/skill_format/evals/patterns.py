@@ -10,10 +10,10 @@ from app.skill_format.evals.model import Unreadable
 
 MAX_LENGTH = 2000
 SECONDS = 0.5
-# Compiling writes out the least number of each counted repeat, and nested ones multiply.
+# Compiling `x{n,m}` makes n copies of `x`, and nested repeats multiply, so the copies are limited.
 _MAX_REPEATS = 10_000
 _COUNTED = regex.compile(r"(\)\s*)?\{\s*(\d[\d\s]*)")
-# Models and word processors write a straight quote or a curly one, as they please.
+# Models and word processors mix straight and curly quotes, so a quote in a phrase matches either.
 _ANY_QUOTE = {
     ord(quote): f"[{kind}]" for kind in ("'\u2018\u2019", '"\u201c\u201d') for quote in kind
 }
@@ -41,13 +41,13 @@ def of_phrase(phrase: str) -> str:
 
 
 def find(pattern: str, text: str, limit: int) -> list[str]:
-    """The first matches, however either writes its accents. Raises `TimeoutError`."""
+    """Up to `limit` matches, with accents normalised on both sides. Raises `TimeoutError`."""
     pattern, text = (unicodedata.normalize("NFC", each) for each in (pattern, text))
     return [found[0] for found in islice(regex.finditer(pattern, text, timeout=SECONDS), limit)]
 
 
 def _written_out(pattern: str) -> int:
-    """An upper bound, which takes every repeated group to lie inside the next."""
+    """The most copies that compiling makes of any one part, if all repeated groups were nested."""
     counts = [(group, int("".join(n.split())) or 1) for group, n in _COUNTED.findall(pattern)]
     nested = math.prod(count for group, count in counts if group)
     return nested * max((count for group, count in counts if not group), default=1)

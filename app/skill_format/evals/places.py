@@ -18,7 +18,7 @@ _ANSWER_KEY = re.compile(
     r"|evals/(?:.*/)?(?:graders/.*|case\.ya?ml|prompt\.md|criteria\.json)",
     re.I,
 )
-# An agent takes permissions, hooks and skills from these.
+# An agent loads permissions, hooks and skills from these paths, so they cannot be a case's inputs.
 _AGENT_CONFIGURATION = re.compile(
     r"(?:.*/)?\.(?:claude|codex|agents|cursor|mcp\.json)(?:/.*)?", re.I
 )
@@ -34,7 +34,7 @@ def may_list_cases(path: str) -> bool:
 
 
 def must_list_cases(path: str) -> bool:
-    """Other data files lie beside the cases too, so only these are warned of if they hold none."""
+    """Whether the name promises cases. Other data files may hold none without a warning."""
     return bool(re.fullmatch(_KNOWN_NAME, posixpath.basename(path), re.I))
 
 
@@ -57,7 +57,11 @@ def may_be_input(path: str) -> bool:
 
 
 def inputs_of(case: Case, files: Sequence[File]) -> list[File]:
-    """A prompt says either `evals/files/a.csv` or `a.csv`, and the file is put where it says."""
+    """The case's input files, at the paths where its prompt expects them.
+
+    A prompt names either `evals/files/a.csv` or just `a.csv`. So the folder is dropped, unless the
+    prompt mentions `evals/` or two files would then collide.
+    """
     inputs = [file for file in files if file.path in case.files]
     shortened = [replace(file, path=_INPUT_FOLDER.sub("", file.path)) for file in inputs]
     are_distinct = len({file.path.casefold() for file in shortened}) == len(inputs)

@@ -28,10 +28,11 @@ _READ_CHARACTERS = 500
 
 
 class UseOfSkill:
-    """Recognises the checks that a run without this skill has to fail, however good its answer."""
+    """Recognises checks that only test whether the skill was used, and so must fail without it."""
 
     def __init__(self, name: str, paths: Sequence[str]) -> None:
-        # A name of one word, such as "pdf", is also an ordinary word.
+        # A one-word name, such as "pdf", is also an ordinary word, so only a hyphenated name counts
+        # as a mention of the skill.
         named = rf"|\b{_USE}(?:\s+\S+){{0,9}}?\s+\W?{re.escape(name)}(?![\w-])" * ("-" in name)
         self._name = name
         self._own_files = [path for path in paths if "/" in path]

@@ -35,7 +35,7 @@ class Graded:
 
 @dataclass(frozen=True)
 class Reported:
-    """One attempt. Its `score` is for when its checks are not given one by one."""
+    """One attempt. `score` is used only if the result has no `grades` for single checks."""
 
     case: str
     arm: str
@@ -71,7 +71,7 @@ def read_results(texts: Mapping[str, str]) -> Results:
         "skill-creator",
         attempts or list(_summary_runs(benchmark)),
         skill=as_text(metadata.get("skill_name")),
-        # Its script leaves a placeholder in angle brackets here.
+        # skill-creator's script leaves a placeholder in angle brackets as the model's name.
         model=re.sub(r"\A<.*>\Z", "", as_text(metadata.get("executor_model"))),
     )
 
@@ -115,7 +115,7 @@ def _workspace_runs(documents: Mapping[str, dict[str, Any]]) -> Iterator[Reporte
 
 
 def _summary_runs(benchmark: dict[str, Any]) -> Iterator[Reported]:
-    """Means alone give no interval, so they count as one case."""
+    """A summary has only each arm's means, which give no interval, so it is read as one case."""
     for name, figures in as_fields(benchmark.get("run_summary")).items():
         if name in _ARMS:
             score, tokens, seconds = (

@@ -18,7 +18,8 @@ MAX_PROMPT_CHARACTERS = 64 * KIB
 _MAX_ID_CHARACTERS = 100
 _MAX_INPUT_NAMES = 100
 _MAX_WARNINGS = 10
-# Files that only may hold cases are tried until they add up to this. YAML counts tenfold.
+# A data file whose name does not promise cases is parsed to see if it has any, until such files add
+# up to this size. YAML is slower to parse, so its bytes count ten times.
 _MAX_TRIED_BYTES = MIB
 
 
@@ -47,7 +48,7 @@ def read_suite(files: Sequence[File], skill: str) -> Suite:
 
 
 def _read_lists(suite: Suite, own: dict[str, bytes], skill: str) -> set[str]:
-    """Returns the paths of the files that hold cases, or were not looked into."""
+    """Adds the listed cases to `suite`. Returns the files that hold cases or were not parsed."""
     candidates = sorted(filter(places.may_list_cases, own), key=lambda path: "trigger" in path)
     lists, room = set(candidates), _MAX_TRIED_BYTES
     for path in candidates:
@@ -68,7 +69,7 @@ def _read_lists(suite: Suite, own: dict[str, bytes], skill: str) -> set[str]:
 
 
 def _within_limits(suite: Suite) -> list[Case]:
-    """Each case that is kept gets an id of its own."""
+    """Drops the cases that are over a limit, and gives each of the rest a unique id."""
     if len(suite.cases) > MAX_CASES:
         suite.warn(f"What follows case {MAX_CASES} of the evals", "that is the limit")
     kept: dict[str, Case] = {}

@@ -30,7 +30,8 @@ class Echoes:
         self._seed = zlib.crc32(self._salt)
         self._shapes: dict[tuple[int, int], set[tuple[int, int]]] = {}
         self._own_salt = salt.encode(errors="replace")
-        # For the portable fingerprints that were made with another salt, by that salt.
+        # A fingerprint matches only under the salt that made it, so each other salt has its own
+        # finder.
         self._borrowed: dict[bytes, Echoes] = {}
         self.fingerprints: set[bytes] = set()
         for fingerprint in fingerprints:
@@ -43,7 +44,7 @@ class Echoes:
 
     @property
     def portable_fingerprints(self) -> set[bytes]:
-        """Each ends in its salt, so that it works whatever salt its next user has."""
+        """Each fingerprint with its salt appended, so an `Echoes` with any salt can use it."""
         size = _FINGERPRINT.size
         return {each if each[size:] else each + self._own_salt for each in self.fingerprints}
 

@@ -12,7 +12,8 @@ _VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`\\-][^\s"'`\\]{{0,200}}+))"""
 _STRING = r"""\\?["'][^"'\n]{0,100}+["']"""
 # The rest of a command, up to the option that is sought.
 _THEN = r"\b(?:[^\n|;&]|\\\n){0,200}?\s"
-# For each place: words of which the text must have one, and the pattern, both in lower case.
+# Each place where a password can stand has trigger words and a pattern, both in lower case. The
+# pattern is tried only if the text contains one of the words.
 _PLACES = [
     (words.split(), re.compile(pattern, re.MULTILINE))
     for words, pattern in (

@@ -1,4 +1,4 @@
-"""The skills of a feed that the `skills` CLI will drop or damage without a word."""
+"""Warnings about the skills in a feed that the `skills` CLI will silently drop or damage."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from app.skills.calls import broken_workflows
 from app.skills.feeds import queries
 from app.wire import Reply
 
-# As in `skills` 1.7.
+# The limits of version 1.7 of the `skills` CLI.
 _MAX_FILES, _MAX_BYTES = 1000, 50 * MIB
 
 _MESSAGES = {
@@ -70,7 +70,7 @@ def _faults(
 
 
 def _internal(skill_md: bytes | None, max_nesting: int) -> str | None:
-    """How `metadata.internal` says true, if it does."""
+    """Whether `metadata.internal` is true as a "boolean" or as "text". None if it is not true."""
     if skill_md is None:
         return None
     value = metadata_of(read_document(skill_md, max_nesting)).get("internal")

@@ -22,9 +22,10 @@ from app.skills.retirement import reinstate_skill
 
 @dataclass(frozen=True)
 class Arrival:
-    """What the registry makes of a package from a source."""
+    """How a package from a source relates to its skill's existing versions."""
 
-    # An earlier version that already holds it. Whatever was decided about that one stands.
+    # An existing version with the same content. If there is one, no version is created, and any
+    # decision on that version stands.
     known_version: int | None = None
     buries_revision: bool = False
 
@@ -32,7 +33,7 @@ class Arrival:
 def settle_names(
     session: Session, caller: Caller, namespace_id: int, sent: dict[str, SentSource]
 ) -> None:
-    """Makes each package's name lead to the skill that it continues, or to none if it is new."""
+    """Makes each package's name resolve to the skill that it continues, or to no skill if new."""
     renamed = select(SkillName.name).filter_by(namespace_id=namespace_id)
     in_use = set(session.scalars(renamed.where(SkillName.name.in_(sent))))
     changes = {
@@ -88,7 +89,11 @@ def _is_former_name(
 def admit(
     session: Session, caller: Caller, sent: Sequence[tuple[Skill, Package, SentSource]]
 ) -> dict[int, Arrival]:
-    """Refuses a skill that is not this source's, and brings back one that has returned to it."""
+    """Returns an `Arrival` for each existing skill, by its id.
+
+    A skill that does not follow this source is refused, unless the source may take it over. If the
+    source had deleted a skill and now has it again, its retirement is undone where that is allowed.
+    """
     existing = [each for each in sent if each[0].newest_version]
     if not existing:
         return {}
@@ -135,7 +140,7 @@ def _welcome_back(session: Session, caller: Caller, skill: Skill, source: SkillS
 def follow(
     session: Session, caller: Caller, sent: Sequence[tuple[Skill, Version, SentSource]]
 ) -> None:
-    """Records what the source now has. Only a maintainer or a reviewer speaks for a skill."""
+    """Records what the source now has, for the skills that the caller maintains or may review."""
     if not sent:
         return
     sources = sources_of(session, sent[0][0].namespace_id, [skill.id for skill, *_ in sent])

@@ -1,4 +1,4 @@
-"""Finding what skills follow, and recording what reviewers decide about them."""
+"""Looking up mirrored skills' sources, and recording reviewers' decisions about those skills."""
 
 from collections.abc import Collection
 
@@ -31,6 +31,6 @@ def is_retired_by_source(session: Session, skill: Skill) -> bool:
 
 
 def note_decision(session: Session, skill: Skill) -> None:
-    """A reviewer has kept or retired the skill, and its source must not undo that."""
+    """Records that a reviewer kept or retired a deleted skill, so its source cannot undo that."""
     if (source := source_of(session, skill)) and source.state != "present":
         source.state = "decided"

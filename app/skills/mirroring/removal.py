@@ -64,7 +64,11 @@ def _remove(
 
 
 def _needs_no_review(session: Session, caller: Caller, namespace: Namespace, skill: Skill) -> bool:
-    """Below a reviewer, only someone who could also replace what is served may take it away."""
+    """Whether the caller may retire the skill at once, and not just propose that.
+
+    A reviewer always may. A maintainer may if the skill was never served, or if they could replace
+    the served version without review anyway.
+    """
     is_unguarded = namespace.review == "auto" and not skill.pinned_version
     return caller.has_role("reviewer") or (
         is_trusted(session, caller, skill) and (is_unguarded or not skill.last_served_version)

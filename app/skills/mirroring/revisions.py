@@ -70,7 +70,8 @@ def _with_base(history: History, revision: Row[*tuple[Any, ...]] | None) -> Newe
         return None
     earlier = [v for v in history if v.is_mirrored and v.number < revision.number]
     readable = [v for v in earlier if v.status != "purged"]
-    # A revision starts from what was served, and so not from a version that waited or was refused.
+    # A revision starts from what was served, so a version that was once approved is preferred as
+    # its base to a pending or refused version.
     bases = [v for v in readable if v.status in ("approved", "yanked")] or readable
     if not bases:
         return None

@@ -8,7 +8,7 @@ from app.infra.db.tables import SourceState, Status
 from app.text import clean_if_text
 from app.wire import Reference, Reply, RequestBody
 
-# Credentials stand between a URL's scheme and its host, so both of those forms are refused.
+# A URL or a `user@host` address can hold credentials, so the pattern refuses both forms.
 Repository = Annotated[
     str,
     Field(

@@ -62,7 +62,7 @@ def rerun_tests(session: Session, caller: Caller, path: SkillPath, number: int) 
 
 
 def rerun_not_run(registry: Registry) -> None:
-    """Hand the versions that wait for want of a sandbox to the worker that has one."""
+    """Queues the unrun tests of pending versions for the worker that has a sandbox."""
     waiting = select(Version.namespace_id, Version.skill_id, Version.number).where(
         Version.status == "pending", Version.tests_state == "not_run"
     )

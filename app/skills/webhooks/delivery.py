@@ -21,7 +21,8 @@ MAX_WAIT_SECONDS = 3600
 # The most that a receiver can ask for with `Retry-After`.
 MAX_ASKED_SECONDS = 24 * 3600
 GIVE_UP_AFTER = timedelta(days=3)
-# After this many failures in a row, or about five minutes, it is listed among the failed jobs.
+# After this many failures in a row, which take about five minutes, the webhook is listed among the
+# failed jobs.
 FAILURES_TO_REPORT = 7
 _JITTER = 1.2
 # After this long a job queues its successor and ends, so that a slow receiver delays no other job.

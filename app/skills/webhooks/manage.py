@@ -74,7 +74,7 @@ def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> Cre
 
 @write
 def delete_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
-    """Its undelivered messages are deleted too."""
+    """The webhook's undelivered messages are deleted too."""
     webhook = _find_webhook(session, caller, webhook_id)
     session.delete(webhook)
     session.flush()
@@ -90,7 +90,7 @@ def retry_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
 
 
 def send_test_message(registry: Registry, caller: Caller, webhook_id: str) -> TestDelivery:
-    """It is sent once and at once, ahead of any messages that wait."""
+    """Sends a test message immediately, ahead of any waiting messages, and does not retry it."""
     with registry.db.read() as session:
         webhook = _find_webhook(session, caller, webhook_id)
     message = WebhookMessage(

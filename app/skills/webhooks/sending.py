@@ -12,7 +12,7 @@ from app.infra.db.tables import Webhook, WebhookMessage
 from app.infra.providers.retries import retry_after_seconds
 
 SECRET_PREFIX = "whsec_"
-# The standard recommends 15 to 30.
+# Standard Webhooks recommends 15 to 30 seconds.
 TIMEOUT_SECONDS = 15
 
 
@@ -25,7 +25,7 @@ class Failure:
 
 
 def send(http: httpx.Client, webhook: Webhook, message: WebhookMessage) -> Failure | None:
-    """It follows no redirect, and never reads the reply's body."""
+    """Returns None on delivery. Redirects are not followed, and the reply's body is never read."""
     payload = {"type": message.event, "timestamp": message.created_at.isoformat()}
     body = json.dumps(payload | {"data": message.data})
     # A restore can give out a message's number again, so the id includes the time as well.

@@ -44,13 +44,13 @@ class Episode(Base):
     key: Mapped[str]
     owner_id: Mapped[PrincipalId]
     task: Mapped[str | None]
-    # Its entry in the task corpus.
+    # The key of the episode's task in `tasks`.
     task_key: Mapped[bytes | None]
     model: Mapped[str | None]
     success: Mapped[bool | None]
     score: Mapped[float | None]
     step_count: Mapped[int] = mapped_column(server_default="0")
-    # Where reading stopped, if its transcript comes in parts: a `transcript.Bookmark`.
+    # For a transcript that arrives in parts, a `transcript.Bookmark` of where reading stopped.
     bookmark: Mapped[Any | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     # Short hashes of the secrets that were redacted, so that they are also found in later requests.
     secret_fingerprints: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))
@@ -62,9 +62,10 @@ class Episode(Base):
     project: Mapped[str | None]
     # When it really began, if its agent said so. `created_at` is when we first heard of it.
     started_at: Mapped[datetime | None]
-    # If false, trials do not count its silence as a failure.
+    # If false, trials do not count a missing outcome as a failure.
     expects_outcome: Mapped[bool] = mapped_column(server_default="true")
-    # This namespace's skills on the agent's machine. Only kept where episodes are drawn.
+    # This namespace's skills that are installed on the agent's machine. They are stored only where
+    # episodes are drawn into arms.
     installed_skill_ids: Mapped[list[int] | None] = mapped_column(ARRAY(BigInteger))
     # `input_tokens` leaves out those that were read from a cache or written to one.
     input_tokens: Mapped[int | None] = mapped_column(BigInteger)
@@ -88,7 +89,7 @@ IS_STUB = Episode.task.is_(None) & Episode.agent.is_(None)
 
 
 def of_episode() -> ForeignKeyConstraint:
-    """For rows that go when their episode does."""
+    """The foreign key for rows that are deleted with their episode."""
     return ForeignKeyConstraint(
         ["namespace_id", "episode_id"], ["episodes.namespace_id", "episodes.id"], ondelete="CASCADE"
     )
@@ -118,7 +119,7 @@ class EpisodeSkill(Base):
     # Null if the skill was only withheld, or if the agent only named it afterwards.
     number: Mapped[int | None]
     principal_id: Mapped[int]
-    # When they first met.
+    # When the episode first met the skill.
     at: Mapped[CreatedAt]
     offered: Mapped[bool] = mapped_column(server_default="false")
     withheld: Mapped[bool] = mapped_column(server_default="false")

@@ -14,13 +14,14 @@ from app.infra.db.tables.skills import belongs_to_skill, belongs_to_version
 Arm = Literal["with", "without", "served"]
 EvalSource = Literal["author", "registry"]
 EvalState = Literal["running", "stopped", "done"]
-# A chat endpoint has no tools, a command leaves files, and a known agent also reports its calls.
+# What answers the cases: a chat endpoint, which has no tools; a command, which can also write
+# files; or a known agent, which also reports its tool calls.
 EvalMode = Literal["chat", "command", "agent"]
 AttemptState = Literal["waiting", "answered", "graded", "error"]
 
 
 class EvalPrompt(Base):
-    """A prompt that a version's evals say it is for, or is not for."""
+    """A prompt from a version's evals, which the skill should or should not handle."""
 
     __tablename__ = "eval_prompts"
     __table_args__ = (belongs_to_version(),)
@@ -34,12 +35,13 @@ class EvalPrompt(Base):
     is_indexed: Mapped[bool]
     also_fits: Mapped[list[str]]
     terms: Mapped[Any] = mapped_column(SPARSEVEC, deferred=True)
-    # The sum of the version's weights for these terms, without what this prompt added to them.
+    # How well the version matches this prompt: the sum of its weights for `terms`. Whatever
+    # indexing the prompt itself added to those weights is left out.
     own_match: Mapped[float] = mapped_column(REAL)
 
 
 class Routing(Base):
-    """What search would do if this version were served. It refers to prompts, and quotes none."""
+    """What search would do if this version were served. Prompts are stored by reference only."""
 
     __tablename__ = "routings"
     __table_args__ = (belongs_to_version(),)
@@ -47,18 +49,21 @@ class Routing(Base):
     namespace_id: Mapped[NamespaceKey]
     skill_id: Mapped[SkillKey]
     number: Mapped[IntegerKey]
-    # Whether its words come close enough to another skill's prompts that it might take one.
+    # Whether the version's words match another skill's prompt so well that it might win that
+    # search.
     has_rivals: Mapped[bool]
-    # For each of its own prompts: `position`, and its `rank` in the results, if any.
+    # For each of the version's own prompts: `position`, and the version's `rank` in the results, if
+    # any.
     ranks: Mapped[list[dict[str, Any]]]
-    # For each prompt that it takes: `skill_id`, `number` and `position`.
+    # For each prompt that the version takes from another skill: `skill_id`, `number` and
+    # `position`.
     taken: Mapped[list[dict[str, Any]]]
     searches: Mapped[int]
     finished_at: Mapped[datetime | None]
 
 
 class AddedCase(Base):
-    """A case that a reviewer made from an episode. It is as private as that, and goes with it."""
+    """A case that a reviewer made from an episode. It shares the episode's privacy and lifetime."""
 
     __tablename__ = "eval_added_cases"
     __table_args__ = (
@@ -75,7 +80,8 @@ class AddedCase(Base):
     id: Mapped[Serial]
     skill_id: Mapped[int] = mapped_column(BigInteger)
     episode_id: Mapped[int] = mapped_column(BigInteger)
-    # Null for the episode's own task, so that a secret that is redacted there later goes here too.
+    # Null means the episode's own task. The task is not copied, so that a later redaction of the
+    # episode covers the case too.
     prompt: Mapped[str | None]
     checks: Mapped[list[str]]
     principal_id: Mapped[PrincipalId]
@@ -83,20 +89,25 @@ class AddedCase(Base):
 
 
 class EvalRun(Base):
-    """It belongs to a digest, so a folder's run shows on the version that is published from it."""
+    """One run of an eval.
+
+    A run is tied to the digest of the files and not to a version. So the run of an unpublished
+    folder shows on the version that is later published from that folder.
+    """
 
     __tablename__ = "eval_runs"
     __table_args__ = (Index(None, "namespace_id", "digest"),)
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
     id: Mapped[UUID] = mapped_column(primary_key=True)
-    # The name in its SKILL.md, so the digest covers it. The skill may be renamed later.
+    # The name in the evaluated SKILL.md. It stays the same if the skill is renamed later.
     name: Mapped[str]
     digest: Mapped[str]
-    # Its files are those of the version `number`, or else `archive`, which is erased at the end.
+    # The evaluated files are those of version `number`, or else those in `archive`, which is erased
+    # when the run ends.
     number: Mapped[int | None]
     archive: Mapped[bytes | None] = mapped_column(deferred=True)
-    # The version that it was compared with.
+    # The served version that the run compares the files with.
     served_version: Mapped[int | None]
     served_digest: Mapped[str | None]
 
@@ -119,7 +130,8 @@ class EvalRun(Base):
     stop_reason: Mapped[str | None]
     # A `Summary`, which holds only figures.
     summary: Mapped[dict[str, Any]]
-    # Whether it shows no regression. Null while it is unfinished, or if it cannot tell.
+    # Whether the run shows no regression. Null while the run is unfinished, or if it is
+    # inconclusive.
     passed: Mapped[bool | None]
     created_at: Mapped[CreatedAt]
     finished_at: Mapped[datetime | None]
@@ -156,12 +168,13 @@ class EvalAttempt(Base):
     output: Mapped[str | None]
     # What the judge is shown. It is erased once the attempt is graded.
     record: Mapped[str | None]
-    # Why it is an error, or why the judge's last reply was refused.
+    # Why the attempt ended in an error, or why the judge's last reply was refused.
     error: Mapped[str | None]
     grades: Mapped[list[dict[str, Any]]]
     score: Mapped[float | None]
     tokens: Mapped[int | None] = mapped_column(BigInteger)
     seconds: Mapped[float | None]
-    # These two also count the judge, and tries that ended in an error.
+    # Unlike `tokens`, these two totals include the judge's requests and tries that ended in an
+    # error.
     spent_tokens: Mapped[int] = mapped_column(BigInteger, server_default="0")
     spent_usd: Mapped[float | None]

@@ -128,7 +128,7 @@ class Lesson(Base):
     # Only a skill's lessons with the most weight are active, which bounds the cost of reading and
     # merging.
     active: Mapped[bool]
-    # The lessons that were on the same matter when this one was last compared with the others.
+    # The lessons that were on the same subject when this lesson was last compared with the others.
     near_ids: Mapped[list[int] | None] = mapped_column(ARRAY(BigInteger), deferred=True)
 
     reports: Mapped[int] = mapped_column(default=0)

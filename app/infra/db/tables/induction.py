@@ -18,7 +18,7 @@ class Induction(Base):
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
     id: Mapped[Serial] = mapped_column(index=True)
-    # Null if new episodes started it, and no principal did.
+    # Null if new episodes started the induction automatically.
     principal_id: Mapped[int | None] = mapped_column(ForeignKey("principals.id"))
     # An `InductionOptions`.
     options: Mapped[dict[str, Any]]
@@ -44,11 +44,12 @@ class InducedSkill(Base):
     number: Mapped[int | None]
     substance: Mapped[str | None]
     support: Mapped[int] = mapped_column(server_default="0")
-    # Set if it came from one project's coding sessions. A search from another does not find it.
+    # Set if the skill came from one project's coding sessions. Searches from other projects then do
+    # not find it.
     project: Mapped[str | None]
-    # Whether every search from its project finds it.
+    # Whether every search from that project returns the skill, whatever the query.
     is_standing: Mapped[bool] = mapped_column(server_default="false")
-    # Whether the last mining of the namespace no longer made it.
+    # Whether the latest mining of the namespace's episodes no longer produced this skill.
     is_outgrown: Mapped[bool] = mapped_column(server_default="false")
 
 

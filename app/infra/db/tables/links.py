@@ -52,7 +52,7 @@ class LinkVote(Base):
 
 
 class TaskVector(Base):
-    """Each model also has an HNSW index over the rows for links, made when it is first used."""
+    """A task's embedding. Each model gets an HNSW index over its `links` rows at first use."""
 
     __tablename__ = "task_vectors"
     __table_args__ = (_of_task(), Index(None, "model_id", "namespace_id", "use", "id"))

@@ -20,7 +20,7 @@ class ModelReading(Base):
     stretch: Mapped[str] = mapped_column(primary_key=True)
     induction_id: Mapped[int] = mapped_column(BigInteger)
     model: Mapped[str]
-    # How many inductions failed on it. 0 once it has been read.
+    # How many inductions failed to read this stretch. It is 0 once the stretch has been read.
     failures: Mapped[int]
     # The model's notes. They are removed once they have been published.
     notes: Mapped[list[dict[str, Any]]]

@@ -26,7 +26,7 @@ class Webhook(Base):
 
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     url: Mapped[str]
-    # Not a hash, since signing needs the secret itself.
+    # The secret is not hashed, since signing needs the secret itself.
     secret: Mapped[str]
     events: Mapped[list[str]] = mapped_column(ARRAY(Text))
     only_namespace_id: Mapped[int | None] = mapped_column(ForeignKey("namespaces.id"))

@@ -131,9 +131,9 @@ class Version(Base):
     author_model: Mapped[str | None]
     created_at: Mapped[CreatedAt]
 
-    # The name in its SKILL.md. Null stands for the skill's.
+    # The name in this version's SKILL.md. Null means the skill's current name.
     name: Mapped[str | None] = mapped_column("own_name")
-    # A `Source`, when a mirror has sent this content.
+    # Where the content came from, as a `Source`. Null unless a mirror has sent it.
     source: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
 
     digest: Mapped[str]
@@ -177,7 +177,7 @@ class Version(Base):
 
 
 class Blob(Base):
-    """File content, shared by the versions of one skill, whose lock also guards its removal."""
+    """File content, shared by one skill's versions. Removing it requires the skill's lock."""
 
     __tablename__ = "blobs"
     __table_args__ = (belongs_to_skill(),)

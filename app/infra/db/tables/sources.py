@@ -22,8 +22,8 @@ class SkillSource(Base):
     skill_id: Mapped[SkillKey]
     repository: Mapped[str]
     path: Mapped[str]
-    # The client's hash of what it last sent, by which it knows that it need not send it again.
+    # The client's hash of what it last sent. The client skips a skill whose hash has not changed.
     fingerprint: Mapped[str]
-    # The version that holds what it last sent.
+    # The version that holds what the client last sent.
     number: Mapped[int]
     state: Mapped[SourceState]

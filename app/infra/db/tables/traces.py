@@ -19,16 +19,16 @@ class Trace(Base):
     )
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
-    # The id of its first episode, unless that has one of the agent's choice.
+    # Also the id of the trace's first episode, unless the agent chose another id for that episode.
     name: Mapped[str] = mapped_column(primary_key=True)
     trace_id: Mapped[bytes]
     owner_id: Mapped[PrincipalId]
     # A list of `traces.Span` as JSON, redacted. Null once its episodes are deleted.
     spans: Mapped[str | None]
     secret_fingerprints: Mapped[list[bytes] | None] = mapped_column(ARRAY(LargeBinary))
-    # Whether it is waiting for the end of its run.
+    # Whether making episodes is put off until the spans show that the agent's run has ended.
     is_waiting: Mapped[bool]
-    # When its last span came, for as long as it has made no episode.
+    # When the latest span arrived. Null once the trace has made an episode.
     unused_since: Mapped[datetime | None]
 
 
@@ -46,9 +46,12 @@ class TracedEpisode(Base):
     episode_id: Mapped[int] = mapped_column(BigInteger, primary_key=True)
     trace: Mapped[str] = mapped_column(primary_key=True)
     made_episode: Mapped[bool]
-    # The id of one span of the run, which shows whether later spans have moved it elsewhere.
+    # The id of one of the episode's spans. If later spans move that span to another episode, this
+    # link is removed.
     anchor: Mapped[str]
-    # A hash of the ids of its spans, so that only episodes with new ones are written again.
+    # A hash of the ids of the episode's spans, so that the episode is rewritten only when it gains
+    # spans.
     digest: Mapped[bytes]
-    # What the trace last gave the episode. Any other value came from the agent itself, and stays.
+    # The values that the trace last wrote to the episode. A value that differs from these was set
+    # by the agent itself, and is not overwritten.
     written: Mapped[dict[str, Any]]

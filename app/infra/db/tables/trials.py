@@ -8,12 +8,13 @@ from sqlalchemy.orm import Mapped, mapped_column
 from app.infra.db.tables.base import Base, CreatedAt, NamespaceKey, PrincipalId, Serial, SkillKey
 from app.infra.db.tables.skills import belongs_to_version
 
-# "no_effect" says that a whole budget left zero in the interval. People are shown that interval.
+# "no_effect" means that the trial used its whole budget of episodes and the effect's interval still
+# includes zero. A small effect remains possible, so people are shown the interval.
 TrialVerdict = Literal["unknown", "helps", "hurts", "no_effect"]
 
 # The baseline of a trial against having no skill at all.
 NO_SKILL = 0
-# The skill and the trial of a draw that decides on all of a namespace's skills at once.
+# The `skill_id` and `trial_id` of a hold-out draw, which decides on all of a namespace's skills.
 HOLDOUT = 0
 
 
@@ -33,20 +34,20 @@ class Trial(Base):
     number: Mapped[int]
     baseline: Mapped[int]
     round: Mapped[int] = mapped_column(server_default="1")
-    # The chance that the next draw gets the baseline. 0 when no more are drawn. Draws after the
-    # end only watch for later harm.
+    # The chance that the next draw gets the baseline, or 0 when no more are drawn. Draws after the
+    # trial has ended serve only to detect later harm.
     withhold: Mapped[float]
     verdict: Mapped[TrialVerdict] = mapped_column(server_default="unknown")
     # Whether the verdict rests on enough principals for the registry to act on it.
     corroborated: Mapped[bool] = mapped_column(server_default="false")
     # The principals whose own episodes show harm. They no longer get the version.
     harmed_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), server_default="{}")
-    # Those that have had a whole budget of draws.
+    # The principals that have each had as many draws as the trial's whole budget.
     exhausted_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), server_default="{}")
     started_at: Mapped[CreatedAt]
-    # While it is paused, how long it had run until then.
+    # Set only while the trial is paused: how long it had run before the pause.
     paused_after: Mapped[timedelta | None]
-    # The length of its earlier pauses.
+    # The total length of the trial's earlier pauses.
     paused_for: Mapped[timedelta] = mapped_column(server_default="0")
     alerted_at: Mapped[datetime | None]
     dismissed_at: Mapped[datetime | None]
@@ -56,7 +57,8 @@ class Trial(Base):
 class Draw(Base):
     """One episode's arm in one trial, with its outcome and its costs. It outlives the episode.
 
-    Trials are never deleted, and the hold-out is none, so `trial_id` has no foreign key.
+    `trial_id` has no foreign key, since a hold-out draw has no trial. Trials are never deleted, so
+    the id cannot dangle.
     """
 
     __tablename__ = "draws"
@@ -74,11 +76,12 @@ class Draw(Base):
     withhold: Mapped[float]
     principal_id: Mapped[PrincipalId]
     model: Mapped[str | None]
-    # A crashed agent never names its model later, so only one known at the draw may predict.
+    # Whether `model` was known at the draw. An agent that crashes never names its model, so a model
+    # that was named later would leak the outcome into the prediction.
     knew_model: Mapped[bool] = mapped_column(server_default="false")
-    # 32 bits that like tasks share. It goes when the episode does.
+    # A 32-bit hash that similar tasks partly share. It is erased when the episode is deleted.
     task_fingerprint: Mapped[int | None] = mapped_column(BigInteger)
-    # The prediction of its outcome. The first judging stores it, so that it never changes.
+    # The predicted outcome. It is stored when the draw is first judged, so that it never changes.
     expected: Mapped[float | None]
     drawn_at: Mapped[CreatedAt]
     # Null if its episode expects no outcome.

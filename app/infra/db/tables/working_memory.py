@@ -19,7 +19,8 @@ class HistoryEntry(Base):
     position: Mapped[int] = mapped_column(primary_key=True)
     role: Mapped[Speaker]
     content: Mapped[str]
-    # The steps that the episode had by then. A user's message starts a turn there.
+    # How many steps the episode had when this entry was added. A user's message starts a turn
+    # there.
     step_count: Mapped[int]
 
 

@@ -61,7 +61,7 @@ class LocalEmbedder:
         self._inputs = [item.name for item in self._sessions.usual.get_inputs()]
         outputs = [item.name for item in self._sessions.usual.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        # A graph that gives one vector for the text has its pooling and later layers built in.
+        # A graph with a `sentence_embedding` output already includes pooling and any later layers.
         is_whole = self._output == "sentence_embedding"
         self._pool = (lambda vector: vector) if is_whole else read_pooling(files)
 

@@ -12,7 +12,8 @@ from app.infra.providers.embedders.files import ModelFiles
 
 Pooling = Callable[[Vectors], Vectors]
 
-# Each mode, with the flag that named it before sentence-transformers 5.4, in the flags' order.
+# Each pooling mode, with the flag that selected it before sentence-transformers 5.4. When several
+# flags are set, their vectors are concatenated in this order.
 _MODES: dict[str, tuple[str, Callable[[Vectors], Any]]] = {
     "cls": ("cls_token", lambda states: states[0]),
     "max": ("max_tokens", lambda states: states.max(axis=0)),
@@ -31,7 +32,7 @@ _LAYERS = {"Transformer", "Pooling", "Normalize", "Dropout"}
 
 
 def read_pooling(files: ModelFiles) -> Pooling:
-    """Raises SetupError for a model that would give other vectors here than it was trained to."""
+    """Raises SetupError if the model needs a layer or a pooling mode that is not implemented."""
     modules = json.loads(files.modules.read_bytes()) if files.modules else []
     layers = [module["type"].rpartition(".")[2] for module in modules]
     modes = _modes_in(json.loads(files.pooling.read_bytes()) if files.pooling else {})

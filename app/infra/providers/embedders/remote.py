@@ -15,9 +15,11 @@ from app.infra.providers.retries import TransientFailure, is_transient, with_ret
 from app.text import cut_to_bytes
 
 _FIRST_BATCH_SIZE = 64
-# Chinese has about a token for each character, of three bytes, so texts are cut by bytes.
+# Texts are cut by bytes, not characters. A Chinese character is three bytes and about one token, so
+# bytes per token vary less between languages than characters per token.
 _BYTES_PER_TOKEN = 4
-# A text that is refused is halved, but not below this. A shorter start would not stand for it.
+# A refused text is halved and sent again, down to this size. A shorter prefix would not represent
+# it.
 _MIN_BYTES = 48
 _PROBE = "Are you there?"
 _FIRST_WAIT_SECONDS = 0.25
@@ -32,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class _Refusal(Exception):
-    """The endpoint answered, but with no vectors. The cause may be one text, or their number."""
+    """The endpoint answered, but with no vectors. The cause may be one text, or the batch size."""
 
     def __init__(self, cause: str, response: httpx.Response) -> None:
         super().__init__(cause)
@@ -40,7 +42,7 @@ class _Refusal(Exception):
 
 
 class _Breakdown(TransientFailure):
-    """The endpoint broke off, or its proxy says that it did. A text may be what brings it down."""
+    """The connection broke, or a proxy reported a failure. A text may have crashed the endpoint."""
 
 
 class RemoteEmbedder:
@@ -78,7 +80,11 @@ class RemoteEmbedder:
         return np.stack(rows)
 
     def _persist(self, inputs: list[str]) -> Vectors:
-        """A breakdown may pass, so texts are blamed only if it recurs while others are embedded."""
+        """Embeds with retries, and isolates any text that crashes the endpoint.
+
+        A breakdown may be a passing outage. So the batch is bisected only if the breakdown recurs
+        while a harmless probe succeeds.
+        """
         try:
             return self._retry(inputs)
         except _Breakdown:
@@ -86,7 +92,8 @@ class RemoteEmbedder:
         if middle := len(inputs) // 2:
             return np.concatenate([self._persist(inputs[:middle]), self._persist(inputs[middle:])])
         try:
-            # The probe may have been answered because an outage had just ended.
+            # The probe may have succeeded only because an outage had just ended, so the text gets
+            # one more round of attempts.
             return self._retry(inputs)
         except _Breakdown as breakdown:
             return self._set_aside(breakdown, patient=True)
@@ -116,13 +123,14 @@ class RemoteEmbedder:
                     if len(half) > 1
                     else self._embed_start(half[0], patient)
                 )
-        # No text was at fault, so their number was, unless the server failed in passing.
+        # Both halves were accepted, so the batch was too large, and later batches are made smaller.
+        # A server error may have been a passing fault, so it does not count.
         if were_taken and not refusal.response.is_server_error:
             self._batch_size = min(self._batch_size, middle)
         return np.concatenate(halves)
 
     def _embed_start(self, text: str, patient: bool) -> Vectors:
-        """Tries the text once more, and then ever less of it. If all fails, its vector is zero."""
+        """Sends the text again, halving it after each refusal. If all fail, its vector is zero."""
         while True:
             try:
                 return self._request([text], patient)
@@ -132,7 +140,8 @@ class RemoteEmbedder:
                 text = cut_to_bytes(text, size)
 
     def _set_aside(self, cause: Exception, patient: bool) -> Vectors:
-        # The endpoint may have gone down meanwhile, which is not the text's fault.
+        # The probe raises if the endpoint has gone down meanwhile, so that an outage is not blamed
+        # on the text. It also gives the size of the zero vector.
         zero = np.zeros_like(self._probe(patient))
         log.warning("A text is set aside, as the endpoint cannot embed it: %s", cause)
         return zero
