@@ -41,7 +41,7 @@ class Section:
 @dataclass(frozen=True)
 class Fitted:
     text: str
-    # How many of the section's first items it holds.
+    # How many items the text holds, counted from the start of `Section.items`.
     kept: int
 
 

@@ -158,5 +158,6 @@ def _recall(
     subtask = (request.subtask or "").strip()
     replies = map(recall_for, [subtask, f"{subtask}\n{goal}"] if subtask else [goal])
     reply = max(replies, key=lambda reply: reply.results[0].score if reply.results else 0)
-    # The first warning matters more than the third-best action.
+    # The budget drops items from the end. The first warning matters more than the third-best
+    # action, so it is placed before that action.
     return [*reply.results[:2], *reply.warnings[:1], *reply.results[2:], *reply.warnings[1:]]

@@ -1,4 +1,4 @@
-"""The workflows and rules that fit, as the episode's draws allow."""
+"""The workflows and rules that fit an episode's goal, in the versions that its trials drew."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""What a reader gets for each call. A call never gives more than asking for the callee would."""
+"""Resolving a workflow's calls. A call reveals no more than fetching the callee directly would."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from app.skills.calls import Callee, CallState, Target, call_state, find_callees
 
 @dataclass(frozen=True)
 class Followed:
-    # The pinned version, unless the episode drew the other side of a trial.
+    # The version that the call names, unless the episode drew the other arm of a trial.
     number: int
     state: CallState
     readable: bool = False
@@ -46,7 +46,8 @@ def follow_calls(
 
 def _follow(registry: Registry, call: Call, callee: Callee, version: Version | None) -> Followed:
     state = call_state(callee.skill, callee.version)
-    # Whoever may read a pending version may see it in place, to review its caller.
+    # A pending callee is still followed for a caller who may read it, so that a reviewer can see
+    # the whole workflow.
     if state == "withdrawn" or not callee.visible:
         return Followed(call.version, state)
     if version is None:
@@ -64,7 +65,7 @@ def _follow(registry: Registry, call: Call, callee: Callee, version: Version | N
 def _draw(
     registry: Registry, caller: Caller, episode: str, callees: dict[Target, Callee]
 ) -> dict[Target, Version | None]:
-    """The calls that this episode's draws change, each with the version drawn, or with None."""
+    """The version that this episode's draws put in each changed call, or None if withheld."""
     served = {
         target: VersionKey(callee.skill.namespace_id, callee.skill.id, callee.skill.served_version)
         for target, callee in callees.items()

@@ -42,7 +42,7 @@ class SkillView(VersionWithMemory):
 def read_skill(
     registry: Registry, caller: Caller, path: SkillPath, number: int | None, query: ReadQuery
 ) -> SkillView:
-    """An episode that reads a skill uses it, and the skills that it calls."""
+    """If an episode reads the skill, records that it used the skill and its readable callees."""
     skill = view_skill(registry, caller, path, number, query)
     if query.episode is not None:
         used = {call.name: call.version for call in skill.calls if call.readable}

@@ -1,4 +1,4 @@
-"""The served skills as a sync sees them: with what trials warn of."""
+"""Listing the served skills for a client's sync, each with any warning of harm from its trial."""
 
 from pydantic import Field
 

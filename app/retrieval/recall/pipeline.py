@@ -33,7 +33,8 @@ def recall(
 ) -> RecallReply:
     """The actions that were taken in states like this one, best first.
 
-    `held` has the texts that the asker holds besides those in its request.
+    `held` has further texts that the asking agent has already seen. Values that occur in them, or
+    in the request, are not masked.
     """
     _check_sizes(request, registry.settings)
     names = _namespaces(registry, caller, request.namespace)
@@ -82,7 +83,8 @@ def _merge_alike(
             continue
         step = tally.best.step
         shown = audience.mask(step.namespace_id).action(action)
-        # An element's id says nothing without its page, so only the identity tells those apart.
+        # The same element id can mean different elements on different pages, so actions on an
+        # element are merged only if their stored `identity` is equal too.
         is_element = tally.best.in_view is not None and element_id_of(action) is not None
         key = json.dumps([shown, step.identity if is_element else None], sort_keys=True)
         if first.setdefault(key, tally) is tally:

@@ -65,7 +65,8 @@ def measure(situation: Situation, steps: dict[Part, Sets]) -> Signals:
         # An action needs all of its targets, so half of this score is for seeing every one.
         target_visible=np.where(targets.sizes, (in_view + (in_view == 1)) / 2, _NO_TARGET),
         target_unchanged=share_in(steps[Part.TARGET_LINES], state.lines),
-        # Of n targets, about half are words, and the rest are pairs, which a goal lacks.
+        # An action's targets are its words and its pairs of neighbouring words, but a goal has only
+        # words. So at most about half of the targets can match, and the share is doubled.
         target_wanted=np.minimum(2 * wanted / (targets.sizes + 1), 1),
     )
 
@@ -84,7 +85,11 @@ def rare_overlap(sets: Sets, ids: Ids) -> Values:
 
 
 def overlap(sets: Sets, ids: Ids) -> Values:
-    """Intersection over union. Against a sample, only the ids in the sampled range count."""
+    """The intersection over union of each set with `ids`.
+
+    A large set is stored as a sample of its lowest ids. It is therefore compared only with those of
+    `ids` that are no higher than the sample's last id.
+    """
     sampled = sets.sizes >= SKETCH_SIZE
     counted = np.full(len(sets.sizes), len(ids))
     counted[sampled] = ids.searchsorted(sets.ids[sets.sizes.cumsum()[sampled] - 1], "right")

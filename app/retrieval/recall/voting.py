@@ -18,7 +18,8 @@ class Ballot(NamedTuple):
     weight: float
     similarity: float
     verb: int
-    # From 0, if none of what it named is in view, to 1. None if it named nothing.
+    # How much of what the step's action named is in view now, from 0 to 1. None if the action named
+    # nothing.
     in_view: float | None
 
     @property

@@ -1,7 +1,7 @@
 """A namespace's search as it would be if one more version were served. It writes nothing.
 
-The candidates come from the real index. The version then takes the place of its skill's served
-one among them, and in the counts of terms.
+The candidates come from the real index. The version then replaces its skill's served version, both
+among the candidates and in the term counts.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -27,15 +27,20 @@ from app.skills.search_index.packing import binary_cursor, pack_keys, pack_terms
 from app.skills.search_index.prompts import without_prompt
 from app.tasks.links.linked_skills import Links
 
-# Meaning, links and evidence can close a gap in the score by words, but seldom one this wide.
+# A version contends for a prompt if its score by words is at least this share of the score of the
+# prompt's own skill. Meaning, links and evidence seldom close a wider gap.
 CONTENDING_SHARE = 0.75
-# Skills that arrive together are judged both ways. To keep that from doubling the searches, the
-# earlier one has to come this close.
+# Skills that are published together are each checked against the other's prompts. That could double
+# the searches, so this higher share applies if the prompt's own skill is arriving too.
 ARRIVING_SHARE = 0.95
 
 
 class AsIfServed:
-    """`indexed_by` names the versions that index each prompt, which its search must not see."""
+    """Searches as if the version `key` were served.
+
+    `indexed_by` maps each prompt to the versions whose indexed terms include that prompt. A search
+    for the prompt subtracts those terms, since the prompt would otherwise match itself.
+    """
 
     def __init__(
         self,
@@ -54,7 +59,10 @@ class AsIfServed:
     def contends(
         self, prompts: Sequence[tuple[str, VersionKey]], arriving: Collection[VersionKey]
     ) -> list[bool]:
-        """Whether its words come close to those of each prompt's own skill. It makes no search."""
+        """For each prompt, whether the version scores close to the prompt's own skill by words.
+
+        Only those two versions are compared, which is cheaper than a search.
+        """
         if not prompts or self._version is None:
             return [False] * len(prompts)
         queries = [read_query(text) for text, _ in prompts]
@@ -75,9 +83,10 @@ class AsIfServed:
     def search(
         self, prompt: str, *, also_now: bool, arriving: Collection[VersionKey]
     ) -> tuple[list[int], list[int]]:
-        """The ids of the skills that are found now, if asked for, and of those that would be.
+        """The ids of the skills that the prompt finds now, and with the version served.
 
-        Both take other skills' `arriving` versions to be served already.
+        The first list is empty unless `also_now` is set. Both lists treat other skills' `arriving`
+        versions as served already.
         """
         if self._version is None:
             return [], []

@@ -139,8 +139,9 @@ def _values(scope: Scope, query: Query, limit: int, min_utility: float | None) -
     effort = effort_for(query)
     listed = strongest(weights, effort.terms)
     depth = max(min(effort.postings / max(len(listed), 1), MAX_DEPTH), RARE_TERM_SKILLS, limit)
-    # A term that few skills have is read in full. For any other, a small partition gives only its
-    # best few, or the work would grow with the number of namespaces.
+    # The postings of a term that few skills have are read in full. For any other term, a small
+    # partition gives only its best few postings, or the work would grow with the number of
+    # namespaces.
     least_depths = np.where(counts <= depth, counts, 0)[known][listed]
     shares = np.array([partition.skills for partition in scope.partitions]) / scope.skills
     keys = [names.exact_key(query.name), *names.typo_keys(query.name)] if query.name else []

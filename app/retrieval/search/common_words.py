@@ -1,7 +1,7 @@
 """How rare a word is in skills at large.
 
 A small library's own counts cannot show that. Among fifty skills on marketing, "template" may be as
-rare as "churn", yet a task that shares it with a skill has shown far less.
+rare as "churn", yet sharing "template" with a task is far weaker evidence that a skill fits.
 """
 
 from pathlib import Path
@@ -12,7 +12,7 @@ from app.retrieval.search.everyday import EVERYDAY_TERMS
 from app.skills.search_index.words import Ids, Weights, term_id, tokenize
 
 WORDS_FILE = Path(__file__).with_name("common_words.txt")
-# A word in band N is in one skill in 2^N. The file stops short of the rarest band.
+# A word in band N occurs in about one of every 2^N skills. The file does not list the rarest band.
 _COMMON_BAND, _SUBJECT_BAND, _RAREST_BAND = 2, 6, 10
 # A text counts as wholly foreign if the file lacks this share of its words.
 _FOREIGN_SHARE = 2 / 3

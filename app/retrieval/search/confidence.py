@@ -29,8 +29,9 @@ _EVERYDAY_WEIGHT = 0.25
 # Chinese is read as overlapping pairs of characters, and half of those straddle two words. So a
 # pair that no skill has counts only this much against a match.
 _UNKNOWN_PAIR_WEIGHT = 0.1
-# The embedder cannot see an identifier or a keyword in a skill's body. If the query asks for one
-# this rare, a skill that has it, and this share of the query, gets these log-odds of fitting.
+# The embedder cannot see an identifier or a keyword in a skill's body. So if the query has one with
+# at least `_LITERAL_RARITY`, a skill that contains it and matches `_LITERAL_SHARE` of the query
+# gets log-odds of fitting of at least `_LITERAL_ODDS`.
 _LITERAL_RARITY, _LITERAL_SHARE, _LITERAL_ODDS = 0.5, 0.7, 2.0
 _CERTAIN_ODDS = 4.0
 _USUAL_TERMS = 20
@@ -103,12 +104,12 @@ def odds_of_fitting(signals: Signals, regressions: Regressions) -> Weights:
 
 
 def with_odds(signals: Signals, odds: Weights) -> dict[str, Weights]:
-    """The second regression's signals. Odds beyond near-certainty say no more, so they are cut."""
+    """The second regression's signals: those of the first, and its odds, clipped at certainty."""
     return signals.values | {"fits": odds.clip(-_CERTAIN_ODDS, _CERTAIN_ODDS)}
 
 
 def from_rule(strength: Weights) -> Weights:
-    """The confidence for a rule that was not fitted. A strength of 0.5 just passes the cut-off."""
+    """Converts a heuristic's strength to a confidence, so that 0.5 lands on the default cut-off."""
     return np.asarray(strength ** math.log(DEFAULT_MIN_CONFIDENCE, 0.5), np.float32)
 
 
@@ -120,16 +121,17 @@ def _against_best(
     rivals = np.exp(_RIVAL_DECAY * (np.sort(relevance)[-_RIVALS:] - first))
     in_summary = matches.in_summary
     mentioned = np.log1p(in_summary @ (query.part_terms * matches.rarity).T)
-    # The power leaves little for any candidate but a part's best.
+    # `by_part` is 1 for a part's best candidate, so the fourth power shrinks all other candidates.
     own_parts = by_part**4 * np.maximum(by_part - by_part[best], 0) * mentioned
     return {
         # How far the candidate is ahead of the best other one. Negative for all but the first.
         "lead": np.clip(relevance - np.where(relevance == first, second, first), -1, 1),
         # The more skills match about equally well, the less likely it is that any one is meant.
         "rivals": np.full_like(relevance, math.log(max(rivals.sum(), 1))),
-        # The share of the query that its name and description have, and the best one's lack.
+        # The share of the query that is in the candidate's name or description, but not in those of
+        # the best candidate.
         "own_words": (in_summary > in_summary[best]) @ asked / max(float(asked.sum()), 1e-9),
-        # How clearly it is the skill for a part of the task that the best one leaves open.
+        # How clearly the candidate fits a part of the task that the best candidate does not cover.
         "own_part": own_parts.max(axis=1, initial=0),
     }
 

@@ -1,4 +1,4 @@
-"""Reading what a prompt says of each result: its text, and the lessons from its use."""
+"""Loading each result's text and lessons, for the prompt that a search can return."""
 
 from collections.abc import Sequence
 

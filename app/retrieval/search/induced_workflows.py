@@ -28,7 +28,8 @@ SUPPORT_EXPONENT = 0.35
 EVEN_MATCH = 0.72
 DESCRIBED_WEIGHT = 0.2
 _ODDS_PER_MATCH = 10.0
-# A routine that scores less than this share of the best skill is not sure to fit.
+# A routine that scores less than this share of the best skill's score loses confidence in
+# proportion.
 _CLOSE_ENOUGH = 0.7
 
 

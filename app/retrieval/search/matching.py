@@ -28,7 +28,7 @@ _SIEVE_MASK = 0xFFFF
 # The value of `Matches.named` for a name in another spelling, and for a name with one typo.
 _RESPELT = 0.75
 _ONE_TYPO = 0.5
-# A word is in use if more than one skill in this many has it.
+# A one-word query is not treated as a typo if more than one skill in this many has the word.
 _SKILLS_PER_USE = 2000
 
 

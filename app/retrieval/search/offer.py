@@ -10,7 +10,7 @@ from app.retrieval.search.views import SearchRequest
 
 
 def without_excluded(lists: Sequence[list[Found]], exclude: Sequence[str]) -> list[list[Found]]:
-    """The page is already chosen, so a skill that fits less well does not take their place."""
+    """Removes excluded skills after the page is chosen, so no weaker skill takes their place."""
     names = NamedSkills(exclude)
 
     def is_excluded(item: Found) -> bool:
@@ -23,7 +23,11 @@ def without_excluded(lists: Sequence[list[Found]], exclude: Sequence[str]) -> li
 def write_prompt(
     request: SearchRequest, hints: Sequence[Hint], lists: Sequence[list[Found]]
 ) -> tuple[str, list[list[Found]]]:
-    """The prompt, and the lists with a `package` for each skill that it does not hold whole."""
+    """The prompt, and the result lists.
+
+    A result gets a `package` if the prompt lacks some of its text or files. With `max_chars`,
+    results that did not fit into the prompt are dropped.
+    """
     prompt = fit_prompt(hints, request.max_tokens, request.max_chars)
     packages = {
         (hint.namespace, hint.name): hint.package

@@ -33,7 +33,7 @@ from app.wire import check_text_size
 def search(
     registry: Registry, caller: Caller, request: SearchRequest, *, record: bool = True
 ) -> SearchReply:
-    """Without `record`, the caller says itself which of the results reached the episode."""
+    """If `record` is false, the calling code must record which results the episode was offered."""
     queries = _read_queries(request, registry.settings.max_text_bytes)
     ranked = prefer_replica(registry, lambda source: _rank(source, caller, request, queries))
     whole, *parts = ranked.lists

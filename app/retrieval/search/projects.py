@@ -25,7 +25,8 @@ _Skills = frozenset[tuple[int, int]]
 
 
 class ProjectSkills(NamedTuple):
-    # Many projects' skills read alike, so these are always among the candidates.
+    # The skills of the project that the search comes from. Many projects' skills read alike and
+    # could crowd these out, so they are always added to the candidates.
     own: _Skills = frozenset()
     foreign: _Skills = frozenset()
     standing: _Skills = frozenset()
@@ -38,9 +39,10 @@ class ProjectSkills(NamedTuple):
     def with_standing(
         self, query: Query, candidates: Sequence[Candidate], confidence: Weights
     ) -> Weights:
-        """A prompt such as "add a retry to the uploader" does not say that it has to be checked.
+        """Lifts the project's most used skill over the cut-off if the query asks for a change.
 
-        So the skill that a project's sessions use most passes the cut-off if a change is asked for.
+        A prompt such as "add a retry to the uploader" does not mention tests or linters, so it
+        would not otherwise find the skill that says how to check a change.
         """
         if not self.standing or not _asks_for_a_change(query):
             return confidence
@@ -52,12 +54,12 @@ NO_PROJECT = ProjectSkills()
 
 
 def _asks_for_a_change(query: Query) -> bool:
-    """A prompt of everyday words alone, such as "ok, fix it", finds nothing here either."""
+    """False for a prompt of everyday words alone, such as "ok, fix it", which finds no skill."""
     return bool(np.isin(query.terms, _CHANGE_TERMS).any() and not query.is_everyday.all())
 
 
 def find_project_skills(registry: Registry, scope: Scope, request: SearchRequest) -> ProjectSkills:
-    """Empty if the search is from no known project, and may then find any project's skills."""
+    """Empty if the search's project is unknown. Such a search may find any project's skills."""
     if request.project is None and request.episode is None:
         return NO_PROJECT
     namespace_ids = {each.namespace_id for each in scope.partitions}

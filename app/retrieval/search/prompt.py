@@ -29,7 +29,7 @@ class Hint:
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    # For each of the first hints, which are those that it holds: whether its text is uncut.
+    # One flag for each hint that the prompt holds, in order: whether the hint's text is uncut.
     whole: Sequence[bool] = ()
 
 

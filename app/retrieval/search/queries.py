@@ -172,8 +172,8 @@ SCOPE = f"""
 
 
 # Each version's SKILL.md, whether it has lessons, its digest, and the number and size of its files.
-# Most have no lessons, which saves a statement.
-# The subqueries hide the arrays' lengths, for which Postgres would plan each execution anew.
+# Most versions have no lessons, so knowing that here saves a statement. If Postgres saw the arrays'
+# lengths it would plan each execution anew, so subqueries hide them.
 HINT_TEXTS = """
     SELECT v.namespace_id, v.skill_id, v.number, (
         SELECT content FROM blobs

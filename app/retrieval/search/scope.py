@@ -88,7 +88,8 @@ def find_scope(
     if row is None:
         raise Unavailable("starting", "The registry is still being set up. Try again shortly.")
     is_token_valid, model, found, has_trials, listed, skills_in_registry, counts = row
-    # The search route relies on this check, and does not look up a token that it knows.
+    # The search route skips its own look-up for a token that it has seen before, so this check is
+    # what rejects a revoked or expired token.
     if caller.token_id is not None and not is_token_valid:
         raise Unauthenticated(
             "invalid_token", "This token is no longer valid. Ask an admin for another."

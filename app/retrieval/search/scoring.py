@@ -62,7 +62,8 @@ def score(query: Query, matches: Matches, candidates: Sequence[Candidate]) -> Sc
     words, phrases = by_term.sum(axis=1), by_phrase.sum(axis=1)
     best = max(float((words + phrases).max()), 1e-9)
     meaning_weight = float(np.interp(np.log(matches.skills), _MEANING_SIZES, MEANING_WEIGHTS))
-    # More weight on meaning spreads the scores out, and evidence has to keep its say.
+    # More weight on meaning spreads the scores out, so the boosts from trials and reports are
+    # scaled up to keep their effect.
     spread = (1 + meaning_weight) / (1 + MEANING_WEIGHTS[-1])
     by_part = by_term @ query.part_terms.T + by_phrase @ query.part_phrases.T
     return Scores(

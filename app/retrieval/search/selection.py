@@ -17,7 +17,8 @@ from app.skills.search_index.words import Weights
 COPY_OVERLAP = 0.75
 # Two skills with this cosine count as variants. Only variants are checked for being copies.
 _VARIANT_COSINE = 0.7
-# A skill that fits serves a part of the task if it matches the part this well, against the best.
+# A skill above the cut-off serves a part of the task if its match for that part is at least this
+# share of the best candidate's match.
 _SERVES_PART = 0.6
 
 

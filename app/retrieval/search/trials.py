@@ -23,7 +23,8 @@ def apply_trials(
     for item in chain(*lists):
         if warning := harm.warnings.get(_named(item)):
             item.result.warnings = [warning]
-    # Draws keep a harmful version from a principal too, but never in the middle of an episode.
+    # A version that harms this caller is removed from the results. If the episode has draws, they
+    # decide instead: they withhold such a version too, but never in the middle of an episode.
     unwanted = set() if is_drawn else harm.to_caller
     return [[item for item in found if _named(item) not in unwanted] for found in lists]
 

@@ -35,7 +35,7 @@ def unanswered_by_namespace(
 def unanswered_by_skills(
     registry: Registry, skills: Sequence[SkillText], tasks: Sequence[str], vectors: Vectors
 ) -> list[int]:
-    """The same for a namespace that would serve just these skills."""
+    """Like `unanswered_by_namespace`, for a namespace that would serve just these skills."""
     if not skills:
         return list(range(len(tasks)))
     model, features = active_model(registry), list(map(analyse_words, skills))

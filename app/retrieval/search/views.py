@@ -11,7 +11,8 @@ from app.skill_format import Granularity, Kind
 from app.text import CleanText
 from app.wire import Message, Reference, Reply, RequestBody, example
 
-# A second or third result is the right one far less than half the time, and is still worth a look.
+# The cut-off is low because a second or third result is worth a look, even though it is the right
+# skill far less than half the time.
 DEFAULT_MIN_CONFIDENCE = 0.1
 MAX_LIMIT = 100
 MAX_SUBTASKS = 20

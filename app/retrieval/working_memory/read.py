@@ -1,4 +1,4 @@
-"""All four parts at once: what an agent needs to take up another's task."""
+"""Reading an episode's whole working memory, so that one agent can take up another's task."""
 
 from pydantic import Field
 

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def embed_missing(registry: Registry) -> None:
-    """The job. While the embedder is down, the job queues itself again."""
+    """Runs the `EmbedMissing` job, which queues itself again while the embedder is down."""
     try:
         for _ in backfill(registry, _calibrated(registry, active_model(registry))):
             pass
@@ -106,7 +106,8 @@ def _lacks_vector(model_id: int | ColumnElement[int]) -> ColumnElement[bool]:
 
 
 def _write(registry: Registry, model: Model, key: VersionKey, vector: Vectors) -> None:
-    # One skill to a transaction: holding several locks could deadlock with a bulk review.
+    # Holding several skills' locks could deadlock with a bulk review, so each skill gets its own
+    # transaction.
     with registry.db.transaction() as session:
         # The skill's lock keeps its version from being served, withdrawn or purged meanwhile.
         session.get(Skill, key[:2], with_for_update={"read": True})

@@ -155,7 +155,8 @@ def _embed(
             f"The embedder now gives {vectors.shape[1]} dimensions, and the index has "
             f"{dimensions}. The operator has to run `skillyard-server reindex`.",
         )
-    # Background work goes on with zeros for such a text, or it would stop there for good.
+    # A text that the endpoint refuses gets a vector of zeros. Background work (`patient`) accepts
+    # that, since raising would stop it at the same text every time.
     if not patient and not vectors.any(axis=1).all():
         raise Unavailable("embedder_unavailable", "The embedding endpoint refuses this text.")
     return vectors

@@ -44,7 +44,7 @@ def binary_cursor(source: Session | DriverConnection) -> Cursor:
 
 
 def cursor_for(connection: DriverConnection, statement: str) -> Cursor:
-    """A cursor that repeats its statement keeps its adapters, so the connection keeps one each."""
+    """One cached cursor for each statement, since a cursor reuses its adapters on a repeat."""
     cursors: dict[str, Cursor] = vars(connection).setdefault("cursors", {})
     if statement not in cursors:
         cursors[statement] = binary_cursor(connection)

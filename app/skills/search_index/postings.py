@@ -41,8 +41,9 @@ def rarity(skills_with_term: NDArray[np.integer], skills: int) -> NDArray[np.flo
 def add(cursor: Cursor, namespace_id: int, listings: Sequence[Listing], skills: int) -> None:
     """`skills` is the number of served skills in the namespace, including these."""
     terms, added, counts = _change_counts(cursor, namespace_id, listings, 1)
-    # Whether a term is rare depends on the skills listed before. Counting skill by skill gives a
-    # batch the postings that its skills would get one at a time.
+    # Whether a term is rare depends on the skills that were listed before. The counts are therefore
+    # advanced skill by skill, so that a batch treats the same terms as rare as separate publishes
+    # would.
     so_far = counts - added
     chosen = []
     for listing in listings:

@@ -111,7 +111,7 @@ def _replace_postings(
 
 
 def lock_counts(cursor: Cursor, namespace_id: int) -> None:
-    """Any two skills share terms, so two writers could deadlock on the counts. Here they queue."""
+    """Serialises a namespace's writers, which could otherwise deadlock on shared term counts."""
     cursor.execute(LOCK_TERM_COUNTS, [namespace_id])
 
 

@@ -43,10 +43,10 @@ class _Other(NamedTuple):
 def similar(
     registry: Registry, namespace_id: int, new: Mapping[str, Features], *, pending_by: int | None
 ) -> dict[str, list[Similar]]:
-    """For each new version by name, other skills that say the same. None if the embedder is down.
+    """For each new version by name, other skills that say the same. Empty if the embedder is down.
 
-    It is compared with the served versions, with the new ones before it, and with the pending
-    versions of the author `pending_by`. If that is None, all authors' pending ones are compared.
+    Each is compared with the served versions, with the new versions before it, and with the pending
+    versions of the author `pending_by`, or of all authors if that is None.
     """
     vectors = {name: each.vector for name, each in new.items() if each.vector is not None}
     model = next((each.model for each in new.values()), None)

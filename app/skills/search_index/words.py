@@ -111,7 +111,7 @@ def tokenize(text: str) -> Tokens:
 
 
 def tokenize_as_english(text: str) -> Tokens:
-    """For the states of an environment, whose labels recur in one and the same form."""
+    """Stems every script as English. That suffices for states, whose labels are not inflected."""
     return tokens_of(signed_ids(text, _english_ids_by_chunk))
 
 
