@@ -35,7 +35,7 @@ def find_links(registry: Registry, scope: Scope, query: Query, vector: Vectors |
     if not namespace_ids:
         return {}
     calibration = scope.model.calibration
-    is_read = calibration is not None and calibration.can_read(query.unspaced_share)
+    is_read = calibration is not None and calibration.can_read(query.non_latin_share)
     task = AskedTask(query.text, scope.model, vector if is_read else None)
     return reach(registry, namespace_ids, task)
 

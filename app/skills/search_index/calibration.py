@@ -47,12 +47,12 @@ class Calibration:
         """0 for unrelated texts, and 1 for a task and the description of a skill that fits it."""
         return (cosines - self.unrelated) / max(self.related - self.unrelated, 0.01)
 
-    def trust(self, unspaced_share: float) -> float:
+    def trust(self, non_latin_share: float) -> float:
         """How far cosines count, from 0 to 1. To an English model all Chinese texts look alike."""
-        return 1 - unspaced_share * (1 - self.reads_unspaced)
+        return 1 - non_latin_share * (1 - self.reads_unspaced)
 
-    def can_read(self, unspaced_share: float) -> bool:
-        return self.trust(unspaced_share) >= _MIN_TRUST
+    def can_read(self, non_latin_share: float) -> bool:
+        return self.trust(non_latin_share) >= _MIN_TRUST
 
     def likeness(self, cosine: float) -> float:
         """0 for unrelated texts, and 1 for the same text."""

@@ -17,7 +17,7 @@ from app.skills.search_index.packing import (
     unpack_ids,
     unpack_vector,
 )
-from app.skills.search_index.unspaced import unspaced_share
+from app.skills.search_index.unspaced import non_latin_share
 from app.skills.search_index.words import Ids
 
 MIN_SIMILARITY = 0.85
@@ -63,7 +63,7 @@ def similar(
     others |= {name: _Other(name, None, each.phrases) for name, each in new.items()}
     found = {}
     for name, cosines in nearest.items():
-        trust = model.calibration.trust(unspaced_share(new[name].passage))
+        trust = model.calibration.trust(non_latin_share(new[name].passage))
         in_meaning = [
             (others[key], trust * model.calibration.likeness(cosine))
             for key, cosine in cosines.items()

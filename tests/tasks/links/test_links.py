@@ -66,6 +66,15 @@ def test_a_task_reaches_what_worked_on_a_like_one_until_the_link_is_cut(start_se
 
 
 @pytest.mark.usefixtures("zorp")
+def test_tasks_in_a_script_that_the_model_cannot_read_are_not_all_alike(server, agent):
+    task = "Продли просроченный сертификат на обратном прокси"
+    report(agent, task)
+    consolidate_links(server.registry, namespace_id=1)
+    assert boost(agent, task) > 0
+    assert boost(agent, "Проверь просмотренные сообщения в корпоративной почте") == 0
+
+
+@pytest.mark.usefixtures("zorp")
 def test_links_come_and_go_with_episodes_and_reviews(server, agent, reader, reviewer):
     run = "/v1/episodes/default/run"
     report(agent, None, "unknown", episode="run")
