@@ -105,6 +105,7 @@ def test_a_case_folder_of_claude_plugin_eval():
         ("evals/evals.json", [CASE, {"id": 7}], "'7' of evals/evals.json was not read: it has no"),
         ("evals/evals.json", [CASE | {"assertions": [{"pattern": "("}]}], "regular expression"),
         ("evals/evals.json", [CASE | {"assertions": [{"pattern": "(a{999}){999}"}]}], "too large"),
+        ("evals/evals.json", [CASE | {"assertions": [{"pattern": "a{9999}" * 9}]}], "too large"),
         ("evals/evals.json", [CASE | {"files": ["../../etc/passwd"]}], "no such file"),
         ("evals/evals.json", [CASE] * 201, "the limit"),
         ("evals/evals.yaml", "a: &a [x]\nb: [" + "*a, " * 99 + "]", "aliases"),

@@ -47,7 +47,7 @@ def find(pattern: str, text: str, limit: int) -> list[str]:
 
 
 def _written_out(pattern: str) -> int:
-    """The most copies that compiling makes of any one part, if all repeated groups were nested."""
+    """How many copies compiling makes in all, at worst: if all repeated groups were nested."""
     counts = [(group, int("".join(n.split())) or 1) for group, n in _COUNTED.findall(pattern)]
     nested = math.prod(count for group, count in counts if group)
-    return nested * max((count for group, count in counts if not group), default=1)
+    return nested * (sum(count for group, count in counts if not group) or 1)
