@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeout
+import psycopg
+from sqlalchemy import exc, select
 
 from app.access import Caller
 from app.access.operator import act_as
@@ -56,7 +55,7 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
         return
     except SkillyardError as error:
         result = {"detail": error.detail}
-    except (OperationalError, PoolTimeout):
+    except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
         # The database is away or busy. The job is retried, and carries on where it was.
         raise
     except Exception:
