@@ -139,8 +139,10 @@ def _repository_of(rows: Sequence[data.Row], root: Path) -> Path:
         skill.mkdir(parents=True)
         (skill / "SKILL.md").write_bytes(row["text"].encode(errors="replace"))
     author = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.test")
+    # A commit of so many files would start a `gc` in the background, which ours would run into.
+    git = ("git", "-C", str(root), "-c", "gc.auto=0", *author)
     for command in (["init"], ["add", "--all"], ["commit", "--message=Add skills"], ["gc"]):
-        subprocess.run(["git", "-C", str(root), *author, *command], check=True, capture_output=True)
+        subprocess.run([*git, *command], check=True, capture_output=True)
     return root
 
 

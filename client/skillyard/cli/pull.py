@@ -20,7 +20,7 @@ def pull(
         Path, typer.Option("--into", "-o", help="The folder in which to make the skill's folder.")
     ] = Path(),
     force: Annotated[
-        bool, typer.Option("--force", help="Overwrite local edits, and delete added files.")
+        bool, typer.Option("--force", help="Overwrite local edits. Added files stay.")
     ] = False,
     memory: WithMemory = True,
     task: ForTask = None,
