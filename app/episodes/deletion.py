@@ -92,7 +92,8 @@ def _with_stubs(
 ) -> list[tuple[int, list[int]]]:
     """These episodes, and their owners' stubs with the same ids, grouped by namespace.
 
-    Reports in a stub's namespace repeat the task, so a stub is included even where the caller's
+    A stub is the row with no task that an episode gets in another namespace whose skills it used.
+    Reports there hold a copy of the task's text, so a stub is included even where the caller's
     token does not reach. It is left out while its owner has another episode with that id, since the
     stub may belong to that episode.
     """

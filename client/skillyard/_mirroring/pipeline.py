@@ -27,7 +27,8 @@ from skillyard.errors import NotFound
 from skillyard.models import SourcedSkill
 
 _DELETIONS_AT_ONCE = 100
-# A source that has deleted a skill has no more claim to its name.
+# The states of a skill that its repository has deleted: the mirror retired it, or a reviewer
+# decided what becomes of it. Another repository may then take its name.
 _RELEASED = ("retired", "decided")
 _TAKE_OVER = "Give this one another name, or take that skill over (--take-over)."
 
