@@ -24,7 +24,7 @@ def fold(name: str) -> str:
 
 
 def field_in(skill_md: bytes, key: str) -> str:
-    """The first line of a frontmatter value, as a slug: `My Skill` gives `my-skill`. May be empty."""
+    """The first line of a frontmatter value, as a slug (`my-skill`). It may be empty."""
     # Most names are ASCII, and finding a file's encoding takes longer than all the rest.
     value = _value_in(skill_md.decode("latin-1"), key)
     if not (value and value.isascii()):
