@@ -30,6 +30,10 @@ METHODS = """
     claim_brief get_brief list_briefs release_brief revise start_refinement
     get_curation list_proposals merge promote_to reinstate retire review_proposal start_curation
     create_webhook delete_webhook list_webhooks list_failed_jobs retry_job
+    retry_webhook test_webhook estimate_induction
+    list_mirrored preview_paths publish_paths report_deletions
+    add_case list_added_cases remove_case get_evals get_eval_run upload_eval_results
+    start_eval start_eval_of_path get_eval_steps finish_eval_step
 """
 NAMES = """
     AsyncClient Client Conflict File Forbidden IntegrityError InvalidInput LocalChanges NotFound

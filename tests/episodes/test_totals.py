@@ -92,7 +92,7 @@ def test_other_spellings_are_taken_only_if_they_hold_numbers():
         {"tokens": -1},
         {"tokens": {"inptu": 5}},
         {"tokens": {"input": 2**63}},
-        {"cost": float("nan")},
+        {"cost": -0.01},
         {"started_at": "0001-01-01T00:00:00+05:00"},
         {"signs": {"tests": "green"}},
     ],

@@ -23,7 +23,7 @@ class Endpoint:
 
     def __init__(self, url: str, model: str | None, timeout: float) -> None:
         # An endpoint that serves only one model accepts any name.
-        self.model, self.name = model, model or "default"
+        self.name = model or "default"
         self._url, self._timeout = f"{url.rstrip('/')}/chat/completions", timeout
         key = os.environ.get("SKILLYARD_CHAT_API_KEY", "").strip()
         self._http = httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else {})

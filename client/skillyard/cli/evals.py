@@ -11,7 +11,6 @@ from skillyard._evaluating.answers import Answerer
 from skillyard._evaluating.coding_agents import ClaudeCode, Codex
 from skillyard._evaluating.command import Command
 from skillyard._evaluating.driving import Budget, Driver
-from skillyard._evaluating.endpoint import Endpoint
 from skillyard._evaluating.programs import Program
 from skillyard._operations.evals import EvalOptions
 from skillyard.cli.eval_reports import Progress, print_cases, print_routing, print_run
@@ -87,7 +86,7 @@ def evaluate(
         mode=answerer.mode if answerer else "registry",
         agent=answerer.name if answerer and agent else None,
         # If no model is named, the registry records the model that the first answer reports.
-        model=answerer.model if isinstance(answerer, Endpoint) else model,
+        model=_chat_model(model) if answerer and not agent else model,
         judge=grader.name if grader else None,
         repeats=runs,
         max_tokens=max_tokens,
@@ -119,12 +118,18 @@ def show_evals(skill: Skill, as_json: Json = False) -> None:
         print_run(run)
 
 
+def _chat_model(named: str | None) -> str | None:
+    return named or os.environ.get("SKILLYARD_CHAT_MODEL")
+
+
 def _cast(
     agent: str | None, url: str | None, model: str | None, judge: str | None, timeout: float
 ) -> tuple[Answerer | None, Answerer | None]:
     """Who answers, and who judges. None leaves that to the registry."""
-    chat_model = (None if agent else model) or os.environ.get("SKILLYARD_CHAT_MODEL")
-    chat = Endpoint(url, chat_model, timeout) if url else None
+    # This loads httpx, which `skillyard --help` should not wait for.
+    from skillyard._evaluating.endpoint import Endpoint
+
+    chat = Endpoint(url, _chat_model(None if agent else model), timeout) if url else None
     answerer = _program(agent, model, timeout) if agent else chat
     if judge:
         return answerer, _program(judge, None, timeout)

@@ -9,8 +9,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.infra.logs import configure_logs
+from app.retrieval.pull import listing
 from app.settings import Settings
-from app.skills import read
 from tests.retrieval.search.endpoint import Endpoint
 from tests.support.server import ok, problem, wait_until
 
@@ -97,7 +97,7 @@ def test_a_requests_log_lines_carry_its_id_and_no_secret(server, agent, log_line
         raise RuntimeError(f"It broke on {agent.token}")
 
     feed = ok(server.admin.post("/v1/feeds", json={"namespace": "default"}))
-    monkeypatch.setattr(read, "list_served", fail)
+    monkeypatch.setattr(listing, "list_served", fail)
     log_lines()
     server.connect(None).get(f"{feed['url']}/.well-known/agent-skills/index.json")
     made_up = agent.get("/v1/search?q=confidential", headers={"X-Request-Id": 'a"b'})
