@@ -124,6 +124,8 @@ def test_a_line_is_read_as_its_commands(line, procedure):
         "pytest --version",
         "docker compose ps && docker compose -f dev.yml logs api --tail 50",
         "npm run once#",
+        "pip install pandas requests -q",
+        "gh pr view 1# --json title && gh pr diff 1#",
         "git fetch origin && git merge origin/main",
         "make test 'never closed",
     ],

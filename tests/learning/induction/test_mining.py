@@ -273,7 +273,7 @@ def test_a_tools_skill_has_its_precondition_errors_and_origins_with_their_episod
         "`{card}`: from the result of `get_user` at `$.cards[*]`",
         "`{item}`: from the result of `get_order` at `$.item`",
         "Check that `get_order` shows `status` as `delivered`.",
-        '`refund_order` can fail with "card … expired". What got past that was calling it '
+        '`refund_order` can fail with "card … expired". Some runs got past that by calling it '
         "again with a change to `item` and `card`.",
         "Induced from 7 runs of 7 tasks. In 1 of the runs, the task failed all the same.",
     ):
@@ -370,3 +370,40 @@ def test_two_ways_to_one_goal_are_one_skill():
     (draft,) = (draft for draft in drafts if draft.names[0] == "cancel-order")
     assert len({draft.names[0] for draft in drafts}) == len(drafts)
     assert "find caller → list orders → cancel order" in draft.body
+
+
+def test_a_search_is_a_skill_among_many_tasks_only_if_it_has_an_address():
+    def find(number, address):
+        steps = [on_page("/", "Home", step) for step in search(f"part {number}")]
+        steps.append(on_page(address.format(number), "Results", call("respond")))
+        return {"task": f"Find part {number}", "steps": steps}
+
+    assert induce(find(n, "/find") for n in range(20)) == []
+    (draft,) = induce(find(n, "/find?size=9&q=part+{}") for n in range(20))
+    assert "The direct address is `/find?q={search_term}`." in draft.description
+
+
+def test_the_button_that_opens_a_form_is_a_step_and_not_the_way_to_its_page():
+    def invite(number):
+        steps = [
+            ui("click", "button", "Add people"),
+            ui("click", "tab", f"Team {'ABC'[number]}{number}"),
+            ui("fill", "textbox", "Nickname", value=f"p{number}"),
+            ui("click", "button", "Invite member"),
+        ]
+        del steps[1 : 1 + (number > 0)]
+        steps = [on_page("/members", "Members", step) for step in steps]
+        return {"task": f"Invite p{number}", "steps": steps}
+
+    drafts = induce(map(invite, range(3)))
+    assert drafts and all('1. Click "Add people"' in draft.body for draft in drafts)
+    assert "got there" not in repr(drafts)
+
+
+def test_runs_that_failed_their_task_give_neither_a_fix_nor_a_procedure():
+    runs = [refund(n, stumbles=n < 3) | {"success": n >= 3} for n in range(1, 7)]
+    (draft,) = (draft for draft in induce(runs) if draft.names[0] == "refund-order")
+    assert "can fail with" in draft.body and "got past" not in draft.body
+
+    runs = [refund(n) | {"success": n == 1} for n in range(1, 7)]
+    assert "refund_order" not in repr(induce(runs))

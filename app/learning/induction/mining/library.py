@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from app.learning.induction.mining.candidates import Pattern
+from app.learning.induction.mining.candidates import MIN_TASKS, Pattern
 from app.learning.induction.mining.occurrences import Routine
 from app.learning.induction.mining.pages import headings_of, name_sites, section_of, site_of
 from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
@@ -67,6 +67,9 @@ class Library:
             Entry(plan, phrases, title, site, headings[0])
             for title in ([own_title] if own_title else titles)
         ]
+        if options and (menu := self._menu_of(plan)) and len(menu.variants) < MAX_VARIANTS:
+            menu.variants.append(options[0])
+            return False
         first = self._by_name.get(options[0].name) if options else None
         is_on_screen = any(phrase.gesture != "call" for phrase in phrases)
         if first and is_on_screen and not _is_another_route(options[0], first):
@@ -88,22 +91,37 @@ class Library:
             return False
         return self._judge.is_worth_having(plan, lambda: any(find_tool_facts(tools, self.users)))
 
+    def _menu_of(self, plan: Plan) -> Entry | None:
+        """The admitted routine that picks any item of the menu from which this one takes one."""
+        opening, *items = plan.routine.pattern
+        moves = [each.acts[0].move for each in plan.sample]
+        if len(items) > 1 or not all(move.page and move.page == move.next_page for move in moves):
+            return None
+        menus = (
+            entry
+            for (first, *picks), entry in self.entries.items()
+            if first == opening and len(picks) == 1 and picks[0].is_open
+            if picks[0].role == items[0].role == "link"
+        )
+        return next(menus, None)
+
     def _is_a_step_between(self, plan: Plan) -> bool:
-        """Whether the plan is an admitted routine plus one plain call that is not a goal itself.
+        """Whether the plan adds, to one call or an admitted routine, a call that is not a goal.
 
         That is so if the call is a non-final step of some admitted routine, and has no facts to
         tell.
         """
         *earlier, last = plan.routine.pattern
-        if last.fixed or tuple(earlier) not in self.entries:
+        if last.fixed or (len(earlier) > 1 and tuple(earlier) not in self.entries):
             return False
         is_told = any(last in pattern[:-1] for pattern in self.entries)
         return is_told and not any(find_tool_facts([last.name], self.users))
 
 
 def _is_another_route(entry: Entry, other: Entry) -> bool:
+    """Whether it differs enough, and enough tasks took it, to be a skill beside the other."""
     ours, theirs = entry.plan.routine.pattern, other.plan.routine.pattern
-    return len(set(ours) ^ set(theirs)) > 1
+    return len(set(ours) ^ set(theirs)) > 1 and len(entry.plan.sample) > MIN_TASKS
 
 
 def _is_variant(entry: Entry, other: Entry) -> bool:

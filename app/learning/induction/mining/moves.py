@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 from app.episodes.recall_index.entries import TakenStep
 from app.episodes.recall_index.states import leaves
@@ -46,7 +47,8 @@ _TITLE = re.compile(r"^(?:Title: *|RootWebArea ['\"])([^\n'\"]{1,200})", re.MULT
 _TITLE_PARTS = re.compile(r" [·/|\u2013\u2014-] ")
 _HOST = re.compile(r"https?://([^/\s'\"]+)")
 _PAGE = re.compile(
-    r"""^(?:URL: *|RootWebArea .*url=')https?://[^/\s]+(/[^\s?#'"]*)""", re.MULTILINE
+    r"""^(?:URL: *|RootWebArea .*url=')https?://[^/\s]+(/[^\s?#'"]*)(?:\?([^\s#'"]*))?""",
+    re.MULTILINE,
 )
 _PLAIN_WORDS = re.compile(r"[a-zA-Z_ -]{1,30}")
 _HOST_OR_FRAGMENT = re.compile(r"""https?://[^/\s'"]+|#\w+=[^\s'"]*""")
@@ -83,6 +85,8 @@ class Move:
     # The paths of the web pages before and after it.
     page: str | None
     next_page: str | None
+    # The parameters in the next page's address, as names and values.
+    next_query: tuple[tuple[str, str], ...]
     # The first parts of those pages' titles, such as "Orders".
     heading: str | None
     next_heading: str | None
@@ -144,6 +148,7 @@ def read_episode(id: int, task: str, success: bool | None, steps: Sequence[Step]
                     site=site,
                     page=_page(step),
                     next_page=_page(following) if following else None,
+                    next_query=_query(following) if following else (),
                     heading=_heading(step),
                     next_heading=_heading(following) if following else None,
                     timed_out=has_timed_out(step),
@@ -208,6 +213,11 @@ def _heading(step: Step) -> str | None:
 def _page(step: Step) -> str | None:
     found = _PAGE.search((step.state or step.observation or "")[:1000])
     return found and sys.intern(found[1][:MAX_VALUE])
+
+
+def _query(step: Step) -> tuple[tuple[str, str], ...]:
+    found = _PAGE.search((step.state or step.observation or "")[:1000])
+    return tuple(parse_qsl(found[2][:MAX_VALUE])) if found and found[2] else ()
 
 
 def _plain_fields(result: str) -> dict[str, str]:

@@ -1,37 +1,118 @@
 """Say where each of a workflow's values comes from, and what it looks like."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 from app.episodes.relatedness import UNRELATED_TASKS
-from app.learning.induction.mining.moves import first_leaf
+from app.learning.induction.mining.facts import Fact
+from app.learning.induction.mining.moves import Move, first_leaf
 from app.learning.induction.mining.occurrences import Occurrence
-from app.learning.induction.mining.plans import Plan, Variable, is_stated, origin_of
-from app.learning.induction.mining.tasks import are_unrelated
-from app.learning.induction.mining.words import listing
+from app.learning.induction.mining.pages import fixed_heading
+from app.learning.induction.mining.plans import Plan, Variable, commonest, is_stated, origin_of
+from app.learning.induction.mining.tasks import UNRELATED_FOR_WORDING, are_unrelated
+from app.learning.induction.mining.words import VERBS, listing
 
 # An origin is named if it supplied this share of the values.
 _WORTH_NAMING = 0.2
 _GIVEN = "the task or the user"
+_UNTRACED = "work it out, since the task often does not give it word for word"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SLASHED_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4}|\d\d)")
 _PREFIXED_ID = re.compile(r"([#A-Z_-]{2,5})\d{3,}")
 _MONTHS = 12
+_PLAIN_WORDS = re.compile(r"[^\W\d_]{2,20}(?: [^\W\d_]{1,20}){0,3}")
+_MAX_EXAMPLES = 4
 
 
-def describe_variable(plan: Plan, variable: Variable) -> str:
-    """Empty if there is nothing to say."""
-    origins = defaultdict(list)
-    for occurrence in plan.sample:
-        origins[_origin(occurrence, variable)].append(occurrence)
+def describe_variables(plan: Plan, variables: Iterable[Variable]) -> Iterator[str]:
+    """A line for each group of variables of which the same can be said."""
+    alike = defaultdict(list)
+    for variable in variables:
+        described = _one_record(plan, variable) or _describe(plan, variable)
+        alike[described].append(f"`{{{variable.name}}}`")
+    return (f"{listing(names)}: {described}" for described, names in alike.items() if described)
+
+
+def find_missing_calls(plan: Plan) -> Iterator[Fact]:
+    """The calls that are no step, though most runs took one of the steps' values from them."""
+    steps = {step.shape.name for step in plan.steps}
+    for variable in plan.variables:
+        names = [getattr(_supplier(run, variable), "name", None) for run in plan.sample]
+        if (name := commonest(names)) and name not in steps:
+            runs = (run for run, own in zip(plan.sample, names, strict=True) if own == name)
+            claim = f"If you do not have {{{variable.name}}} yet, first call `{name}`."
+            yield Fact(claim, "", frozenset(run.trace.episode.id for run in runs))
+
+
+def shared_values(plan: Plan, variable: Variable) -> list[str]:
+    """The choices that several tasks made alike, and that belong to the site or the tool."""
+    step = plan.steps[variable.step]
+    is_option = "select" in step.shape.name and step.gesture == "enter"
+    if step.shape.command or not (is_option or step.gesture in ("pick", "call")):
+        return []
+    users = defaultdict(list)
+    for run, value in zip(plan.sample, variable.values, strict=True):
+        is_plain = isinstance(value, str) and _PLAIN_WORDS.fullmatch(value)
+        if is_plain and (step.gesture != "call" or value.islower()):
+            users[value].append(run)
+    needed = UNRELATED_FOR_WORDING if is_option else UNRELATED_TASKS
+    shared = [
+        value
+        for value, runs in users.items()
+        if are_unrelated((run.trace.task for run in runs), needed)
+        or sum(_is_menu_item(run, variable.step, value) for run in runs) >= UNRELATED_TASKS
+    ]
+    return sorted(shared, key=lambda value: -len(users[value]))[:_MAX_EXAMPLES]
+
+
+def _is_menu_item(run: Occurrence, index: int, label: str) -> bool:
+    """Whether a link in a menu that opened in place led to a page of the site, named like it."""
+    if index == 0 or not run.acts[index - 1].shape.is_literal:
+        return False
+    menu, item = (act.move for act in run.acts[index - 1 : index + 1])
+    return menu.page == item.page and fixed_heading(label, item.next_page) is not None
+
+
+def _describe(plan: Plan, variable: Variable) -> str:
+    step = plan.steps[variable.step]
+    if variable.is_vague and step.gesture == "enter":
+        return "it has no fixed label, so look for the one that takes the value"
+    examples = listing([f"`{value}`" for value in shared_values(plan, variable)], "or")
+    notes = [_whence(plan, variable), _format(plan, variable), examples and f"such as {examples}"]
+    return "; ".join(filter(None, notes)) or ("" if step.shape.command else _UNTRACED)
+
+
+def _whence(plan: Plan, variable: Variable) -> str:
+    """Empty unless the origins that can be named account for most of the values."""
+    origins = Counter(_origin(occurrence, variable) for occurrence in plan.sample)
     least = max(_WORTH_NAMING * len(plan.sample), min(2, len(plan.sample)))
-    named = [text for text in origins if text and len(origins[text]) >= least]
-    named.sort(key=lambda text: -len(origins[text]))
-    share = sum(len(origins[text]) for text in named) / len(plan.sample)
-    how_often = "" if share == 1 else "usually " if share > 1 / 2 else "sometimes "
-    whence = named and f"{how_often}from {listing(named, 'or from')}"
-    whence = whence and _what_is_traced(variable) + whence
-    return "; ".join(filter(None, [whence or "", _format(plan, variable)]))
+    named = [text for text, count in origins.most_common() if text and count >= least]
+    share = sum(origins[text] for text in named) / len(plan.sample)
+    if share <= 1 / 2:
+        return ""
+    how_often = "" if share == 1 else "usually "
+    return f"{_what_is_traced(variable)}{how_often}from {listing(named, 'or from')}"
+
+
+def _one_record(plan: Plan, variable: Variable) -> str:
+    """Describes as one the arguments that are a record's fields, such as those of an address.
+
+    Traced singly, a country seems to come from the old address and a city from the user.
+    """
+    own = [each for each in plan.variables if each.step == variable.step]
+    records: defaultdict[str, set[Variable]] = defaultdict(set)
+    for each, run in product(own, plan.sample):
+        record, found, _ = _origin(run, each).rpartition(f".{each.slot.argument}`")
+        if found and record[-1].isalpha():
+            records[record].add(each)
+    record = max(records, key=lambda record: len(records[record]), default="")
+    fields = records[record]
+    is_mixed = len(fields) > 1 and any(each.in_task for each in own)
+    if is_mixed and (variable in fields or variable.in_task):
+        return f"from {_GIVEN}, or else from {record}`. Do not mix the fields of two records"
+    return ""
 
 
 def _what_is_traced(variable: Variable) -> str:
@@ -44,16 +125,24 @@ def _what_is_traced(variable: Variable) -> str:
     return f"{kind} with {listing(keys)}, whose first value is " if keys else "its first value is "
 
 
+def _supplier(occurrence: Occurrence, variable: Variable) -> Move | None:
+    """The tool call whose result first held the value."""
+    act = occurrence.acts[variable.step]
+    origin = origin_of(act, variable.slot)
+    if not origin or act.move.site or act.shape.command:
+        return None
+    position = (origin.first or origin).position
+    return next((m for m in occurrence.trace.episode.moves if m.position == position), None)
+
+
 def _origin(occurrence: Occurrence, variable: Variable) -> str:
     act = occurrence.acts[variable.step]
     if is_stated(occurrence, variable.step, variable.slot):
         return "the task" if act.move.site or act.shape.command else _GIVEN
-    origin = origin_of(act, variable.slot)
-    origin = origin and (origin.first or origin)
-    moves = occurrence.trace.episode.moves
-    supplier = origin and next((m for m in moves if m.position == origin.position), None)
-    if origin and supplier and supplier.name and not (act.move.site or act.shape.command):
-        return f"the result of `{supplier.name}`" + (f" at `{origin.path}`" if origin.path else "")
+    origin, supplier = origin_of(act, variable.slot), _supplier(occurrence, variable)
+    if origin and supplier and supplier.name:
+        path = (origin.first or origin).path
+        return f"the result of `{supplier.name}`" + (f" at `{path}`" if path else "")
     is_seen = first_leaf(act.values.get(variable.slot)) in act.move.in_view
     if act.shape.fixed and (
         is_seen or (act.shape.label is not None and variable.slot.hole is not None)
@@ -74,6 +163,14 @@ def _format(plan: Plan, variable: Variable) -> str:
         month_first, day_first = (all(int(date[n]) <= _MONTHS for date in dates) for n in (1, 2))
         if month_first != day_first:
             return f"written as {'month/day' if month_first else 'day/month'}/year"
+    # Each row of a table may have a link such as "Edit Desk Lamp".
+    verbs = {value.partition(" ")[0] if " " in value else "" for value in values}
+    if (
+        plan.steps[variable.step].gesture == "pick"
+        and len(verbs) == 1
+        and min(verbs).lower() in VERBS
+    ):
+        return f'its label starts with "{verbs.pop()}"'
     prefixes = {found[1] if (found := _PREFIXED_ID.fullmatch(value)) else None for value in values}
     tasks = (occurrence.trace.task for occurrence in plan.sample)
     if len(prefixes) == 1 and None not in prefixes and are_unrelated(tasks, UNRELATED_TASKS):

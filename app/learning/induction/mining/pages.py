@@ -58,12 +58,12 @@ def headings_of(plan: Plan) -> tuple[str, str]:
     """The titles of the pages on which it starts and ends. Each is empty unless tasks share it."""
 
     firsts, lasts = ([each.acts[at].move for each in plan.sample] for at in (0, -1))
-    start = shared_text(plan, [_fixed_heading(m.heading, m.page) for m in firsts], _MOST)
-    end = shared_text(plan, [_fixed_heading(m.next_heading, m.next_page) for m in lasts], _MOST)
+    start = shared_text(plan, [fixed_heading(m.heading, m.page) for m in firsts], _MOST)
+    end = shared_text(plan, [fixed_heading(m.next_heading, m.next_page) for m in lasts], _MOST)
     return start or "", end or ""
 
 
-def _fixed_heading(heading: str | None, path: str | None) -> str | None:
+def fixed_heading(heading: str | None, path: str | None) -> str | None:
     """The heading, if it belongs to the site and not to a person or a post.
 
     A heading is taken to belong to the site if it shares a word with the end of the page's path.
@@ -76,7 +76,15 @@ def _fixed_heading(heading: str | None, path: str | None) -> str | None:
 
 def find_start_facts(runs: Sequence[Occurrence]) -> Iterator[Fact]:
     start = _usual_pages(runs, [run.acts[0].move.page for run in runs], "starts")
-    yield from filter(None, (start, _way_there(runs)))
+    yield from filter(None, (start or _start_within(runs), _way_there(runs)))
+
+
+def find_openers(runs: Sequence[Occurrence]) -> list[str]:
+    """The buttons that most runs pressed on the first step's page, to bring up its form."""
+    if gesture_of(runs[0].acts[0]) not in ("enter", "search"):
+        return []
+    way, _ = _usual_way(runs, [_lead_up(run, is_on_page=True) for run in runs])
+    return [plain_label(shape.label or "") for shape in way[-1:]]
 
 
 def find_page_facts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Iterator[Fact]:
@@ -93,7 +101,7 @@ def can_be_found(runs: Sequence[Occurrence]) -> bool:
     pages = [run.acts[0].move.page for run in runs]
     if gesture_of(runs[0].acts[0]) != "enter" or not any(pages):
         return True
-    return any(find_start_facts(runs))
+    return any(find_start_facts(runs)) or bool(find_openers(runs))
 
 
 def _usual_pages(runs: Sequence[Occurrence], paths: list[str | None], verb: str) -> Fact | None:
@@ -134,11 +142,42 @@ def _pattern_of(paths: list[list[str]]) -> str | None:
     return pattern if re.search("[a-z]", pattern) and len(kept) <= _MAX_SEGMENTS else None
 
 
+def _start_within(runs: Sequence[Occurrence]) -> Fact | None:
+    """Links such as a project's "Issues" lead below the page they are on, which varies by task."""
+    starts = {
+        run.trace.episode.id: start
+        for run in runs
+        if (start := (run.acts[0].move.page or "").rstrip("/"))
+        if (run.acts[-1].move.next_page or "").startswith(f"{start}/")
+    }
+    if len(starts) < _MOST * len(runs) or len(set(starts.values())) == 1:
+        return None
+    claim = "First open the page of what the task is about, since the steps stay within it."
+    return Fact(claim, "", frozenset(starts))
+
+
 def _way_there(runs: Sequence[Occurrence]) -> Fact | None:
     """A routine that opens within a page says little unless it says how that page is reached."""
     if gesture_of(runs[0].acts[0]) == "visit":
         return None
-    leads = {run.trace.episode.id: _lead_up(run) for run in runs}
+    way, takers = _usual_way(runs, [_lead_up(run, is_on_page=False) for run in runs])
+    if all(shape.is_open for shape in way):
+        return None
+    labels = ", then ".join(
+        "a link that depends on the task"
+        if shape.is_open
+        else f'"{plain_label(shape.label or "")}"'
+        for shape in way
+    )
+    claim = f"{'All' if len(takers) == len(runs) else 'Most'} runs got there through {labels}."
+    return Fact(claim, "", takers)
+
+
+def _usual_way(
+    runs: Sequence[Occurrence], lead_ups: list[list[Shape]]
+) -> tuple[list[Shape], frozenset[int]]:
+    """The clicks that most runs made before the routine, in order, and the runs that made all."""
+    leads = {run.trace.episode.id: lead for run, lead in zip(runs, lead_ups, strict=True)}
     way: list[Shape] = []
     # The way is traced backwards, for as long as most runs still took all of it.
     while nearest := Counter(shape for lead in leads.values() for shape in lead).most_common():
@@ -148,28 +187,32 @@ def _way_there(runs: Sequence[Occurrence]) -> Fact | None:
             break
         way.append(shape)
         leads = {id: lead[lead.index(shape) + 1 :] for id, lead in leads.items() if shape in lead}
-    if not way:
-        return None
-    labels = ", then ".join(f'"{plain_label(shape.label or "")}"' for shape in reversed(way))
-    claim = f"{'All' if len(leads) == len(runs) else 'Most'} runs got there through {labels}."
-    return Fact(claim, "", frozenset(leads))
+    return way[::-1], frozenset(leads)
 
 
-def _lead_up(run: Occurrence) -> list[Shape]:
-    """The named links and buttons shortly before a run of the routine, the nearest first.
+def _lead_up(run: Occurrence, *, is_on_page: bool) -> list[Shape]:
+    """The links and buttons shortly before a run of the routine, the nearest first.
 
-    It stops where anything but a fixed link changed the page, since the way would have a gap there.
+    They are either the buttons on the routine's first page, or the clicks that led to that page.
+    The search stops where anything else changed the page, since the way would have a gap there.
     """
-    earlier = [act for act in run.trace.acts if act.move.position < run.acts[0].move.position]
+    first = run.acts[0].move
+    earlier = [act for act in run.trace.acts if act.move.position < first.position]
     shapes: list[Shape] = []
+    has_left = False
     for act in reversed(earlier[-_LEAD_UP_STEPS:]):
         is_named = act.shape.is_literal and plain_label(act.shape.label or "")
-        gesture = gesture_of(act) if is_named and "url" not in act.move.arguments else None
-        if gesture != "visit" and act.move.page != act.move.next_page and shapes:
+        is_click = (is_named or act.shape.role == "link") and "url" not in act.move.arguments
+        gesture = gesture_of(act) if is_click else None
+        has_moved = act.move.page != act.move.next_page
+        has_left |= has_moved or not first.page
+        if is_on_page and has_left:
             break
-        if gesture in ("visit", "push"):
+        is_button = gesture == "push" and has_left != is_on_page and not (has_moved and shapes)
+        is_link = has_left and (gesture == "visit" or (gesture == "pick" and not shapes))
+        if is_button or is_link:
             shapes.append(act.shape)
-        elif act.move.page != act.move.next_page:
+        elif has_moved:
             break
     return list(dict.fromkeys(shapes))
 
@@ -180,8 +223,9 @@ def stand_in_note(runs: Sequence[Occurrence], index: int) -> str:
     if len(roles) <= len(runs) / 2:
         return ""
     other = "its label" if "label" in (commonest(roles) or "") else "an unlabelled element"
-    how_often = "always" if len(roles) == len(runs) else "usually"
-    return f". That {how_often} timed out, so runs then clicked {other}"
+    how_often = "always" if all(run.acts[index].move.timed_out for run in runs) else "usually"
+    who = "runs" if len(roles) == len(runs) else "most runs"
+    return f". That {how_often} timed out, so {who} then clicked {other}"
 
 
 def _false_timeouts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Fact | None:

@@ -13,6 +13,7 @@ from app.learning.induction.mining.tasks import are_unrelated
 from app.learning.induction.mining.words import content_words, has_digit, listing
 
 MAX_ERRORS = 4
+_MAX_FIXES = 3
 # A field's value is a precondition only if it is this unlikely to have been the same by chance.
 MAX_CHANCE = 0.02
 MAX_CHOICES = 4
@@ -33,10 +34,10 @@ def find_tool_facts(tools: Sequence[str], users: Mapping[str, Sequence[Trace]]) 
         if tool == tools[-1]:
             yield from _preconditions(tool, users)
             yield from _choices(tool, users[tool])
-        yield from _errors(tool, users[tool])
+        yield from find_errors(tool, users[tool])
 
 
-def _errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
+def find_errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
     met: defaultdict[str, dict[int, tuple[Trace, Failure]]] = defaultdict(dict)
     for trace in traces:
         for failure in trace.episode.failures:
@@ -46,8 +47,9 @@ def _errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
         if _is_the_tools_own(error, [trace for trace, _ in met[error].values()]):
             claim = f'`{tool}` can fail with "{error}".'
             fixes = Counter(filter(None, (_fix(*each) for each in met[error].values())))
-            for fix, count in fixes.most_common(1):
-                claim += f" What got past that was {fix}." if count > 1 else ""
+            if fixes.total() > 1:
+                ways = sorted(fix for fix, _ in fixes.most_common(_MAX_FIXES))
+                claim += f" Some runs got past that by {', and some by '.join(ways)}."
             yield Fact(claim, "", frozenset(met[error]))
 
 
@@ -87,6 +89,10 @@ def _choices(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
         if is_closed and all(are_unrelated(tasks, UNRELATED_TASKS) for tasks in users.values()):
             choices = listing([f"`{value}`" for value in sorted(users)], "or")
             yield Fact(f"`{key}` of `{tool}` was always {choices}.", "", _episodes(uses))
+        elif is_closed:
+            usual = max(users, key=lambda value: len(users[value]))
+            if len(users[usual]) > len(uses) / 2 and are_unrelated(users[usual], UNRELATED_TASKS):
+                yield Fact(f"`{key}` of `{tool}` was usually `{usual}`.", "", _episodes(uses))
 
 
 def _is_the_tools_own(error: str, traces: Sequence[Trace]) -> bool:
@@ -104,9 +110,12 @@ def _is_the_tools_own(error: str, traces: Sequence[Trace]) -> bool:
 
 
 def _fix(trace: Trace, failure: Failure) -> str | None:
-    """The next call, if it is the same tool or one with a like name."""
+    """The next call, if it is the same tool or one with a like name.
+
+    A run that failed its task shows no fix, since its way past the error may be why it failed.
+    """
     after = (move for move in trace.episode.moves if move.position > failure.position)
-    if (move := next(after, None)) is None:
+    if (move := next(after, None)) is None or trace.episode.success is False:
         return None
     if move.name != failure.name:
         is_alike = move.name.split("_")[:2] == failure.name.split("_")[:2]

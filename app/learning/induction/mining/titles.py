@@ -53,11 +53,16 @@ def find_titles(
     # A title that ends in a generic word, such as "enter text", does not say what is achieved.
     if goal.title.split()[-1] in _PLAIN_ENTRIES:
         return
-    yield _placed(goal.title, phrases, section, headings)
+    # Nor does a verb with no object, such as "subscribe".
+    if (title := _placed(goal.title, phrases, section, headings)) in VERBS - {"search"}:
+        return
+    yield title
     # Another way to the same goal is named after where it starts.
     if goal.step and phrases[0].gesture == "visit" and phrases[0].shape.is_literal:
         start = phrases[0].subject.lower()
-        yield from [f"{goal.title} from {start}"] if singular(start) not in goal.title else []
+        yield from (
+            [f"{goal.title} from the {start} page"] if singular(start) not in goal.title else []
+        )
 
 
 def _placed(title: str, phrases: list[Phrase], section: str, headings: tuple[str, str]) -> str:

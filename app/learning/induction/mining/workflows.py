@@ -1,23 +1,28 @@
 """Write a routine up as a workflow skill."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from app.learning.induction.drafts import MAX_SOURCES, Source, fingerprint
+from app.learning.induction.mining.addresses import find_address
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
 from app.learning.induction.mining.facts import Fact
 from app.learning.induction.mining.library import Entry, Library
 from app.learning.induction.mining.moves import Origin, text_of
 from app.learning.induction.mining.occurrences import Occurrence, Routine
-from app.learning.induction.mining.origins import describe_variable
-from app.learning.induction.mining.pages import find_page_facts, find_start_facts, stand_in_note
+from app.learning.induction.mining.origins import describe_variables, find_missing_calls
+from app.learning.induction.mining.pages import (
+    find_openers,
+    find_page_facts,
+    find_start_facts,
+    stand_in_note,
+)
 from app.learning.induction.mining.plans import Found, Plan, Variable
 from app.learning.induction.mining.routines import pattern_key
 from app.learning.induction.mining.shapes import Trace
-from app.learning.induction.mining.surprises import find_tool_facts
+from app.learning.induction.mining.surprises import find_errors, find_tool_facts
 from app.learning.induction.mining.tasks import Task
 from app.learning.induction.mining.titles import gist, with_article
 from app.learning.induction.mining.topics import Example, Topics, Wording
@@ -59,18 +64,27 @@ def write_workflow(
     ]
     taken = list(runs.values())
     tools = [p.shape.name for p in own.values() if p.gesture == "call" and not p.shape.command]
-    start = list(find_start_facts(taken))
-    facts = [*find_tool_facts(tools, library.users), *find_page_facts(taken, own)]
+    start = [*find_start_facts(taken), *find_missing_calls(plan)]
+    facts = [*find_tool_facts(tools, library.users), *_variant_errors(entry, library)]
+    if address := find_address(plan):
+        claim = f"Opening `{address.claim}` directly may save the steps."
+        facts.append(address._replace(claim=claim))
+    facts += find_page_facts(taken, own)
     lines = [
         _step_line(plan, part, phrases) + ("" if part.callee else stand_in_note(taken, part.start))
         for part in composition.parts
     ]
+    for label in find_openers(taken) if 0 in own else ():
+        opening = f'click "{label}" if the form is not open'
+        lines[0] = f"{sentence_case(opening)}, then {lines[0][0].lower()}{lines[0][1:]}"
+        stages.insert(0, opening)
+        outline.insert(0, replace(phrases[0], gesture="push", text=f'click "{label}"'))
     variants = [_variant(variant) for variant in entry.variants]
     sections = [
         "Procedure: " + " → ".join(stages),
         section("Where to start", [fact.text for fact in start]),
         section("Steps", lines, "1."),
-        section("Variables", list(_variable_lines(plan, composition))),
+        section("Variables", list(describe_variables(plan, composition.variables))),
         section("Good to know", [fact.text for fact in facts]),
         section("Other ways that runs took", [fact.text for fact in variants]),
         section("Tasks that used it", [example.text for example in examples]),
@@ -80,7 +94,7 @@ def write_workflow(
     return WorkflowDraft(
         key=pattern_key(plan.routine.pattern),
         names=[entry.name, slug(f"how to {entry.name}")],
-        description=_description(entry, outline, examples, facts),
+        description=_description(entry, outline, examples, facts, address),
         body="\n\n".join(filter(None, sections)) + "\n",
         kind="workflow",
         variables=[_variable(*item) for item in composition.variables.items()],
@@ -96,6 +110,14 @@ def write_workflow(
 def _variant(variant: Entry) -> Fact:
     steps = " → ".join(_one_line(phrase.text) for phrase in variant.phrases)
     return Fact(steps, "", frozenset(o.trace.episode.id for o in variant.plan.sample))
+
+
+def _variant_errors(entry: Entry, library: Library) -> list[Fact]:
+    """What can go wrong with the tools that only another way to the goal calls."""
+    phrases = (phrase for variant in entry.variants for phrase in variant.phrases)
+    tools = {p.shape.name for p in phrases if p.gesture == "call" and not p.shape.command}
+    tools -= {phrase.shape.name for phrase in entry.phrases}
+    return [fact for tool in sorted(tools) for fact in find_errors(tool, library.users[tool])]
 
 
 def _sources(entry: Entry, runs: Mapping[int, Occurrence], facts: Sequence[Fact]) -> list[Source]:
@@ -116,14 +138,18 @@ def _sources(entry: Entry, runs: Mapping[int, Occurrence], facts: Sequence[Fact]
 
 
 def _description(
-    entry: Entry, phrases: list[Phrase], examples: list[Example], facts: Sequence[Fact]
+    entry: Entry,
+    phrases: list[Phrase],
+    examples: list[Example],
+    facts: Sequence[Fact],
+    address: Fact | None,
 ) -> str:
     where, how = f" on {entry.site}" if entry.site else "", summary(phrases)[:MAX_SUMMARY]
     goal, start = with_article(entry.title), entry.start_heading
     if start and phrases[0].gesture != "visit":
         how = f'start on the page "{start}", {how}'
-    text = f"To {goal}{where}, {how}."
-    occasion = f"when a task needs you to {goal}{where and ' there'}"
+    text, occasion = f"To {goal}{where}, {how}.", ""
+    text += f" The direct address is `{address.claim}`." if address else ""
     if all(phrase.gesture == "call" and not phrase.shape.command for phrase in phrases):
         *first, last = (f"`{phrase.shape.name}`" for phrase in phrases)
         text = f"To {goal}, call {', '.join(first)[:MAX_SUMMARY]}, then {last}."
@@ -133,7 +159,7 @@ def _description(
         text, occasion = f"{sentence_case(how)}.", f"when a task needs you to {entry.title}"
     if typical := [f'"{example.text}"' for example in examples if example.is_typical]:
         occasion = f"for tasks such as {listing(typical[:EXAMPLES_IN_DESCRIPTION], 'or')}"
-    return f"{text} Use it {occasion}."
+    return f"{text} Use it {occasion}." if occasion else text
 
 
 def _wordings(routine: Routine) -> dict[Task, Wording]:
@@ -161,13 +187,6 @@ def _variable(variable: Variable, found: Found | None) -> dict[str, Any]:
         return {"name": variable.name, "source": "result", "step": found.step + 1, **place}
     hint = {} if variable.in_task else {"description": "or from what you have seen so far"}
     return {"name": variable.name, "source": "task", **hint}
-
-
-def _variable_lines(plan: Plan, composition: Composition) -> Iterator[str]:
-    alike = defaultdict(list)
-    for variable in composition.variables:
-        alike[describe_variable(plan, variable)].append(f"`{{{variable.name}}}`")
-    return (f"{listing(names)}: {described}" for described, names in alike.items() if described)
 
 
 def _step(plan: Plan, part: Part) -> dict[str, Any]:

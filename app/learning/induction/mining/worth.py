@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from app.learning.induction.mining.addresses import find_address
 from app.learning.induction.mining.candidates import MIN_TASKS
 from app.learning.induction.mining.occurrences import Occurrence
+from app.learning.induction.mining.origins import shared_values
 from app.learning.induction.mining.pages import can_be_found
 from app.learning.induction.mining.plans import Plan, PlannedStep, Variable
 from app.learning.induction.mining.shapes import Act, Trace
@@ -16,6 +18,8 @@ MANY_TASKS = 20
 _LONG_STEPS = 3
 # An agent has few tools, so calls line up by chance more often than clicks do.
 _TASKS_FOR_TOOLS = 4
+# Steps are no example to follow if more than this share of the runs that they come from failed.
+_MAX_FAILED_SHARE = 2 / 3
 
 
 class Judge:
@@ -25,6 +29,9 @@ class Judge:
         self._has_many_tasks = len({trace.task for trace in traces}) >= MANY_TASKS
 
     def is_worth_having(self, plan: Plan, has_facts: Callable[[], bool]) -> bool:
+        failed = [each.trace.episode.success is False for each in plan.routine.occurrences]
+        if sum(failed) > _MAX_FAILED_SHARE * len(failed):
+            return False
         finishes = len(plan.steps) >= _LONG_STEPS and _mostly(plan, lambda each: not each.after)
         is_on_screen = any(step.gesture != "call" for step in plan.steps)
         if is_on_screen:
@@ -33,6 +40,8 @@ class Judge:
             return False
         if is_on_screen:
             is_whole = _starts_afresh(plan) and _comes_to_rest(plan)
+            if self._has_many_tasks and _is_evident(plan):
+                return False
             return is_whole and _can_be_followed(plan) and not self._is_slight(plan)
         if any(step.shape.command for step in plan.steps):
             return True
@@ -96,6 +105,26 @@ def _is_a_chain(plan: Plan) -> bool:
     earlier = range(len(plan.steps) - 1)
     is_long = len(plan.steps) >= _LONG_STEPS
     return is_long and all(supplies(each, index) for each in plan.sample for index in earlier)
+
+
+def _is_evident(plan: Plan) -> bool:
+    """Whether the page itself shows all that the steps would tell."""
+    if not plan.sample[0].acts[0].move.page:
+        return False
+    first, *_, last = plan.steps
+    is_short = len(plan.steps) < _LONG_STEPS
+    # It leaves a form unsent, or only takes a search box's suggestion.
+    if last.gesture == "enter" or (
+        is_short and (first.gesture, last.gesture) == ("search", "pick")
+    ):
+        return True
+    if not is_short or find_address(plan):
+        return False
+    if last.gesture == "pick":
+        return not any(shared_values(plan, variable) for variable in plan.variables)
+    # One field, and a button that says what it does with it.
+    says_it = last.gesture == "push" and (last.shape.label or "").lower() != "save"
+    return first.gesture == "search" or (first.gesture == "enter" and says_it)
 
 
 def _can_be_followed(plan: Plan) -> bool:

@@ -16,7 +16,7 @@ from app.learning.induction.mining.coding.vocabulary import LINT, TEST
 from app.learning.induction.mining.facts import Fact, masked_error
 from app.learning.induction.mining.words import GAP, words
 
-MAX_FINDINGS = 6
+MAX_FINDINGS = 10
 # A fix is sought among this many of the commands that follow a failure.
 _LOOK_AHEAD = 4
 _MIN_MESSAGE_WORDS = 4
@@ -84,7 +84,8 @@ def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
         if len(counted[name]) >= MIN_SESSIONS:
             example = _commonest_shared(met[name])
             claim = f"`{name}`" + (f', such as "{example}"' if example else "")
-            yield Fact(claim, f"{len(counted[name])} sessions", frozenset(counted[name]))
+            # Only the end of a failed step's output is read, so more sessions may have met it.
+            yield Fact(claim, f"at least {len(counted[name])} sessions", frozenset(counted[name]))
 
 
 def _remedy(failure: Call, later: Sequence[Call]) -> Call | None:

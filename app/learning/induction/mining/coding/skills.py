@@ -125,6 +125,8 @@ def _variable_lines(subtask: Subtask, forms: list[str]) -> Iterator[str]:
         if values and not name.endswith("file"):
             kind = "a list with items" if name == "fields" else "a value"
             yield f"`{{{name}}}`: {kind} such as {listing(values, 'or')}"
+        elif name == "fields":
+            yield "`{fields}`: the names of the fields that you need, separated by commas"
 
 
 def _command_lines(command: Command) -> str:

@@ -34,6 +34,7 @@ from app.learning.induction.mining.coding.vocabulary import (
     program_of,
 )
 from app.learning.induction.mining.facts import Fact
+from app.learning.induction.mining.words import word_set
 
 MAX_SUBTASKS = 12
 MAX_COMMANDS = 12
@@ -48,6 +49,11 @@ _ENOUGH_TO_SAY = 4
 # in more sessions than other commands.
 _SESSIONS_FOR_A_TOOL = 5
 _VERBOSITY = ("-v", "-vv", "--verbose", "-q", "--quiet")
+# Every project on a forge uses these in the same way.
+_PLAIN_FORGE_WORDS = word_set(
+    "gh glab pr mr issue repo view diff list create checkout --base --body --head --json "
+    "--name-only --repo --title"
+)
 
 
 class Command(NamedTuple):
@@ -216,6 +222,8 @@ def _teaches(command: Command) -> bool:
     """False for a command that any agent would try unaided, such as one with only variables."""
     head, purpose = " ".join(command.head), command.calls[0].purpose
     is_the_projects_own = len(command.head) > 1 or "/" in head
+    if _is_evident(command):
+        return False
     if purpose is None and not is_the_projects_own and _count(command.calls) < _SESSIONS_FOR_A_TOOL:
         return False
     if command.forms[0].text == head:
@@ -224,6 +232,17 @@ def _teaches(command: Command) -> bool:
         return "{" not in command.forms[0].text
     fixed = (word for form in command.forms for word in form.features if not word.startswith("{"))
     return purpose in CHECKS or not set(fixed) <= set(command.head)
+
+
+def _is_evident(command: Command) -> bool:
+    """Whether it is the plain use of a forge, or installs packages by name with no special flag."""
+    parts = [part for call in command.calls for part in call.parts if not isinstance(part, str)]
+    flags = {part.flag for part in parts}.difference(_VERBOSITY)
+    if command.head[0] in FORGES:
+        shown = {word for form in command.forms for word in form.text.split()}
+        return _PLAIN_FORGE_WORDS.issuperset([*command.head, *(flags & shown)])
+    names_packages = all((part.value or "a")[0].isalpha() for part in parts)
+    return command.calls[0].purpose is INSTALL and flags == {""} and names_packages
 
 
 def _unknown_purpose(head: Head) -> Purpose:

@@ -65,7 +65,7 @@ FORMAT = _purpose(
     "fmt format formatter prettier black isort gofmt gofumpt goimports rustfmt spotless pint",
 )
 LINT = _purpose(
-    "fix lint errors",
+    "avoid lint errors",
     "Run the linter",
     "when lint fails, or to avoid its usual findings as you write code",
     "lint check vet clippy typecheck tsc mypy pyright ruff flake8 pylint eslint biome oxlint "
@@ -131,8 +131,8 @@ _OTHERS = (
 )
 _PULL_REQUESTS = _purpose(
     "work with pull requests",
-    "Open or look at a pull request (PR)",
-    "when asked to create a PR, or to read one",
+    "Work with an existing pull request (PR)",
+    "when a task names a PR",
 )
 _ON_A_FORGE = (
     _purpose(
@@ -148,6 +148,7 @@ _ON_A_FORGE = (
         "run runs checks workflow actions ci",
     ),
     _purpose("work with issues", "Work with issues", "when a task names an issue", "issue"),
+    _purpose("open a pull request", "Open a pull request (PR)", "when asked for a PR", "create"),
 )
 _BY_WORD = {
     sign: purpose
