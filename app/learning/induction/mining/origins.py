@@ -85,14 +85,14 @@ def _describe(plan: Plan, variable: Variable) -> str:
 
 
 def _whence(plan: Plan, variable: Variable) -> str:
-    """Empty unless the origins that can be named account for most of the values."""
+    """An origin of few values is told only for a command, whose words give no other hint."""
     origins = Counter(_origin(occurrence, variable) for occurrence in plan.sample)
     least = max(_WORTH_NAMING * len(plan.sample), min(2, len(plan.sample)))
     named = [text for text, count in origins.most_common() if text and count >= least]
     share = sum(origins[text] for text in named) / len(plan.sample)
-    if share <= 1 / 2:
+    if not named or (share <= 1 / 2 and not plan.steps[variable.step].shape.command):
         return ""
-    how_often = "" if share == 1 else "usually "
+    how_often = "" if share == 1 else "usually " if share > 1 / 2 else "sometimes "
     return f"{_what_is_traced(variable)}{how_often}from {listing(named, 'or from')}"
 
 
