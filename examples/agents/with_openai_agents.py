@@ -29,4 +29,4 @@ with Client() as client, client.episode("Find out why a SQL query is slow") as r
     client.record_episode(run.id, messages=result.to_input_list(), tokens=tokens or None)
     run.finish(success="index" in result.final_output)
 
-print(f"It got {len(skills)} skills. See: skillyard episode show {run.id}")
+print(f"Skills found: {len(skills)}. See: skillyard episode show {run.id}")

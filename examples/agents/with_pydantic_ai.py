@@ -42,4 +42,4 @@ with Client() as client, client.episode("Find out why a SQL query is slow") as r
     run.finish(success="index" in result.output)
 
 provider.shutdown()
-print(f"It got {len(skills)} skills. See: skillyard episode show {run.id}")
+print(f"Skills found: {len(skills)}. See: skillyard episode show {run.id}")
