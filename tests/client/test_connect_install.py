@@ -1,4 +1,4 @@
-"""`connect --install`, `--uninstall` and `--check`. What the hooks then do is in test_hooks.py."""
+"""`connect --install`, `--uninstall` and `--check`. What the hooks then do is in hooks/."""
 
 import json
 import os

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.client.test_hooks import Hooks, context
+from tests.client.hooks.support import Hooks, context
 from tests.learning.induction.runs import cancel
 from tests.learning.induction.sessions import LEDGER, SHOP, in_the_shop
 
