@@ -9,7 +9,7 @@ from typing import Any, cast
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import Connection, create_engine, event
-from sqlalchemy.exc import DBAPIError, DisconnectionError
+from sqlalchemy.exc import DBAPIError, DisconnectionError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
@@ -24,6 +24,8 @@ _REPLICA_CONNECT_TIMEOUT_SECONDS = _REPLICA_POOL_TIMEOUT_SECONDS = 2
 
 DriverConnection = psycopg.Connection[tuple[Any, ...]]
 DATABASE_ERRORS = (psycopg.Error, DBAPIError, PoolTimeout)
+# The database is away or busy, so the same work may succeed later.
+OUTAGE_ERRORS = (psycopg.OperationalError, OperationalError, PoolTimeout)
 
 
 class Database:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-import psycopg
-from sqlalchemy import exc, select
+from sqlalchemy import select
 
 from app.access import Caller
 from app.access.operator import act_as
 from app.errors import Conflict, SkillyardError
+from app.infra.db.database import OUTAGE_ERRORS
 from app.infra.db.tables import CurationRound, Namespace, Principal, RunState, Skill
 from app.infra.registry import Registry
 from app.learning.curation.manage import queue_curation
@@ -58,7 +58,7 @@ def run_curation(registry: Registry, *, namespace_id: int, run_id: int) -> None:
             result = _revise(registry, caller, namespace, run)
     except SkillyardError as error:
         state, result = "failed", {"detail": error.detail}
-    except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
+    except OUTAGE_ERRORS:
         raise  # The job is retried.
     except Exception:
         # A retry would fail in the same way, so the failure is recorded and the job ends.

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-import psycopg
-from sqlalchemy import exc, select
+from sqlalchemy import select
 
 from app.access import Caller
 from app.access.operator import act_as
 from app.errors import SkillyardError
 from app.infra import jobs
+from app.infra.db.database import OUTAGE_ERRORS
 from app.infra.db.tables import Induction, InductionState, Namespace
 from app.infra.job_types import RunInduction
 from app.infra.registry import Registry
@@ -55,7 +55,7 @@ def run_induction(registry: Registry, *, namespace_id: int) -> None:
         return
     except SkillyardError as error:
         result = {"detail": error.detail}
-    except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
+    except OUTAGE_ERRORS:
         # The database is away or busy. The job is retried, and carries on where it was.
         raise
     except Exception:

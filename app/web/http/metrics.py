@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-import psycopg
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
-from sqlalchemy import exc, func, select
+from sqlalchemy import func, select
 
+from app.infra.db.database import OUTAGE_ERRORS
 from app.infra.db.replica import Replica
 from app.infra.db.tables import Version
 from app.infra.db.tables.search_index import SearchPartition
@@ -82,7 +82,7 @@ class _RegistryState(Collector):
         try:
             with self._db.read() as session:
                 values = tuple(session.execute(statement).one())
-        except (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
+        except OUTAGE_ERRORS:
             values = ()
         yield GaugeMetricFamily("skillyard_database_up", "Whether it answered.", bool(values))
         for (name, (meaning, _)), value in zip(_GAUGES.items(), values, strict=False):
