@@ -10,14 +10,13 @@ from app.infra.providers.embedders import Vectors
 from app.infra.registry import Registry
 from app.skill_format.statements import statement_key
 from app.skills.search_index.models import active_model, embed_queries
+from app.skills.search_index.unspaced import non_ascii_share
 
 MAX_LESSON_CHARACTERS = 2000
 # The end of a note may hold its condition, so a longer note is never cut. This stands in for it.
 TOO_LONG = "A note is too long to show here. Read it whole in the skill's experience log."
 _SAMPLED_CHARACTERS = 500
 _MAX_TOKENS = 128
-# A model's vectors are trusted less the more of a text is in a script that it cannot read.
-_MIN_TRUST = 0.5
 
 _BLANK = re.compile("[\ufeff\u200b]")
 
@@ -50,9 +49,8 @@ def one_line(note: str) -> str:
 def understand(registry: Registry, text: str) -> Meaning | None:
     """None if the embedder is down or cannot read the text. Call it outside any transaction."""
     model = active_model(registry)
-    letters = [char for char in text[:_SAMPLED_CHARACTERS] if char.isalpha()]
-    foreign = sum(not char.isascii() for char in letters) / max(len(letters), 1)
-    if model.calibration is None or model.calibration.trust(foreign) < _MIN_TRUST:
+    foreign = non_ascii_share(text[:_SAMPLED_CHARACTERS])
+    if model.calibration is None or not model.calibration.can_read(foreign):
         return None
     try:
         (vector,) = embed_queries(registry, model, [text], _MAX_TOKENS)

@@ -44,3 +44,9 @@ def non_latin_share(text: str) -> float:
     latin = len(_LATIN.findall(letters))
     other = 3 * sum(map(len, RUN.findall(text))) + len(letters) - latin
     return other / (other + latin) if other else 0.0
+
+
+def non_ascii_share(text: str) -> float:
+    """The share of the letters that are not ASCII, accented Latin ones included."""
+    letters = [char for char in text if char.isalpha()]
+    return sum(not char.isascii() for char in letters) / max(len(letters), 1)

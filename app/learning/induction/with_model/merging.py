@@ -7,13 +7,12 @@ import numpy as np
 from app.infra.registry import Registry
 from app.skills import search_index
 from app.skills.search_index.models import active_model
+from app.skills.search_index.unspaced import non_ascii_share
 
 # This threshold, from "Break It Down, Pass It On", is for MiniLM. Some embedders give that cosine
 # to unrelated texts, so the calibrated likeness has to be high as well.
 MIN_COSINE = 0.85
 _MIN_LIKENESS = 0.8
-# A text in a script that the embedder is trusted less on merges only with an equal text.
-_MIN_TRUST = 0.5
 
 
 def find_groups(registry: Registry, descriptions: Sequence[str], existing: int) -> list[int]:
@@ -23,11 +22,9 @@ def find_groups(registry: Registry, descriptions: Sequence[str], existing: int) 
     """
     _, vectors = search_index.embed_texts(registry, descriptions)
     calibration = active_model(registry).calibration
+    # A text in a script that the embedder cannot read merges only with an equal text.
     legible = np.array(
-        [
-            not calibration or calibration.trust(_foreign_share(text)) >= _MIN_TRUST
-            for text in descriptions
-        ]
+        [not calibration or calibration.can_read(non_ascii_share(text)) for text in descriptions]
     )
     groups = list(range(existing))
     leaders = list(groups)
@@ -46,8 +43,3 @@ def find_groups(registry: Registry, descriptions: Sequence[str], existing: int) 
             leaders.append(at)
         groups.append(leader)
     return groups
-
-
-def _foreign_share(text: str) -> float:
-    letters = [char for char in text if char.isalpha()]
-    return sum(not char.isascii() for char in letters) / max(len(letters), 1)
