@@ -37,3 +37,10 @@ def shown(response, status=200):
     text = " ".join(re.sub(r"<[^>]*>", " ", response.text).split())
     assert response.status_code == status, f"{response.url} {response.status_code} {text}"
     return text
+
+
+def press(page, *keys):
+    """In a browser. The last key leads to another page."""
+    with page.expect_navigation():
+        for key in keys:
+            page.keyboard.press(key)

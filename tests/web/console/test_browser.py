@@ -1,58 +1,9 @@
-"""The console in a real browser. Few tests, so that one worker and one browser take them all."""
+"""The console in a real browser."""
 
-import shutil
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.server import ADMIN_TOKEN, ok
-from tests.web.console.support import ADD_DRAWS
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="No chromium on PATH: apt install chromium")
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-
-
-@pytest.fixture
-def open_console(browser, server):
-    """Signs in, in a browser profile of its own. Nothing may fail, or leave the server."""
-    pages, faults = [], []
-
-    def check_request(request):
-        if not request.url.startswith(server.url):
-            faults.append(request.url)
-
-    def open_as(token, path=""):
-        page = browser.new_page(base_url=server.url)
-        pages.append(page)
-        page.on("request", check_request)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(f"/console{path}")
-        page.get_by_label("Token").fill(token)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
-        return page
-
-    yield open_as
-    for page in pages:
-        page.close()
-    assert faults == []
-
-
-def press(page, *keys):
-    """The last key leads to another page."""
-    with page.expect_navigation():
-        for key in keys:
-            page.keyboard.press(key)
+from tests.web.console.support import ADD_DRAWS, press
 
 
 def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(

@@ -1,0 +1,1 @@
+"""A package, so that the `browser` fixture can last as long as these tests and no longer."""
