@@ -19,6 +19,7 @@ from app.errors import Invalid, SkillyardError, TooLarge, Unauthenticated
 from app.settings import KIB
 from app.skills.lookup import SkillPath
 from app.text import clean_text
+from app.web.console.confirmation import Question, confirm_if_form_asks
 from app.web.console.csrf import check_csrf
 from app.web.console.request import SESSION_COOKIE, ConsoleRequest
 from app.web.http.bodies import BodyLimit, read_body
@@ -66,6 +67,8 @@ class OpenRoute(APIRoute):
             try:
                 await self.admit(console)
                 response = await handle(request)
+            except Question as question:
+                response = console.page("question.html", question=question)
             except Exception as error:
                 response = _error_page(console, explain(error))
             for name, value in _HEADERS.items():
@@ -90,6 +93,7 @@ class SignedInRoute(OpenRoute):
         if request.method == "POST":
             console.form = await _read_form(console, console.registry.settings.max_request_bytes)
             check_csrf(console, secret)
+            confirm_if_form_asks(console)
             console.signed_in = replace(caller, request_key=_request_key(console))
 
 

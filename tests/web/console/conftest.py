@@ -34,7 +34,6 @@ def open_console(browser, server):
         page.on("request", check_request)
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        page.on("dialog", lambda dialog: dialog.accept())
         page.goto(f"/console{path}")
         page.get_by_label("Token").fill(token)
         with page.expect_navigation():

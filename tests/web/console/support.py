@@ -28,8 +28,16 @@ def sign_in(server, token=ADMIN_TOKEN):
     return visitor
 
 
-def submit(visitor, path, **fields):
+def post(visitor, path, **fields):
     return visitor.post(f"/console{path}", data={"csrf": visitor.csrf, **fields})
+
+
+def submit(visitor, path, **fields):
+    """Sends a form, and says yes if the console asks whether to go on."""
+    reply = post(visitor, path, **fields)
+    if 'role="alertdialog"' in reply.text:
+        return post(visitor, path, **fields, confirmed=field(reply, "confirmed"))
+    return reply
 
 
 def shown(response, status=200):

@@ -42,6 +42,7 @@ def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(
 
     page.goto("/console/skills/default/greet/versions")
     page.get_by_role("button", name="Roll back to this").click()
+    page.get_by_role("alertdialog").get_by_role("button", name="Roll back to this").click()
     expect(page.get_by_role("status")).to_contain_text("Pinned version 1")
     assert agent.read("/v1/skills/default/greet")["version"] == 1
 

@@ -22,6 +22,7 @@ from app.skills.test_runs.results import read_report
 from app.skills.test_runs.versions import rerun_tests
 from app.skills.trial_candidates import promote
 from app.skills.views import FindingView, VersionDetail
+from app.web.console.confirmation import confirm
 from app.web.console.numbered_lines import (
     Line,
     Patch,
@@ -84,6 +85,7 @@ def decide(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) ->
     # that the page showed.
     shown = console.form.get("holds")
     verdict = console.parse(Verdict, overrides=None if shown is None else str(shown).split())
+    _confirm_decision(console, f"{skill.name} version {number}", verdict.decision)
     goes_on = verdict.decision in ("approve", "reject")
     own_page = console.path.removesuffix("/decision")
     following = next_in_queue(console, own_page) if goes_on else console.came_from
@@ -156,6 +158,17 @@ def download_file(
 def download_archive(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
     download = get_archive(console.registry, console.caller, skill, number)
     return attachment(console.request, download, "application/zip")
+
+
+def _confirm_decision(console: ConsoleRequest, version: str, decision: str) -> None:
+    console.caller.require("reviewer")
+    if decision == "yank":
+        confirm(console, f"Take {version} out of search?", yes="Yank")
+    elif decision == "quarantine":
+        confirm(console, f"Keep {version} from every agent?", yes="Quarantine")
+    elif decision == "approve" and (risks := console.form.get("risks")):
+        question = f"Approve {version} despite {risks}?"
+        confirm(console, question, "This goes in the audit log.", yes="Approve")
 
 
 def _frontmatter(source: str, body: str) -> str:

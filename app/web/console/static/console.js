@@ -79,7 +79,6 @@ document.addEventListener("click", (event) => {
   const control = event.target.closest("button, a");
   if (!control) return;
   const { dataset } = control;
-  if (dataset.confirm && !confirm(dataset.confirm)) event.preventDefault();
   if ("switchesTheme" in dataset) switchTheme();
   if ("showsKeys" in dataset) document.getElementById("keys").showModal();
   if ("copy" in dataset) copy(control);

@@ -1,0 +1,34 @@
+"""Asking "are you sure?" on a page of its own, which sends the same form again with the answer.
+
+A handler calls `confirm` before it acts. A one-button form can instead carry its question, as
+`ui.action(..., confirm=...)`, and the route then asks it before the handler runs.
+"""
+
+import hashlib
+
+from app.web.console.request import ConsoleRequest
+
+
+class Question(Exception):
+    """Ends a request that still needs a yes. The route answers with the question's page."""
+
+    def __init__(self, text: str, consequences: tuple[str, ...], yes: str) -> None:
+        self.text = text
+        self.consequences = consequences
+        self.yes = yes
+        # A yes covers only the words that were shown, so a changed situation is asked about again.
+        self.answer = hashlib.sha256(ascii((text, consequences)).encode()).hexdigest()[:16]
+
+
+def confirm(console: ConsoleRequest, text: str, *consequences: str, yes: str) -> None:
+    """Returns only if the form carries a yes to this very question. `yes` labels the button."""
+    question = Question(text, consequences, yes)
+    if question.answer not in console.form.getlist("confirmed"):
+        raise question
+
+
+def confirm_if_form_asks(console: ConsoleRequest) -> None:
+    if asked := console.form.get("ask"):
+        text, mark, rest = asked.partition("? ")
+        consequences = [rest] if rest else []
+        confirm(console, text + mark.strip(), *consequences, yes=console.form.get("yes", "Yes"))
