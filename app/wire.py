@@ -18,6 +18,8 @@ from app.errors import Invalid, TooLarge
 from app.text import clean_if_text
 
 MAX_INT32 = 2**31 - 1
+# This many characters of a UUID tell things apart for people.
+SHORT_ID_LENGTH = 8
 # Validation makes one error for each unknown field, so an object with more is refused first.
 _MAX_FIELDS = 1000
 
@@ -94,6 +96,10 @@ def parse_id(text: str) -> UUID | None:
         return UUID(text)
     except ValueError:
         return None
+
+
+def short_id(id_: UUID) -> str:
+    return str(id_)[:SHORT_ID_LENGTH]
 
 
 def check_text_size(field: str, text: str | None, limit: int) -> None:

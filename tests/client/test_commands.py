@@ -154,6 +154,17 @@ def test_administration(run, admin):
     run("namespace", "create", "default", exits=5)
 
 
+def test_token_commands_warn_but_do_not_stop_a_script(run):
+    first, second = (run("token", "create", "bot", "--role", "agent") for _ in range(2))
+    assert "warning" not in first.err
+    assert "takes over its runs" in second.err
+    assert run("whoami", "--json", token=second.out.strip()).json["name"] == "bot"
+    assert len(run("token", "list", "BO", "--state", "active", "--json").json) == 2
+    [own] = run("token", "list", "--role", "admin", "--json").json
+    assert "last admin token" in run("token", "revoke", own["id"]).err
+    run("whoami", exits=3)
+
+
 def test_a_strangers_text_cannot_drive_the_terminal(run, admin, gateway, monkeypatch):
     text = "[bold]a[/nope] \x1b]0;title\x07 \x9b2J \u202e \r"
     admin.serve(files=[{"path": "note.txt", "content": text + "x"}])

@@ -10,6 +10,7 @@ from app.web.console.pages import (
     search,
     sign_in,
     skills,
+    tokens,
     usage,
     versions,
     webhooks,
@@ -28,6 +29,7 @@ ROUTERS = [
     search.router,
     episodes.router,
     admin.router,
+    tokens.router,
     webhooks.router,
     # This router matches every other path under /console, so it must come last.
     sign_in.last_router,

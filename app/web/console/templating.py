@@ -10,6 +10,7 @@ from markupsafe import Markup
 from app.web.console import assets, charts, wording
 from app.web.console.hidden_characters import marked, reveal
 from app.web.console.markdown import render_markdown
+from app.wire import short_id
 
 # `--demo` keeps its made-up activity here, and pages say so.
 EXAMPLE_NAMESPACE = "example-data"
@@ -44,6 +45,7 @@ _environment.filters |= {
     "reach": wording.reach,
     "score": wording.score,
     "segment": partial(quote, safe=""),
+    "short_id": short_id,
     "signs": wording.signs,
     "thousands": "{:,}".format,
     "timestamp": wording.timestamp,

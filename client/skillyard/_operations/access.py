@@ -36,19 +36,30 @@ class Access:
         *,
         namespaces: Sequence[str] | None = None,
         expires_at: datetime | None = None,
+        allow_existing_name: bool = True,
     ) -> Flow[IssuedToken]:
         """`name` is the principal: using it again is a rotation. A naive `expires_at` is UTC."""
         expiry = expires_at.isoformat() if expires_at else None
         fields = {"name": name, "role": role, "namespaces": namespaces, "expires_at": expiry}
-        return send(IssuedToken, "POST", "/v1/tokens", **fields)
+        return send(
+            IssuedToken,
+            "POST",
+            "/v1/tokens",
+            **fields,
+            allow_existing_name=None if allow_existing_name else False,
+        )
 
     @listing
-    def list_tokens(self) -> PageFlow[Token]:
-        return pages(Token, "/v1/tokens")
+    def list_tokens(
+        self, *, q: str | None = None, role: str | None = None, state: str | None = None
+    ) -> PageFlow[Token]:
+        """`q` is a part of the name. `state` is active, expired or revoked."""
+        return pages(Token, "/v1/tokens", q=q, role=role, state=state)
 
     @operation
-    def revoke_token(self, token_id: str) -> Flow[None]:
-        yield Call("DELETE", f"/v1/tokens/{segment(token_id)}")
+    def revoke_token(self, token_id: str, *, allow_last_admin: bool = True) -> Flow[None]:
+        params = {"allow_last_admin": allow_last_admin}
+        yield Call("DELETE", f"/v1/tokens/{segment(token_id)}", params)
 
     @operation
     def create_namespace(self, name: str, **settings: Unpack[NamespaceSettings]) -> Flow[Namespace]:

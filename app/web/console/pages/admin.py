@@ -1,11 +1,8 @@
-"""Namespaces, tokens, feeds, the audit log and failed jobs."""
-
-from datetime import UTC, datetime, timedelta
+"""Namespaces, feeds, the audit log and failed jobs."""
 
 from fastapi import Response
-from pydantic import BaseModel, Field
 
-from app.access import namespaces, tokens
+from app.access import namespaces
 from app.access.audit_log import AuditQuery, list_events
 from app.infra.db.paging import PageRequest
 from app.skills.feeds import manage as feeds
@@ -23,10 +20,6 @@ _SWITCHES = (
 )
 
 router = console_router()
-
-
-class _Lifetime(BaseModel):
-    days: int | None = Field(None, ge=1, le=36_500)
 
 
 @router.get("/namespaces")
@@ -59,30 +52,6 @@ def change_namespace(console: CurrentRequest, namespace: str) -> Response:
     request = namespaces.NamespaceChange.model_validate(changes)
     namespaces.change_namespace(console.registry, console.caller, namespace, request)
     return console.back("Saved.")
-
-
-@router.get("/tokens")
-def show_tokens(console: CurrentRequest) -> Response:
-    page = tokens.list_tokens(console.registry, console.caller, console.paging(PageRequest))
-    return console.page("admin/tokens.html", page=page, now=datetime.now(UTC))
-
-
-@router.post("/tokens")
-def create_token(console: CurrentRequest) -> Response:
-    days = console.parse(_Lifetime).days
-    request = console.parse(
-        tokens.NewToken,
-        namespaces=console.form.getlist("namespaces"),
-        expires_at=datetime.now(UTC) + timedelta(days) if days else None,
-    )
-    issued = tokens.create_token(console.registry, console.caller, request)
-    return console.page("admin/secret.html", kind="token", name=issued.name, secret=issued.token)
-
-
-@router.post("/tokens/{id}/revoke")
-def revoke_token(console: CurrentRequest, id: str) -> Response:
-    tokens.revoke_token(console.registry, console.caller, id)
-    return console.back("Revoked the token, and ended its sessions.")
 
 
 @router.get("/feeds")
