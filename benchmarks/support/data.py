@@ -23,13 +23,16 @@ from typing import Any
 
 Row = dict[str, Any]
 
+
 def add_data_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data")
+
 
 def read_rows(path: Path) -> Iterator[Row]:
     opener = lzma.open if path.suffix == ".xz" else open
     with opener(path, "rt", encoding="utf-8") as lines:
         yield from (json.loads(line) for line in lines if line.strip())
+
 
 def find_files(data: Path, pattern: str) -> list[Path]:
     """The files for a pattern without its suffix, such as `skills/library-*`."""
@@ -38,13 +41,16 @@ def find_files(data: Path, pattern: str) -> list[Path]:
         raise SystemExit(f"{data} holds no {pattern}.jsonl or {pattern}.jsonl.xz. Check --data.")
     return paths
 
+
 def read(data: Path, pattern: str) -> Iterator[Row]:
     for path in find_files(data, pattern):
         yield from read_rows(path)
 
+
 def library(data: Path) -> Iterator[Row]:
     """Public skills: `name`, `text` (the SKILL.md) and `repo`."""
     return read(data, "skills/library-*")
+
 
 def queries(data: Path) -> list[Row]:
     """Labelled tasks: `set`, `query` and `relevant` (names in the library)."""
