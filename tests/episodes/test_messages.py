@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from app.episodes.formats import injected
 from app.episodes.formats.messages import read_messages
 from app.errors import Invalid
+from skillyard._sessions import prompts as clients_rule
 from tests.support.server import ok
 
 ASK = {"role": "user", "content": "Cancel order 7"}
@@ -131,6 +133,12 @@ def test_the_first_user_message_is_the_task_unless_there_is_one(agent):
 def test_text_that_an_agent_adds_is_not_the_request(contents):
     messages = [{"role": "user", "content": content} for content in contents]
     assert read_messages(messages).first_request == "Fix <b>it</b>"
+
+
+@pytest.mark.parametrize("part", ["_TAG", "_ADDED_MESSAGES", "_REQUEST_HEADING"])
+def test_the_client_knows_the_same_added_text(part):
+    """The two packages share no code, and a log and a transcript must give the same task."""
+    assert getattr(clients_rule, part) == getattr(injected, part)
 
 
 def test_a_mention_of_a_tag_stays_in_the_request():

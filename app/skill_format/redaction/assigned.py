@@ -67,6 +67,8 @@ _DEFAULT = re.compile(r"\$\{\w{1,60}:[-=]?([^\s}]{1,200}+)\}")
 _RECEIVER = re.compile(r"(?:self|this|\w)\.")
 _SETS = re.compile(r"(?:\bENV|\bsetx?|\bsetenv|\bset -\w+) +(?:\S*[/:])?$")
 _DIRECTIVE = re.compile(r"requirepass|masterauth|rootpw|bindpw|auth_pass")
+_SNAKE_CASE_PASSWORD = re.compile(r"(?:[a-z]+_)+pass(?:word|wd|phrase)")
+_IN_FLOW_MAPPING = re.compile(r"[^=(]*\{[^=(]*")
 _SETTER = re.compile(r"(?:.*\.)?(?:set|with)\w+|.*\.password|PASSWORD", re.IGNORECASE)
 _SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey|digest|negotiate|ssws|key) +", re.I)
 _COOKIES = re.compile(r"""[\w.-]{1,80}=[^\n"'`\\]++""")
@@ -129,7 +131,8 @@ def _values(
 def _binds(text: str, binding: re.Match[str], name: str, before: str) -> bool:
     """Whether what follows the name is its value."""
     if binding["space"]:
-        is_set = name.startswith("-") or _SETS.search(before) or _DIRECTIVE.fullmatch(name)
+        is_set = name.startswith("-") or _SETS.search(before)
+        is_set = is_set or _is_directive(text, binding, name, before)
         # As in Gradle's `storePassword "…"`, and in a listing of variables.
         is_compound = len(words_of(name)) > 1 and name.isidentifier()
         is_listed = binding["space"] == "\t" or text.startswith(("'", '"'), binding.end())
@@ -150,6 +153,15 @@ def _binds(text: str, binding: re.Match[str], name: str, before: str) -> bool:
     # Test runners print `PASS: name`, and `a ? "token" : "b"` is a choice.
     is_choice = before.rstrip("\\\"' ").endswith(" ?")
     return not (binding["sign"] == ":" and (name == "PASS" or is_choice))
+
+
+def _is_directive(text: str, binding: re.Match[str], name: str, before: str) -> bool:
+    """A line of a server's configuration, such as `remote_password …`."""
+    starts_line = not before.rpartition("\n")[2].strip()
+    is_whole_line = starts_line and _ALONE_ON_LINE.match(text, binding.end())
+    return bool(
+        _DIRECTIVE.fullmatch(name) or (is_whole_line and _SNAKE_CASE_PASSWORD.fullmatch(name))
+    )
 
 
 def _quoted_values(text: str, first: re.Match[str], holds: Holds) -> Iterator[Span]:
@@ -236,9 +248,10 @@ def _is_variable(binding: re.Match[str], name: str, before: str, value: str, res
     is_compound = "_" in value or not (value.islower() or value.istitle())
     is_named = is_compound and (is_spaced or speaks_of_secrets(value))
     is_named |= is_spaced and before.endswith(", ")
-    # Configuration files end a line with a semicolon too, so there a plain word is a password.
+    # Configuration files have semicolons and braces too, and there a plain word is a password.
     is_declared = _IN_CODE.search(before) or _TYPED_DECLARATION.search(before)
-    is_setting = rest.startswith(";") and not is_declared and not is_compound
+    in_mapping = binding["sign"] == ":" and _IN_FLOW_MAPPING.fullmatch(before.rpartition("\n")[2])
+    is_setting = (in_mapping or (rest.startswith(";") and not is_declared)) and not is_compound
     if is_setting and "." not in name and held_by(name) is Holds.PASSWORD:
         return is_named or speaks_of_secrets(value)
     # A connection string's parts end with a semicolon too.

@@ -67,6 +67,10 @@ PASSWORD_PLACES = [
     "machine api.acme.io\n  login ana\n  password §\n",
     "db.acme.io:5432:shop:app:§",
     "requirepass §",
+    "connection bridge\nremote_password §\ntopic # out",
+    "location / {\n    auth_basic_password §;\n}",
+    "db: { password: § }",
+    "- {user: app, password: §, port: 5432}",
     "postgres://app:§@db/shop",
     "app:§@tcp(db:3306)/shop",
     'requests.get(url, auth=("ana", "§"))',
@@ -181,6 +185,9 @@ SECRETS = [
 ]
 
 ORDINARY = [
+    "await login({ user, password: entered })",
+    "return { password: hashed, user }",
+    "CREATE TABLE users (\n  user_password text,\n  old_password varchar(72)\n);",
     '{"password": "Password", "forgot_password": "Forgot your password?"}',
     '{"password": "Mot de passe", "token": "Jeton", "api_key": "API key"}',
     '{"password": "Passwort", "new_password": "Neues Passwort", "secret": "Geheimnis"}',
