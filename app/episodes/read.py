@@ -1,22 +1,32 @@
 """Reading episodes. Agents see their own, and reviewers all in their namespaces."""
 
+from typing import Annotated, Any
+
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Integer, SQLColumnExpression, cast, select, true
 
 from app.access import Caller, find_namespace, within_reach
+from app.episodes.finding import matching
 from app.episodes.ownership import find_episode
 from app.episodes.skills import skills_of
 from app.episodes.storage import load_steps
 from app.episodes.trial_outcomes import WENT_SILENT, went_silent
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeSummary, summarise
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import IS_STUB, Episode, Namespace
+from app.infra.db.tables import IS_STUB, Episode, Namespace, Principal
 from app.infra.registry import Registry
+from app.text import CleanText
 from app.wire import MAX_INT32, Reference
 
 
 class EpisodesQuery(PageRequest):
     namespace: Reference | None = None
+    q: Annotated[CleanText, Field(max_length=500)] | None = Field(
+        None,
+        description="The starts of words in its task, id, agent, model or project, or its owner's "
+        "name. An episode with just this id comes first.",
+    )
+    owner: Reference | None = None
     success: bool | None = None
     silent: bool | None = Field(None, description="Whether a trial counts its silence as failure.")
     model: Reference | None = None
@@ -31,14 +41,19 @@ class StepsQuery(BaseModel):
 
 
 def get_episode(
-    registry: Registry, caller: Caller, path: EpisodePath, query: StepsQuery
+    registry: Registry,
+    caller: Caller,
+    path: EpisodePath,
+    query: StepsQuery,
+    max_chars: int | None = None,
 ) -> EpisodeDetail:
+    """`max_chars` cuts each of a step's texts, but not its action."""
     with registry.db.read() as session:
         namespace = find_namespace(session, caller, path.namespace)
         episode = find_episode(session, caller, namespace.id, path.id)
         summary = summarise(namespace.name, episode, went_silent(session, episode))
         end = None if query.limit is None else min(query.start + query.limit, MAX_INT32)
-        steps = load_steps(session, episode, query.start, end)
+        steps = load_steps(session, episode, query.start, end, max_chars)
         return EpisodeDetail(
             **dict(summary), steps=steps, skills=skills_of(session, caller, episode)
         )
@@ -50,24 +65,40 @@ def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> P
             select(Namespace.name, Episode, WENT_SILENT)
             .join_from(Namespace, Episode)
             .where(within_reach(session, caller, Episode.namespace_id, query.namespace))
+            .where(*_conditions(caller, query))
         )
         # Stubs are normally hidden. An agent that crashed after its search has left only a stub, so
-        # a list of silent episodes includes them.
-        episodes = episodes.where(WENT_SILENT if query.silent else ~IS_STUB)
-        if query.silent is False:
-            episodes = episodes.where(~WENT_SILENT)
-        if not caller.has_role("reviewer"):
-            episodes = episodes.where(Episode.owner_id == caller.principal_id)
-        for name in ("success", "model", "agent", "project"):
-            if (wanted := getattr(query, name)) is not None:
-                episodes = episodes.where(getattr(Episode, name) == wanted)
-        if query.has_steps is not None:
-            episodes = episodes.where((Episode.step_count > 0) == query.has_steps)
+        # a list of silent episodes includes them, and so does a search for the whole id.
+        is_listed: ColumnElement[bool] = true() if query.silent else ~IS_STUB
+        order: list[SQLColumnExpression[Any]] = [Episode.id]
+        if text := (query.q or "").strip():
+            episodes = episodes.where(matching(session, text))
+            is_listed |= Episode.key == text
+            # `run-1` is also the start of `run-10`, which is newer.
+            order.insert(0, cast(Episode.key == text, Integer))
         return paginate(
             session,
-            episodes,
+            episodes.where(is_listed),
             query,
-            by=[Episode.id],
+            by=order,
             descending=True,
             render=lambda row: summarise(*row[:3]),
         )
+
+
+def _conditions(caller: Caller, query: EpisodesQuery) -> list[ColumnElement[bool]]:
+    conditions = [
+        getattr(Episode, name) == wanted
+        for name in ("success", "model", "agent", "project")
+        if (wanted := getattr(query, name)) is not None
+    ]
+    if not caller.has_role("reviewer"):
+        conditions.append(Episode.owner_id == caller.principal_id)
+    if query.owner is not None:
+        owner = select(Principal.id).filter_by(name=query.owner)
+        conditions.append(Episode.owner_id == owner.scalar_subquery())
+    if query.silent is not None:
+        conditions.append(WENT_SILENT if query.silent else ~WENT_SILENT)
+    if query.has_steps is not None:
+        conditions.append((Episode.step_count > 0) == query.has_steps)
+    return conditions

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.episodes.recall_index.entries import TakenStep
@@ -55,9 +55,19 @@ def store_late_results(session: Session, episode: Episode, results: Mapping[int,
 
 
 def load_steps(
-    session: Session, episode: Episode, start: int = 0, end: int | None = None
+    session: Session,
+    episode: Episode,
+    start: int = 0,
+    end: int | None = None,
+    max_chars: int | None = None,
 ) -> list[Step]:
-    query = select(*STEP_FIELDS).where(
+    fields = [
+        field
+        if max_chars is None or field is EpisodeStep.action
+        else func.substr(field, 1, max_chars).label(field.key)
+        for field in STEP_FIELDS
+    ]
+    query = select(*fields).where(
         EpisodeStep.namespace_id == episode.namespace_id,
         EpisodeStep.episode_id == episode.id,
         EpisodeStep.position >= start,

@@ -1,26 +1,22 @@
-"""Listing skills, and reading one version or a skill's history."""
+"""Reading one version, or a skill's history."""
 
-from pydantic import Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.access import Caller, within_reach
+from app.access import Caller
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import (
-    Namespace,
     Principal,
     Review,
     Skill,
     Utility,
-    UtilityVerdict,
     Version,
 )
 from app.infra.registry import Registry
-from app.skill_format import SKILL_MD, Granularity, Kind, read_body
+from app.skill_format import SKILL_MD, read_body
 from app.skills.calls import call_warnings, load_workflow
 from app.skills.holds import holds_to_show
 from app.skills.lookup import (
-    IS_SERVED,
     SkillPath,
     find_content,
     find_skill,
@@ -42,45 +38,7 @@ from app.skills.views import (
     summarise,
     summary_fields,
 )
-from app.wire import Message, Reference
-
-
-class SkillsQuery(PageRequest):
-    namespace: Reference | None = Field(None, description="By default, all that you may read.")
-    kind: Kind | None = None
-    granularity: Granularity | None = None
-    min_utility: float | None = Field(
-        None, ge=0, le=1, description="Leave out skills that score less. Unscored ones stay."
-    )
-    utility_verdict: UtilityVerdict | None = None
-
-
-def list_served(registry: Registry, caller: Caller, query: SkillsQuery) -> Page[VersionSummary]:
-    with registry.db.read() as session:
-        served = (
-            select(Namespace.name, Skill, Version, Utility)
-            .join(Skill, Skill.namespace_id == Namespace.id)
-            .join(Version, IS_SERVED)
-            .outerjoin(Utility, SCORES_OF_VERSION)
-            .where(within_reach(session, caller, Skill.namespace_id, query.namespace))
-        )
-        if query.kind:
-            served = served.where(Version.kind == query.kind)
-        if query.granularity:
-            served = served.where(Version.granularity == query.granularity)
-        if query.min_utility is not None:
-            served = served.where(func.coalesce(Utility.utility, 1) >= query.min_utility)
-        if query.utility_verdict:
-            served = served.where(
-                func.coalesce(Utility.verdict, "unknown") == query.utility_verdict
-            )
-        return paginate(
-            session,
-            served,
-            query,
-            by=[Skill.namespace_id, Skill.name],
-            render=lambda row: summarise(*row[:4]),
-        )
+from app.wire import Message
 
 
 def list_versions(

@@ -6,17 +6,16 @@ from app.access import Caller
 from app.evidence.trials.alerts import find_harm
 from app.infra.db.paging import Page
 from app.infra.registry import Registry
-from app.skills.read import SkillsQuery, list_served
-from app.skills.views import VersionSummary
+from app.skills.catalog import ListedSkill, SkillsQuery, list_skills
 from app.wire import Message
 
 
-class ServedSkill(VersionSummary):
+class ServedSkill(ListedSkill):
     warnings: list[Message] = Field(description="Harm that a trial found, to you or to others.")
 
 
 def list_with_warnings(registry: Registry, caller: Caller, query: SkillsQuery) -> Page[ServedSkill]:
-    page = list_served(registry, caller, query)
+    page = list_skills(registry, caller, query)
     named = {(item.namespace, item.name, item.version): item for item in page.items}
     warnings = find_harm(registry, caller, named).warnings
     items = [

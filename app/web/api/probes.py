@@ -13,6 +13,7 @@ from app.web.http.authenticated_route import (
     authenticated_router,
     bearer_token,
 )
+from app.web.http.client_source import CLIENT_PATH, client_archive
 from app.web.http.prefix import path_prefix
 from app.wire import Reply
 
@@ -35,6 +36,13 @@ async def describe(request: Request, registry: CurrentRegistry) -> Response:
         return RedirectResponse(f"{path_prefix(registry.settings)}/console", 303, headers)
     links = {"openapi": "openapi.json", "api": "v1/", "console": "console"}
     return JSONResponse({"name": "Skillyard", **links}, headers=headers)
+
+
+@open_router.get(CLIENT_PATH, include_in_schema=False)
+def download_client() -> Response:
+    """Needs no token, since installers send none and the source is public."""
+    headers = {"Cache-Control": "no-cache"}
+    return Response(client_archive(), media_type="application/zip", headers=headers)
 
 
 @open_router.head("/healthz", include_in_schema=False)

@@ -7,8 +7,8 @@ from app.retrieval.pull.call_graph import CallGraph, get_calls
 from app.retrieval.pull.get_skill import ReadQuery, SkillView, read_skill
 from app.retrieval.pull.listing import ServedSkill, list_with_warnings
 from app.skills import read
+from app.skills.catalog import SkillsQuery
 from app.skills.diff import Diff, DiffQuery, diff_versions
-from app.skills.read import SkillsQuery
 from app.skills.views import VersionSummary
 from app.web.api.paths import SKILL, VERSION, NumberInPath, Paging, SkillInPath
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
@@ -22,7 +22,7 @@ router = authenticated_router("skills")
 def list_skills(
     registry: CurrentRegistry, caller: CurrentCaller, query: Annotated[SkillsQuery, Query()]
 ) -> Page[ServedSkill]:
-    """The served version of each skill, by namespace and name."""
+    """The served version of each skill, by namespace and name. `state` lists other skills."""
     return list_with_warnings(registry, caller, query)
 
 

@@ -1,6 +1,7 @@
 """The template environment. Every value is escaped, and has its hidden characters spelled out."""
 
 import json
+import shlex
 from functools import partial
 from urllib.parse import quote
 
@@ -46,6 +47,7 @@ _environment.filters |= {
     "score": wording.score,
     "segment": partial(quote, safe=""),
     "short_id": short_id,
+    "shell": shlex.quote,
     "signs": wording.signs,
     "thousands": "{:,}".format,
     "timestamp": wording.timestamp,

@@ -110,8 +110,13 @@ class Episodes:
         project: str | None = None,
         has_steps: bool | None = None,
         silent: bool | None = None,
+        q: str | None = None,
+        owner: str | None = None,
     ) -> PageFlow[EpisodeSummary]:
-        """Newest first. Agents see their own, and reviewers all."""
+        """Newest first. Agents see their own, and reviewers all.
+
+        `q` holds words of the task, or the start of an id.
+        """
         filters = {"success": success, "model": model, "agent": agent, "project": project}
         return pages(
             EpisodeSummary,
@@ -119,6 +124,8 @@ class Episodes:
             namespace=namespace,
             has_steps=has_steps,
             silent=silent,
+            q=q,
+            owner=owner,
             **filters,
         )
 

@@ -26,8 +26,13 @@ class Reading:
         granularity: str | None = None,
         min_utility: float | None = None,
         utility_verdict: str | None = None,
+        state: str | None = None,
+        name: str | None = None,
     ) -> PageFlow[ServedSkill]:
-        """The served version of each skill."""
+        """The served version of each skill. `name` is any part of a name.
+
+        `state` lists those that are `retired`, `merged`, `quarantined`, `unserved` or `any`.
+        """
         return pages(
             ServedSkill,
             "/v1/skills",
@@ -36,6 +41,8 @@ class Reading:
             granularity=granularity,
             min_utility=min_utility,
             utility_verdict=utility_verdict,
+            state=state,
+            name=name,
         )
 
     @operation

@@ -73,12 +73,17 @@ def finish(
 
 @cli.command("list")
 def list_episodes(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORD]...", help="Words of the task, or the start of an id."),
+    ] = None,
     namespace: InNamespace = None,
     success: Annotated[
         bool | None, typer.Option("--success/--failure", help="Only those that ended so.")
     ] = None,
     model: str | None = None,
     agent: Annotated[str | None, typer.Option(help="Such as claude-code.")] = None,
+    owner: Annotated[str | None, typer.Option(help="The principal that ran it.")] = None,
     project: str | None = None,
     with_steps: Annotated[
         bool, typer.Option("--with-steps", help="Leave out those that hold only counts.")
@@ -99,6 +104,8 @@ def list_episodes(
             project=project,
             has_steps=with_steps or None,
             silent=silent or None,
+            q=" ".join(words or ()) or None,
+            owner=owner,
         )
         episodes = list(islice(found, limit))
     if as_json:

@@ -20,7 +20,7 @@ from skillyard.cli.shared import (
     Skill,
     connect,
 )
-from skillyard.models import FileDiff, Version, VersionSummary
+from skillyard.models import FileDiff, ServedSkill, Version, VersionSummary
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -30,20 +30,37 @@ def list_skills(
     kind: Kind = None,
     granularity: Granularity = None,
     min_utility: MinUtility = None,
+    state: Annotated[
+        str | None, typer.Option(help="Instead: retired, merged, quarantined, unserved or any.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Only those with this in their name.")] = None,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """List the served version of each skill."""
     with connect() as client:
-        served = client.list_skills(
-            namespace=namespace, kind=kind, granularity=granularity, min_utility=min_utility
+        found = client.list_skills(
+            namespace=namespace,
+            kind=kind,
+            granularity=granularity,
+            min_utility=min_utility,
+            state=state,
+            name=name,
         )
-        skills = list(islice(served, limit))
+        skills = list(islice(found, limit))
     if as_json:
         print_json(skills)
         return
-    rows = ((skill.ref, skill.kind, utility_of(skill), skill.description) for skill in skills)
-    print_table(("skill", "kind", "utility", "description"), rows, "No approved skills.")
+    heading, detail = ("state", _state_of) if state else ("utility", utility_of)
+    rows = ((skill.ref, skill.kind, detail(skill), skill.description) for skill in skills)
+    empty = "No such skills." if state or name else "No approved skills."
+    print_table(("skill", "kind", heading, "description"), rows, empty)
+
+
+def _state_of(skill: ServedSkill) -> str:
+    if skill.merged_into:
+        return f"merged into {skill.merged_into}"
+    return "retired" if skill.retired else "served" if skill.served else skill.status
 
 
 def show(

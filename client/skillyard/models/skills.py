@@ -118,6 +118,8 @@ class VersionSummary(Scored, VersionState):
 
 
 class ServedSkill(VersionSummary):
+    merged_into: str | None = None
+    """The skill that its name now leads to."""
     warnings: list[Message] = []
     """Harm that a trial found, to you or to others."""
 

@@ -97,7 +97,9 @@ def test_sign_in_roles_and_hostile_text(open_console, admin, agent, reader):
     expect(page.locator(".prose mark")).to_have_text(["<!-- a comment -->", "U+200B"])
 
     page = open_console(reader.token, f"{skill}/versions")
-    expect(page.locator(".sidebar nav a")).to_have_text(["Skills", "Usage", "Search"])
+    expect(page.locator(".sidebar nav a")).to_have_text(
+        ["Skills", "Usage", "Search", "Get started"]
+    )
     expect(page.locator("main button")).to_have_count(0)
     assert page.goto("/console/review").status == 403
     ok(admin.delete(f"/v1/tokens/{reader.read('/v1/whoami')['id']}"))

@@ -36,6 +36,12 @@ class Episode(Base):
             "id",
             postgresql_where=text("success IS NOT NULL"),
         ),
+        Index("ix_episodes_newest", "id"),
+        Index(
+            "ix_episodes_words",
+            text("episode_words(key, agent, model, project, task)"),
+            postgresql_using="gin",
+        ),
     )
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))

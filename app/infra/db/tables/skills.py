@@ -121,6 +121,12 @@ class Version(Base):
             "created_at",
             postgresql_where=text("status = 'pending'"),
         ),
+        Index(
+            "versions_quarantined_idx",
+            "namespace_id",
+            "skill_id",
+            postgresql_where=text("status = 'quarantined'"),
+        ),
         Index("versions_unreviewed_idx", "namespace_id", postgresql_where=text("unreviewed")),
     )
 

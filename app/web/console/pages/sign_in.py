@@ -7,6 +7,7 @@ from fastapi import Response
 from app.access.console_sessions import SESSION_LIFETIME, close_session, open_session
 from app.errors import Forbidden, NotFound, Unauthenticated
 from app.web.console.csrf import check_csrf
+from app.web.console.pages.start import first_steps
 from app.web.console.request import SESSION_COOKIE, ConsoleRequest, sign
 from app.web.console.signed_in_route import (
     CurrentRequest,
@@ -64,6 +65,8 @@ def sign_out(console: CurrentRequest) -> Response:
 @router.get("")
 @router.get("/")
 def go_home(console: CurrentRequest) -> Response:
+    if first_steps(console).is_empty:
+        return console.redirect("/start")
     return console.redirect("/review" if console.caller.has_role("reviewer") else "/skills")
 
 

@@ -1,4 +1,4 @@
-"""The served skills, and one skill: what it says, what it does for agents, and its versions."""
+"""The skills, and one skill: what it says, what it does for agents, and its versions."""
 
 from contextlib import suppress
 
@@ -16,9 +16,10 @@ from app.learning.curation.merging import withdraw
 from app.learning.curation.refinement.briefs import get_brief
 from app.retrieval.pull.call_graph import get_calls
 from app.skills import pins, retirement
+from app.skills.catalog import SkillsQuery, list_skills
 from app.skills.lookup import SkillPath
 from app.skills.maintainers import list_maintainers
-from app.skills.read import SkillsQuery, get_version, list_served, list_versions
+from app.skills.read import get_version, list_versions
 from app.skills.views import VersionDetail, VersionSummary
 from app.tasks.links.read import LinksQuery, get_links
 from app.web.console.request import ConsoleRequest
@@ -37,8 +38,9 @@ router = console_router()
 
 @router.get("/skills")
 def show_skills(console: CurrentRequest) -> Response:
-    page = list_served(console.registry, console.caller, console.paging(SkillsQuery))
-    return console.page("skills/list.html", page=page)
+    query = console.paging(SkillsQuery, state=console.query.get("state") or "any")
+    page = list_skills(console.registry, console.caller, query)
+    return console.page("skills/list.html", page=page, query=query)
 
 
 @router.get(SKILL)
@@ -50,6 +52,7 @@ def show_skill(console: CurrentRequest, skill: SkillInPath) -> Response:
     return console.page(
         "skills/overview.html",
         version=version,
+        merged_into=_merged_into(console, version),
         graph=get_calls(*about, version.version),
         evidence=get_evidence(*about, version.version),
         utility=get_utility(*about, version.version) if version.utility is not None else None,
@@ -126,6 +129,15 @@ def hide(console: CurrentRequest, skill: SkillInPath, id: IdInPath) -> Response:
 def erase(console: CurrentRequest, skill: SkillInPath, id: IdInPath) -> Response:
     erase_experience(console.registry, console.caller, skill, id)
     return console.back("Erased the report.")
+
+
+def _merged_into(console: ConsoleRequest, version: VersionSummary) -> SkillPath | None:
+    if not version.retired:
+        return None
+    path = SkillPath(version.namespace, version.name)
+    with suppress(NotFound):
+        return SkillPath(path.namespace, get_version(console.registry, console.caller, path).name)
+    return None
 
 
 def _version_to_show(console: ConsoleRequest, skill: SkillPath) -> VersionSummary:
