@@ -1,7 +1,8 @@
 """Creating, changing and listing namespaces."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 from sqlalchemy import select
@@ -121,10 +122,18 @@ def create_namespace(session: Session, caller: Caller, request: NewNamespace) ->
 
 @write
 def change_namespace(
-    session: Session, caller: Caller, name: str, request: NamespaceChange
+    session: Session,
+    caller: Caller,
+    name: str,
+    request: NamespaceChange,
+    seen: NamespaceView | None = None,
 ) -> NamespaceView:
+    """If the caller gives the settings as `seen`, no change made since then is overwritten."""
     namespace = find_namespace(session, caller, name, "admin")
     changes = request.model_dump(exclude_none=True)
+    if seen is not None:
+        session.refresh(namespace, with_for_update={"key_share": True})
+        _refuse_contested(namespace, changes, seen)
     for setting, value in changes.items():
         setattr(namespace, setting, value)
     if request.trials is not None:
@@ -133,6 +142,24 @@ def change_namespace(
         session, caller.principal_id, "namespace.change", namespace_id=namespace.id, **changes
     )
     return NamespaceView.model_validate(namespace)
+
+
+def _refuse_contested(
+    namespace: Namespace, changes: Mapping[str, Any], seen: NamespaceView
+) -> None:
+    contested = {
+        setting: getattr(namespace, setting)
+        for setting, wanted in changes.items()
+        if getattr(namespace, setting) not in (wanted, getattr(seen, setting))
+    }
+    if contested:
+        told = " and ".join(f"{name.replace('_', ' ')} to {now}" for name, now in contested.items())
+        raise Conflict(
+            "setting_changed",
+            f"Someone else has meanwhile changed {told}. Nothing was saved. "
+            "Save again to replace that with your choice.",
+            current=contested,
+        )
 
 
 def get_namespace(registry: Registry, caller: Caller, name: str) -> NamespaceView:

@@ -6,6 +6,7 @@ from app.web.console.pages import (
     episodes,
     evals,
     health,
+    namespaces,
     review,
     search,
     sign_in,
@@ -31,6 +32,7 @@ ROUTERS = [
     search.router,
     episodes.router,
     admin.router,
+    namespaces.router,
     tokens.router,
     webhooks.router,
     # This router matches every other path under /console, so it must come last.

@@ -20,6 +20,10 @@ class Question(Exception):
         self.answer = hashlib.sha256(ascii((text, consequences)).encode()).hexdigest()[:16]
 
 
+class Cancelled(Exception):
+    """Ends a request that only asks for its form again. The route answers with that form's page."""
+
+
 def confirm(console: ConsoleRequest, text: str, *consequences: str, yes: str) -> None:
     """Returns only if the form carries a yes to this very question. `yes` labels the button."""
     question = Question(text, consequences, yes)
@@ -27,7 +31,10 @@ def confirm(console: ConsoleRequest, text: str, *consequences: str, yes: str) ->
         raise question
 
 
-def confirm_if_form_asks(console: ConsoleRequest) -> None:
+def check_answers(console: ConsoleRequest) -> None:
+    """Stops a form that was cancelled, or whose own question has no yes yet."""
+    if "cancel" in console.form:
+        raise Cancelled
     if asked := console.form.get("ask"):
         text, mark, rest = asked.partition("? ")
         consequences = [rest] if rest else []

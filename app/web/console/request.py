@@ -5,6 +5,7 @@ import hmac
 import re
 import secrets
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -15,9 +16,11 @@ from starlette.datastructures import ImmutableMultiDict
 
 from app.access import Caller
 from app.access.namespaces import list_namespaces
-from app.errors import Unauthenticated
+from app.errors import SkillyardError, Unauthenticated
 from app.infra.db.paging import MAX_PAGE_SIZE, PageRequest
 from app.infra.registry import Registry
+from app.web.console.drafts import Draft
+from app.web.console.refill import refill
 from app.web.console.templating import render
 from app.web.http.error_replies import invalid_request
 from app.web.http.prefix import path_prefix
@@ -42,6 +45,7 @@ class ConsoleRequest:
     registry: Registry
     form: ImmutableMultiDict[str, str] = field(default_factory=ImmutableMultiDict)
     signed_in: Caller | None = None
+    draft: Draft | None = None
 
     def __post_init__(self) -> None:
         settings = self.registry.settings
@@ -102,6 +106,9 @@ class ConsoleRequest:
         except ValidationError as error:
             raise invalid_request(error.errors()) from None
 
+    def as_draft(self, error: SkillyardError | None = None) -> Draft:
+        return Draft.of(self.path, self.form.multi_items(), error)
+
     def paging(self, model: type[Model], **fixed: object) -> Model:
         return self.parse(model, limit=PAGE_SIZE, **fixed)
 
@@ -111,7 +118,11 @@ class ConsoleRequest:
 
     def page(self, template: str, *, status: int = 200, **context: object) -> Response:
         notice = self._notice()
-        response = HTMLResponse(render(template, console=self, notice=notice, **context), status)
+        write = partial(render, template, console=self, notice=notice, **context)
+        html = write(form_is_gone=False)
+        if draft := self.draft:
+            html = refill(html, self.base + draft.path, draft.fields) or write(form_is_gone=True)
+        response = HTMLResponse(html, status)
         if notice:
             self.set_cookie(response, NOTICE_COOKIE, "", 0)
         return response
@@ -136,9 +147,11 @@ class ConsoleRequest:
     def back(self, notice: str) -> Response:
         return self.redirect(self.came_from, notice)
 
-    def set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
+    def set_cookie(
+        self, response: Response, name: str, value: str, seconds: int, under: str = ""
+    ) -> None:
         response.set_cookie(
-            name, value, seconds, path=self.base, secure=self.is_secure, httponly=True
+            name, value, seconds, path=self.base + under, secure=self.is_secure, httponly=True
         )
 
     def _notice(self) -> str | None:

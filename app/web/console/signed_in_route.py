@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
-from http import HTTPStatus
 from typing import Annotated, Any, cast
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.routing import APIRoute
@@ -15,12 +14,13 @@ from starlette.datastructures import ImmutableMultiDict
 
 from app.access import RequestKey
 from app.access.console_sessions import resume_session
-from app.errors import Invalid, SkillyardError, TooLarge, Unauthenticated
+from app.errors import Invalid, TooLarge, Unauthenticated
 from app.settings import KIB
 from app.skills.lookup import SkillPath
 from app.text import clean_text
-from app.web.console.confirmation import Question, confirm_if_form_asks
-from app.web.console.csrf import check_csrf
+from app.web.console.confirmation import Cancelled, Question, check_answers
+from app.web.console.csrf import check_csrf, is_from_own_page
+from app.web.console.failures import answer_failure, back_to_form, find_draft, forget_shown_draft
 from app.web.console.request import SESSION_COOKIE, ConsoleRequest
 from app.web.http.bodies import BodyLimit, read_body
 from app.web.http.error_replies import explain
@@ -32,6 +32,8 @@ VERSION = SKILL + "/versions/{number}"
 _MAX_FIELDS = 2000
 # Room for a token, and for the address of the page to go on to.
 _MAX_OPEN_FORM_BYTES = 16 * KIB
+# Room for a long comment from someone whose sign-in has ended.
+_MAX_DRAFT_BYTES = 256 * KIB
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -69,8 +71,11 @@ class OpenRoute(APIRoute):
                 response = await handle(request)
             except Question as question:
                 response = console.page("question.html", question=question)
+            except Cancelled:
+                response = back_to_form(console, console.as_draft())
             except Exception as error:
-                response = _error_page(console, explain(error))
+                response = await run_in_threadpool(answer_failure, console, explain(error))
+            forget_shown_draft(console, response)
             for name, value in _HEADERS.items():
                 response.headers.setdefault(name, value)
             return response
@@ -80,20 +85,23 @@ class OpenRoute(APIRoute):
 
 class SignedInRoute(OpenRoute):
     async def admit(self, console: ConsoleRequest) -> None:
+        if console.request.method == "GET":
+            console.draft = find_draft(console)
         try:
             request, secret = console.request, session_secret(console)
             caller = await run_in_threadpool(resume_session, console.registry, secret)
         except Exception:
-            # Read the form anyway if it is short, so that the error page can link back and show the
-            # comment that was typed.
-            with suppress(TooLarge):
-                await super().admit(console)
+            # The form is read anyway, so that what was typed is not lost.
+            if console.request.method == "POST":
+                room = _MAX_DRAFT_BYTES if is_from_own_page(console) else _MAX_OPEN_FORM_BYTES
+                with suppress(TooLarge):
+                    console.form = await _read_form(console, room)
             raise
         console.signed_in = request.state.caller = caller
         if request.method == "POST":
             console.form = await _read_form(console, console.registry.settings.max_request_bytes)
             check_csrf(console, secret)
-            confirm_if_form_asks(console)
+            check_answers(console)
             console.signed_in = replace(caller, request_key=_request_key(console))
 
 
@@ -124,24 +132,6 @@ def _request_key(console: ConsoleRequest) -> RequestKey | None:
         return None
     digest = hashlib.sha256(ascii((console.path, console.form.multi_items())).encode())
     return RequestKey(f"console-{digest.hexdigest()}", digest.digest())
-
-
-def _error_page(console: ConsoleRequest, error: SkillyardError) -> Response:
-    if isinstance(error, Unauthenticated):
-        wanted = console.address if console.request.method == "GET" else console.came_from
-        query = {} if wanted == "/" else {"back": wanted}
-        if error.code != "sign_in_required":
-            query["reason"] = error.code
-        response = console.redirect(f"/sign-in?{urlencode(query)}".rstrip("?"))
-        # A form posted from another site arrives without the cookie. Clearing the cookie then would
-        # let that site sign users out.
-        if SESSION_COOKIE in console.request.cookies:
-            console.set_cookie(response, SESSION_COOKIE, "", 0)
-        return response
-    response = console.page("error.html", status=error.status, error=error)
-    if error.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
-        response.headers["Retry-After"] = str(error.extra.get("retry_after", 1))
-    return response
 
 
 # Both are async so that FastAPI does not spend a thread on them.

@@ -1,57 +1,14 @@
-"""Namespaces, feeds, the audit log and failed jobs."""
+"""Feeds, the audit log and failed jobs."""
 
 from fastapi import Response
 
-from app.access import namespaces
 from app.access.audit_log import AuditQuery, list_events
 from app.infra.db.paging import PageRequest
 from app.skills.feeds import manage as feeds
 from app.web.console.signed_in_route import CurrentRequest, IdInPath, console_router
 from app.worker import failed_jobs
 
-# A browser sends nothing for an unticked box, so a missing one of these fields means false.
-_SWITCHES = (
-    "trials",
-    "review_notes",
-    "induce_online",
-    "share_verbatim",
-    "require_evals",
-    "curation",
-)
-
 router = console_router()
-
-
-@router.get("/namespaces")
-def show_namespaces(console: CurrentRequest) -> Response:
-    console.caller.require("admin")
-    page = namespaces.list_namespaces(console.registry, console.caller, console.paging(PageRequest))
-    return console.page("admin/namespaces.html", page=page)
-
-
-@router.post("/namespaces")
-def create_namespace(console: CurrentRequest) -> Response:
-    request = console.parse(namespaces.NewNamespace)
-    created = namespaces.create_namespace(console.registry, console.caller, request)
-    return console.redirect(f"/namespaces/{created.name}", f"Created {created.name}.")
-
-
-@router.get("/namespaces/{namespace}")
-def show_namespace(console: CurrentRequest, namespace: str) -> Response:
-    settings = namespaces.get_namespace(console.registry, console.caller, namespace)
-    console.caller.require("admin")
-    return console.page("admin/namespace.html", settings=settings)
-
-
-@router.post("/namespaces/{namespace}")
-def change_namespace(console: CurrentRequest, namespace: str) -> Response:
-    wanted = console.parse(namespaces.NamespaceChange, **{s: s in console.form for s in _SWITCHES})
-    current = namespaces.get_namespace(console.registry, console.caller, namespace)
-    # Only changed settings are sent, so that the audit log lists just those.
-    changes = {name: value for name, value in wanted if value != getattr(current, name)}
-    request = namespaces.NamespaceChange.model_validate(changes)
-    namespaces.change_namespace(console.registry, console.caller, namespace, request)
-    return console.back("Saved.")
 
 
 @router.get("/feeds")
