@@ -2,7 +2,10 @@
 
 import hashlib
 
+from tests.support.evals import HELPFUL, publish_ports, take_steps
+from tests.support.mirroring import mirrored
 from tests.support.server import ok, skill_url, version_url
+from tests.support.spans import TRACE, as_json, genai_run
 
 STEPS = "Write a logrotate rule, with daily rotation.\n\nTry it in debug mode first. 日本語も。"
 LESSON = "Add copytruncate if the process cannot reopen its log."
@@ -47,6 +50,8 @@ def fill(server, namespace):
     ok(agents[0].post(f"{live}/history", json={"messages": [{"role": "user", "content": "Hi"}]}))
     ok(agents[0].put(f"{live}/scratchpad", json={"text": "Half done."}))
 
+    more = [*_evaluate(admin, namespace), *_observe(admin, namespace)]
+
     ok(agents[0].put(f"{skill_url(flow)}/brief/claim"))
     induction = ok(admin.post("/v1/inductions", json=here))
     curation = ok(admin.post("/v1/curations", json=here))
@@ -69,6 +74,33 @@ def fill(server, namespace):
         f"{live}/working-memory",
         f"/v1/inductions/{induction['id']}",
         f"/v1/curations/{curation['id']}",
+        *more,
+    ]
+
+
+def _evaluate(admin, namespace):
+    version = admin.decide(publish_ports(admin, HELPFUL, count=2, namespace=namespace))
+    run = ok(admin.post(f"{version_url(version)}/evals", json={"mode": "chat", "repeats": 1}))
+    take_steps(admin, run)
+    failed = {"task": "On which port does elm listen?", "success": False}
+    ok(admin.put(f"/v1/episodes/{namespace}/failed", json=failed))
+    case = {"episode": "failed", "checks": ["Names a port"]}
+    ok(admin.post(f"{skill_url(version)}/cases", json=case))
+    return [f"/v1/eval-runs/{run['id']}", f"{skill_url(version)}/cases"]
+
+
+def _observe(admin, namespace):
+    """A mirrored skill, a coding session that used it, and a trace."""
+    version = mirrored(admin, "deploy", "Deploy the shop.", "Tag it.", namespace=namespace)
+    session = {"task": "Ship it", "expects_outcome": False, "skills_used": ["deploy"]}
+    session |= {"agent": "codex", "project": "shop", "tokens": {"input": 900, "output": 40}}
+    ok(admin.put(f"/v1/episodes/{namespace}/session", json=session))
+    headers = {"Skillyard-Namespace": namespace}
+    ok(admin.post("/v1/traces", json=as_json(genai_run()), headers=headers))
+    return [
+        version_url(version),
+        f"/v1/usage?namespace={namespace}&since=2000-01-01",
+        *(f"/v1/episodes/{namespace}/{id}" for id in ("session", TRACE)),
     ]
 
 
