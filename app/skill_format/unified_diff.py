@@ -1,107 +1,59 @@
-"""Unified diffs between two versions of a skill, in bounded time."""
+"""The unified diff of two texts, in bounded time."""
 
-import codecs
 import difflib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator
 
-from app.skill_format.checks.readings import readings_of
-from app.skill_format.decoding import text_for_review
-from app.skill_format.files import SKILL_MD, File
-
-# These limits are for all the files of one diff. Files past them are listed without a patch.
-_MAX_BYTES = 8 * 1024 * 1024
-_MAX_LINES = 300_000
-_SAMPLE_BYTES = 4096
+# Matching needs memory for each line, so longer texts get a coarse patch.
+MAX_MATCHED_LINES = 300_000
 
 
-@dataclass(frozen=True)
-class FileChange:
-    path: str
-    change: Literal["added", "removed", "modified"]
-    binary: bool
-    executable_before: bool | None
-    executable_after: bool | None
-    patch: str | None
-    """None for a binary or very large file; empty when the text is the same."""
-
-
-def diff_files(before: Sequence[File], after: Sequence[File]) -> list[FileChange]:
-    olds, news = {file.path: file for file in before}, {file.path: file for file in after}
-    bytes_left, lines_left = _MAX_BYTES, _MAX_LINES
-    changes = []
-    for path in sorted(olds.keys() | news.keys(), key=lambda path: (path != SKILL_MD, path)):
-        old, new = olds.get(path), news.get(path)
-        if old == new:
-            continue
-        # Text that replaces a binary file is shown whole, as if it were added.
-        old_text, new_text = (file if file and _is_text(file) else None for file in (old, new))
-        binary = (new_text if new else old_text) is None
-        contents = [file.content for file in (old_text, new_text) if file]
-        size = sum(map(len, contents))
-        lines = sum(content.count(b"\n") for content in contents)
-        patch = None
-        if not binary and size <= bytes_left and lines <= lines_left:
-            bytes_left, lines_left = bytes_left - size, lines_left - lines
-            patch = "".join(_patch(path, old_text, new_text))
-        changes.append(
-            FileChange(
-                path=path,
-                change="added" if old is None else "removed" if new is None else "modified",
-                binary=binary,
-                executable_before=old.executable if old else None,
-                executable_after=new.executable if new else None,
-                patch=patch,
-            )
-        )
-    return sorted(changes, key=lambda change: change.path)
-
-
-def _is_text(file: File) -> bool:
-    """A doubtful file counts as text, so control characters cannot hide a script from review."""
-    start = file.content[:_SAMPLE_BYTES]
-    _, is_text = next(readings_of(File(file.path, start)))
-    if is_text or start.startswith(b"#!"):
-        return True
-    # A shell runs a file of any name, unless its first line holds NUL.
-    return b"\0" not in start.partition(b"\n")[0] and _is_utf8(start)
-
-
-def _is_utf8(start: bytes) -> bool:
-    try:
-        # Incremental, since the sample may end inside a character.
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _patch(path: str, old: File | None, new: File | None) -> Iterator[str]:
-    a, b = _lines(old), _lines(new)
+def unified_diff(path: str, old: str | None, new: str | None) -> str:
+    """None stands for a file that does not exist. Equal texts give an empty patch."""
+    a, b = old or "", new or ""
     if a == b:
-        return
-    yield f"--- a/{path}\n" if old else "--- /dev/null\n"
-    yield f"+++ b/{path}\n" if new else "+++ /dev/null\n"
+        return ""
+    header = "--- /dev/null\n" if old is None else f"--- a/{path}\n"
+    header += "+++ /dev/null\n" if new is None else f"+++ b/{path}\n"
+    is_long = a.count("\n") + b.count("\n") > MAX_MATCHED_LINES
+    return header + "".join(_one_hunk(a, b) if is_long else _hunks(_lines(a), _lines(b)))
+
+
+def _hunks(a: list[str], b: list[str]) -> Iterator[str]:
     for group in _AnchoredMatcher(a, b).get_grouped_opcodes():
         first, last = group[0], group[-1]
         yield f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n"
         for tag, a_start, a_end, b_start, b_end in group:
-            yield from _marked(" " if tag == "equal" else "-", a[a_start:a_end])
+            yield _marked(" " if tag == "equal" else "-", "".join(a[a_start:a_end]))
             if tag != "equal":
-                yield from _marked("+", b[b_start:b_end])
+                yield _marked("+", "".join(b[b_start:b_end]))
 
 
-def _lines(file: File | None) -> list[str]:
-    *lines, last = text_for_review(file.content if file else b"").split("\n")
+def _one_hunk(a: str, b: str) -> Iterator[str]:
+    """Replaces all from the first line that differs to the last."""
+    start = a.rfind("\n", 0, _shared_start(a, b)) + 1
+    first, a, b = a.count("\n", 0, start), a[start:], b[start:]
+    shared_end = a[len(a) - _shared_start(a[::-1], b[::-1]) :].partition("\n")[2]
+    a, b = a.removesuffix(shared_end), b.removesuffix(shared_end)
+    old_end, new_end = (first + t.count("\n") + (t[-1:] not in ("", "\n")) for t in (a, b))
+    yield f"@@ -{_range(first, old_end)} +{_range(first, new_end)} @@\n"
+    yield _marked("-", a)
+    yield _marked("+", b)
+
+
+def _shared_start(a: str, b: str) -> int:
+    return bisect_left(range(len(b)), True, key=lambda at: not a.startswith(b[: at + 1]))
+
+
+def _lines(text: str) -> list[str]:
+    *lines, last = text.split("\n")
     return [line + "\n" for line in lines] + ([last] if last else [])
 
 
-def _marked(mark: str, lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        yield mark + line + ("" if line.endswith("\n") else "\n\\ No newline at end of file\n")
+def _marked(mark: str, lines: str) -> str:
+    end = "\n" if lines.endswith("\n") else "\n\\ No newline at end of file\n"
+    return lines and mark + lines.removesuffix("\n").replace("\n", "\n" + mark) + end
 
 
 def _range(start: int, end: int) -> str:

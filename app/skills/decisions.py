@@ -10,13 +10,14 @@ from app.infra.db.tables import Skill, Status, Version
 from app.skills import webhooks
 from app.skills.decision_records import announce_pending, record_decision
 from app.skills.descendants import descendants_of
+from app.skills.gate import HELD_EARLIER
 from app.skills.lookup import lock_skills
 from app.skills.outdated import require_current_base
 from app.skills.second_look import flag_quarantined_base, flag_unvouched
 from app.skills.serving import refresh_served
 from app.skills.trial_candidates import is_worth_trying
 
-Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
+Decision = Literal["approve", "reject", "yank", "quarantine", "restore", "reopen"]
 
 _ACTS_ON: dict[Decision, tuple[Status, ...]] = {
     "approve": ("pending",),
@@ -24,6 +25,7 @@ _ACTS_ON: dict[Decision, tuple[Status, ...]] = {
     "yank": ("approved",),
     "quarantine": ("pending", "approved", "rejected", "yanked", "quarantined"),
     "restore": ("yanked", "quarantined"),
+    "reopen": ("rejected",),
 }
 _LEADS_TO: dict[Decision, Status] = {
     "approve": "approved",
@@ -31,6 +33,7 @@ _LEADS_TO: dict[Decision, Status] = {
     "yank": "yanked",
     "quarantine": "quarantined",
     "restore": "approved",
+    "reopen": "pending",
 }
 
 
@@ -83,6 +86,10 @@ def _change_status(
     elif decision == "restore" and version.status_before_quarantine:
         # The version gets its earlier status back, so that a restore cannot approve a pending one.
         version.status, version.status_before_quarantine = version.status_before_quarantine, None
+    elif decision == "reopen":
+        # A stored hold keeps a later test or eval from approving it without a reviewer.
+        others = [hold for hold in version.holds if hold["code"] != HELD_EARLIER.code]
+        version.holds, version.rollout = [*others, HELD_EARLIER.model_dump()], None
     version.decided_at = datetime.now(UTC)
     version.unreviewed &= not answers_queue
 

@@ -12,6 +12,7 @@ from app.skills.decision_records import record_decision
 from app.skills.lookup import SkillPath, find_skill, find_version
 from app.skills.serving import refresh_served
 from app.skills.views import VersionState, state_of
+from app.skills.wording import served_by
 from app.wire import Reply, RequestBody, VersionNumber, example
 
 
@@ -25,6 +26,7 @@ class Unpinned(Reply):
     namespace: str
     name: str
     served_version: int | None = Field(description="The version that is served now, if any.")
+    notice: str = Field("", description="What is served now, in words.")
 
 
 @write
@@ -52,4 +54,9 @@ def unpin(session: Session, caller: Caller, path: SkillPath) -> Unpinned:
         skill.pinned_version = None
         record_decision(session, skill, version, "unpin", caller.principal_id, None)
         refresh_served(session, [skill])
-    return Unpinned(namespace=path.namespace, name=skill.name, served_version=skill.served_version)
+    return Unpinned(
+        namespace=path.namespace,
+        name=skill.name,
+        served_version=skill.served_version,
+        notice=served_by(skill),
+    )

@@ -26,6 +26,7 @@ from app.skills.lookup import (
     visible_to,
 )
 from app.skills.mirroring.lookup import is_retired_by_source
+from app.skills.rejections import rejection_for
 from app.skills.renames import rename_warnings
 from app.skills.similar import advice_for
 from app.skills.storage import list_files, load_files
@@ -86,6 +87,7 @@ def get_version(
             similar=advice_for(session, path.namespace, version) if sees_review else [],
             origin=version.origin,
             reviews=_reviews(session, version) if sees_review else [],
+            rejection=rejection_for(session, caller, version),
         )
 
 

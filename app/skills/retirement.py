@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import or_, update
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from app.infra.job_types import RebuildLessons
 from app.skills.lookup import SkillPath, find_skill
 from app.skills.mirroring.lookup import is_retired_by_source, note_decision, source_of
 from app.skills.serving import refresh_served
+from app.skills.wording import served_by
 from app.wire import Reply
 
 
@@ -23,6 +25,7 @@ class Retirement(Reply):
     retired: bool
     merged_into: str | None = None
     served_version: int | None = None
+    notice: str = Field("", description="What is served now, in words.")
 
 
 def retire_skill(
@@ -78,7 +81,9 @@ def retire(session: Session, caller: Caller, path: SkillPath) -> Retirement:
         _record(session, caller, skill, "skill.retire")
     else:
         retire_skill(session, caller, skill)
-    return Retirement(namespace=path.namespace, name=skill.name, retired=True)
+    return Retirement(
+        namespace=path.namespace, name=skill.name, retired=True, notice=served_by(skill)
+    )
 
 
 def reinstate_skill(session: Session, caller: Caller, skill: Skill, **detail: Any) -> None:

@@ -11,12 +11,12 @@ from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace, Skill, Utility, Version, VersionKey
 from app.infra.registry import Registry
 from app.skills.holds import holds_to_show
-from app.skills.lookup import OF_SKILL
+from app.skills.lookup import OF_SKILL, SkillPath, find_skill, version_not_found, versions_of
 from app.skills.origins import Origin
 from app.skills.risk import RISK_SCORE, Risk, risk_of
 from app.skills.similar import DISMISSED_NAMES, undismissed
 from app.skills.utility_scores import SCORES_OF_VERSION
-from app.skills.views import FindingView, SimilarSkill, VersionSummary, summary_fields
+from app.skills.views import FindingView, SimilarSkill, VersionRef, VersionSummary, summary_fields
 from app.wire import Message, Reference
 
 _KEY = (Version.namespace_id, Version.skill_id, Version.number)
@@ -41,13 +41,12 @@ class PendingVersion(VersionSummary):
 
 
 def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[PendingVersion]:
-    order: list[SQLColumnExpression[Any]] = [Version.created_at, Version.skill_id, Version.number]
-    if query.order == "riskiest":
-        order.insert(0, -RISK_SCORE)
     with registry.db.read() as session:
         # The keys are paged first, so that only one page is joined to the other tables.
         pending = select(*_KEY).where(_pending(session, caller, query.namespace))
-        keys = paginate(session, pending, query, by=order, render=lambda row: VersionKey(*row[:3]))
+        keys = paginate(
+            session, pending, query, by=_order(query), render=lambda row: VersionKey(*row[:3])
+        )
         rows = session.execute(
             select(Namespace.name, Skill, Version, Utility, DISMISSED_NAMES, RISK_SCORE)
             .join(Skill, Skill.namespace_id == Namespace.id)
@@ -62,10 +61,35 @@ def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[
     )
 
 
+def next_pending(
+    registry: Registry, caller: Caller, query: QueueQuery, path: SkillPath, number: int
+) -> VersionRef | None:
+    """The version that comes after this one, which need not be in the queue any more."""
+    order = _order(query)
+    with registry.db.read() as session:
+        skill = find_skill(session, caller, path, "reviewer")
+        this = select(*order).where(versions_of(skill), Version.number == number)
+        if (place := session.execute(this).first()) is None:
+            raise version_not_found(skill.name, number)
+        later = select(*_KEY).where(
+            _pending(session, caller, query.namespace), tuple_(*order) > tuple(place)
+        )
+        if (key := session.execute(later.order_by(*order).limit(1)).first()) is None:
+            return None
+        following = session.get_one(Skill, key[:2])
+        namespace = session.get_one(Namespace, key.namespace_id)
+        return VersionRef(namespace=namespace.name, name=following.name, version=key.number)
+
+
 def count_pending(registry: Registry, caller: Caller, namespace: str | None = None) -> int:
     with registry.db.read() as session:
         count = select(func.count()).select_from(Version)
         return session.scalar(count.where(_pending(session, caller, namespace))) or 0
+
+
+def _order(query: QueueQuery) -> list[SQLColumnExpression[Any]]:
+    by_age: list[SQLColumnExpression[Any]] = [Version.created_at, Version.skill_id, Version.number]
+    return [-RISK_SCORE, *by_age] if query.order == "riskiest" else by_age
 
 
 def _pending(session: Session, caller: Caller, namespace: str | None) -> ColumnElement[bool]:

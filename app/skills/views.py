@@ -51,6 +51,13 @@ class ReviewView(Reply):
     created_at: datetime
 
 
+class Rejection(Reply):
+    version: int = Field(description="The version that was rejected.")
+    reviewer: str | None = Field(description="Null when the registry decided by itself.")
+    comment: str | None
+    created_at: datetime
+
+
 class VersionRef(Reply):
     namespace: str = Field(examples=["default"])
     name: str = Field(examples=["resolve-rebase-conflicts"])
@@ -69,6 +76,7 @@ class VersionState(VersionRef):
     retired: bool = Field(False, description="Whether the whole skill is out of service.")
     rollout: Rollout | None = Field(description="Set while a trial prefers another version.")
     rollout_notice: str | None = Field(None, description="Set on a candidate and on its rival.")
+    promotable: bool = Field(False, description="Whether promoting it would serve it now.")
     digest: str
 
 
@@ -106,6 +114,11 @@ class VersionDetail(VersionSummary):
     similar: list[SimilarSkill] = Field(description="For its author and reviewers.")
     origin: Origin | None = Field(description="How it came about, if no author simply sent it.")
     reviews: list[ReviewView] = Field(description="For its author and reviewers.")
+    rejection: Rejection | None = Field(
+        None,
+        description="Its own, or while it is pending the one that it follows. For the rejected "
+        "version's author and reviewers.",
+    )
 
 
 def state_of(namespace: str, skill: Skill, version: Version) -> VersionState:
@@ -122,8 +135,16 @@ def state_of(namespace: str, skill: Skill, version: Version) -> VersionState:
         retired=skill.retired_at is not None,
         rollout=version.rollout if version.status == "approved" else None,
         rollout_notice=rollout_notice(skill, version),
+        promotable=is_promotable(skill, version),
         digest=version.digest,
     )
+
+
+def is_promotable(skill: Skill, version: Version) -> bool:
+    """A promotion outranks a trial's choice, but not a pin, a retirement or a newer version."""
+    waits = version.status == "approved" and version.rollout is not None
+    is_free = skill.pinned_version is None and skill.retired_at is None
+    return waits and is_free and version.number > (skill.served_version or 0)
 
 
 def rollout_notice(skill: Skill, version: Version) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from pydantic import Field
 from sqlalchemy import and_, select
 from sqlalchemy.orm import Session
 
@@ -19,7 +20,7 @@ from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import NO_SKILL, Namespace, Skill, Trial, Version
 from app.infra.registry import Registry
 from app.skills.lookup import OF_SKILL, SkillPath, find_skill, find_version
-from app.skills.views import VersionRef, VersionState, state_of
+from app.skills.views import VersionRef, VersionState, is_promotable, state_of
 from app.wire import Message, Reference
 
 _IS_RAISED = and_(
@@ -38,7 +39,7 @@ class AlertsQuery(PageRequest):
 
 
 class Alert(TrialView, VersionRef):
-    pass
+    promotable: bool = Field(description="Whether promoting the version would serve it now.")
 
 
 # The names of a namespace and a skill, and a version's number.
@@ -71,7 +72,7 @@ def find_harm(registry: Registry, caller: Caller, versions: Collection[NamedVers
 def list_alerts(registry: Registry, caller: Caller, query: AlertsQuery) -> Page[Alert]:
     with registry.db.read() as session:
         alerts = (
-            select(Namespace, Skill, Trial)
+            select(Namespace, Skill, Trial, Version)
             .join(Skill, Skill.namespace_id == Namespace.id)
             .join(Version, OF_SKILL)
             .join(Trial, OF_VERSION)
@@ -84,7 +85,10 @@ def list_alerts(registry: Registry, caller: Caller, query: AlertsQuery) -> Page[
             query,
             by=[Trial.id],
             render=lambda row: Alert(
-                **dict(view_trial(session, *row[:3])), namespace=row[0].name, name=row[1].name
+                **dict(view_trial(session, *row[:3])),
+                namespace=row[0].name,
+                name=row[1].name,
+                promotable=is_promotable(row.Skill, row.Version),
             ),
         )
 

@@ -20,6 +20,7 @@ from app.skill_format import redact_text
 from app.skills.lookup import lock_skills
 from app.skills.mirroring.lookup import DELETED, source_of
 from app.skills.retirement import retire_skill
+from app.skills.wording import served_by
 from app.text import CleanText
 from app.wire import Reference, Reply, RequestBody, example
 
@@ -45,6 +46,7 @@ class ProposalView(Reply):
     status: ProposalStatus
     created_at: datetime
     decided_at: datetime | None
+    notice: str = Field("", description="In the reply to a decision: what is served now, in words.")
 
 
 class ProposalVerdict(RequestBody):
@@ -113,7 +115,9 @@ def decide_proposal(
     if proposal.cause == DELETED and (source := source_of(session, skill)):
         source.state = "retired" if verdict.decision == "accept" else "decided"
     this = and_(Proposal.namespace_id == proposal.namespace_id, Proposal.id == proposal.id)
-    return ProposalView.model_validate(session.execute(_views().where(this)).one())
+    view = ProposalView.model_validate(session.execute(_views().where(this)).one())
+    view.notice = " ".join(served_by(skills[id_]) for id_ in involved)
+    return view
 
 
 def _refuse_outdated(session: Session, proposal: Proposal, skills: Iterable[Skill]) -> None:

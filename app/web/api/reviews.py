@@ -53,7 +53,7 @@ def pin_version(
 
 @router.delete(SKILL + "/pin")
 def unpin_version(registry: CurrentRegistry, caller: CurrentCaller, skill: SkillInPath) -> Unpinned:
-    """Serve the newest approved version again."""
+    """End the pin. The reply says what is served now."""
     return pins.unpin(registry, caller, skill)
 
 

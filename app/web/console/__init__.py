@@ -3,6 +3,7 @@
 from app.web.console import assets
 from app.web.console.pages import (
     admin,
+    decisions,
     episodes,
     evals,
     health,
@@ -26,6 +27,7 @@ ROUTERS = [
     review.router,
     skills.router,
     versions.router,
+    decisions.router,
     evals.router,
     health.router,
     usage.router,

@@ -1,22 +1,16 @@
-"""Files and patches as numbered lines, each with the findings on that line."""
+"""Files as numbered lines, each with the findings on that line."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from app.skill_format import SKILL_MD, File
+from app.skill_format import File
 from app.skill_format.checks.readings import readings_of
 from app.skill_format.decoding import text_for_review
-from app.skills.diff import FileDiff
 from app.skills.views import FindingView
 
-# The most lines of patches that one page shows. Files that do not fit get a link.
-MAX_PATCH_LINES = 800
 CONTEXT_LINES = 2
-
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 
 
 @dataclass(frozen=True)
@@ -26,15 +20,6 @@ class Line:
     old_number: int | None = None
     kind: Literal["same", "added", "removed", "gap"] = "same"
     findings: Sequence[FindingView] = ()
-
-
-@dataclass(frozen=True)
-class Patch:
-    file: FileDiff
-    lines: list[Line]
-    added: int
-    removed: int
-    is_cut: bool
 
 
 def as_text(path: str, content: bytes) -> str | None:
@@ -59,35 +44,6 @@ def around_findings(text: str, findings: Sequence[FindingView]) -> list[Line]:
             excerpt.append(Line("", kind="gap"))
         excerpt.append(Line(lines[number - 1], number, findings=at.get(number, ())))
     return excerpt
-
-
-def read_patches(files: Sequence[FileDiff]) -> list[Patch]:
-    patches, room = [], MAX_PATCH_LINES
-    # SKILL.md comes first, since every agent reads it and other files must not use up its lines.
-    for file in sorted(files, key=lambda file: file.path != SKILL_MD):
-        rows = (file.patch or "").split("\n")[2:-1]
-        added, removed = (sum(row[0] == sign for row in rows) for sign in "+-")
-        lines = list(_patch_lines(rows[:room]))
-        patches.append(Patch(file, lines, added, removed, is_cut=len(rows) > room))
-        room = max(room - len(rows), 0)
-    return patches
-
-
-def _patch_lines(rows: Sequence[str]) -> Iterator[Line]:
-    old = new = 0
-    for position, row in enumerate(rows):
-        sign, text = row[0], row[1:]
-        if hunk := _HUNK.match(row):
-            old, new = int(hunk[1]), int(hunk[2])
-            if position:
-                yield Line("", kind="gap")
-        elif sign == "+":
-            yield Line(text, number=new, kind="added")
-        elif sign == "-":
-            yield Line(text, old_number=old, kind="removed")
-        elif sign == " ":
-            yield Line(text, new, old)
-        old, new = old + (sign in "- "), new + (sign in "+ ")
 
 
 def _by_line(findings: Sequence[FindingView]) -> dict[int, list[FindingView]]:

@@ -17,7 +17,7 @@ from starlette.datastructures import ImmutableMultiDict
 from app.access import Caller
 from app.access.namespaces import list_namespaces
 from app.errors import SkillyardError, Unauthenticated
-from app.infra.db.paging import MAX_PAGE_SIZE, PageRequest
+from app.infra.db.paging import MAX_PAGE_SIZE, Page, PageRequest
 from app.infra.registry import Registry
 from app.web.console.drafts import Draft
 from app.web.console.refill import refill
@@ -30,7 +30,7 @@ NOTICE_COOKIE = "skillyard_notice"
 PAGE_SIZE = 40
 
 _OWN_PATH = re.compile(r"/[\w\-./%?=&+~*@:,]*", re.ASCII)
-_MAX_NOTICE_LENGTH = 400
+_MAX_NOTICE_LENGTH = 700
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -72,7 +72,12 @@ class ConsoleRequest:
     @property
     def namespace(self) -> str | None:
         """The namespace that the page's list is filtered by, if any."""
-        return self.form.get("in") or self.query.get("namespace") or None
+        return self.query.get("namespace") or None
+
+    @property
+    def queue_filters(self) -> dict[str, str | None]:
+        """How the reviewer chose to see the queue. Links within the queue carry these along."""
+        return {"namespace": self.namespace, "order": self.query.get("order")}
 
     @property
     def path(self) -> str:
@@ -93,8 +98,8 @@ class ConsoleRequest:
     def skill_url(self, skill: Any, rest: str = "") -> str:
         return self.url(skill_path(skill) + rest)
 
-    def version_url(self, version: Any, rest: str = "") -> str:
-        return self.url(version_path(version) + rest)
+    def version_url(self, version: Any, rest: str = "", **query: object) -> str:
+        return self.url(version_path(version) + rest, **query)
 
     def parse(self, model: type[Model], **fixed: object) -> Model:
         """Builds `model` from a POST's form or a GET's query. A blank field counts as missing."""
@@ -117,6 +122,10 @@ class ConsoleRequest:
         return [namespace.name for namespace in page.items]
 
     def page(self, template: str, *, status: int = 200, **context: object) -> Response:
+        listed = context.get("page")
+        if isinstance(listed, Page) and not listed.items and self.query.get("cursor"):
+            # A later page can run empty while earlier ones have not, so it must not say "none".
+            return RedirectResponse(self.url_with(), 303)
         notice = self._notice()
         write = partial(render, template, console=self, notice=notice, **context)
         html = write(form_is_gone=False)

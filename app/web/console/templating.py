@@ -8,7 +8,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from app.web.console import assets, charts, wording
+from app.web.console import assets, charts, patches, wording
 from app.web.console.hidden_characters import marked, reveal
 from app.web.console.markdown import render_markdown
 from app.wire import short_id
@@ -34,6 +34,7 @@ _environment = Environment(
 _environment.filters |= {
     "ago": wording.ago,
     "change": wording.change,
+    "count_changed": patches.count_changed,
     "counted": wording.count,
     "dollars": wording.dollars,
     "duration": wording.duration,

@@ -72,12 +72,18 @@ class Reading:
 
     @operation
     def diff(
-        self, skill: SkillLike, *, from_version: int | None = None, to_version: int | None = None
+        self,
+        skill: SkillLike,
+        *,
+        from_version: int | None = None,
+        to_version: int | None = None,
+        path: str | None = None,
     ) -> Flow[Diff]:
         """By default, from the served version (or the one before) to the one that `skill` names
-        (or the newest). `from_version=0` is the empty folder."""
+        (or the newest). `from_version=0` is the empty folder. `path` gives one file, whole."""
         target = ref_of(skill).version if to_version is None else to_version
-        return get(Diff, f"{skill_path(skill)}/diff", **{"from": from_version, "to": target})
+        query = {"from": from_version, "to": target, "path": path}
+        return get(Diff, f"{skill_path(skill)}/diff", **query)
 
     @operation
     def get_file(self, skill: SkillLike, path: str) -> Flow[bytes]:

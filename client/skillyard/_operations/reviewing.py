@@ -18,7 +18,7 @@ from skillyard._calls import (
 from skillyard._refs import SkillLike, number_of, ref_of
 from skillyard.models import AuditEvent, PendingVersion, Unpinned, VersionState
 
-Decision = Literal["approve", "reject", "yank", "quarantine", "restore"]
+Decision = Literal["approve", "reject", "yank", "quarantine", "restore", "reopen"]
 
 
 class Reviewing:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillyard.cli.output import one_line, say
-from skillyard.models import Checked, Finding, Message, Scored
+from skillyard.models import Checked, Finding, Message, Rejection, Scored
 
 _NOT_REPAIRS = (
     "whole_task",
@@ -48,3 +48,8 @@ def print_checks(version: Checked, repairs: Sequence[Message], *, pending: bool)
         say(f"  similar: {other.ref} ({other.similarity:.2f})")
     for hold in version.holds if pending else ():
         say(f"  waits: {one_line(hold.message)}")
+
+
+def print_rejection(rejection: Rejection) -> None:
+    who = f"version {rejection.version}, by {rejection.reviewer or 'the registry'}"
+    say(f"  rejected: {one_line(who)}: {one_line(rejection.comment or 'no reason was given')}")

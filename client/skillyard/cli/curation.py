@@ -140,6 +140,7 @@ def _decide(ids: list[int], decision: ProposalDecision, comment: str | None, as_
             decided.append(proposal := client.review_proposal(id, decision, comment=comment))
             if not as_json:
                 say(f"Proposal {id} to {proposal.kind} {proposal.name} is {proposal.status}")
+                say(proposal.notice)
     if as_json:
         print_json(decided)
 
@@ -148,7 +149,8 @@ def _print_retirement(done: Retirement, as_json: bool) -> None:
     if as_json:
         print_json(done)
         return
-    state = "retired" if done.retired else "in service"
+    state = "retired" if done.retired else "in service" if done.served_version else "reinstated"
     if done.merged_into:
         state = f"merged into {done.merged_into}"
     say(f"{done.namespace}/{done.name} is {state}")
+    say(done.notice)

@@ -24,6 +24,7 @@ _ACTS_ON: dict[Decision, tuple[str, ...]] = {
     "yank": ("approved",),
     "quarantine": ("pending", "approved", "rejected", "yanked"),
     "restore": ("yanked", "quarantined"),
+    "reopen": ("rejected",),
 }
 
 
@@ -93,7 +94,8 @@ def print_decided(versions: Sequence[VersionState], as_json: bool) -> None:
     elif not versions:
         say("No version was changed.")
     elif len(versions) > _MAX_LISTED and len({version.status for version in versions}) == 1:
-        say(f"{len(versions):,} versions are {versions[0].status}")
+        served = sum(version.served for version in versions)
+        say(f"{len(versions):,} versions are {versions[0].status}; {served:,} of them served now")
     else:
         for version in versions:
             say(f"{version.ref} is {version.status}{_serving(version)}")
@@ -110,10 +112,14 @@ def print_waiting(version: VersionState | Published) -> None:
 def _serving(version: VersionState) -> str:
     if version.served:
         return " and pinned" if version.pinned else " and served"
-    on_trial = ", and on trial against the served version" if version.rollout == "candidate" else ""
-    pin = f" (version {version.pinned_version} is pinned)" if version.pinned_version else ""
-    return f"{on_trial}; {now_served(version.served_version)}{pin}"
+    is_tried = version.rollout == "candidate" and version.rollout_notice
+    on_trial = ", and on trial against the served version" if is_tried else ""
+    return f"{on_trial}; {now_served(version)}"
 
 
-def now_served(number: int | None) -> str:
-    return f"{f'version {number}' if number else 'no version'} is served now"
+def now_served(state: VersionState) -> str:
+    served = f"version {state.served_version}" if state.served_version else "no version"
+    if state.retired:
+        return f"{served} is served now (the skill is retired)"
+    pin = f" (version {state.pinned_version} is pinned)" if state.pinned_version else ""
+    return f"{served} is served now{pin}"

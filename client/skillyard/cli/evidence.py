@@ -7,7 +7,7 @@ import typer
 
 from skillyard._operations.evidence import Grouping
 from skillyard._refs import SkillRef
-from skillyard.cli.deciding import only_one
+from skillyard.cli.deciding import now_served, only_one
 from skillyard.cli.output import note, one_line, print_json, print_table, say
 from skillyard.cli.shared import InNamespace, Json, Skill, connect, namespace_option
 from skillyard.models import Counts, Lift, Trial
@@ -109,7 +109,7 @@ def dismiss(skill: Skill, as_json: Json = False) -> None:
     if as_json:
         print_json(state)
     else:
-        say(f"Dismissed the alert on {state.ref}")
+        say(f"Dismissed the alert on {state.ref}; {now_served(state)}")
 
 
 def restart(skill: Skill, as_json: Json = False) -> None:
@@ -119,7 +119,7 @@ def restart(skill: Skill, as_json: Json = False) -> None:
     if as_json:
         print_json(state)
     else:
-        say(f"A new trial of {state.ref} has begun")
+        say(f"A new trial of {state.ref} has begun; {now_served(state)}")
 
 
 def _print_sentences(text: str) -> None:

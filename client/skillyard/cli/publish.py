@@ -1,10 +1,11 @@
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skillyard._local.folders import has_siblings
-from skillyard.cli.checks import print_checks, utility_of
+from skillyard.cli.checks import print_checks, print_rejection, utility_of
 from skillyard.cli.deciding import print_waiting
 from skillyard.cli.output import one_line, print_json, say, warn
 from skillyard.cli.shared import (
@@ -16,6 +17,11 @@ from skillyard.cli.shared import (
     connect,
     require_reviewer,
 )
+from skillyard.errors import NotFound
+from skillyard.models import Published, Rejection
+
+if TYPE_CHECKING:
+    from skillyard import Client
 
 
 def publish(
@@ -53,6 +59,7 @@ def publish(
                     include={"status", "rollout_notice"}
                 )
                 done = done.model_copy(update=state | {"holds": []})
+        rejection = None if as_json else _rejection_behind(client, done)
     if has_siblings(path):
         warn(f"Only {path.name} was sent. Publish its folder to include the files beside it.")
     if as_json:
@@ -62,4 +69,14 @@ def publish(
     if utility := utility_of(done):
         say(f"  utility: {utility}")
     print_checks(done, done.warnings, pending=done.status == "pending")
+    if rejection:
+        print_rejection(rejection)
     print_waiting(done)
+
+
+def _rejection_behind(client: "Client", done: Published) -> Rejection | None:
+    if done.status == "rejected" or any(hold.code == "follows_refusal" for hold in done.holds):
+        # The same content may be another author's version, which the caller cannot read.
+        with suppress(NotFound):
+            return client.get_skill(done).rejection
+    return None

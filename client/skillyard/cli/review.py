@@ -5,7 +5,7 @@ import typer
 
 from skillyard._refs import SkillRef, number_of
 from skillyard.cli import added_cases
-from skillyard.cli.deciding import decide, decide_named, now_served, only_one, print_decided
+from skillyard.cli.deciding import decide, decide_named, only_one, print_decided
 from skillyard.cli.evidence import alerts, dismiss, restart
 from skillyard.cli.output import count, print_json, print_table, say, warn
 from skillyard.cli.shared import (
@@ -122,6 +122,12 @@ def restore(skills: Skills = None, comment: Comment = None, as_json: Json = Fals
 
 
 @cli.command()
+def reopen(skills: Skills = None, comment: Comment = None, as_json: Json = False) -> None:
+    """Undo a rejection: the version waits for review again."""
+    decide_named("reopen", skills, comment, as_json)
+
+
+@cli.command()
 def pin(skill: Skill, as_json: Json = False) -> None:
     """Serve this approved version, whatever is approved later."""
     with connect() as client:
@@ -130,15 +136,16 @@ def pin(skill: Skill, as_json: Json = False) -> None:
 
 @cli.command()
 def unpin(skill: Skill, as_json: Json = False) -> None:
-    """Serve the newest approved version again."""
+    """End the pin, so that newer versions can be served again."""
     ref = SkillRef.parse(skill)
     with connect() as client:
-        served = client.unpin(ref).served_version
+        done = client.unpin(ref)
     if as_json:
-        state = {"pinned": False, "served_version": served}
+        state = {"pinned": False, "served_version": done.served_version}
         print_json({"namespace": ref.namespace, "name": ref.name} | state)
     else:
-        say(f"{ref.namespace}/{ref.name} is not pinned; {now_served(served)}")
+        served = f"version {done.served_version}" if done.served_version else "no version"
+        say(f"{ref.namespace}/{ref.name} is not pinned; {served} is served now")
 
 
 @cli.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from skillyard.cli.checks import print_checks, utility_of
+from skillyard.cli.checks import print_checks, print_rejection, utility_of
 from skillyard.cli.experiences import print_memory
 from skillyard.cli.output import note, one_line, print_fields, print_json, print_table, say, warn
 from skillyard.cli.shared import (
@@ -111,9 +111,17 @@ def diff(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show what changed between two versions, in all files."""
+    """Show what changed between two versions, in all files, scripts first."""
     with connect() as client:
         changes = client.diff(skill, from_version=from_version, to_version=to_version)
+        for at, file in enumerate(changes.files):
+            if any(remark.code == "too_long" for remark in file.remarks):
+                (changes.files[at],) = client.diff(
+                    skill,
+                    from_version=changes.from_version,
+                    to_version=changes.to_version,
+                    path=file.path,
+                ).files
     if as_json:
         print_json(changes)
         return
@@ -154,6 +162,8 @@ def _print_version(version: Version) -> None:
     )
     repairs = [warning for warning in version.warnings if warning.code != "yanked"]
     print_checks(version, repairs, pending=version.status == "pending")
+    if version.rejection and version.rejection.version != version.version:
+        print_rejection(version.rejection)
     for review in version.reviews:
         who = f"{review.decision} by {review.reviewer or 'the registry'}"
         comment = f": {one_line(review.comment)}" if review.comment else ""
@@ -180,9 +190,14 @@ def _print_file(path: str, content: bytes, *, as_json: bool) -> None:
 
 
 def _print_file_diff(file: FileDiff) -> None:
-    remarks = [file.change, *(["binary"] if file.binary else [])]
+    facts = [file.change, *(["binary"] if file.binary else [])]
     if file.change != "removed" and bool(file.executable_before) != bool(file.executable_after):
-        remarks.append("now executable" if file.executable_after else "no longer executable")
-    say(f"{one_line(file.path)} ({', '.join(remarks)})", bold=True)
+        facts.append("now executable" if file.executable_after else "no longer executable")
+    say(f"{one_line(file.path)} ({', '.join(facts)})", bold=True)
+    for remark in file.remarks:
+        if remark.code != "mode":
+            say(remark.message, fg="yellow")
+    # Where only some lines end in a carriage return, it may be all that changed.
+    is_mixed = any(remark.code == "mixed_line_endings" for remark in file.remarks)
     for line in file.patch.removesuffix("\n").split("\n") if file.patch else ():
-        say(line.removesuffix("\r"), fg=_DIFF_COLOURS.get(line[:1]))
+        say(line if is_mixed else line.removesuffix("\r"), fg=_DIFF_COLOURS.get(line[:1]))

@@ -74,6 +74,8 @@ class Proposal(Model):
     status: str
     created_at: datetime
     decided_at: datetime | None = None
+    notice: str = ""
+    """After a decision: what is served now."""
 
 
 class Retirement(Model):
@@ -82,3 +84,4 @@ class Retirement(Model):
     retired: bool
     merged_into: str | None = None
     served_version: int | None = None
+    notice: str = ""

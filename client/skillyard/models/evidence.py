@@ -106,7 +106,7 @@ class Evidence(Trial, VersionRef):
 
 
 class Alert(Trial, VersionRef):
-    pass
+    promotable: bool = False
 
 
 class SuccessEffect(Lift):

@@ -30,6 +30,13 @@ class Review(Model):
     created_at: datetime
 
 
+class Rejection(Model):
+    version: int
+    reviewer: str | None = None
+    comment: str | None = None
+    created_at: datetime
+
+
 class Lineage(VersionRef):
     digest: str
     proof: dict[str, Any] | None = None
@@ -88,6 +95,8 @@ class VersionState(VersionRef):
     rollout: str | None = None
     """`candidate` or `set_aside`, while a trial keeps an approved version from being served."""
     rollout_notice: str | None = None
+    promotable: bool = False
+    """Whether promoting it would serve it now."""
     digest: str
 
 
@@ -95,6 +104,7 @@ class Unpinned(Model):
     namespace: str
     name: str
     served_version: int | None = None
+    notice: str = ""
 
 
 class Source(Model):
@@ -165,6 +175,8 @@ class Version(Checked, VersionSummary):
     repaired: bool
     warnings: list[Message] = []
     reviews: list[Review] = []
+    rejection: Rejection | None = None
+    """Its own, or while it is pending the one that it follows."""
     memory: Memory = Field(default_factory=Memory)
 
 
@@ -185,7 +197,11 @@ class FileDiff(Model):
     binary: bool
     executable_before: bool | None = None
     executable_after: bool | None = None
+    script: bool = False
     patch: str | None = None
+    """None for a binary file, and for one that is too long unless it is asked for by `path`."""
+    remarks: list[Message] = []
+    """What the patch cannot show, such as a change of mode or of line endings."""
 
 
 class Diff(Model):

@@ -23,7 +23,7 @@ FORM = {"version": "1", "name": "new", "role": "reader", "url": "http://127.0.0.
 def least_role(method, path):
     if re.match("/(namespaces|tokens|webhooks|jobs)", path) or path.endswith("/erase"):
         return "admin"
-    if method == "POST" or re.match("/(review|health|feeds|audit)", path):
+    if method == "POST" or re.match("/(review|health|feeds|audit)|.*/next$", path):
         return "reviewer"
     return "reader"
 

@@ -21,7 +21,7 @@ def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(
     expect(page.locator(".added")).to_contain_text("Say goodbye.")
     page.keyboard.press("c")
     page.keyboard.type("a rare case")
-    press(page, "Escape", "a")
+    press(page, "Escape", "a", "Control+Enter")
     expect(page.get_by_role("status")).to_have_text(
         "Approved greet version 2. Version 2 of greet is served now."
     )
@@ -34,7 +34,7 @@ def test_reviewing_by_keyboard_then_a_conflict_then_a_rollback(
         expect(rival.get_by_role("alert")).to_contain_text(text)
 
     page.goto("/console/review")
-    press(page, "j", "x", "j", "j", "x", "r")
+    press(page, "j", "x", "j", "j", "x", "r", "Control+Enter")
     expect(page.get_by_role("status")).to_contain_text(
         "Rejected 2 versions. No version of one is served now."
     )

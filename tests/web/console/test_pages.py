@@ -6,7 +6,7 @@ import pytest
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
 from app.cli.demo.simulation import simulate_failed_job
 from app.evidence.health import read
-from app.web.console.numbered_lines import MAX_PATCH_LINES
+from app.web.console.patches import MAX_PATCH_LINES
 from tests.learning.curation.conftest import curate
 from tests.skills.test_runs.scene import PASSING, carrying
 from tests.support.server import ok, problem

@@ -7,7 +7,8 @@ from app.skill_format import File, diff_files
 from app.skills.views import FindingView
 from app.web.console.hidden_characters import marked, reveal
 from app.web.console.markdown import render_markdown
-from app.web.console.numbered_lines import around_findings, read_patches
+from app.web.console.numbered_lines import around_findings
+from app.web.console.patches import page_of_patch
 
 
 def in_tags(text):
@@ -60,7 +61,8 @@ def test_hidden_characters_are_named_and_spelling_is_left_alone():
 def test_lines_keep_their_numbers():
     before = "".join(f"{n}\n" for n in range(1, 21))
     after = before.replace("\n2\n", "\n").replace("18\n", "-- 18")
-    (patch,) = read_patches(diff_files([File("a", before.encode())], [File("a", after.encode())]))
+    (change,) = diff_files([File("a", before.encode())], [File("a", after.encode())])
+    patch = page_of_patch(change, 0)
     changed = [(one.old_number, one.number, one.text) for one in patch.lines if one.kind != "same"]
     assert changed == [
         (2, None, "2"),

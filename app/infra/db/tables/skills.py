@@ -127,6 +127,7 @@ class Version(Base):
             "skill_id",
             postgresql_where=text("status = 'quarantined'"),
         ),
+        Index("versions_rejected_idx", "decided_at", postgresql_where=text("status = 'rejected'")),
         Index("versions_unreviewed_idx", "namespace_id", postgresql_where=text("unreviewed")),
     )
 

@@ -8,6 +8,7 @@ from app.learning.curation.manage import queue_curation
 from app.learning.curation.merging.withdraw import rebuild_merges
 from app.skills.lookup import SkillPath, find_skill, lock_skills
 from app.skills.retirement import Retirement, retire_skill
+from app.skills.wording import served_by
 from app.wire import Reference, RequestBody, example
 
 
@@ -35,5 +36,9 @@ def merge(session: Session, caller: Caller, path: SkillPath, request: Merge) -> 
     lock_skills(session, skill.namespace_id, [skill.id, into.id])
     merge_skills(session, caller, skill, into)
     return Retirement(
-        namespace=path.namespace, name=skill.name, retired=True, merged_into=into.name
+        namespace=path.namespace,
+        name=skill.name,
+        retired=True,
+        merged_into=into.name,
+        notice=served_by(into),
     )

@@ -12,6 +12,7 @@ from app.skills.origins import origin_of
 from app.skills.outdated import bases_of, why_outdated
 from app.skills.retirement import Retirement, reinstate_skill
 from app.skills.serving import refresh_served
+from app.skills.wording import served_by
 
 
 @write
@@ -22,17 +23,20 @@ def reinstate(session: Session, caller: Caller, path: SkillPath) -> Retirement:
     lock_skills(session, skill.namespace_id, ids)
     survivor_id = skill.merged_into_id
     reinstate_skill(session, caller, skill)
+    affected = [skill]
     if survivor_id is not None:
         # The survivor is normally locked already. It is not if it was itself merged into another
         # skill while this transaction waited for the locks.
         survivor = lock_skills(session, skill.namespace_id, [survivor_id])[survivor_id]
         _yank_revisions(session, caller, survivor, skill)
         rebuild_merges(session, caller, survivor)
+        affected.append(survivor)
     return Retirement(
         namespace=path.namespace,
         name=skill.name,
         retired=False,
         served_version=skill.served_version,
+        notice=" ".join(map(served_by, affected)),
     )
 
 

@@ -22,41 +22,33 @@ from app.learning.curation.proposals import (
 )
 from app.skills.lookup import SkillPath
 from app.skills.read import get_version
+from app.skills.rejections import RejectedQuery, list_rejected
 from app.skills.review import Verdicts, VersionVerdict, decide
-from app.skills.review_queue import QueueQuery, count_pending, list_pending
-from app.skills.views import VersionDetail, VersionState
-from app.web.console.request import PAGE_SIZE, ConsoleRequest, version_path
+from app.skills.review_queue import count_pending, list_pending
+from app.skills.views import VersionDetail
+from app.web.console import notices
+from app.web.console.queue_position import chosen_queue, next_in_queue
+from app.web.console.request import ConsoleRequest
 from app.web.console.signed_in_route import (
     SKILL,
+    VERSION,
     CurrentRequest,
     IdInPath,
+    NumberInPath,
     SkillInPath,
     console_router,
 )
-from app.web.console.wording import count
 
-DONE = {
-    "approve": "Approved",
-    "reject": "Rejected",
-    "yank": "Yanked",
-    "quarantine": "Quarantined",
-    "restore": "Restored",
-}
 _DECIDED = {"accepted": "accept", "dismissed": "dismiss"}
-# "Next" looks for the current version among this many. If it is further down, "next" goes to the
-# top of the queue.
-_NEXT_LOOKS_AT = 3 * PAGE_SIZE
 # A tab's label counts up to this many items, and then adds "+".
 _MAX_TAB_COUNT = 9
-# After a decision on at most this many skills, the notice names the served version of each.
-_SKILLS_NAMED = 5
 
 router = console_router()
 
 
 @router.get("/review")
 def show_queue(console: CurrentRequest) -> Response:
-    query = console.paging(QueueQuery, order=console.query.get("order") or "riskiest")
+    query = chosen_queue(console)
     page = list_pending(console.registry, console.caller, query)
     return _tab(console, "versions", page, order=query.order)
 
@@ -72,46 +64,18 @@ def decide_many(console: CurrentRequest) -> Response:
         states = decide(console.registry, console.caller, verdicts, skip_risky=True)
     except Conflict as error:
         return _conflict(console, verdicts, error)
-    left = sum(decision == "approve" and state.awaits_review for state in states)
-    notices = []
-    if left < len(states):
-        notices.append(f"{DONE[decision]} {count(len(states) - left, 'version')}.")
-    if left:
-        notices.append(
-            f"{count(left, 'version')} with a high risk, an earlier refusal, an outdated base or "
-            "unpassed tests stayed in the queue. Open each one to approve it."
-        )
-    skills = {(state.namespace, state.name): state for state in states}
-    if len(skills) <= _SKILLS_NAMED:
-        notices += map(now_served, skills.values())
-    return console.back(" ".join(notices))
+    return console.back(notices.decided_many(decision, states))
 
 
-def now_served(state: VersionState) -> str:
-    served = f"Version {state.served_version}" if state.served_version else "No version"
-    pin = f" Version {state.pinned_version} is pinned." if state.pinned_version else ""
-    return f"{served} of {state.name} is served now.{pin}"
+@router.get(VERSION + "/next")
+def skip_to_next(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
+    return console.redirect(next_in_queue(console, skill, number))
 
 
-@router.get("/review/next")
-def skip_to_next(console: CurrentRequest) -> Response:
-    return console.redirect(next_in_queue(console, console.query.get("after", "")))
-
-
-def next_in_queue(console: ConsoleRequest, after: str) -> str:
-    """The next version's page in the review queue, or the queue's own page if none is left.
-
-    `after` is the path of the current version's page.
-    """
-    query = console.parse(
-        QueueQuery, namespace=console.namespace, order="riskiest", limit=_NEXT_LOOKS_AT
-    )
-    paths = [
-        version_path(item) for item in list_pending(console.registry, console.caller, query).items
-    ]
-    rest = paths[paths.index(after) + 1 :] if after in paths else paths
-    path = rest[0] if rest else "/review"
-    return console.url(path, namespace=console.namespace).removeprefix(console.base)
+@router.get("/review/rejected")
+def show_rejected(console: CurrentRequest) -> Response:
+    page = list_rejected(console.registry, console.caller, console.paging(RejectedQuery))
+    return _tab(console, "rejected", page)
 
 
 @router.get("/review/proposals")
@@ -129,10 +93,12 @@ def review_proposal(console: CurrentRequest, id: IdInPath) -> Response:
     except Conflict as error:
         return _proposal_conflict(console, id, error)
     if proposal.status == "dismissed":
-        return console.back(f"Dismissed. {proposal.name} stays in service.")
-    if proposal.into:
-        return console.back(f"Merged {proposal.name} into {proposal.into}.")
-    return console.back(f"Retired {proposal.name}.")
+        done = "Dismissed the proposal"
+    elif proposal.into:
+        done = f"Merged {proposal.name} into {proposal.into}"
+    else:
+        done = f"Retired {proposal.name}"
+    return console.back(f"{done}. {proposal.notice}")
 
 
 @router.get("/review/notes")
@@ -173,7 +139,10 @@ def _conflict(console: ConsoleRequest, verdicts: list[VersionVerdict], error: Co
     """Names the first version of a selection on which someone else has decided."""
     for verdict in verdicts:
         version = _version_of(console, verdict)
-        if not version.awaits_review:
+        is_open = (
+            version.status == "rejected" if verdict.decision == "reopen" else version.awaits_review
+        )
+        if not is_open:
             return console.page("skills/conflict.html", status=409, error=error, version=version)
     raise error
 

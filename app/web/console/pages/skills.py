@@ -22,6 +22,7 @@ from app.skills.maintainers import list_maintainers
 from app.skills.read import get_version, list_versions
 from app.skills.views import VersionDetail, VersionSummary
 from app.tasks.links.read import LinksQuery, get_links
+from app.web.console.notices import now_served
 from app.web.console.request import ConsoleRequest
 from app.web.console.signed_in_route import (
     SKILL,
@@ -95,28 +96,24 @@ def show_versions(console: CurrentRequest, skill: SkillInPath) -> Response:
 @router.post(SKILL + "/pin")
 def pin(console: CurrentRequest, skill: SkillInPath) -> Response:
     state = pins.pin(console.registry, console.caller, skill, console.parse(pins.Pin))
-    return console.back(f"Pinned version {state.version}. Later approvals will not replace it.")
+    return console.back(f"Pinned version {state.version}. {now_served(state)}")
 
 
 @router.post(SKILL + "/unpin")
 def unpin(console: CurrentRequest, skill: SkillInPath) -> Response:
-    served = pins.unpin(console.registry, console.caller, skill).served_version
-    return console.back(
-        f"Unpinned. {f'Version {served}' if served else 'No version'} is served now."
-    )
+    return console.back(f"Unpinned. {pins.unpin(console.registry, console.caller, skill).notice}")
 
 
 @router.post(SKILL + "/retire")
 def retire(console: CurrentRequest, skill: SkillInPath) -> Response:
-    return console.back(
-        f"Retired {retirement.retire(console.registry, console.caller, skill).name}."
-    )
+    retired = retirement.retire(console.registry, console.caller, skill)
+    return console.back(f"Retired {retired.name}. {retired.notice}")
 
 
 @router.post(SKILL + "/reinstate")
 def reinstate(console: CurrentRequest, skill: SkillInPath) -> Response:
     reinstated = withdraw.reinstate(console.registry, console.caller, skill)
-    return console.back(f"Reinstated {reinstated.name}.")
+    return console.back(f"Reinstated {reinstated.name}. {reinstated.notice}")
 
 
 @router.post(SKILL + "/lessons/{id}/hide")

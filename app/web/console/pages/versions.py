@@ -1,13 +1,11 @@
-"""One version, with all that a decision on it needs; its files; and the decision."""
+"""One version, with all that a decision on it needs; its changes; and its files."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Annotated
 
-from fastapi import Response
+from fastapi import Query, Response
 
-from app.errors import Conflict
-from app.evidence.trials.alerts import dismiss_alert
-from app.evidence.trials.restart import restart_trial
 from app.evidence.utility.version_scores import get_utility
 from app.infra.db.paging import PageRequest
 from app.learning.induction.sources import list_sources
@@ -17,22 +15,16 @@ from app.skills.diff import DiffQuery, diff_versions
 from app.skills.downloads import get_archive, get_file
 from app.skills.lookup import SkillPath
 from app.skills.read import get_version, list_versions
-from app.skills.review import Verdict, decide_one
 from app.skills.test_runs.results import read_report
-from app.skills.test_runs.versions import rerun_tests
-from app.skills.trial_candidates import promote
 from app.skills.views import FindingView, VersionDetail
-from app.web.console.confirmation import confirm
 from app.web.console.numbered_lines import (
     Line,
-    Patch,
     around_findings,
     as_text,
     number_lines,
-    read_patches,
 )
 from app.web.console.pages.evals import evals_of
-from app.web.console.pages.review import DONE, next_in_queue, now_served
+from app.web.console.patches import Changes, page_of_changes, page_of_patch
 from app.web.console.request import ConsoleRequest
 from app.web.console.signed_in_route import (
     VERSION,
@@ -42,10 +34,13 @@ from app.web.console.signed_in_route import (
     console_router,
 )
 from app.web.http.attachments import attachment
+from app.wire import MAX_INT32
 
 _MAX_EXCERPTED_FILES = 10
 _MAX_SOURCES = 8
 _LINES_PER_PAGE = 2000
+
+Start = Annotated[int, Query(ge=0, le=MAX_INT32)]
 
 router = console_router()
 
@@ -70,7 +65,8 @@ def show_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPa
         base=base,
         frontmatter=_frontmatter(get_file(*about, SKILL_MD).content.decode(), version.body),
         flagged=_flagged(console, skill, version),
-        patches=_patches(console, skill, version, base),
+        since_rejection=_since_rejection(console, skill, version),
+        changes=_changes(console, skill, version, base),
         tests=read_report(*about) if version.tests.state != "none" else None,
         utility=get_utility(*about) if version.utility is not None else None,
         sources=list_sources(*about, PageRequest(limit=_MAX_SOURCES)) if has_sources else None,
@@ -79,51 +75,25 @@ def show_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPa
     )
 
 
-@router.post(VERSION + "/decision")
-def decide(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
-    # The version may have gained holds while the page was open. The decision overrides only those
-    # that the page showed.
-    shown = console.form.get("holds")
-    verdict = console.parse(Verdict, overrides=None if shown is None else str(shown).split())
-    _confirm_decision(console, f"{skill.name} version {number}", verdict.decision)
-    goes_on = verdict.decision in ("approve", "reject")
-    own_page = console.path.removesuffix("/decision")
-    following = next_in_queue(console, own_page) if goes_on else console.came_from
-    try:
-        state = decide_one(console.registry, console.caller, skill, number, verdict)
-    except Conflict as error:
-        if error.code == "risk_changed":
-            return console.redirect(own_page, error.detail)
-        version = get_version(console.registry, console.caller, skill, number)
-        return console.page("skills/conflict.html", status=409, error=error, version=version)
-    notice = f"{DONE[verdict.decision]} {state.name} version {number}."
-    if state.rollout == "candidate":
-        notice += " It waits in a trial, and sync and feeds give it only once it takes over."
-    return console.redirect(following, f"{notice} {now_served(state)}")
-
-
-@router.post(VERSION + "/promote")
-def promote_version(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
-    state = promote(console.registry, console.caller, skill, number)
-    return console.back(f"Promoted version {number}. {now_served(state)}")
-
-
-@router.post(VERSION + "/restart-trial")
-def restart(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
-    restart_trial(console.registry, console.caller, skill, number)
-    return console.back(f"A new trial of version {number} has begun.")
-
-
-@router.post(VERSION + "/dismiss-alert")
-def dismiss(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
-    state = dismiss_alert(console.registry, console.caller, skill, number)
-    return console.back(f"Dismissed the alert. {now_served(state)}")
-
-
-@router.post(VERSION + "/tests")
-def run_tests_again(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
-    rerun_tests(console.registry, console.caller, skill, number)
-    return console.back("The tests are queued.")
+@router.get(VERSION + "/diff")
+def show_diff(
+    console: CurrentRequest, skill: SkillInPath, number: NumberInPath, start: Start = 0
+) -> Response:
+    """Every changed file, from the one at `start`; or one file's patch, from that character."""
+    version = get_version(console.registry, console.caller, skill, number)
+    base = console.query.get("from") or _base(console, skill, version)
+    query = console.parse(
+        DiffQuery, **{"from": base, "to": number, "path": console.query.get("file")}
+    )
+    diff = diff_versions(console.registry, console.caller, skill, query)
+    patch = page_of_patch(diff.files[0], start) if query.path and diff.files else None
+    return console.page(
+        "skills/diff.html",
+        version=version,
+        base=diff.from_version,
+        patch=patch,
+        changes=page_of_changes([] if patch else diff.files, start),
+    )
 
 
 @router.get(VERSION + "/files/{path:path}")
@@ -160,17 +130,6 @@ def download_archive(console: CurrentRequest, skill: SkillInPath, number: Number
     return attachment(console.request, download, "application/zip")
 
 
-def _confirm_decision(console: ConsoleRequest, version: str, decision: str) -> None:
-    console.caller.require("reviewer")
-    if decision == "yank":
-        confirm(console, f"Take {version} out of search?", yes="Yank")
-    elif decision == "quarantine":
-        confirm(console, f"Keep {version} from every agent?", yes="Quarantine")
-    elif decision == "approve" and (risks := console.form.get("risks")):
-        question = f"Approve {version} despite {risks}?"
-        confirm(console, question, "This goes in the audit log.", yes="Approve")
-
-
 def _frontmatter(source: str, body: str) -> str:
     return source.replace("\r\n", "\n").removesuffix(body.replace("\r\n", "\n")).strip()
 
@@ -193,15 +152,23 @@ def _base(console: ConsoleRequest, skill: SkillPath, version: VersionDetail) -> 
     return next((item.version for item in earlier if item.status == "approved"), 0)
 
 
-def _patches(
+def _changes(
     console: ConsoleRequest, skill: SkillPath, version: VersionDetail, base: int
-) -> list[Patch]:
+) -> Changes:
     if not base and len(version.files) == 1:
-        return []
+        return page_of_changes([])
     query = DiffQuery.model_validate({"from": base, "to": version.version})
     files = diff_versions(console.registry, console.caller, skill, query).files
     # A new skill's SKILL.md is on the page already.
-    return read_patches([file for file in files if base or file.path != SKILL_MD])
+    return page_of_changes([file for file in files if base or file.path != SKILL_MD])
+
+
+def _since_rejection(
+    console: ConsoleRequest, skill: SkillPath, version: VersionDetail
+) -> Changes | None:
+    if version.rejection is None or version.rejection.version == version.version:
+        return None
+    return _changes(console, skill, version, version.rejection.version)
 
 
 def _flagged(console: ConsoleRequest, skill: SkillPath, version: VersionDetail) -> list[Flagged]:

@@ -52,28 +52,57 @@ function moveAmongRows(step) {
   row?.scrollIntoView({ block: "nearest" });
 }
 
+// No run of letters may decide anything, so a decision's key only chooses its button, and
+// Ctrl+Enter presses it.
+function arm(button) {
+  document.querySelector(".armed")?.classList.remove("armed");
+  button?.classList.add("armed");
+  const label = button?.firstChild.textContent.trim().toLowerCase();
+  document.getElementById("key-hint").textContent = button ? `Ctrl+Enter to ${label}. Any other key cancels.` : "";
+}
+
 // A key works the control that names it: the one in the current row, or else the page's.
 function press(key) {
   const row = document.activeElement.closest("[data-row]");
   if (key === "j" || key === "k") return moveAmongRows(key === "j" ? 1 : -1);
   if (key === "x") return row?.querySelector("[name=selected]")?.click();
-  const control = all("[data-key]").find(
+  const control = all("[data-key]:not(:disabled)").find(
     (one) => one.dataset.key === key && [null, row].includes(one.closest("[data-row]")),
   );
-  if (control?.matches("input, textarea")) control.focus();
-  else control?.click();
+  if (control?.matches("input, textarea")) return control.focus();
+  if (control?.matches("[name=decision]")) return arm(control);
+  // Following a link would lose a comment that has been typed.
+  if (!control?.matches("a") || !all("[name=comment]").some((box) => box.value)) control?.click();
 }
 
+// A letter that closely follows another is part of a word, and no shortcut.
+const WORD_GAP_MS = 700;
+let wordGoesOnUntil = 0;
+
 document.addEventListener("keydown", (event) => {
+  if (!document.getElementById("key-hint") || ["Control", "Meta"].includes(event.key)) return;
+  const armed = document.querySelector(".armed");
+  arm(null);
+  if (armed && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    return armed.click();
+  }
   const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
+  if (event.key === "Escape") wordGoesOnUntil = 0;
   if (isTyping && event.key === "Escape") return event.target.blur();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (preferences.get("keys") === "off" || document.querySelector("dialog[open]")) return;
-  if (!/^[jkxarcs/?]$/.test(event.key)) return;
-  event.preventDefault();
-  // A key that is held down must not approve one version after another.
-  if (!event.repeat || "jk".includes(event.key)) press(event.key);
+  if (!/^\S$/u.test(event.key) || document.querySelector("dialog[open]")) return;
+  const isInWord = event.timeStamp < wordGoesOnUntil;
+  if (isInWord || !"jkx".includes(event.key)) wordGoesOnUntil = event.timeStamp + WORD_GAP_MS;
+  if (!isInWord && preferences.get("keys") !== "off" && /^[jkxarcs/?]$/.test(event.key)) {
+    event.preventDefault();
+    if (!event.repeat || "jk".includes(event.key)) press(event.key);
+  }
+  // Tab leads from a comment to its buttons, where the space after a word would press one.
+  if (event.target.matches("form button")) event.target.blur();
 });
+
+addEventListener("pointerdown", () => document.querySelector(".armed") && arm(null));
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("button, a");

@@ -1,12 +1,14 @@
 from pydantic import Field
 
 from app.access import Caller
+from app.errors import NotFound
 from app.evidence.experience.memory import as_lines
 from app.infra.registry import Registry
 from app.retrieval.pull.get_skill import ReadQuery, SkillView, read_skill
 from app.skill_format import SKILL_MD
 from app.skill_format.workflows import WORKFLOW_JSON, step_line, variable_line
 from app.text import CleanText
+from app.web.mcp import rejections
 from app.web.mcp.lookup import Offset, SkillArguments
 from app.web.mcp.tool import Tool
 from app.web.mcp.untrusted_text import frame, heading, page
@@ -24,11 +26,21 @@ class GetSkill(SkillArguments):
 def get_skill(registry: Registry, caller: Caller, given: GetSkill, *, finishes: bool = True) -> str:
     path = given.skill(registry, caller)
     query = ReadQuery(q=given.task, expand=True, episode=given.episode, expects_outcome=finishes)
-    skill = read_skill(registry, caller, path, given.version, query)
+    hint = "" if given.version else rejections.hint(registry, caller, path)
+    try:
+        skill = read_skill(registry, caller, path, given.version, query)
+    except NotFound as error:
+        if hint and error.code == "not_served":
+            detail = f"No version of {path} is served. {hint} Search for another skill."
+            raise NotFound(error.code, detail) from None
+        raise
     parts = [heading(f"{skill.namespace}/{skill.name} version {skill.version}")]
     if skill.status != "approved":
         parts.append(f"Warning: this version is {skill.status}. Prefer one that search gives.")
     parts += [f"Warning: {w.message}" for w in skill.warnings if w.code.startswith(_OUR_WARNINGS)]
+    if skill.rejection and not given.offset:
+        parts.append(rejections.explain(skill.rejection))
+    parts += filter(None, [hint])
     parts.append(page(_document(skill), given.offset))
     if skill.memory.lessons and not given.offset:
         parts += ["Lessons from its use:", frame("\n".join(as_lines(skill.memory.lessons)))]

@@ -9,6 +9,7 @@ from app.skill_format import Granularity, Kind, Limits
 from app.skill_format.workflows import Variable, build_workflow
 from app.skills.publish import Published, require_publisher
 from app.skills.submission import Submission, SubmittedFile
+from app.web.mcp import rejections
 from app.web.mcp.lookup import place_to_publish
 from app.web.mcp.tool import Arguments, Tool
 from app.wire import MAX_INT32, ModelName, Reference
@@ -56,6 +57,7 @@ def publish_skill(registry: Registry, caller: Caller, given: PublishSkill) -> di
         "warnings": [warning.message for warning in published.warnings][:_MAX_LISTED] or None,
         "findings": findings[:_MAX_LISTED] or None,
         "similar": [f"{other.namespace}/{other.name}" for other in published.similar] or None,
+        "rejection": rejections.behind(registry, caller, published),
         "next": _advice(published) or None,
     }
 
@@ -66,6 +68,7 @@ def _advice(published: Published) -> str:
     advice = [published.rollout_notice] if published.rollout_notice else []
     if published.status == "pending":
         advice.append("Search gives it once a reviewer approves; do not send it again.")
+        advice.append("If it is rejected, get_skill with this version says why.")
         advice += [hold.message for hold in published.holds]
     if published.utility_verdict == "too_specific":
         advice.append("Its description fits very few tasks: consider a more general revision.")
