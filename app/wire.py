@@ -31,6 +31,12 @@ ModelName = Annotated[
     StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\t\r\n]*$"),
     BeforeValidator(clean_if_text),
 ]
+# What people call a thing that has no name of its own.
+Label = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^[^\t\r\n]*$"),
+    BeforeValidator(clean_if_text),
+]
 
 
 def refuse_blank_namespace(name: object) -> None:
@@ -98,7 +104,7 @@ def parse_id(text: str) -> UUID | None:
         return None
 
 
-def short_id(id_: UUID) -> str:
+def short_id(id_: UUID | str) -> str:
     return str(id_)[:SHORT_ID_LENGTH]
 
 

@@ -76,6 +76,7 @@ PAGES = {
     "Tokens": "/tokens",
     "Feeds": "/feeds",
     "Audit log": "/audit",
+    "Audit log, words that match nothing": "/audit?q=rejected+nobody",
     "Failed jobs": "/jobs",
 }
 

@@ -20,7 +20,7 @@ from app.infra.registry import Registry
 from app.skills.feeds.installer_limits import FeedWarning, installer_warnings
 from app.skills.feeds.keys import IS_ACTIVE, derive_key
 from app.skills.lookup import SkillPath, skill_not_found
-from app.wire import Reference, Reply, RequestBody, example, parse_id
+from app.wire import Label, Reference, Reply, RequestBody, example, parse_id
 
 
 class NewFeed(RequestBody):
@@ -30,6 +30,7 @@ class NewFeed(RequestBody):
     skills: Annotated[list[Reference], Field(min_length=1, max_length=10_000)] | None = Field(
         None, description="Their names. By default all that the namespace serves, now or later."
     )
+    label: Label | None = Field(None, description="What it is for, to tell it from others.")
 
 
 class FeedsQuery(PageRequest):
@@ -38,6 +39,7 @@ class FeedsQuery(PageRequest):
 
 class FeedView(Reply):
     id: UUID
+    label: str | None = None
     namespace: str
     skills: list[str] | None = Field(description="Null for the whole namespace.")
     creator: str
@@ -81,6 +83,7 @@ def _create(session: Session, caller: Caller, request: NewFeed) -> _Created:
     seed, key = seeded_secret(caller, derive_key)
     feed = Feed(
         namespace_id=namespace.id,
+        label=request.label or None,
         key_hash=hash_secret(key),
         creator_id=caller.principal_id,
         skills=request.skills and _existing(session, namespace, request.skills),
@@ -139,6 +142,7 @@ def _audit(session: Session, caller: Caller, action: str, feed: Feed) -> None:
         action,
         namespace_id=feed.namespace_id,
         feed_id=str(feed.id),
+        label=feed.label,
         skills=feed.skills,
     )
 
@@ -146,6 +150,7 @@ def _audit(session: Session, caller: Caller, action: str, feed: Feed) -> None:
 def _view(feed: Feed, namespace: str, *, active: bool) -> FeedView:
     return FeedView(
         id=feed.id,
+        label=feed.label,
         namespace=namespace,
         skills=feed.skills,
         creator=feed.creator.name,

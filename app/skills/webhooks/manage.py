@@ -16,12 +16,12 @@ from app.access import Caller, audit, find_namespace, write
 from app.errors import NotFound
 from app.infra import jobs
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import Namespace, Webhook, WebhookEvent, WebhookMessage
+from app.infra.db.tables import Namespace, Principal, Webhook, WebhookEvent, WebhookMessage
 from app.infra.job_types import RetryWebhook
 from app.infra.registry import Registry
 from app.skills.webhooks.delivery import resume
 from app.skills.webhooks.sending import SECRET_PREFIX, send
-from app.wire import Reference, Reply, RequestBody, example, parse_id
+from app.wire import Label, Reference, Reply, RequestBody, example, parse_id
 
 
 class NewWebhook(RequestBody):
@@ -30,10 +30,13 @@ class NewWebhook(RequestBody):
     url: HttpUrl
     events: list[WebhookEvent] = Field(default=[], description="All of them, if empty.")
     namespace: Reference | None = Field(None, description="By default, every namespace.")
+    label: Label | None = Field(None, description="What it is for, to tell it from others.")
 
 
 class WebhookView(Reply):
     id: UUID
+    label: str | None = None
+    creator: str | None = None
     host: str = Field(description="Of its URL. The rest is not shown, since it often is a secret.")
     events: list[str]
     namespace: str | None
@@ -58,6 +61,8 @@ def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> Cre
     caller.require("admin")
     only = find_namespace(session, caller, request.namespace).id if request.namespace else None
     webhook = Webhook(
+        label=request.label or None,
+        creator_id=caller.principal_id,
         url=str(request.url),
         secret=SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode(),
         events=sorted(set(request.events or get_args(WebhookEvent))),
@@ -66,9 +71,7 @@ def create_webhook(session: Session, caller: Caller, request: NewWebhook) -> Cre
     session.add(webhook)
     session.flush()
     view = _view(session.execute(_listed().where(Webhook.id == webhook.id)).one())
-    audit.record(
-        session, caller.principal_id, "webhook.create", webhook_id=str(view.id), host=view.host
-    )
+    _audit(session, caller, "webhook.create", webhook)
     return CreatedWebhook(**dict(view), secret=webhook.secret)
 
 
@@ -79,14 +82,14 @@ def delete_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
     session.delete(webhook)
     session.flush()
     jobs.forget_failure(session, RetryWebhook(webhook_id=str(webhook.id)))
-    audit.record(session, caller.principal_id, "webhook.delete", webhook_id=str(webhook.id))
+    _audit(session, caller, "webhook.delete", webhook)
 
 
 @write
 def retry_webhook(session: Session, caller: Caller, webhook_id: str) -> None:
     webhook = _find_webhook(session, caller, webhook_id)
     resume(session, webhook)
-    audit.record(session, caller.principal_id, "webhook.retry", webhook_id=str(webhook.id))
+    _audit(session, caller, "webhook.retry", webhook)
 
 
 def send_test_message(registry: Registry, caller: Caller, webhook_id: str) -> TestDelivery:
@@ -116,17 +119,37 @@ def _find_webhook(session: Session, caller: Caller, webhook_id: str) -> Webhook:
     return webhook
 
 
+def _audit(session: Session, caller: Caller, action: str, webhook: Webhook) -> None:
+    which: dict[str, Any] = {
+        "webhook_id": str(webhook.id),
+        "label": webhook.label,
+        "host": _host(webhook),
+    }
+    audit.record(session, caller.principal_id, action, **which)
+
+
+def _host(webhook: Webhook) -> str:
+    return urlsplit(webhook.url).hostname or ""
+
+
 def _listed() -> Select[*tuple[Any, ...]]:
     waiting = select(func.count()).where(WebhookMessage.webhook_id == Webhook.id)
-    return select(Webhook, Namespace.name, waiting.scalar_subquery()).outerjoin(Namespace)
+    return (
+        select(Webhook, Namespace.name, Principal.name, waiting.scalar_subquery())
+        .select_from(Webhook)
+        .outerjoin(Namespace)
+        .outerjoin(Principal)
+    )
 
 
 def _view(row: Row[*tuple[Any, ...]]) -> WebhookView:
-    webhook, namespace, waiting = row[:3]
+    webhook, namespace, creator, waiting = row[:4]
     shown = ("id", "events", "created_at", "delivered_at", "last_error", "dropped", "disabled_at")
     return WebhookView(
         **{name: getattr(webhook, name) for name in shown},
-        host=urlsplit(webhook.url).hostname or "",
+        label=webhook.label,
+        creator=creator,
+        host=_host(webhook),
         namespace=namespace,
         waiting=waiting,
     )

@@ -36,6 +36,7 @@ def check_answers(console: ConsoleRequest) -> None:
     if "cancel" in console.form:
         raise Cancelled
     if asked := console.form.get("ask"):
-        text, mark, rest = asked.partition("? ")
-        consequences = [rest] if rest else []
-        confirm(console, text + mark.strip(), *consequences, yes=console.form.get("yes", "Yes"))
+        # What follows the question mark says what a yes leads to.
+        text, mark, rest = asked.rpartition("?")
+        consequences = [rest.strip()] if mark and rest else []
+        confirm(console, text + mark or asked, *consequences, yes=console.form.get("yes", "Yes"))

@@ -43,6 +43,7 @@ _environment.filters |= {
     "markdown": render_markdown,
     "marked": marked,
     "percent": wording.percent,
+    "plain": wording.plain,
     "points": wording.points,
     "reach": wording.reach,
     "score": wording.score,

@@ -57,6 +57,19 @@ def words(code: str) -> str:
     return code.replace("_", " ").capitalize()
 
 
+def plain(value: object) -> str:
+    """A JSON value without its punctuation."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ("; " if any(isinstance(one, dict) for one in value) else ", ").join(
+            map(plain, value)
+        )
+    if isinstance(value, dict):
+        return ", ".join(f"{key.replace('_', ' ')}: {plain(inner)}" for key, inner in value.items())
+    return MISSING if value is None else str(value)
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return MISSING

@@ -7,10 +7,16 @@ from skillyard.models import CreatedFeed, Feed
 class Feeds:
     @operation
     def create_feed(
-        self, *, namespace: str | None = None, skills: Sequence[str] | None = None
+        self,
+        *,
+        namespace: str | None = None,
+        skills: Sequence[str] | None = None,
+        label: str | None = None,
     ) -> Flow[CreatedFeed]:
         """A read-only URL for `npx skills add`: of these bare names, or of the whole namespace."""
-        return send(CreatedFeed, "POST", "/v1/feeds", namespace=namespace, skills=skills)
+        return send(
+            CreatedFeed, "POST", "/v1/feeds", namespace=namespace, skills=skills, label=label
+        )
 
     @listing
     def list_feeds(self, *, namespace: str | None = None) -> PageFlow[Feed]:

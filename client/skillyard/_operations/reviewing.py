@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import date
 from typing import Literal
 
 from skillyard._calls import (
@@ -93,8 +94,22 @@ class Reviewing:
         skill: str | None = None,
         actor: str | None = None,
         action: str | None = None,
+        q: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
     ) -> PageFlow[AuditEvent]:
-        """Who did what, newest first. `skill` is a bare name."""
+        """Who did what, newest first. `skill` is a bare name, and `q` is any words.
+
+        `action` may be only its start. `since` and `until` are days in UTC, both included.
+        """
         return pages(
-            AuditEvent, "/v1/audit", namespace=namespace, skill=skill, actor=actor, action=action
+            AuditEvent,
+            "/v1/audit",
+            namespace=namespace,
+            skill=skill,
+            actor=actor,
+            action=action,
+            q=q,
+            since=since and f"{since:%Y-%m-%d}",
+            until=until and f"{until:%Y-%m-%d}",
         )

@@ -7,10 +7,15 @@ from skillyard.models import CreatedWebhook, TestDelivery, Webhook
 class Webhooks:
     @operation
     def create_webhook(
-        self, url: str, *, events: Sequence[str] | None = None, namespace: str | None = None
+        self,
+        url: str,
+        *,
+        events: Sequence[str] | None = None,
+        namespace: str | None = None,
+        label: str | None = None,
     ) -> Flow[CreatedWebhook]:
         """By default for every event and namespace. For admins."""
-        fields = {"url": url, "events": events, "namespace": namespace}
+        fields = {"url": url, "events": events, "namespace": namespace, "label": label}
         return send(CreatedWebhook, "POST", "/v1/webhooks", **fields)
 
     @listing

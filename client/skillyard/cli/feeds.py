@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from skillyard.cli.output import count, note, print_json, print_table, say, warn
-from skillyard.cli.shared import InNamespace, Json, connect, namespace_option
+from skillyard.cli.shared import InNamespace, Json, Label, connect, namespace_option
 from skillyard.models import Feed
 
 cli = typer.Typer(help="Read-only URLs for `npx skills add`. For reviewers.", no_args_is_help=True)
@@ -16,13 +16,14 @@ def create(
         typer.Argument(metavar="[NAME]...", help="Otherwise all that is served, now or later."),
     ] = None,
     namespace: Annotated[str | None, namespace_option("Otherwise `default`.")] = None,
+    label: Label = None,
     as_json: Json = False,
 ) -> None:
     """Create a feed. Only its URL goes to standard output. It holds a key, and is shown once."""
     if any("/" in name or "@" in name for name in names or ()):
         raise typer.BadParameter("give bare names and --namespace. A feed follows what is served.")
     with connect() as client:
-        feed = client.create_feed(namespace=namespace, skills=names or None)
+        feed = client.create_feed(namespace=namespace, skills=names or None, label=label)
     if as_json:
         print_json(feed)
         return
@@ -45,8 +46,13 @@ def list_feeds(namespace: InNamespace = None, as_json: Json = False) -> None:
     if as_json:
         print_json(feeds)
         return
-    rows = ((f.id, f.namespace, f.creator, _state(f), f.skills or "all") for f in feeds)
-    print_table(("id", "namespace", "creator", "state", "skills"), rows, "No feeds.")
+    rows = (
+        (f.id, f.label, f.namespace, f.creator, f.created_at, _state(f), f.skills or "all")
+        for f in feeds
+    )
+    print_table(
+        ("id", "label", "namespace", "creator", "created", "state", "skills"), rows, "No feeds."
+    )
 
 
 @cli.command()

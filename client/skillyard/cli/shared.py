@@ -53,6 +53,7 @@ TaskWords = Annotated[
     list[str],
     typer.Argument(metavar="TASK...", help="The task in your words; - reads standard input."),
 ]
+Label = Annotated[str | None, typer.Option(help="What it is for, to tell it from others.")]
 Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Kept with the decision.")]
 Approve = Annotated[
     bool,

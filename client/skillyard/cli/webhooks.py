@@ -4,7 +4,7 @@ import typer
 
 import skillyard
 from skillyard.cli.output import note, print_json, print_table, say
-from skillyard.cli.shared import InNamespace, Json, connect
+from skillyard.cli.shared import InNamespace, Json, Label, connect
 
 cli = typer.Typer(help="Post reviews and quarantines to a URL. For admins.", no_args_is_help=True)
 
@@ -19,11 +19,12 @@ def create(
         typer.Option("--event", help="version.pending, version.quarantined or trial.alert."),
     ] = None,
     namespace: InNamespace = None,
+    label: Label = None,
     as_json: Json = False,
 ) -> None:
     """Create a webhook. Only its signing secret goes to standard output, and is shown once."""
     with connect() as client:
-        webhook = client.create_webhook(url, events=events, namespace=namespace)
+        webhook = client.create_webhook(url, events=events, namespace=namespace, label=label)
     if as_json:
         print_json(webhook)
         return
@@ -39,8 +40,11 @@ def list_webhooks(as_json: Json = False) -> None:
     if as_json:
         print_json(found)
         return
-    headings = ("id", "host", "namespace", "delivered", "waiting", "error")
-    rows = ((w.id, w.host, w.namespace, w.delivered_at, w.waiting, w.last_error) for w in found)
+    headings = ("id", "label", "host", "namespace", "created", "delivered", "waiting", "error")
+    rows = (
+        (w.id, w.label, w.host, w.namespace, w.created_at, w.delivered_at, w.waiting, w.last_error)
+        for w in found
+    )
     print_table(headings, rows, "No webhooks.")
 
 

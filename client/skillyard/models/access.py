@@ -72,6 +72,7 @@ class FailedJob(Model):
 
 class Feed(Model):
     id: str
+    label: str | None = None
     namespace: str
     skills: list[str] | None = None
     creator: str

@@ -5,6 +5,8 @@ from skillyard.models.base import Model
 
 class Webhook(Model):
     id: str
+    label: str | None = None
+    creator: str | None = None
     host: str
     events: list[str]
     namespace: str | None = None

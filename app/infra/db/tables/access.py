@@ -77,6 +77,8 @@ class AuditEvent(Base):
     __table_args__ = (
         Index(None, "namespace_id", "id"),
         Index(None, "namespace_id", "skill", "id"),
+        Index(None, "action", "id"),
+        Index(None, "at"),
     )
 
     id: Mapped[Serial]

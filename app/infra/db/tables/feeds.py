@@ -16,6 +16,7 @@ class Feed(Base):
 
     namespace_id: Mapped[NamespaceKey] = mapped_column(ForeignKey("namespaces.id"))
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    label: Mapped[str | None]
     key_hash: Mapped[bytes]
     creator_id: Mapped[PrincipalId]
     # Null for the whole namespace.

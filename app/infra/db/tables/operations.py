@@ -25,6 +25,8 @@ class Webhook(Base):
     __tablename__ = "webhooks"
 
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
+    label: Mapped[str | None]
+    creator_id: Mapped[int | None] = mapped_column(ForeignKey("principals.id"))
     url: Mapped[str]
     # The secret is not hashed, since signing needs the secret itself.
     secret: Mapped[str]

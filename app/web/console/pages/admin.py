@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from app.access.audit_actions import ACTIONS
 from app.access.audit_log import AuditQuery, list_events
 from app.infra.db.paging import PageRequest
 from app.skills.feeds import manage as feeds
@@ -23,19 +24,34 @@ def create_feed(console: CurrentRequest) -> Response:
     feed = feeds.create_feed(
         console.registry, console.caller, console.parse(feeds.NewFeed, skills=skills)
     )
-    return console.page("admin/secret.html", kind="feed", name=feed.namespace, secret=feed.url)
+    return console.page(
+        "admin/secret.html", kind="feed", name=feed.label or feed.namespace, secret=feed.url
+    )
 
 
 @router.post("/feeds/{id}/revoke")
 def revoke_feed(console: CurrentRequest, id: str) -> Response:
     feeds.revoke_feed(console.registry, console.caller, id)
-    return console.back("Revoked the feed.")
+    return console.back(f"Revoked {console.form.get('which', 'the feed')}.")
 
 
 @router.get("/audit")
 def show_audit_log(console: CurrentRequest) -> Response:
     page = list_events(console.registry, console.caller, console.paging(AuditQuery))
-    return console.page("admin/audit.html", page=page)
+    actions = _action_choices(console.query.get("action", ""))
+    return console.page("admin/audit.html", page=page, actions=actions, told=ACTIONS)
+
+
+def _action_choices(asked: str) -> list[tuple[str, str]]:
+    choices = {"": "Any action"}
+    for action, told in ACTIONS.items():
+        kind = action.partition(".")[0]
+        if sum(other.startswith(f"{kind}.") for other in ACTIONS) > 1:
+            choices.setdefault(kind, f"Any {kind} action")
+        choices[action] = told
+    # The address may name an action that is not listed, and the form must keep it.
+    choices.setdefault(asked, asked)
+    return list(choices.items())
 
 
 @router.get("/jobs")

@@ -27,24 +27,35 @@ def create_webhook(console: CurrentRequest) -> Response:
         raise Invalid("invalid_request", "Tick at least one event.")
     request = console.parse(webhooks.NewWebhook, events=events)
     hook = webhooks.create_webhook(console.registry, console.caller, request)
-    return console.page("admin/secret.html", kind="webhook", name=hook.host, secret=hook.secret)
+    return console.page(
+        "admin/secret.html", kind="webhook", name=hook.label or hook.host, secret=hook.secret
+    )
 
 
 @router.post("/webhooks/{id}/test")
 def test_webhook(console: CurrentRequest, id: str) -> Response:
     result = webhooks.send_test_message(console.registry, console.caller, id)
     if result.error:
-        return console.back(f"The test message was not delivered. {result.error}")
-    return console.back("The test message was delivered.")
+        return console.back(
+            f"The test message to {_which(console)} was not delivered. {result.error}"
+        )
+    return console.back(f"The test message to {_which(console)} was delivered.")
 
 
 @router.post("/webhooks/{id}/retry")
 def retry_webhook(console: CurrentRequest, id: str) -> Response:
     webhooks.retry_webhook(console.registry, console.caller, id)
-    return console.back("The waiting messages are queued for another attempt.")
+    return console.back(
+        f"The waiting messages of {_which(console)} are queued for another attempt."
+    )
 
 
 @router.post("/webhooks/{id}/delete")
 def delete_webhook(console: CurrentRequest, id: str) -> Response:
     webhooks.delete_webhook(console.registry, console.caller, id)
-    return console.back("Deleted the webhook.")
+    return console.back(f"Deleted {_which(console)}.")
+
+
+def _which(console: CurrentRequest) -> str:
+    """The webhook as its row in the list called it."""
+    return console.form.get("which", "the webhook")
