@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, AnyHttpUrl, Field, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -52,6 +53,13 @@ def _check_endpoint_url(url: str) -> str:
     return url
 
 
+def is_private_channel(url: str) -> bool:
+    """Whether what is sent there is hidden from the network."""
+    parts = urlsplit(url)
+    is_loopback = re.fullmatch(r"localhost|::1|127(\.\d+){3}", parts.hostname or "")
+    return parts.scheme == "https" or (parts.scheme == "http" and bool(is_loopback))
+
+
 BaseUrl = Annotated[str, AfterValidator(_check_base_url)]
 EndpointUrl = Annotated[str, AfterValidator(_check_endpoint_url)]
 
@@ -71,6 +79,14 @@ class Settings(BaseSettings):
     # By default text on a terminal, and JSON elsewhere.
     log_format: Literal["text", "json"] | None = None
     log_level: Literal["info", "warning", "error"] = "info"
+
+    oidc_issuer: BaseUrl | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    # `app.access.people.groups` reads it.
+    oidc_groups: str = ""
+    oidc_groups_claim: str = "groups"
+    oidc_login_days: Annotated[int, Field(ge=1, le=365)] = 30
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_file: str | None = None

@@ -102,6 +102,7 @@ def embedders():
 def start_server(database_url, embedders, tmp_path):
     """Starts a server with the given settings. Several are replicas of one registry."""
     from app.access.operator import ensure_first_admin
+    from app.access.people.setup import apply_group_rules
     from app.infra.db.database import Database
     from app.infra.providers.embedders import Embedders
     from app.infra.registry import Registry
@@ -117,6 +118,7 @@ def start_server(database_url, embedders, tmp_path):
             own_embedder = any(name.startswith("embedding_") for name in overrides)
             registry = Registry(settings, db, Embedders(settings) if own_embedder else embedders)
             ensure_first_admin(registry)
+            apply_group_rules(registry)
             search_index.start(registry)
             return stack.enter_context(Server(registry, with_worker=with_worker))
 
@@ -127,6 +129,26 @@ def start_server(database_url, embedders, tmp_path):
 def chat_endpoint():
     with ChatEndpoint() as endpoint:
         yield endpoint
+
+
+@pytest.fixture(scope="session")
+def running_provider():
+    from tests.support.sso import Provider
+
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def provider(running_provider):
+    running_provider.reset()
+    return running_provider
+
+
+@pytest.fixture
+def sso(provider, start_server):
+    """A server with single sign-on."""
+    return provider.register(start_server)
 
 
 @pytest.fixture

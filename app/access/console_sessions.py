@@ -2,8 +2,10 @@
 
 import secrets
 from datetime import timedelta
+from uuid import UUID
 
 from sqlalchemy import delete, func
+from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.caller import Caller
@@ -19,18 +21,24 @@ SESSION_LIFETIME = timedelta(days=7)
 def open_session(registry: Registry, token: str) -> tuple[Caller, str]:
     """Returns the token's holder, and a secret for the browser to keep in place of the token."""
     caller = authenticate(registry, token)
-    secret = secrets.token_urlsafe(32)
     with registry.db.transaction() as session:
-        session.execute(delete(ConsoleSession).where(ConsoleSession.expires_at < func.now()))
-        session.add(
-            ConsoleSession(
-                secret_hash=hash_secret(secret),
-                token_id=caller.token_id,
-                expires_at=func.now() + SESSION_LIFETIME,
-            )
+        return caller, store_session(
+            session, caller.principal_id, caller.token_id, SESSION_LIFETIME
         )
-        audit.record(session, caller.principal_id, "session.open", token_id=str(caller.token_id))
-    return caller, secret
+
+
+def store_session(
+    session: Session, principal_id: int, token_id: UUID | None, lifetime: timedelta
+) -> str:
+    secret = secrets.token_urlsafe(32)
+    session.execute(delete(ConsoleSession).where(ConsoleSession.expires_at < func.now()))
+    session.add(
+        ConsoleSession(
+            secret_hash=hash_secret(secret), token_id=token_id, expires_at=func.now() + lifetime
+        )
+    )
+    audit.record(session, principal_id, "session.open", token_id=str(token_id))
+    return secret
 
 
 def resume_session(registry: Registry, secret: str) -> Caller:

@@ -15,8 +15,8 @@ from app.access import audit
 from app.access.caller import Caller
 from app.access.queries import CALLER_BY_TOKEN
 from app.access.rate_limits import count_call
-from app.errors import NotFound, Unauthenticated
-from app.infra.db.tables import Principal, Role, Token
+from app.errors import Conflict, NotFound, Unauthenticated
+from app.infra.db.tables import Person, Principal, Role, Token
 from app.infra.registry import Registry
 from app.text import clean_text
 
@@ -69,11 +69,12 @@ def _read_caller(registry: Registry, query: str, secret: str) -> Caller | None:
 
 
 def _caller_from(row: tuple[Any, ...], secret: str) -> Caller:
-    token_id, principal_id, name, role, namespace_ids, revoked, expired = row
+    token_id, principal_id, name, role, namespace_ids, revoked, expired, is_login = row
+    remedy = "Run `skillyard login` to log in again." if is_login else "Ask an admin for another."
     if revoked:
-        raise Unauthenticated("token_revoked", "This token was revoked. Ask an admin for another.")
+        raise Unauthenticated("token_revoked", f"This token was revoked. {remedy}")
     if expired:
-        raise Unauthenticated("token_expired", "This token has expired. Ask an admin for another.")
+        raise Unauthenticated("token_expired", f"This token has expired. {remedy}")
     reach = None if namespace_ids is None else tuple(namespace_ids)
     return Caller(principal_id, name, role, reach, token_id, secret)
 
@@ -92,6 +93,25 @@ def find_principal(session: Session, name: str) -> Principal:
     return principal
 
 
+def answering_person(session: Session, caller: Caller) -> int | None:
+    """The person who holds or made the caller's token. They cannot be disabled until the commit."""
+    person_id = session.scalar(select(Token.person_id).filter_by(id=caller.token_id))
+    if person_id is None:
+        return None
+    session.get(Person, person_id, with_for_update={"read": True, "of": Person})
+    if session.scalar(select(Token.revoked_at).filter_by(id=caller.token_id)):
+        raise Unauthenticated("token_revoked", "This token was revoked meanwhile.")
+    return person_id
+
+
+def refuse_name_of_person(session: Session, name: str) -> None:
+    if session.scalar(select(Person.principal_id).join(Principal).where(Principal.name == name)):
+        raise Conflict(
+            "name_of_person",
+            f"{name!r} is a person, who gets tokens with `skillyard login`. Choose another name.",
+        )
+
+
 def store_token(
     session: Session,
     secret: str,
@@ -101,14 +121,24 @@ def store_token(
     role: Role,
     namespaces: dict[int, str] | None = None,
     expires_at: datetime | None = None,
+    person_id: int | None = None,
 ) -> Token:
-    token = Token(
-        principal=ensure_principal(session, name),
-        secret_hash=hash_secret(secret),
-        role=role,
-        namespace_ids=None if namespaces is None else sorted(namespaces),
-        expires_at=expires_at,
-    )
+    """A token that is made by hand. `person_id` is the person who answers for it."""
+    principal = ensure_principal(session, name)
+    refuse_name_of_person(session, name)
+    token = Token(principal=principal, role=role, expires_at=expires_at, person_id=person_id)
+    return add_token(session, token, secret, issuer_id, namespaces)
+
+
+def add_token(
+    session: Session,
+    token: Token,
+    secret: str,
+    issuer_id: int | None,
+    namespaces: dict[int, str] | None,
+) -> Token:
+    token.secret_hash = hash_secret(secret)
+    token.namespace_ids = None if namespaces is None else sorted(namespaces)
     session.add(token)
     session.flush()
     audit.record(
@@ -116,8 +146,9 @@ def store_token(
         issuer_id,
         "token.create",
         token_id=str(token.id),
-        name=name,
-        role=role,
+        name=token.principal.name,
+        role=token.role,
+        machine=token.machine,
         namespaces=None if namespaces is None else sorted(namespaces.values()),
     )
     return token

@@ -1,7 +1,8 @@
 """The statements that run on every request or every write, and so skip SQLAlchemy."""
 
 _CALLER_COLUMNS = """
-    t.id, p.id, p.name, t.role, t.namespace_ids, t.revoked_at IS NOT NULL, t.expires_at <= now()
+    t.id, p.id, p.name, t.role, t.namespace_ids, t.revoked_at IS NOT NULL, t.expires_at <= now(),
+    t.machine IS NOT NULL
 """
 CALLER_BY_TOKEN = f"""
     SELECT {_CALLER_COLUMNS}

@@ -10,8 +10,14 @@ from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.caller import Caller
-from app.access.credentials import derive_secret, store_token
+from app.access.credentials import (
+    answering_person,
+    derive_secret,
+    refuse_name_of_person,
+    store_token,
+)
 from app.access.idempotency import write
+from app.access.people.holdings import IS_STANDING
 from app.access.repeatable_secrets import KeptSecret, seeded_secret
 from app.access.scope import DEFAULT_NAMESPACE, find_namespace
 from app.errors import Conflict, Invalid, NotFound
@@ -72,6 +78,7 @@ class TokenView(Reply):
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
+    machine: str | None = Field(None, description="Set if a person logged it in by browser.")
 
 
 class IssuedToken(TokenView):
@@ -106,8 +113,9 @@ def _issue(session: Session, caller: Caller, request: NewToken) -> _Issued:
         role=request.role,
         namespaces=None if request.role == "admin" else names,
         expires_at=expires_at,
+        person_id=answering_person(session, caller),
     )
-    return _Issued(view=_view(token, names), seed=seed, secret_hash=token.secret_hash.hex())
+    return _Issued(view=view_token(token, names), seed=seed, secret_hash=token.secret_hash.hex())
 
 
 @write
@@ -132,7 +140,7 @@ def revoke_token(
 
 def get_token(registry: Registry, caller: Caller, token_id: str) -> TokenView:
     with registry.db.read() as session:
-        return _view(_find_token(session, caller, token_id), _namespace_names(session))
+        return view_token(_find_token(session, caller, token_id), namespace_names(session))
 
 
 def is_last_admin_token(registry: Registry, caller: Caller, token_id: str) -> bool:
@@ -142,7 +150,7 @@ def is_last_admin_token(registry: Registry, caller: Caller, token_id: str) -> bo
 
 def list_tokens(registry: Registry, caller: Caller, query: TokensQuery) -> Page[TokenView]:
     caller.require("admin")
-    found = select(Token).join(Token.principal)
+    found = select(Token).join(Token.principal).where(~IS_STANDING)
     if text := (query.q or "").strip():
         by_name = Principal.name.icontains(text, autoescape=True)
         by_id = Token.id.cast(Text).istartswith(text, autoescape=True)
@@ -152,19 +160,19 @@ def list_tokens(registry: Registry, caller: Caller, query: TokensQuery) -> Page[
         if wanted is not None:
             found = found.where(column == wanted)
     with registry.db.read() as session:
-        names = _namespace_names(session)
+        names = namespace_names(session)
         return paginate(
             session,
             found,
             query,
             by=[Token.created_at, Token.id],
-            render=lambda row: _view(row.Token, names),
+            render=lambda row: view_token(row.Token, names),
         )
 
 
 def describe_own_token(registry: Registry, caller: Caller) -> TokenView:
     with registry.db.read() as session:
-        return _view(session.get_one(Token, caller.token_id), _namespace_names(session))
+        return view_token(session.get_one(Token, caller.token_id), namespace_names(session))
 
 
 def _find_token(session: Session, caller: Caller, token_id: str) -> Token:
@@ -177,7 +185,8 @@ def _find_token(session: Session, caller: Caller, token_id: str) -> Token:
 
 
 def _is_last_admin(session: Session, token: Token) -> bool:
-    working = select(Token.id).where(Token.role == "admin", _STATE == "active")
+    # An admin who signs in through the provider does not count, since the provider may be down.
+    working = select(Token.id).where(Token.role == "admin", _STATE == "active", ~IS_STANDING)
     return session.scalars(working.limit(2)).all() == [token.id]
 
 
@@ -185,6 +194,7 @@ def _refuse_existing_name(session: Session, name: str) -> None:
     principal = session.scalar(select(Principal).filter_by(name=name))
     if principal is None:
         return
+    refuse_name_of_person(session, name)
     working = select(Token.role).where(Token.principal_id == principal.id, _STATE == "active")
     roles = ", ".join(sorted(set(session.scalars(working))))
     others = f"Its other tokens ({roles}) keep working." if roles else "It has no working token."
@@ -205,18 +215,19 @@ def _expiry(moment: datetime | None) -> datetime | None:
     return min(moment, _LATEST_EXPIRY).astimezone(UTC)
 
 
-def _namespace_names(session: Session) -> dict[int, str]:
+def namespace_names(session: Session) -> dict[int, str]:
     return {row.id: row.name for row in session.execute(select(Namespace.id, Namespace.name))}
 
 
-def _view(token: Token, namespace_names: dict[int, str]) -> TokenView:
+def view_token(token: Token, names: dict[int, str]) -> TokenView:
     reach = token.namespace_ids
     return TokenView(
         id=token.id,
         name=token.principal.name,
         role=token.role,
-        namespaces=None if reach is None else sorted(namespace_names[id_] for id_ in reach),
+        namespaces=None if reach is None else sorted(names[id_] for id_ in reach),
         created_at=token.created_at,
         expires_at=token.expires_at,
         revoked_at=token.revoked_at,
+        machine=token.machine,
     )

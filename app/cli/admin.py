@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from app.access.operator import FIRST_ADMIN, mint_admin_token
 from app.access.tokens import PrincipalName
 from app.cli.startup import open_registry
+from app.errors import Conflict
 from app.infra.db.database import Database
 from app.infra.providers.embedders import Embedders
 from app.infra.registry import Registry
@@ -25,7 +26,10 @@ def admin_token(
     except ValidationError:
         raise typer.BadParameter("use 1 to 100 characters on one line") from None
     with open_registry(load_settings()) as registry:
-        print(mint_admin_token(registry, name))
+        try:
+            print(mint_admin_token(registry, name))
+        except Conflict as error:
+            raise typer.BadParameter(error.detail) from None
 
 
 def migrate() -> None:

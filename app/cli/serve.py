@@ -17,6 +17,7 @@ import typer
 import uvicorn
 
 from app.access.operator import admin_token_path, ensure_first_admin
+from app.access.people.setup import apply_group_rules, check_sign_in_settings
 from app.cli.allocator import share_arenas
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
 from app.cli.startup import Stopped, open_registry
@@ -49,8 +50,10 @@ def serve(
     with _bind(host, port) as listener:
         url = (settings.public_url or _own_url(listener)).rstrip("/")
         settings = settings.model_copy(update={"public_url": url})
+        check_sign_in_settings(settings)
         with suppress(Stopped), open_registry(settings) as registry:
             ensure_first_admin(registry)
+            apply_group_rules(registry)
             search_index.start(registry)
             if demo:
                 load_examples(registry)

@@ -17,5 +17,9 @@ configMapGenerator:
   - name: skillyard
     literals:
       - SKILLYARD_PUBLIC_URL=https://skills.example.com
+      # For single sign-on, with SKILLYARD_OIDC_CLIENT_SECRET in the Secret:
+      # - SKILLYARD_OIDC_ISSUER=https://id.example.com
+      # - SKILLYARD_OIDC_CLIENT_ID=skillyard
+      # - SKILLYARD_OIDC_GROUPS=platform=admin;developers=agent
       # The model would otherwise start a thread for each core of the node.
       - SKILLYARD_EMBEDDING_THREADS=1

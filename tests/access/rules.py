@@ -11,6 +11,7 @@ from tests.access.scene import (
     OWNER,
     OWNER_AND_REVIEWERS,
     PENDING,
+    PERSON,
     READERS,
     REVIEWERS,
     SCREEN,
@@ -39,10 +40,11 @@ BENCHMARK = '{"run_summary": {"with_skill": {}, "without_skill": {}}}'
 REJECTION = HERE | {"name": "rotate-logs", "version": PENDING, "decision": "reject"}
 
 # These need no token.
-OPEN = {"check_alive", "check_ready"}
+OPEN = {"check_alive", "check_ready", "start_login", "collect_login"}
 
 OPERATIONS = {
     "whoami": Rule(READERS),
+    "log_out": Rule(READERS, conflict="not_a_login"),
     "list_namespaces": Rule(READERS),
     "get_namespace": Rule(READERS, name=NAMESPACE),
     "search_skills": Rule(READERS, query=SEARCH),
@@ -159,6 +161,9 @@ OPERATIONS = {
     "change_namespace": Rule(ADMINS, {"review": "auto"}, name=NAMESPACE),
     "create_token": Rule(ADMINS, {"name": "new", "role": "reader", "namespaces": [NAMESPACE]}),
     "revoke_token": Rule(ADMINS, id="token"),
+    "list_people": Rule(ADMINS),
+    "disable_person": Rule(ADMINS, {}, name=PERSON),
+    "enable_person": Rule(ADMINS, name=PERSON),
     "create_webhook": Rule(ADMINS, HERE | {"url": "{server}/hook"}),
     "test_webhook": Rule(ADMINS, id="webhook"),
     "retry_webhook": Rule(ADMINS, id="webhook"),

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from app.access.people.sign_in import find_or_add_person
 from tests.support.server import Server, ok, skill_url, version_url
 
+PERSON = "ann@example.com"
 NAMESPACE = "vault"
 SKILL = f"/v1/skills/{NAMESPACE}/rotate-logs"
 TASK = "Rotate the logs of a service"
@@ -21,6 +23,7 @@ OUTSIDERS = ("outside-reader", "outside-agent", "outside-reviewer")
 
 # No request holds a marker, so one in a reply came from the database.
 MARKERS = {
+    "xsubject": ADMINS,
     "xserved": READERS,
     "xlesson": READERS,
     "xaction": READERS,  # Recall shares what was done.
@@ -74,6 +77,8 @@ def set_scene(server):
         users[name] = server.user(name.removeprefix("outside-"), name)
     admin, owner, reviewer = server.admin, users["owner"], users["reviewer"]
 
+    with server.registry.db.transaction() as session:
+        find_or_add_person(session, "https://id.example.com", "xsubject", PERSON)
     _skills(admin, owner)
     _episodes(owner, users["agent"])
     ids = {"experience": _notes(server, owner)}

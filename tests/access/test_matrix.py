@@ -28,8 +28,14 @@ from tests.support.server import ok, problem, version_url
 WITHHELD = (QUARANTINED, REJECTED, PURGED, PENDING)
 DENIAL = re.compile(r"\w+_not_found|role_required|maintainer_required|episode_not_yours")
 # They name nothing, and answer for the caller's own namespaces.
-UNSCOPED = {"whoami", "list_namespaces"}
-OUTSIDE_THE_SPEC = {"describe", "get_metrics", "get_feed_index", "get_feed_archive"}
+UNSCOPED = {"whoami", "log_out", "list_namespaces"}
+OUTSIDE_THE_SPEC = {
+    "describe",
+    "download_client",
+    "get_metrics",
+    "get_feed_index",
+    "get_feed_archive",
+}
 
 
 def test_every_route_and_tool_has_a_rule():

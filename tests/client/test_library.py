@@ -34,6 +34,7 @@ METHODS = """
     list_mirrored preview_paths publish_paths report_deletions
     add_case list_added_cases remove_case get_evals get_eval_run upload_eval_results
     start_eval start_eval_of_path get_eval_steps finish_eval_step
+    start_login collect_login log_out list_people disable_person enable_person
 """
 NAMES = """
     AsyncClient Client Conflict File Forbidden IntegrityError InvalidInput LocalChanges NotFound

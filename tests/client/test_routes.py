@@ -12,12 +12,24 @@ from skillyard.models import AuditEvent, Model, Origin, SearchResult, Version
 from tests.client.spec_drift import Comparison
 from tests.client.support import skill_md, write_tree
 from tests.support.server import ADMIN_TOKEN
+from tests.support.sso import decide
 from tests.support.webhook_receiver import Receiver
 
 
-def call_every_route(gateway):
+@pytest.fixture
+def server(sso):
+    return sso
+
+
+@pytest.fixture
+def person(sso, provider):
+    return provider.sign_in(sso, "ann", "developers")
+
+
+def call_every_route(gateway, person):
     with Client(gateway.url + "/", ADMIN_TOKEN) as client:
         administer(client)
+        log_in_and_out(client, person)
         skill = publish_and_review(client)
         score(client, skill)
         run_episodes(client, skill)
@@ -26,8 +38,8 @@ def call_every_route(gateway):
         curate(client, skill)
 
 
-def test_every_route_is_reached(gateway, admin):
-    call_every_route(gateway)
+def test_every_route_is_reached(gateway, admin, person):
+    call_every_route(gateway, person)
     called = {f"{seen.method} {unquote(seen.path.partition('?')[0])}" for seen in gateway.seen}
     routes = [
         f"{method.upper()} {path}"
@@ -39,7 +51,7 @@ def test_every_route_is_reached(gateway, admin):
     assert missed == {"GET /v1/search", "POST /v1/traces"}
 
 
-def test_the_models_match_the_replies_in_the_spec(gateway, admin, monkeypatch):
+def test_the_models_match_the_replies_in_the_spec(gateway, admin, person, monkeypatch):
     spec = admin.read("/openapi.json")
     comparison = Comparison(spec)
 
@@ -55,7 +67,7 @@ def test_the_models_match_the_replies_in_the_spec(gateway, admin, monkeypatch):
 
     for method in ("model_validate", "model_validate_json"):
         monkeypatch.setattr(Model, method, comparing(method))
-    call_every_route(gateway)
+    call_every_route(gateway, person)
 
     assert not comparison.differences, "\n".join(sorted(comparison.differences))
     # It inherits the field, since the command line prints it as it prints any version.
@@ -105,6 +117,16 @@ def administer(client):
     assert [*client.list_webhooks(), *client.list_failed_jobs()] == []
     with pytest.raises(skillyard.NotFound, match="job"):
         client.retry_job(1)
+
+
+def log_in_and_out(client, person):
+    login = client.start_login("laptop")
+    decide(person, login.code)
+    with Client(client.url, client.collect_login(login).token.token) as machine:
+        assert next(client.list_people("ann")).logins == [machine.whoami()]
+        machine.log_out()
+    assert client.disable_person("ann@example.com").disabled_at
+    assert not client.enable_person("ann@example.com").disabled_at
 
 
 def publish_and_review(client):

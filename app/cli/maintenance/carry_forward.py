@@ -13,6 +13,8 @@ from sqlalchemy.orm import Session
 from app.access import Caller, audit
 from app.access.credentials import ensure_principal
 from app.access.operator import act_as
+from app.access.people.manage import disable
+from app.access.people.sign_in import find_or_add_person
 from app.cli.maintenance.withdrawals import Withdrawals
 from app.episodes.deletion import delete_episode
 from app.episodes.views import EpisodePath
@@ -40,6 +42,7 @@ def carry_forward(registry: Registry, known: Withdrawals) -> list[str]:
         return []
     caller = act_as(registry, _ACTOR)
     return [
+        *_disable_people(registry, caller, known.disabled_people),
         *_revoke_tokens(registry, caller, known.tokens),
         *_revoke_feeds(registry, caller, known.feeds),
         # Only an approved version can be pinned, so pins come before withdrawals.
@@ -75,6 +78,18 @@ def _revoke_tokens(registry: Registry, caller: Caller, rows: Rows) -> Iterator[s
             detail: dict[str, Any] = {"token_id": str(token.id), "name": row.name}
             audit.record(session, caller.principal_id, "token.revoke", **detail)
         yield f"Revoked a token of {row.name} ({token.id})"
+
+
+def _disable_people(registry: Registry, caller: Caller, rows: Rows) -> Iterator[str]:
+    """Someone whom the backup does not know is added, or they could sign in as a newcomer."""
+    for row in rows:
+        with registry.db.transaction() as session:
+            person = find_or_add_person(session, row.issuer, row.subject, row.name)
+            if person.disabled_at:
+                continue
+            # Of the tokens that they made, those that were not spared are revoked by their hashes.
+            disable(session, caller.principal_id, person, keep_issued_tokens=True)
+        yield f"Disabled {row.name}"
 
 
 def _add_admin_token(session: Session, row: Known) -> Token:

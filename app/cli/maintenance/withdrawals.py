@@ -31,6 +31,7 @@ _NAMESPACE = (Namespace.name.label("namespace"), Namespace.created_at.label("nam
 
 @dataclass(frozen=True)
 class Withdrawals:
+    disabled_people: Rows
     tokens: Rows
     feeds: Rows
     pins: Rows
@@ -71,7 +72,16 @@ def read_withdrawals(connection: Connection) -> Withdrawals:
     renames = events.add_columns(
         AuditEvent.skill.label("name"), AuditEvent.detail["was"].label("was")
     )
+    # The first release has no people, but it has the audit log. Each one's latest event counts.
+    who = [AuditEvent.detail[key].label(key) for key in ("issuer", "subject", "name")]
+    switches = (
+        select(*who, AuditEvent.action)
+        .where(AuditEvent.action.in_(["person.disable", "person.enable"]))
+        .order_by(AuditEvent.id)
+    )
+    latest = {(row.issuer, row.subject): row for row in rows(switches)}
     return Withdrawals(
+        disabled_people=[row for row in latest.values() if row.action == "person.disable"],
         tokens=rows(tokens.join_from(Token, Principal).where(Token.revoked_at.is_not(None))),
         feeds=rows(select(Feed.key_hash).where(Feed.revoked_at.is_not(None))),
         pins=rows(versions.where(Version.number == Skill.pinned_version)),

@@ -11,6 +11,7 @@ from pydantic.json_schema import models_json_schema
 
 from app.skills.submission import Submission
 from app.web.http.error_replies import MEDIA_TYPE, Problem
+from app.web.http.tokenless_route import TokenlessRoute
 
 _DESCRIPTION = (
     "A skill registry for LLM agents. Errors are RFC 9457 problem documents with a stable `code`. "
@@ -65,9 +66,11 @@ def build_spec(app: FastAPI) -> dict[str, Any]:
     components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     components["parameters"] = {"IdempotencyKey": _IDEMPOTENCY_KEY}
     components["responses"] = {f"Problem{status}": _problem(status) for status in _ERROR_EXAMPLES}
+    tokenless = {route.path for route in app.routes if isinstance(route, TokenlessRoute)}
     for path, operations in spec["paths"].items():
+        needs_token = path.startswith("/v1/") and path not in tokenless
         for method, operation in operations.items():
-            _complete(operation, method, needs_token=path.startswith("/v1/"))
+            _complete(operation, method, needs_token=needs_token)
     return spec
 
 
@@ -83,6 +86,7 @@ def _complete(operation: dict[str, Any], method: str, *, needs_token: bool) -> N
         statuses |= {401, 403, 404, 413, 422, 429}
     if method != "get":
         statuses |= {408, 415}
+    if method != "get" and needs_token:
         key = {"$ref": "#/components/parameters/IdempotencyKey"}
         operation.setdefault("parameters", []).append(key)
     for status in statuses & _ERROR_EXAMPLES.keys():

@@ -52,6 +52,7 @@ class ConsoleRequest:
         # Links need the public URL's path, whether or not a proxy strips it.
         self.base = f"{path_prefix(settings)}/console"
         self.is_secure = (settings.public_url or "").lower().startswith("https:")
+        self.offers_sso = settings.oidc_issuer is not None
         self.query = self.request.query_params
         # Forms carry this value as their idempotency key, so one that is sent twice takes effect
         # once.
@@ -149,9 +150,7 @@ class ConsoleRequest:
     @property
     def came_from(self) -> str:
         """The page that a form was on, or that a visitor wanted before they had to sign in."""
-        path = self.form.get("back") or self.query.get("back") or ""
-        climbs = re.search(r"/(\.|%2e){2}", path.partition("?")[0], re.IGNORECASE)
-        return path if _OWN_PATH.fullmatch(path) and not climbs else "/"
+        return own_path(self.form.get("back") or self.query.get("back") or "")
 
     def back(self, notice: str) -> Response:
         return self.redirect(self.came_from, notice)
@@ -168,6 +167,12 @@ class ConsoleRequest:
         if self.signed_in and text and is_signed(self.caller.secret, text, signature):
             return base64.urlsafe_b64decode(text + "==").decode()
         return None
+
+
+def own_path(path: str) -> str:
+    """`path` if it stays within the console, or else the console's start."""
+    climbs = re.search(r"/(\.|%2e){2}", path.partition("?")[0], re.IGNORECASE)
+    return path if _OWN_PATH.fullmatch(path) and not climbs else "/"
 
 
 def is_signed(secret: str, text: str, signature: str) -> bool:

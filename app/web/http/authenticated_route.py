@@ -56,7 +56,7 @@ class AuthenticatedRoute(APIRoute):
                 body = await read_body(request, limit)
                 caller = replace(caller, request_key=_request_key(request, body))
                 if body and self.body_field:
-                    _require_json(request)
+                    require_json(request)
                     request.state.json = parse_json(
                         body, registry.settings, limit.remedy, allow_nan=self.allows_nan
                     )
@@ -86,7 +86,7 @@ def _without_nulls(query: bytes) -> bytes:
     return b"&".join(pairs)
 
 
-def _require_json(request: Request) -> None:
+def require_json(request: Request) -> None:
     if media_type(request) != "application/json":
         raise UnsupportedMediaType(
             "unsupported_media_type",

@@ -53,6 +53,14 @@ def bodies() -> Iterator[Attempt]:
         declared = Attempt(f"{what}, length declared", limit, request, size, media_type)
         yield declared
         yield replace(declared, what=f"{what}, chunked", chunked=True)
+    for request, limit in (
+        ("POST /v1/logins", "without a token"),
+        ("POST /v1/logins/collect", "without a token"),
+        ("POST /v1/logout", "request_bytes"),
+        ("POST /v1/people/ann/disable", "request_bytes"),
+    ):
+        size = TIMES * LIMITS.max_request_bytes
+        yield Attempt("A login or a person, chunked", limit, request, size, chunked=True)
 
 
 def archives() -> Iterator[Attempt]:

@@ -50,6 +50,11 @@ def failure(connection: Connection, error: Exception) -> str:
         return (
             f"Skillyard: prompts get no skills until you run `skillyard login {connection['url']}`."
         )
+    if isinstance(error, Refused) and error.status == 401 and b"skillyard login" in error.reply:
+        return (
+            "Skillyard: your login has ended, so prompts get no skills. "
+            f"Log in again with `skillyard login {connection['url']}`."
+        )
     if isinstance(error, Refused):
         cause = "refused the token" if error.status in (401, 403) else f"answered {error.status}"
     elif isinstance(error, TimeoutError):

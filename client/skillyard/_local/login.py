@@ -20,6 +20,8 @@ class Logins:
 
     url: str | None = None
     tokens: dict[str, str] = field(default_factory=dict)
+    # The registries whose token is from a login through the browser, and so is this machine's own.
+    from_browser: list[str] = field(default_factory=list)
 
     def save(self) -> None:
         write_private(logins_path(), json.dumps(asdict(self), indent=2) + "\n")
@@ -30,10 +32,11 @@ def load_logins() -> Logins:
         content = logins_path().read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return Logins()
-    with suppress(ValueError):
-        match json.loads(content):
+    with suppress(TypeError, ValueError):
+        match saved := json.loads(content):
             case {"url": str() | None as url, "tokens": dict(tokens)}:
-                return Logins(url, {key: str(token) for key, token in tokens.items()})
+                own = [key for key in tokens if key in saved.get("from_browser", ())]
+                return Logins(url, {key: str(token) for key, token in tokens.items()}, own)
     raise InvalidInput(
         "invalid_credentials_file", f"{logins_path()} is damaged. Delete it and log in again."
     )

@@ -11,6 +11,7 @@ from skillyard._operations.feeds import Feeds
 from skillyard._operations.importing import Importing
 from skillyard._operations.inducing import Inducing
 from skillyard._operations.links import Linking
+from skillyard._operations.people import People
 from skillyard._operations.publishing import Publishing
 from skillyard._operations.pulling import Pulling
 from skillyard._operations.reading import Reading
@@ -44,6 +45,7 @@ class Operations(
     Curating,
     Feeds,
     Webhooks,
+    People,
     Access,
 ):
     pass

@@ -52,6 +52,7 @@ COMMANDS = {
     "tasks": "tasks:cli",
     "maintainer": "maintainers:cli",
     "webhook": "webhooks:cli",
+    "person": "people:cli",
     "token": "tokens:cli",
     "namespace": "namespaces:cli",
 }

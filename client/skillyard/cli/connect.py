@@ -129,6 +129,7 @@ def _print_configuration(
         note(f"\n   Or let {AGENTS[agent]} add it:\n   {setup.command}")
     note(f"\n2. Start {AGENTS[agent]} with a token of its own in {token_env}. An admin makes one:")
     note(f"   skillyard token create {agent} --role agent")
+    note(f"   After a login through the browser: {token_env}=$(skillyard whoami --show-token)")
     note("\n3. Teach it to search before a task and report after it, with the example skill:")
     note(f"   skillyard sync {agent} use-skillyard{' --project' * project}")
     note("   If the registry lacks it, a reviewer publishes examples/skills/use-skillyard first.")

@@ -30,6 +30,7 @@ _HINTS = {
     "token_required": "Run `skillyard login`, or set SKILLYARD_TOKEN.",
     "not_served": "`skillyard history NAME` lists its versions; name one as NAME@VERSION.",
     "version_not_found": "`skillyard history NAME` lists its versions.",
+    "person_not_found": "`skillyard person list` shows the names.",
     "token_not_found": "`skillyard token list` shows the ids.",
     "namespace_exists": "`skillyard namespace update` changes it.",
 }

@@ -16,6 +16,7 @@ from skillyard.models.experience import *
 from skillyard.models.importing import *
 from skillyard.models.induction import *
 from skillyard.models.links import *
+from skillyard.models.people import *
 from skillyard.models.recall import *
 from skillyard.models.search import *
 from skillyard.models.skill_tests import *

@@ -33,6 +33,8 @@ class Token(Model):
     created_at: datetime
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
+    machine: str | None = None
+    """Set if it is from a person's login through the browser."""
 
 
 class IssuedToken(Token):

@@ -4,6 +4,7 @@ from app.access.operator import ensure_first_admin
 from tests.cli.maintenance.test_backups import faults
 from tests.support.mirroring import mirrored
 from tests.support.server import ok, problem, skill_url, version_url
+from tests.support.sso import log_in
 
 INDEX = "/.well-known/agent-skills/index.json"
 
@@ -89,3 +90,19 @@ def test_a_withdrawal_is_carried_to_a_skills_earlier_name(admin, database_url, c
     assert (
         "Quarantined default/bake@1" in command(database_url, "restore", "--replace", file).stdout
     )
+
+
+def test_a_disabled_person_stays_disabled(sso, provider, database_url, command, tmp_path):
+    machine = log_in(sso, provider.sign_in(sso, "ann", "leads"))
+    provider.sign_in(sso, "bo", "leads")
+    command(database_url, "backup", file := tmp_path / "registry.zip")
+    provider.sign_in(sso, "newcomer", "platform")
+    for name in ("ann", "bo", "newcomer"):
+        ok(sso.admin.post(f"/v1/people/{name}@example.com/disable"))
+    ok(sso.admin.post("/v1/people/bo@example.com/enable"))
+
+    for _ in range(2):
+        assert "Disabled ann@" in command(database_url, "restore", "--replace", file).stdout
+        problem(machine.get("/v1/whoami"), 401, "token_revoked")
+        replies = [provider.try_sign_in(sso, name)[1] for name in ("ann", "bo", "newcomer")]
+        assert [reply.status_code for reply in replies] == [403, 303, 403]

@@ -8,6 +8,8 @@ from tests.support.server import ADMIN_TOKEN, ok
 from tests.web.console.support import field, shown, sign_in, submit
 
 ROLES = ("reader", "agent", "reviewer", "admin")
+# No token has the last one: it takes single sign-on.
+RANKS = (*ROLES, "person")
 HIDDEN = "zanzibar"
 ROUTES = [
     (method, route.path.removeprefix("/console"))
@@ -21,8 +23,10 @@ FORM = {"version": "1", "name": "new", "role": "reader", "url": "http://127.0.0.
 
 
 def least_role(method, path):
-    if re.match("/(namespaces|tokens|webhooks|jobs)", path) or path.endswith("/erase"):
+    if re.match("/(namespaces|people|tokens|webhooks|jobs)", path) or path.endswith("/erase"):
         return "admin"
+    if (method, path) == ("POST", "/login"):
+        return "person"
     if method == "POST" or re.match("/(review|health|feeds|audit)|.*/next$", path):
         return "reviewer"
     return "reader"
@@ -48,13 +52,14 @@ def test_every_route_keeps_to_roles_and_namespaces(server, admin):
     for role in ROLES:
         visitor = sign_in(server, server.user(role).token)
         for route in ROUTES:
-            is_allowed = ROLES.index(role) >= ROLES.index(least_role(*route))
+            is_allowed = RANKS.index(role) >= RANKS.index(least_role(*route))
             status = visit(visitor, *route, "default").status_code
             assert status < 500, (role, route)
             # The proposal's absence is found out before the role is.
             if route != ("POST", "/review/proposals/{id}"):
                 assert (status != 403) == is_allowed, (role, route, status)
-            if role != "admin":
+            # A login has no namespace.
+            if role != "admin" and route != ("GET", "/login"):
                 outside = visit(visitor, *route, "secret")
                 assert outside.status_code in (403, 404), (role, route)
                 assert HIDDEN not in outside.text

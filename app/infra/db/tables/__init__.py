@@ -53,6 +53,7 @@ from app.infra.db.tables.induction import (
 from app.infra.db.tables.links import LinkVote, TaskUse, TaskVector
 from app.infra.db.tables.model_readings import ModelReading
 from app.infra.db.tables.operations import RateBucket, Webhook, WebhookEvent, WebhookMessage
+from app.infra.db.tables.people import PendingLogin, Person, SpentState
 from app.infra.db.tables.recall import RecallEntry, RecallKey
 from app.infra.db.tables.search_index import (
     EmbeddingModel,
@@ -147,6 +148,8 @@ __all__ = [
     "Namespace",
     "NoteStatus",
     "Outcome",
+    "PendingLogin",
+    "Person",
     "Principal",
     "Proposal",
     "ProposalKind",
@@ -173,6 +176,7 @@ __all__ = [
     "SkillTestResult",
     "SourceState",
     "Speaker",
+    "SpentState",
     "Standing",
     "Status",
     "StoredHealth",

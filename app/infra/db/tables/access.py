@@ -56,6 +56,10 @@ class Token(Base):
     created_at: Mapped[CreatedAt]
     expires_at: Mapped[datetime | None]
     revoked_at: Mapped[datetime | None]
+    # The person who holds it or made it. Disabling them ends it.
+    person_id: Mapped[int | None] = mapped_column(ForeignKey("people.principal_id"), index=True)
+    # Set if it is from a person's login through the browser.
+    machine: Mapped[str | None]
 
     principal: Mapped[Principal] = relationship(lazy="joined", innerjoin=True)
 

@@ -32,19 +32,19 @@ last_router = console_router()
 
 @open_router.get("/sign-in")
 def show_sign_in(console: CurrentRequest) -> Response:
-    return _form(console, _REASONS.get(console.query.get("reason", "")), 200)
+    return sign_in_form(console, _REASONS.get(console.query.get("reason", "")), 200)
 
 
 @open_router.post("/sign-in")
 def sign_in(console: CurrentRequest) -> Response:
     if console.is_secure and console.request.headers.get("origin", "").startswith("http://"):
         public = console.registry.settings.public_url
-        return _form(console, f"Sign in over HTTPS, at {public}/console.", 403)
+        return sign_in_form(console, f"Sign in over HTTPS, at {public}/console.", 403)
     try:
         check_csrf(console, console.request.cookies.get(_FORM_COOKIE))
         caller, secret = open_session(console.registry, console.form.get("token", "").strip())
     except (Unauthenticated, Forbidden) as error:
-        return _form(console, error.detail, 403)
+        return sign_in_form(console, error.detail, 403)
     console.request.state.caller = caller
     response = console.redirect(console.came_from)
     console.set_cookie(response, SESSION_COOKIE, secret, int(SESSION_LIFETIME.total_seconds()))
@@ -75,10 +75,16 @@ def show_not_found(console: CurrentRequest) -> Response:
     raise NotFound("page_not_found", "The console has no page at this address.")
 
 
-def _form(console: ConsoleRequest, problem: str | None, status: int) -> Response:
+def sign_in_form(
+    console: ConsoleRequest, problem: str | None, status: int, back: str | None = None
+) -> Response:
     secret = console.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
     response = console.page(
-        "sign_in.html", status=status, problem=problem, csrf=sign(secret, "csrf")
+        "sign_in.html",
+        status=status,
+        problem=problem,
+        csrf=sign(secret, "csrf"),
+        back=back or console.came_from,
     )
     console.set_cookie(response, _FORM_COOKIE, secret, _FORM_SECONDS)
     return response

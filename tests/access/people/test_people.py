@@ -1,0 +1,158 @@
+"""Who a person is, what their groups give, and what ends it."""
+
+import html
+import re
+
+from tests.support.server import ok, problem
+from tests.support.sso import collect, decide, log_in, replica, start_login
+from tests.web.console.support import shown, submit
+
+ANN = "ann@example.com"
+SEARCH = {"q": "greet someone"}
+
+
+def rights(server, name):
+    (person,) = server.admin.items("/v1/people", q=name)
+    return person["role"], person["namespaces"]
+
+
+def make_feed(visitor, namespace="default"):
+    page = submit(visitor, "/feeds", namespace=namespace)
+    return re.search(r"/feeds/\w+/skyfeed_[\w-]+", page.text)[0]
+
+
+def works(server, feed):
+    return server.admin.get(f"{feed}/.well-known/agent-skills/index.json").is_success
+
+
+def is_signed_in(visitor):
+    return visitor.get("/console/login").status_code == 200
+
+
+def test_a_person_is_their_issuer_and_subject(sso, provider):
+    by_hand = sso.user("admin", ANN)
+    first = log_in(sso, provider.sign_in(sso, "ann", "developers", name="Ann"))
+    twin = log_in(sso, provider.sign_in(sso, "twin", "developers", name="Ann", email=ANN))
+    ok(first.put("/v1/episodes/default/mine", json={"task": "Do it."}))
+    renamed = log_in(sso, provider.sign_in(sso, "ann", "developers", email="ng@example.com"))
+
+    names = [user.read("/v1/whoami")["name"] for user in (by_hand, first, twin, renamed)]
+    assert names == [ANN, f"{ANN} (2)", f"{ANN} (3)", f"{ANN} (2)"]
+    ok(renamed.get("/v1/episodes/default/mine"))
+    assert twin.get("/v1/episodes/default/mine").is_client_error
+    assert [one["subject"] for one in sso.admin.items("/v1/people", q="NG@")] == ["ann"]
+    taking_over = {"name": f"{ANN} (2)", "role": "agent"}
+    problem(sso.admin.post("/v1/tokens", json=taking_over), 409, "name_of_person")
+
+    claims = {"email_verified": False, "preferred_username": "skillyard-restore\u202e"}
+    unverified = log_in(sso, provider.sign_in(sso, "ceo", "developers", **claims))
+    assert unverified.read("/v1/whoami")["name"] == "skillyard-restore@localhost"
+
+
+def test_groups_never_combine_into_more_than_each_gives(provider, start_server):
+    rules = "a=reviewer:a; b=agent:b; c=reader:c; later=reviewer:later; root=admin"
+    server = provider.register(start_server, oidc_groups=rules)
+    for name in "abc":
+        server.namespace(name)
+    for number, (groups, in_console, on_machine) in enumerate(
+        (
+            (["a", "b", "c"], ("reviewer", ["a"]), ("agent", ["a", "b"])),
+            (["c", "later"], ("reader", ["c"]), ("reader", ["c"])),
+            (["root", "c"], ("admin", None), ("agent", ["a", "b", "c", "default"])),
+        )
+    ):
+        me = log_in(server, provider.sign_in(server, f"p{number}", *groups)).read("/v1/whoami")
+        assert rights(server, me["name"]) == in_console
+        assert (me["role"], me["namespaces"]) == on_machine
+
+    for groups, said in (([], "named no group"), (["sales"], "'sales'"), (["later"], "not exist")):
+        provider.add("nobody", *groups)
+        visitor, reply = provider.try_sign_in(server, "nobody")
+        assert said in html.unescape(shown(reply, 403))
+        assert not is_signed_in(visitor)
+
+
+def test_a_removed_group_narrows_and_then_ends_what_a_person_holds(provider, start_server):
+    server = provider.register(start_server, oidc_groups="a=reviewer; b=reviewer:b")
+    server.namespace("b")
+    earlier = provider.sign_in(server, "ann", "a")
+    narrow, kept = log_in(server, earlier), make_feed(earlier)
+    provider.sign_in(server, "ann", "a", "b")
+    wide, lost = log_in(server, earlier), make_feed(earlier, "b")
+    ok(wide.post("/v1/search", json=SEARCH))
+
+    provider.sign_in(server, "ann", "a")
+    assert "skillyard login" in problem(wide.post("/v1/search", json=SEARCH), 401)["detail"]
+    ok(narrow.get("/v1/whoami"))
+    assert (works(server, kept), works(server, lost)) == (True, False)
+    assert is_signed_in(earlier)
+    assert earlier.get("/console/skills?namespace=b").status_code == 404
+
+    provider.add("ann")
+    assert provider.try_sign_in(server, "ann")[1].status_code == 403
+    problem(narrow.get("/v1/whoami"), 401)
+    assert not is_signed_in(earlier)
+    provider.sign_in(server, "ann", "a", "b")
+    assert not works(server, kept)
+
+
+def test_changed_rules_apply_at_the_next_start(sso, provider, start_server):
+    ann, bo = provider.sign_in(sso, "ann", "leads"), provider.sign_in(sso, "bo", "developers")
+    feed, anns, bos = make_feed(ann), log_in(sso, ann), log_in(sso, bo)
+    replica(start_server, sso)
+    assert works(sso, feed)
+
+    replica(start_server, sso, oidc_groups="leads=agent")
+    assert ann.get("/console/review").status_code == 403
+    assert not works(sso, feed) and not is_signed_in(bo)
+    assert [user.get("/v1/whoami").status_code for user in (anns, bos)] == [200, 401]
+    replica(start_server, sso)
+    assert rights(sso, "bo") == (None, [])
+
+
+def test_disabling_ends_everything_at_once_and_for_good(sso, provider, start_server):
+    other = replica(start_server, sso)
+    ann, bo = provider.sign_in(sso, "ann", "platform"), provider.sign_in(sso, "bo", "leads")
+    machine, feed, approved = log_in(sso, ann), make_feed(ann), start_login(sso)
+    decide(ann, approved["code"])
+    page = submit(ann, "/tokens", name="back-door", role="admin")
+    made = sso.connect(re.search(r"sky_[\w-]{43}", page.text)[0])
+    made_with_it = ok(made.post("/v1/tokens", json={"name": "second", "role": "agent"}))
+    users = (machine, made, sso.connect(made_with_it["token"]))
+    feeds = (feed, ok(made.post("/v1/feeds", json={}))["url"])
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    for user in users:
+        ok(user.post("/v1/search", json=SEARCH))
+    assert all(works(sso, one) for one in feeds)
+
+    disabled = ok(other.admin.post(f"/v1/people/{ANN}/disable"))
+    assert {token["name"] for token in disabled["revoked_tokens"]} == {"back-door", "second"}
+    assert "disabled your access" in shown(provider.try_sign_in(sso, "ann")[1], 403)
+    ok(other.admin.post(f"/v1/people/{ANN}/enable"))
+    provider.sign_in(sso, "ann", "platform")
+
+    for user in users:
+        problem(user.post("/v1/search", json=SEARCH), 401, "token_revoked")
+        problem(user.post("/mcp", json=listing), 401)
+    problem(collect(sso, approved), 403, "access_changed")
+    assert not is_signed_in(ann) and is_signed_in(bo)
+    assert not any(works(sso, one) for one in feeds)
+    (event,) = sso.admin.items("/v1/audit", action="person.disable")
+    assert (event["actor"], event["detail"]["name"]) == ("admin", ANN)
+
+
+def test_the_tokens_that_a_person_made_can_be_spared(sso, provider):
+    ann = provider.sign_in(sso, "ann", "platform")
+    page = submit(ann, "/tokens", name="build", role="agent")
+    build = sso.connect(re.search(r"sky_[\w-]{43}", page.text)[0])
+    assert {token["name"] for token in sso.admin.items("/v1/tokens")} == {"admin", "build"}
+    # The provider may be down, so a person does not count as another way in.
+    own = sso.admin.read("/v1/whoami")["id"]
+    problem(sso.admin.delete(f"/v1/tokens/{own}?allow_last_admin=false"), 409, "last_admin_token")
+
+    spared = ok(sso.admin.post(f"/v1/people/{ANN}/disable", json={"keep_issued_tokens": True}))
+    assert ([one["name"] for one in spared["issued_tokens"]], spared["role"]) == (["build"], None)
+    ok(build.get("/v1/whoami"))
+    ok(sso.admin.post(f"/v1/people/{ANN}/disable"))
+    problem(build.get("/v1/whoami"), 401)
+    problem(sso.admin.post("/v1/people/admin/disable"), 404, "person_not_found")
