@@ -6,6 +6,7 @@ ACTIONS = {
     "version.publish": "Published a version",
     "version.approve": "Approved a version",
     "version.reject": "Rejected a version",
+    "version.reopen": "Reopened a rejected version",
     "version.hold": "Held a version for review again",
     "version.yank": "Yanked a version",
     "version.quarantine": "Quarantined a version",

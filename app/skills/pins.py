@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, write
 from app.errors import Conflict
+from app.infra.db.tables import Skill
 from app.skills.decision_records import record_decision
 from app.skills.lookup import SkillPath, find_skill, find_version
 from app.skills.serving import refresh_served
@@ -30,8 +31,11 @@ class Unpinned(Reply):
 
 
 @write
-def pin(session: Session, caller: Caller, path: SkillPath, request: Pin) -> VersionState:
+def pin(
+    session: Session, caller: Caller, path: SkillPath, request: Pin, seen: int | None = None
+) -> VersionState:
     skill = find_skill(session, caller, path, "reviewer", lock=True)
+    _refuse_unseen_pin(skill, seen)
     version = find_version(session, caller, skill, request.version)
     if version.status != "approved":
         raise Conflict(
@@ -47,8 +51,9 @@ def pin(session: Session, caller: Caller, path: SkillPath, request: Pin) -> Vers
 
 
 @write
-def unpin(session: Session, caller: Caller, path: SkillPath) -> Unpinned:
+def unpin(session: Session, caller: Caller, path: SkillPath, seen: int | None = None) -> Unpinned:
     skill = find_skill(session, caller, path, "reviewer", lock=True)
+    _refuse_unseen_pin(skill, seen)
     if skill.pinned_version is not None:
         version = find_version(session, caller, skill, skill.pinned_version)
         skill.pinned_version = None
@@ -60,3 +65,13 @@ def unpin(session: Session, caller: Caller, path: SkillPath) -> Unpinned:
         served_version=skill.served_version,
         notice=served_by(skill),
     )
+
+
+def _refuse_unseen_pin(skill: Skill, seen: int | None) -> None:
+    """`seen` is the version that the caller saw pinned, 0 for none, or None if they do not say."""
+    if seen is not None and skill.pinned_version not in (None, seen):
+        raise Conflict(
+            "pin_changed",
+            f"Someone else has meanwhile pinned {skill.name} to version {skill.pinned_version}. "
+            "Nothing was changed. Try again to replace that.",
+        )

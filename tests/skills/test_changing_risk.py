@@ -61,10 +61,11 @@ def test_the_console_approves_only_what_its_page_showed(second, server, reviewer
     assert "Version 1 of hello is served now." in shown(visitor.get("/console/review"))
 
     submit(visitor, "/review", decision="approve", selected="default/hello/3")
-    submit(visitor, f"{page}/decision", decision="approve", holds=before)
+    form = {"decision": "approve", "back": page, "comment": "Looks fine."}
+    again = submit(visitor, f"{page}/decision", **form, holds=before)
     assert queue(reviewer) == [("hello", 3, "high")]
-    again = visitor.get(f"/console{page}")
-    assert "was not approved" in shown(again)
+    assert "was not approved" in shown(again, 409)
+    assert "Looks fine.</textarea>" in again.text
     submit(visitor, f"{page}/decision", decision="approve", holds=field(again, "holds"))
     assert reviewer.read(skill_url(second))["version"] == 3
 

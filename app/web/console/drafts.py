@@ -14,17 +14,7 @@ Fields = list[tuple[str, str]]
 # A draft must not act when it is sent again, so it carries neither a form's token nor a yes.
 _NEVER_KEPT = {"csrf", "nonce", "confirmed", "cancel"}
 # The hidden fields and buttons of the console's forms.
-_NOT_TYPED = {
-    "back",
-    "ask",
-    "yes",
-    "which",
-    "order",
-    "holds",
-    "seen",
-    "decision",
-    "version",
-}
+_NOT_TYPED = {"back", "ask", "yes", "which", "holds", "seen", "decision", "version"}
 # A webhook's URL is often all that it takes to post to a team's chat.
 _SECRET = {"url"}
 # By default nginx allows 4 KiB for all of a reply's headers.

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from app.web.console.drafts import Draft
 from app.web.console.refill import refill
-from tests.support.server import ADMIN_TOKEN
+from tests.support.server import ADMIN_TOKEN, ok
 from tests.web.console.support import field, post, press, shown, sign_in
 
 VERSION = "/skills/default/hello/versions/1"
@@ -154,3 +154,19 @@ def test_a_namespace_form_that_comes_back_remembers_what_it_had_shown(server):
     again = post(visitor, path, back=path, seen=html.unescape(seen), holdout="9")
     assert "holdout: Input should be less than" in shown(again, 422)
     assert html.unescape(field(again, "seen")) == html.unescape(seen)
+
+
+def test_an_old_page_removes_no_newer_pin_or_quarantine(server, admin):
+    admin.serve()
+    second, visitor, skill = admin.serve(body="Say hi."), sign_in(server), "/skills/default/hello"
+    seen = field(visitor.get(f"/console{skill}/versions"), "seen")
+    ok(admin.put(f"/v1{skill}/pin", json={"version": 2}))
+    for action in ("pin", "unpin"):
+        late = post(visitor, f"{skill}/{action}", version="1", seen=seen)
+        assert "meanwhile pinned hello to version 2" in shown(late, 409)
+    assert post(visitor, f"{skill}/unpin", seen="2").status_code == 303
+
+    admin.decide(second, "quarantine", comment="It leaks.")
+    question = shown(post(visitor, f"{skill}/versions/2/decision", decision="restore"))
+    assert "admin quarantined it. It leaks." in question
+    assert admin.read(f"/v1{skill}/versions/2")["status"] == "quarantined"

@@ -207,8 +207,8 @@ def test_a_webhook_gets_the_ticked_events_and_can_be_tested(server, admin):
     submit(visitor, "/webhooks", url=url, events="trial.alert")
     (hook,) = admin.items("/v1/webhooks")
     assert hook["events"] == ["trial.alert"]
-    submit(visitor, f"/webhooks/{hook['id']}/test")
-    assert "not delivered. It answered 404." in shown(visitor.get("/console/webhooks"))
+    tested = submit(visitor, f"/webhooks/{hook['id']}/test", back="/webhooks")
+    assert "not delivered. It answered 404." in shown(tested, 422)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from app.skills.views import VersionDetail
 from app.web.console import notices
 from app.web.console.confirmation import confirm
 from app.web.console.queue_position import next_in_queue
-from app.web.console.request import ConsoleRequest, version_path
+from app.web.console.request import ConsoleRequest
 from app.web.console.signed_in_route import (
     VERSION,
     CurrentRequest,
@@ -42,9 +42,6 @@ def decide(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) ->
     try:
         state = decide_one(*about, verdict)
     except Conflict as error:
-        if error.code == "risk_changed":
-            own_page = console.url(version_path(version), **console.queue_filters)
-            return console.redirect(own_page.removeprefix(console.base), error.detail)
         if error.code != "invalid_transition":
             raise
         version = get_version(*about)
@@ -81,6 +78,14 @@ def _ask_first(console: ConsoleRequest, version: VersionDetail, verdict: Verdict
         confirm(console, f"Take {named} out of search?", yes="Yank")
     elif verdict.decision == "quarantine":
         confirm(console, f"Keep {named} from every agent?", yes="Quarantine")
+    elif verdict.decision == "restore" and version.status == "quarantined":
+        # The page may have been opened before the quarantine, when the version was only yanked.
+        reasons = [
+            f"{review.reviewer or 'The registry'} quarantined it. {review.comment or ''}"
+            for review in version.reviews
+            if review.decision == "quarantine"
+        ]
+        confirm(console, f"Lift the quarantine of {named}?", *reasons[-1:], yes="Restore")
     elif verdict.decision == "approve" and version.awaits_review:
         risks = [hold for hold in version.holds if hold.code in RISKY_HOLDS]
         # With a risk that the page did not show, the approval is refused anyway.

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from fastapi import Response
+from pydantic import BaseModel
 
 from app.errors import Gone, NotFound
 from app.evidence.experience.erasure import erase_experience
@@ -35,6 +36,10 @@ from app.web.console.signed_in_route import (
 _LISTED = 8
 
 router = console_router()
+
+
+class _ShownPin(BaseModel):
+    seen: int | None = None
 
 
 @router.get("/skills")
@@ -95,13 +100,20 @@ def show_versions(console: CurrentRequest, skill: SkillInPath) -> Response:
 
 @router.post(SKILL + "/pin")
 def pin(console: CurrentRequest, skill: SkillInPath) -> Response:
-    state = pins.pin(console.registry, console.caller, skill, console.parse(pins.Pin))
+    state = pins.pin(
+        console.registry,
+        console.caller,
+        skill,
+        console.parse(pins.Pin),
+        console.parse(_ShownPin).seen,
+    )
     return console.back(f"Pinned version {state.version}. {now_served(state)}")
 
 
 @router.post(SKILL + "/unpin")
 def unpin(console: CurrentRequest, skill: SkillInPath) -> Response:
-    return console.back(f"Unpinned. {pins.unpin(console.registry, console.caller, skill).notice}")
+    unpinned = pins.unpin(console.registry, console.caller, skill, console.parse(_ShownPin).seen)
+    return console.back(f"Unpinned. {unpinned.notice}")
 
 
 @router.post(SKILL + "/retire")

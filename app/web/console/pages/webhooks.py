@@ -36,9 +36,8 @@ def create_webhook(console: CurrentRequest) -> Response:
 def test_webhook(console: CurrentRequest, id: str) -> Response:
     result = webhooks.send_test_message(console.registry, console.caller, id)
     if result.error:
-        return console.back(
-            f"The test message to {_which(console)} was not delivered. {result.error}"
-        )
+        cause = f"The test message to {_which(console)} was not delivered. {result.error}"
+        raise Invalid("webhook_failed", cause)
     return console.back(f"The test message to {_which(console)} was delivered.")
 
 
