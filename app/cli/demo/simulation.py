@@ -8,6 +8,7 @@ from sqlalchemy import insert
 
 from app.access import Caller
 from app.cli.demo.story import TrialPlan
+from app.episodes.ownership import claim
 from app.evidence.trials.judging import judge_trial
 from app.evidence.trials.lookup import ensure_trial
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN
@@ -84,6 +85,28 @@ def simulate_holdout(registry: Registry, agents: Mapping[int, Caller], namespace
         )
     with registry.db.transaction() as session:
         session.execute(insert(Draw), draws)
+
+
+def simulate_silent_run(registry: Registry, agent: Caller, namespace_id: int) -> None:
+    """An episode that began yesterday, and never said how it ended."""
+    began = datetime.now(UTC) - timedelta(days=1)
+    with registry.db.transaction() as session:
+        episode = claim(session, agent, [], namespace_id, "example-silent-run")
+        episode.task, episode.started_at = "Swap the raincoat for a smaller one", began
+        session.add(
+            Draw(
+                namespace_id=namespace_id,
+                episode_id=episode.id,
+                skill_id=HOLDOUT,
+                trial_id=HOLDOUT,
+                shown=True,
+                withhold=HOLDOUT_SHARE,
+                principal_id=agent.principal_id,
+                drawn_at=began,
+                deadline=began + timedelta(hours=2),
+                success=False,
+            )
+        )
 
 
 def simulate_failed_job(registry: Registry, namespace_id: int) -> None:

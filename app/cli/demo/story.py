@@ -7,6 +7,7 @@ import yaml
 from pydantic import BaseModel
 
 from app.infra.db.tables import Outcome
+from app.skills.review import Verdict
 from app.skills.submission import Submission
 
 
@@ -23,8 +24,20 @@ class Reports(BaseModel):
     task: str | None = None
 
 
+class EvalCase(BaseModel):
+    prompt: str
+    # The right answer holds this text. Without one, the skill should stay away from the prompt.
+    fact: str | None = None
+
+
 class ExampleSkill(Submission):
     author: int
+    is_mirrored: bool = False
+    cases: list[EvalCase] = []  # noqa: RUF012
+    # What the reviewer does with it next.
+    verdict: Verdict | None = None
+    is_retired: bool = False
+    merged_into: str | None = None
     trial: TrialPlan | None = None
     reports: list[Reports] = []  # noqa: RUF012
 
@@ -38,7 +51,9 @@ class EpisodeTemplate(BaseModel):
 class Story(BaseModel):
     served: list[ExampleSkill]
     pending: list[ExampleSkill]
+    withdrawn: list[ExampleSkill]
     episodes: list[EpisodeTemplate]
+    coding_sessions: EpisodeTemplate
     tasks: list[str]
 
 
