@@ -24,7 +24,7 @@ class EpisodesQuery(PageRequest):
     q: Annotated[CleanText, Field(max_length=500)] | None = Field(
         None,
         description="The starts of words in its task, id, agent, model or project, or its owner's "
-        "name. An episode with just this id comes first.",
+        "name, or a trace's id. An episode with just this id comes first.",
     )
     owner: Reference | None = None
     success: bool | None = None

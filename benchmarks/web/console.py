@@ -3,8 +3,7 @@
 python -m benchmarks.web.console --data DIR --work DIR
 
 `--work` is a data folder into which `benchmarks.retrieval.search` has loaded the library. Use a
-copy: the
-first run adds pending versions (by SQL, as copies of served ones), tasks, reports and an episode.
+copy: the first run adds pending versions, episodes, tokens and audit events (`console_load.py`).
 """
 
 import argparse
@@ -20,32 +19,10 @@ import psycopg
 from app.access.credentials import hash_secret, new_secret
 from benchmarks.support import data
 from benchmarks.support.harness import Server, latencies_ms, print_table, registry_server
+from benchmarks.web import console_load
 
-PENDING = 5000
 SKILLS_TIMED = 40
 
-_ADD_PENDING = """
-    CREATE TEMP TABLE copies AS
-    SELECT v.* FROM versions v
-    JOIN skills s ON (s.namespace_id, s.id) = (v.namespace_id, v.skill_id)
-    WHERE s.namespace_id = 1 AND v.number = 1 AND s.newest_version = 1 AND s.served_version = 1
-    ORDER BY md5(s.name) LIMIT {count};
-    UPDATE copies SET number = 2, status = 'pending', decided_at = NULL,
-        created_at = now() - random() * interval '30 days';
-    INSERT INTO versions SELECT * FROM copies;
-    INSERT INTO blobs (namespace_id, skill_id, sha256, content)
-    SELECT namespace_id, skill_id, encode(sha256(content || 'One more line.'), 'hex'),
-        content || 'One more line.'
-    FROM copies JOIN blobs USING (namespace_id, skill_id) ON CONFLICT DO NOTHING;
-    INSERT INTO version_files (namespace_id, skill_id, number, path, sha256, size, executable)
-    SELECT namespace_id, skill_id, 2, path, encode(sha256(content || 'One more line.'), 'hex'),
-        size + 14, executable
-    FROM copies JOIN version_files USING (namespace_id, skill_id)
-    JOIN blobs USING (namespace_id, skill_id, sha256);
-    UPDATE skills SET newest_version = 2
-    WHERE namespace_id = 1 AND id IN (SELECT skill_id FROM copies);
-    ANALYZE versions, version_files, blobs, skills
-"""
 _SOME_PENDING = """
     SELECT name FROM skills WHERE namespace_id = 1 AND newest_version = 2 AND served_version = 1
     ORDER BY md5(name) LIMIT %s
@@ -63,17 +40,35 @@ PAGES = {
     "Alerts": "/review/alerts",
     "A pending version": _SKILL + "/versions/2",
     "A file": _SKILL + "/versions/2/files/SKILL.md",
+    "Get started": "/start",
     "Skills": "/skills",
+    "Skills by name": "/skills?name={name}",
+    "Skills, by a name that none has": "/skills?name=no-such-name",
+    "Skills, not served": "/skills?state=unserved",
+    "Skills, retired": "/skills?state=retired",
+    "Skills, merged": "/skills?state=merged",
+    "Skills, quarantined": "/skills?state=quarantined",
     "A skill": _SKILL,
     "Its evidence": _SKILL + "/evidence",
     "Its experience": _SKILL + "/experience",
     "Its versions": _SKILL + "/versions",
     "Library health": "/health?namespace=default",
     "Search playground": "/search?{query}",
+    "Search playground, with what is left out": "/search?{query}&further=1",
+    "Usage": "/usage",
     "Episodes": "/episodes",
+    "Episodes by a task's words": "/episodes?{words}",
+    "Episodes by a word that most have": "/episodes?q=claude",
+    "Episodes by the start of an id": "/episodes?q=c4ca4238",
+    "Episodes of an agent that has none": "/episodes?agent=cursor",
+    "Episodes, silent": "/episodes?silent=true",
+    "Episodes with steps": "/episodes?has_steps=true",
+    "The end of 5,000 long steps": "/episodes/default?id=long&step=5000",
     "An episode of 50 steps": "/episodes/default?id=run-0",
     "Namespaces": "/namespaces",
     "Tokens": "/tokens",
+    "Tokens by name": "/tokens?q=agent-19",
+    "Webhooks": "/webhooks",
     "Feeds": "/feeds",
     "Audit log": "/audit",
     "Audit log, words that match nothing": "/audit?q=rejected+nobody",
@@ -88,11 +83,12 @@ def main() -> None:
     data.add_data_argument(parser)
     parser.add_argument("--work", type=Path, required=True, help="a copy of the loaded library")
     parser.add_argument("--tasks", action="store_true", help="score the library first (minutes)")
+    parser.add_argument("--scale", type=float, default=1, help="of what the first run adds")
     arguments = parser.parse_args()
     tasks = [row["query"] for row in data.queries(arguments.data)]
     random.Random(0).shuffle(tasks)
     with registry_server(arguments.work) as server:
-        names, session = _prepare(server, tasks)
+        names, session = _prepare(server, tasks, arguments.scale)
         if arguments.tasks:
             server.connect().post("/v1/tasks", {"tasks": [task[:500] for task in tasks[:1000]]})
             _settle(server)
@@ -101,7 +97,7 @@ def main() -> None:
         _settle(server)
 
         def page(path: str) -> Callable[[Case], object]:
-            return lambda case: fetch(path.format(name=case[0], query=urlencode({"q": case[1]})))
+            return lambda case: fetch(_fill(path, *case))
 
         calls: dict[str, Callable[[Case], object]] = {
             "A search, by the API": lambda case: api.post("/v1/search", {"q": case[1]})
@@ -118,22 +114,21 @@ def main() -> None:
     )
 
 
-def _prepare(server: Server, tasks: list[str]) -> tuple[list[str], str]:
+def _fill(path: str, name: str, task: str) -> str:
+    words = " ".join(task.split()[:3])[:200]
+    return path.format(name=name, query=urlencode({"q": task}), words=urlencode({"q": words}))
+
+
+def _prepare(server: Server, tasks: list[str], scale: float) -> tuple[list[str], str]:
     """Some skills that have a pending version, and the secret of an admin's session."""
     session = new_secret()
     with psycopg.connect(server.database_url, autocommit=True) as connection:
-        ((pending,),) = connection.execute("SELECT count(*) FROM versions WHERE status = 'pending'")
-        if pending < PENDING:
-            connection.execute(_ADD_PENDING.format(count=PENDING - pending).encode())
+        if is_first_run := not console_load.is_loaded(connection):
+            console_load.load(connection, server, tasks, scale)
         names = [name for (name,) in connection.execute(_SOME_PENDING, [SKILLS_TIMED])]
         connection.execute(_OPEN_SESSION, [hash_secret(session), hash_secret(server.admin_token)])
-    if pending < PENDING:
+    if is_first_run:
         api = server.connect()
-        steps = [{"thought": task[:300], "action": "ls", "result": task} for task in tasks[:50]]
-        # All of these use one task, since ten different ones would start a scoring of the library.
-        for number in range(50):
-            episode = {"task": "List the files.", "steps": steps[: 50 - number]}
-            api.request("PUT", f"/v1/episodes/default/run-{number}", episode)
         for name in names * 5:
             api.post(f"/v1/skills/default/{name}/experiences", {"outcome": "success"})
     return names, session

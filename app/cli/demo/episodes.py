@@ -10,12 +10,14 @@ from app.access import Caller
 from app.cli.demo.simulation import model_of
 from app.cli.demo.story import EpisodeTemplate
 from app.episodes.record import EpisodeReport, record_episode
+from app.episodes.traces.conventions import EPISODE
 from app.episodes.traces.otlp import spans_in_json
 from app.episodes.traces.receive import receive_spans
 from app.episodes.views import EpisodePath
 from app.infra.registry import Registry
 from app.web.console.templating import EXAMPLE_NAMESPACE
 
+TRACE_ID = "5c0e7a91d24b4f3688a1c7e05b9d2f64"
 _SECOND = 10**9
 
 
@@ -46,6 +48,8 @@ def record_coding_sessions(
             "model": model_of(agent),
             "project": "example.com/shop/storefront",
             "expects_outcome": False,
+            "tokens": {"input": 2900, "output": 1400 + 90 * agent, "cache_read": 81_000},
+            "duration_seconds": 140 + 15 * agent,
             "tool_calls": len(kind.steps),
             "signs": {"tests": "passed", "lint": "passed"},
         }
@@ -59,7 +63,6 @@ def record_trace(registry: Registry, caller: Caller) -> None:
     run = {
         "operation.name": "invoke_agent",
         "agent.name": "example-traced-agent",
-        "conversation.id": "example-trace",
         "input.messages": json.dumps([{"role": "user", "parts": [question]}]),
     }
     call = {
@@ -69,6 +72,7 @@ def record_trace(registry: Registry, caller: Caller) -> None:
         "tool.call.result": '{"last_scan": "regional depot", "days_ago": 1}',
     }
     spans = [_span(1, run, seconds=6), _span(2, call, seconds=4) | {"parentSpanId": f"{1:016x}"}]
+    spans[0]["attributes"].append({"key": EPISODE, "value": {"stringValue": "example-trace"}})
     sent = spans_in_json({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
     receive_spans(registry, caller, EXAMPLE_NAMESPACE, sent)
 
@@ -76,7 +80,7 @@ def record_trace(registry: Registry, caller: Caller) -> None:
 def _span(id: int, attributes: dict[str, str], seconds: int) -> dict[str, Any]:
     now = time.time_ns()
     return {
-        "traceId": f"{1:032x}",
+        "traceId": TRACE_ID,
         "spanId": f"{id:016x}",
         "name": attributes["operation.name"],
         "startTimeUnixNano": now - seconds * _SECOND,

@@ -4,6 +4,7 @@ from html import unescape
 import pytest
 
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
+from app.cli.demo.episodes import TRACE_ID
 from app.cli.demo.simulation import simulate_failed_job
 from app.evidence.health import read
 from app.web.console.patches import MAX_PATCH_LINES
@@ -40,6 +41,17 @@ def test_the_demo_fills_every_page_and_no_link_is_broken(server, admin):
         "/search?q=refund+a+broken+item": "Trials",
         "/episodes/example-data?id=example-run-1": "list_refunds",
         "/episodes": "teapot",
+        f"/episodes?q={TRACE_ID}": "Has order W5120",
+        "/episodes/example-data?id=example-trace": "track_parcel",
+        "/episodes?silent=true": "raincoat",
+        "/skills?state=retired": "apply-winter-discount",
+        "/skills?state=merged": "into trace-late-parcel",
+        "/skills?state=quarantined": "export-customer-list",
+        "/skills/example-data/check-change-in-storefront": "pnpm run lint",
+        "/skills/example-data/quote-return-window": "example.com/shop/skills",
+        "/skills/example-data/quote-return-window/versions/2": "Better than version 1",
+        "/skills/example-data/return-mattress/versions/1": "Taken",
+        "/skills/example-data/waive-shipping-fee/versions/1": "It has no limit",
         "/episodes?agent=example-agent": "No outcome",
         "/episodes/example-data?id=example-session-0-0": "cache read",
         "/usage": "Never offered",
