@@ -13,6 +13,7 @@ from app.infra.db.tables import Episode, Namespace, Principal, TracedEpisode
 _WORDS = func.episode_words(
     Episode.key, Episode.agent, Episode.model, Episode.project, Episode.task
 )
+RECENT = 3000
 _TRACE_ID = re.compile("[0-9a-f]{32}")
 
 
@@ -32,6 +33,15 @@ def matching(session: Session, text: str) -> ColumnElement[bool]:
     if traced := _made_from_trace(session, text.lower()):
         ways.append(Episode.id.in_(traced))
     return or_(*ways)
+
+
+def is_recent(session: Session, or_key: str) -> ColumnElement[bool]:
+    """The newest episodes, and those with this id however old."""
+    named = select(Episode.id).join(Namespace).where(Episode.key == or_key)
+    newest, ids = session.execute(
+        select(select(func.max(Episode.id)).scalar_subquery(), func.array(named.scalar_subquery()))
+    ).one()
+    return (Episode.id > (newest or 0) - RECENT) | Episode.id.in_(ids)
 
 
 def _made_from_trace(session: Session, text: str) -> Sequence[int]:

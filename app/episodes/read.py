@@ -1,16 +1,18 @@
 """Reading episodes. Agents see their own, and reviewers all in their namespaces."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Integer, SQLColumnExpression, cast, select, true
+from sqlalchemy import ColumnElement, Integer, Select, SQLColumnExpression, cast, select, true
+from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, within_reach
-from app.episodes.finding import matching
+from app.episodes.finding import is_recent, matching
 from app.episodes.ownership import find_episode
 from app.episodes.skills import skills_of
 from app.episodes.storage import load_steps
-from app.episodes.trial_outcomes import WENT_SILENT, went_silent
+from app.episodes.trial_outcomes import MAY_BE_SILENT, WENT_SILENT, went_silent
 from app.episodes.views import EpisodeDetail, EpisodePath, EpisodeSummary, summarise
 from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import IS_STUB, Episode, Namespace, Principal
@@ -70,20 +72,26 @@ def list_episodes(registry: Registry, caller: Caller, query: EpisodesQuery) -> P
         # Stubs are normally hidden. An agent that crashed after its search has left only a stub, so
         # a list of silent episodes includes them, and so does a search for the whole id.
         is_listed: ColumnElement[bool] = true() if query.silent else ~IS_STUB
-        order: list[SQLColumnExpression[Any]] = [Episode.id]
-        if text := (query.q or "").strip():
-            episodes = episodes.where(matching(session, text))
-            is_listed |= Episode.key == text
-            # `run-1` is also the start of `run-10`, which is newer.
-            order.insert(0, cast(Episode.key == text, Integer))
-        return paginate(
-            session,
-            episodes.where(is_listed),
-            query,
-            by=order,
-            descending=True,
-            render=lambda row: summarise(*row[:3]),
-        )
+        if not (text := (query.q or "").strip()):
+            return _page(session, episodes.where(is_listed), query, [Episode.id])
+        is_named = Episode.key == text
+        episodes = episodes.where(is_listed | is_named, matching(session, text))
+        # `run-1` is also the start of `run-10`, which is newer.
+        order = [cast(is_named, Integer), Episode.id]
+        # All matches are sorted, which is slow for a common word. Recent ones fill its page.
+        page = _page(session, episodes.where(is_recent(session, text)), query, order)
+        return page if page.next_cursor else _page(session, episodes, query, order)
+
+
+def _page(
+    session: Session,
+    episodes: Select[*tuple[Any, ...]],
+    query: PageRequest,
+    order: Sequence[SQLColumnExpression[Any]],
+) -> Page[EpisodeSummary]:
+    return paginate(
+        session, episodes, query, by=order, descending=True, render=lambda row: summarise(*row[:3])
+    )
 
 
 def _conditions(caller: Caller, query: EpisodesQuery) -> list[ColumnElement[bool]]:
@@ -98,7 +106,7 @@ def _conditions(caller: Caller, query: EpisodesQuery) -> list[ColumnElement[bool
         owner = select(Principal.id).filter_by(name=query.owner)
         conditions.append(Episode.owner_id == owner.scalar_subquery())
     if query.silent is not None:
-        conditions.append(WENT_SILENT if query.silent else ~WENT_SILENT)
+        conditions.append(WENT_SILENT & MAY_BE_SILENT if query.silent else ~WENT_SILENT)
     if query.has_steps is not None:
         conditions.append((Episode.step_count > 0) == query.has_steps)
     return conditions

@@ -20,6 +20,13 @@ WENT_SILENT = exists().where(
     Draw.episode_id == _part.id,
     IS_SILENT,
 )
+# `WENT_SILENT` implies this. Postgres can start it from the few silent draws, and so need not test
+# every episode.
+MAY_BE_SILENT = tuple_(Episode.owner_id, Episode.key).in_(
+    select(_part.owner_id, _part.key).where(
+        Draw.namespace_id == _part.namespace_id, Draw.episode_id == _part.id, IS_SILENT
+    )
+)
 
 
 def went_silent(session: Session, episode: Episode) -> bool:

@@ -79,9 +79,10 @@ def _stands_for_skill(caller: Caller, state: SkillState) -> ColumnElement[bool]:
     if state == "quarantined":
         number = newest.where(_IN_STATE[state]).scalar_subquery()
         return and_(OF_SKILL, Version.number == number)
-    return and_(
-        OF_SKILL, Version.number == func.coalesce(Skill.served_version, newest.scalar_subquery())
-    )
+    # Comparing the number with a COALESCE would give the same rows. But Postgres would then expect
+    # few, and sort all skills instead of reading one page from the index.
+    is_served = Version.number == Skill.served_version
+    return and_(OF_SKILL, func.coalesce(is_served, Version.number == newest.scalar_subquery()))
 
 
 def _conditions(query: SkillsQuery) -> list[ColumnElement[bool]]:

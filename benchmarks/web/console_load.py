@@ -50,10 +50,8 @@ _ADD_TOKENS = """
         CASE mod(id, 10) WHEN 0 THEN now() END
     FROM added
 """
-# Forty of the principals do all the work, over a month. One episode in four has a task.
-_BUSY = (
-    "(SELECT array_agg(id) ids FROM (SELECT id FROM principals ORDER BY id DESC LIMIT 40) p) busy"
-)
+# Forty of the principals do all the work, over a year. One episode in four has a task.
+_BUSY = "(SELECT ARRAY(SELECT id FROM principals ORDER BY id DESC LIMIT 40) ids) busy"
 _ADD_EPISODES = f"""
     INSERT INTO episodes (namespace_id, key, owner_id, task, agent, model, project, success,
         tool_calls, created_at, started_at)
@@ -63,13 +61,14 @@ _ADD_EPISODES = f"""
         'example.com/team/project-' || mod(n, 20), CASE mod(n, 4) WHEN 0 THEN mod(n, 3) > 0 END,
         20, moment, moment
     FROM generate_series(1, %(episodes)s) n, {_BUSY}, CAST(%(tasks)s AS text[]) tasks,
-        LATERAL (SELECT now() - interval '30 days' * (1 - n::float / %(episodes)s) moment) times
+        LATERAL (SELECT now() - interval '365 days' * (1 - n::float / %(episodes)s) moment) times
 """
 _ADD_OFFERS = """
     INSERT INTO episode_skills (namespace_id, episode_id, skill_id, number, principal_id, at,
         offered, used)
     SELECT 1, id, ids[1 + mod(id, cardinality(ids))], 1, owner_id, created_at, true, mod(id, 2) = 0
-    FROM episodes, (SELECT array_agg(id) ids FROM (SELECT id FROM skills LIMIT 500) s) popular
+    FROM episodes,
+        (SELECT ARRAY(SELECT id FROM skills WHERE namespace_id = 1 LIMIT 500) ids) popular
     WHERE namespace_id = 1 ON CONFLICT DO NOTHING
 """
 # Each episode with a task was drawn for the hold-out, and one in fifty of those went silent.

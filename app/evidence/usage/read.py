@@ -16,6 +16,7 @@ from sqlalchemy import (
     or_,
     select,
     true,
+    tuple_,
 )
 from sqlalchemy.orm import Session
 
@@ -69,19 +70,63 @@ def get_overview(registry: Registry, caller: Caller, query: OverviewQuery) -> Ov
     period = _Period(midnight - timedelta(days=query.days - 1), midnight + timedelta(days=1))
     with registry.db.read() as session:
         in_scope = _in_scope(session, caller, query.namespace)
-        usage = _usage(period).where(in_scope)
-        rows = session.execute(usage.add_columns(_is_unused(usage, period).label("unused"))).all()
+        usage = _usage(period).where(in_scope, _was_met(period))
+        usage = usage.add_columns(_is_unused(usage, period).label("unused"), Skill.served_version)
+        rows = session.execute(usage).all()
+        met = {(row.namespace, row.name) for row in rows if row.served_version}
+        idle, idle_count = _other_served(session, caller, query.namespace, met)
         days, principals = _by_day(session, in_scope, period)
-    ranked = sorted(rows, key=lambda row: (-row.used, -row.offered, row.namespace, row.name))
-    used, unused = [row for row in ranked if row.used], [row for row in ranked if row.unused]
+    used = [SkillUsage.model_validate(row) for row in rows if row.used]
+    unused = [SkillUsage.model_validate(row) for row in rows if row.unused]
     return Overview(
         days=days,
         principals=principals,
-        most_used=[SkillUsage.model_validate(row) for row in used[:LISTED_IN_OVERVIEW]],
+        most_used=_leading(used),
         used_count=len(used),
-        unused=[SkillUsage.model_validate(row) for row in unused[:LISTED_IN_OVERVIEW]],
-        unused_count=len(unused),
+        unused=_leading(unused + idle),
+        unused_count=len(unused) + idle_count,
     )
+
+
+def _leading(skills: list[SkillUsage]) -> list[SkillUsage]:
+    ranked = sorted(skills, key=lambda each: (-each.used, -each.offered, each.namespace, each.name))
+    return ranked[:LISTED_IN_OVERVIEW]
+
+
+def _was_met(period: _Period) -> ColumnElement[bool]:
+    offered = select(EpisodeSkill.namespace_id, EpisodeSkill.skill_id)
+    reported = select(Experience.namespace_id, Experience.skill_id)
+    return tuple_(Skill.namespace_id, Skill.id).in_(
+        offered.where(period.holds(EpisodeSkill.at)).union(
+            reported.where(period.holds(Experience.created_at))
+        )
+    )
+
+
+def _other_served(
+    session: Session, caller: Caller, namespace: str | None, met: set[tuple[str, str]]
+) -> tuple[list[SkillUsage], int]:
+    """The first served skills that nobody met, and how many there are.
+
+    In a large library that is nearly all of them, so their usage is not counted one by one.
+    """
+    is_served = and_(
+        within_reach(session, caller, Skill.namespace_id, namespace),
+        Skill.served_version.is_not(None),
+    )
+    first = session.execute(
+        select(Namespace.name.label("namespace"), Skill.name)
+        .join_from(Skill, Namespace)
+        .where(is_served)
+        .order_by(Skill.namespace_id, Skill.name)
+        .limit(LISTED_IN_OVERVIEW + len(met))
+    )
+    nothing = dict.fromkeys((*CONTACTS, "principals"), 0) | {"last_used_at": None}
+    others = [
+        SkillUsage.model_validate(row._asdict() | nothing) for row in first if tuple(row) not in met
+    ]
+    served = session.execute(select(func.count()).select_from(Skill).where(is_served)).scalar_one()
+    return others, served - len(met)
 
 
 def _period_of(query: UsageQuery) -> _Period:

@@ -9,6 +9,10 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import skillyard
+from app.access.operator import act_as
+from app.episodes import finding
+from app.evidence.usage import read as usage
+from app.evidence.usage.views import OverviewQuery
 from tests.support.server import ADMIN_TOKEN, ok
 from tests.web.console.support import shown, sign_in
 
@@ -117,7 +121,8 @@ def test_skills_are_found_in_every_state_that_the_role_may_see(server, admin, ag
     assert "Go to a-kept" in shown(visitor.get("/console/skills/default/a-merged"))
 
 
-def test_episodes_are_found_by_words_id_and_agent(server, admin, agent):
+def test_episodes_are_found_by_words_id_and_agent(admin, agent, monkeypatch):
+    monkeypatch.setattr(finding, "RECENT", 3)
     uuid = "12e45a9c-0b1e-4c57-9b1e-0d8f4a7c2e95"
     episodes = {
         uuid: {"task": "Fix src/cart_total.py: it's slow", "agent": "claude-code"},
@@ -171,3 +176,18 @@ def test_filters_survive_paging_and_a_long_step_can_be_read_whole(open_console, 
     page.get_by_role("link", name="Read all of step 51").click()
     for end in ("word LAST", "word END"):
         expect(page.get_by_text(end)).to_be_visible()
+
+
+def test_the_usage_page_counts_each_unused_skill_once(server, admin, agent, monkeypatch):
+    monkeypatch.setattr(usage, "LISTED_IN_OVERVIEW", 2)
+    for name in ("a-reported", "a-used", "b-idle", "c-idle", "d-offered", "e-retired"):
+        admin.serve(name)
+    ok(agent.post("/v1/skills/default/a-reported/experiences", json={"outcome": "success"}))
+    run = {"agent": "codex", "skills_used": ["a-used", "e-retired"]}
+    ok(agent.put("/v1/episodes/default/run", json=run))
+    agent.search("d-offered", episode="run", limit=1)
+    ok(admin.post("/v1/skills/default/e-retired/retire"))
+    found = usage.get_overview(server.registry, act_as(server.registry, "admin"), OverviewQuery())
+    assert [skill.name for skill in found.most_used] == ["a-used", "e-retired"]
+    assert [skill.name for skill in found.unused] == ["d-offered", "b-idle"]
+    assert found.unused_count == len(admin.items("/v1/usage", unused=True)) == 3
