@@ -125,6 +125,19 @@ def test_the_server_asks_before_it_approves_a_blocking_finding(server, admin):
     assert notice(visitor, path, decision="approve").endswith("Version 1 of hello is served now.")
 
 
+def test_an_outdated_revision_is_not_offered_for_approval(server, admin, agent):
+    admin.serve()
+    revision = {"base_version": 1, "reasons": ["It is unclear."], "body": "Wave."}
+    ok(agent.post(f"/v1{HELLO}/revisions", json=revision))
+    visitor, path = sign_in(server), f"{HELLO}/versions/2"
+    assert 'value="approve"' in visitor.get(f"/console{path}").text
+    admin.serve(body="Bow.")
+    assert 'value="approve"' not in visitor.get(f"/console{path}").text
+    refusal = shown(submit(visitor, f"{path}/decision", decision="approve"), 409)
+    assert "It is outdated" in refusal
+    assert "already" not in refusal
+
+
 def test_a_rejection_is_undone_from_its_tab_and_shown_on_a_resubmission(server, admin, agent):
     admin.decide(agent.publish(body="Keep this.\nBe rude.\n"), "reject", comment="Too <rude>.")
     agent.publish(body="Keep this.\nBe kind.\n")

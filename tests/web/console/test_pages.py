@@ -146,7 +146,10 @@ def test_a_late_decision_on_a_proposal_names_who_was_first(start_server):
     curate(admin)
     (proposal,) = admin.items("/v1/proposals")
     verdict = {"decision": "dismiss", "comment": "Keep both."}
-    ok(reviewer.post(f"/v1/proposals/{proposal['id']}/reviews", json=verdict))
+    decided = ok(reviewer.post(f"/v1/proposals/{proposal['id']}/reviews", json=verdict))
+    assert decided["notice"] == " ".join(
+        f"Version 1 of {proposal[side]} is served now." for side in ("name", "into")
+    )
     path = f"/review/proposals/{proposal['id']}"
     page = shown(submit(sign_in(server), path, decision="accept", comment="Mine."), 409)
     assert "is already dismissed reviewer decided first" in page
