@@ -132,11 +132,11 @@ def _binds(text: str, binding: re.Match[str], name: str, before: str) -> bool:
     """Whether what follows the name is its value."""
     if binding["space"]:
         is_set = name.startswith("-") or _SETS.search(before)
-        is_set = is_set or _is_directive(text, binding, name, before)
+        is_directive = _is_directive(text, binding, name, before)
         # As in Gradle's `storePassword "…"`, and in a listing of variables.
         is_compound = len(words_of(name)) > 1 and name.isidentifier()
         is_listed = binding["space"] == "\t" or text.startswith(("'", '"'), binding.end())
-        return bool(is_set or (is_compound and is_listed)) and not binding["close"]
+        return bool(is_set or is_directive or (is_compound and is_listed)) and not binding["close"]
     if binding["block"] and binding["block"][0] in "\r\n":
         # The next line may be a mapping's first entry, or the body of an `if`.
         return (
