@@ -118,6 +118,8 @@ def start_of_last_steps(
     registry: Registry, caller: Caller, path: EpisodePath, steps: list[Step]
 ) -> int | None:
     """The `start` for an agent's last steps, which may or may not repeat those that it saved."""
+    if len(steps) > registry.settings.max_episode_steps:
+        return None  # They will be refused wherever they start.
     with registry.db.read() as session:
         namespace = find_namespace(session, caller, path.namespace, "agent")
         own = select(Episode).filter_by(

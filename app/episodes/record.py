@@ -35,6 +35,8 @@ from app.tasks.links.votes import Places, cast_episode_votes, places_of_votes, r
 from app.text import CleanText, cut_to_bytes
 from app.wire import MAX_INT32, ModelName, check_text_size, example
 
+_READ_WHEN_REFUSED = 2000
+
 
 class EpisodeReport(Facts):
     model_config = example(task="Add an index to orders", success=True) | ConfigDict(extra="ignore")
@@ -102,6 +104,9 @@ def _record_outcome_alone(
     registry: Registry, caller: Caller, path: EpisodePath, report: EpisodeReport
 ) -> None:
     """Trials count silence as failure, so an oversized episode must still have its outcome."""
+    # The steps can show a part of the task to be a secret. Reading all would make a refusal slow.
+    first = {"steps": report.steps, "messages": report.messages}
+    report = report.model_copy(update={k: v and v[:_READ_WHEN_REFUSED] for k, v in first.items()})
     change = _clean(registry, caller, path, report, _read_part(registry, caller, path, report))
     change = replace(change, part=None, replaces_task=False)
     # The idempotency key is dropped. Otherwise this write's reply would be stored under it, and a

@@ -96,6 +96,8 @@ def _fields(message: memoryview, budget: Iterator[int]) -> dict[int, list[memory
             size, at = _varint(message, at)
             found.setdefault(number, []).append(message[at : at + size])
             at += size
+            if len(found[number]) > MAX_SPANS:
+                raise _too_many()
         elif wire_type == _VARINT:
             at = _varint(message, at)[1]
         else:
