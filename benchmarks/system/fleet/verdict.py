@@ -38,6 +38,7 @@ class Verdict:
             settled is not None and not fleet.metrics()["skillyard_jobs_failed"],
             f"Every job finished, within {settled or 0:.0f} s more",
         )
+        self._episodes_are_whole(admin, ledger)
         self.check(
             ledger.pending.keys() == endpoints.announced.keys(),
             f"A webhook announced each of {len(ledger.pending):,} pending versions",
@@ -64,6 +65,18 @@ class Verdict:
         self.check(
             sorted(logged) == sorted(ledger.reported),
             f"{len(ledger.reported):,} reports acknowledged, and just those stored",
+        )
+
+    def _episodes_are_whole(self, admin: Connection, ledger: Ledger) -> None:
+        steps = {item["id"]: item["step_count"] for item in every(admin, "/v1/episodes")}
+        self.check(
+            all(steps.get(trace) == count for trace, count in ledger.traced.items()),
+            f"{len(ledger.traced):,} traces acknowledged, each an episode with all its steps",
+        )
+        used = {item["name"]: item["used"] for item in every(admin, "/v1/usage")}
+        self.check(
+            all(used[name] >= count for name, count in Counter(ledger.used).items()),
+            f"Usage counts the skills of {len(ledger.used):,} coding sessions",
         )
 
 

@@ -24,6 +24,7 @@ from benchmarks.system.limits.attempts import (
     MCP,
     SERVED,
     SKILL,
+    TRACES,
     Attempt,
     archives,
     bodies,
@@ -47,13 +48,15 @@ def send(server: Server, attempt: Attempt) -> tuple[int, str]:
             connection.sendall(piece)
         response = http.client.HTTPResponse(connection)
         response.begin()
-        return response.status, response.read().decode()
+        return response.status, response.read().decode(errors="replace")
 
 
 def is_refusal(attempt: Attempt, status: int, reply: str) -> bool:
     # A tool's error is a result, so that the model reads it.
     from_tool = attempt.request == MCP and '"isError":true' in reply
-    return (status in (413, 422) or from_tool) and attempt.limit.lower() in reply.lower()
+    # OTLP has 400 where the other routes have 422.
+    statuses = (400, 413) if attempt.request == TRACES else (413, 422)
+    return (status in statuses or from_tool) and attempt.limit.lower() in reply.lower()
 
 
 def main() -> None:

@@ -4,10 +4,14 @@ import gzip
 import io
 import json
 import tarfile
+import uuid
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from app.episodes.traces.otlp import MAX_SPANS
 from app.settings import Settings
 
 TIMES = 10
@@ -19,10 +23,13 @@ JSON, MARKDOWN, ZIP, GZIP = (
     "application/zip",
     "application/gzip",
 )
+PROTOBUF = "application/x-protobuf"
 SKILL_MD = "---\nname: big\ndescription: A big skill.\n{}---\nDo it.\n"
 SKILL = {"name": "big", "description": "A big skill.", "body": "Do it."}
 PUBLISH, MCP, EPISODE = "POST /v1/skills", "POST /mcp", "/v1/episodes/default/run"
+IMPORT, TRACES = "POST /v1/imports", "POST /v1/traces"
 SERVED = "/v1/skills/default/small"
+RESULTS = f"POST {SERVED}/versions/1/evals/results"
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,13 @@ def bodies() -> Iterator[Attempt]:
         ("A skill as JSON", "skill_bytes", PUBLISH, JSON),
         ("A skill to test", "skill_bytes", "POST /v1/test-runs", GZIP),
         ("A preview", "skill_bytes", "POST /v1/utility/preview", JSON),
-        ("An episode", "episode_bytes", f"PUT {EPISODE}", JSON),
+        ("An episode", "episode_part_bytes", f"PUT {EPISODE}", JSON),
+        ("An import", "skill_bytes", IMPORT, JSON),
+        ("An import's preview", "skill_bytes", f"{IMPORT}/previews", JSON),
+        ("A skill to evaluate", "skill_bytes", "POST /v1/eval-runs", JSON),
+        ("An eval's results", "request_bytes", RESULTS, JSON),
+        ("An eval's step", "request_bytes", f"PUT /v1/eval-runs/{uuid.uuid4()}/steps/1", JSON),
+        ("Traces", "trace_bytes", TRACES, PROTOBUF),
         ("A search", "request_bytes", "POST /v1/search", JSON),
         ("An MCP message", "request_bytes", MCP, JSON),
     ):
@@ -75,12 +88,15 @@ def archives() -> Iterator[Attempt]:
         folder = {"SKILL.md": SKILL_MD.format("").encode()} | files
         yield Attempt(f"{what} in a zip", limit, PUBLISH, _zipped(folder), ZIP)
         yield Attempt(f"{what} in a tar.gz", limit, PUBLISH, _tarred(folder), GZIP)
+    packed = gzip.compress(bytes(TIMES * LIMITS.max_trace_bytes), 1)
+    header = "Content-Encoding: gzip\r\n"
+    yield Attempt("A bomb as traces", "trace_bytes", TRACES, packed, PROTOBUF, extra_header=header)
 
 
 def nesting() -> Iterator[Attempt]:
     depth = TIMES * LIMITS.max_nesting
     nested = "[" * depth + "]" * depth
-    for request in (PUBLISH, f"PUT {EPISODE}", MCP):
+    for request in (PUBLISH, f"PUT {EPISODE}", MCP, IMPORT, TRACES, RESULTS):
         yield Attempt("Nested JSON", "nesting", request, nested.encode())
     steps = [{"action": {"name": "go", "arguments": nested}}]
     episode = _json(task="Do it.", steps=steps)
@@ -101,11 +117,9 @@ def counts() -> Iterator[Attempt]:
     files = [{"path": f"{n}.txt", "content": ""} for n in range(TIMES * LIMITS.max_skill_files)]
     yield Attempt("Files in JSON", "skill_files", PUBLISH, _json(**SKILL, files=files))
     # Only twice the limit is sent, since ten times would reach the limit on JSON values first.
-    count = 2 * LIMITS.max_episode_steps
-    steps, said = [{"action": "go"}] * count, [{"role": "assistant", "content": "Hi."}] * count
+    steps = [{"action": "go"}] * 2 * LIMITS.max_episode_steps
     for what, request, body in (
         ("Steps", f"PUT {EPISODE}", _json(steps=steps)),
-        ("Steps as messages", f"PUT {EPISODE}", _json(messages=said)),
         ("Streamed steps", f"POST {EPISODE}/steps", _json(steps=steps)),
         (
             "Steps",
@@ -114,8 +128,18 @@ def counts() -> Iterator[Attempt]:
         ),
     ):
         yield Attempt(what, "episode_steps", request, body)
+    turn = [{"role": role, "content": "Hi."} for role in ("user", "assistant")]
+    body = _json(messages=turn * 2 * LIMITS.max_episode_steps)
+    yield Attempt("Steps as messages", "json_values", f"PUT {EPISODE}", body)
     skills = [{"name": "a", "description": "A."}] * TIMES * LIMITS.max_preview_texts
     yield Attempt("Skills", "preview_texts", "POST /v1/utility/preview", _json(skills=skills))
+    sent = [{"media_type": MARKDOWN, "content": ""}] * TIMES * 100
+    yield Attempt("Skills", "100 items", IMPORT, _json(skills=sent))
+    deleted = _json(repository="a.test/b", names=["a"] * TIMES * 100)
+    yield Attempt("Names", "100 items", "POST /v1/mirrors/deletions", deleted)
+    results = _json(files=dict.fromkeys(map(str, range(TIMES * 5000)), ""))
+    yield Attempt("Files", "5000 items", RESULTS, results)
+    yield Attempt("Spans", "spans", TRACES, _spans(TIMES * MAX_SPANS), PROTOBUF)
     # These bodies hold as many items as fit, since each item would be an object in memory.
     for request, field, size in (
         (PUBLISH, "files", LIMITS.max_skill_bytes),
@@ -165,6 +189,13 @@ def _json(**fields: object) -> bytes:
 def _tool(tool: str, **arguments: object) -> bytes:
     params = {"name": tool, "arguments": arguments}
     return _json(jsonrpc="2.0", id=1, method="tools/call", params=params)
+
+
+def _spans(count: int) -> bytes:
+    request = ExportTraceServiceRequest()
+    request.resource_spans.add().scope_spans.add().spans.add(trace_id=b"t" * 16, span_id=b"s" * 8)
+    # Protobuf messages that follow each other are read as one, with their lists joined.
+    return count * request.SerializeToString()
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:
