@@ -5,7 +5,7 @@ import random
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -84,7 +84,7 @@ class _Agent:
         self._ledger = ledger
 
     def work(self, stop: threading.Event, think: float) -> None:
-        acts = {
+        acts: dict[Callable[[], object], int] = {
             self._search: 45,
             self._report: 18,
             self._run_episode: 6,
