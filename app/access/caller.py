@@ -29,14 +29,18 @@ class Caller:
     token_id: UUID | None = None
     secret: str = field(default="", repr=False)
     request_key: RequestKey | None = None
+    # Whether the token is from a person's login through the browser.
+    is_login: bool = False
 
     def has_role(self, role: Role) -> bool:
         return _RANK[self.role] >= _RANK[role]
 
     def require(self, role: Role) -> None:
         if not self.has_role(role):
+            remedy = "Ask an admin for one that does."
+            if self.is_login and _RANK[role] > _RANK["agent"]:
+                remedy = "A login never has more than agent. Use the console, or a hand-made token."
             raise Forbidden(
                 "role_required",
-                f"This needs the {role} role, and your token has {self.role}. "
-                "Ask an admin for one that does.",
+                f"This needs the {role} role, and your token has {self.role}. {remedy}",
             )

@@ -76,7 +76,7 @@ def _caller_from(row: tuple[Any, ...], secret: str) -> Caller:
     if expired:
         raise Unauthenticated("token_expired", f"This token has expired. {remedy}")
     reach = None if namespace_ids is None else tuple(namespace_ids)
-    return Caller(principal_id, name, role, reach, token_id, secret)
+    return Caller(principal_id, name, role, reach, token_id, secret, is_login=is_login)
 
 
 def ensure_principal(session: Session, name: str) -> Principal:

@@ -68,6 +68,7 @@ PAGES = {
     "The end of 5,000 long steps": "/episodes/default?id=long&step=5000",
     "An episode of 50 steps": "/episodes/default?id=run-0",
     "Namespaces": "/namespaces",
+    "People": "/people",
     "Tokens": "/tokens",
     "Tokens by name": "/tokens?q=agent-19",
     "Webhooks": "/webhooks",

@@ -39,18 +39,15 @@ def standing_token(session: Session, person: Person) -> Token | None:
     return next(iter(live_tokens(session, person, IS_STANDING)), None)
 
 
-def machine_grant(session: Session, settings: Settings, person: Person) -> Grant | None:
-    """Agents can read a machine's token, so it never decides on reviews or administers."""
-    return grant_from(session, rules_for(settings, person.groups), at_most="agent")
-
-
 def apply_groups(session: Session, settings: Settings, person: Person) -> Token | None:
     """Ends what the person's groups no longer give. Returns their standing token, if any."""
-    allowed = machine_grant(session, settings, person)
-    machines = live_tokens(session, person, Token.machine.is_not(None))
-    end_tokens(session, None, [one for one in machines if not (allowed and allowed.covers(one))])
+    rules = rules_for(settings, person.groups)
+    for login in live_tokens(session, person, Token.machine.is_not(None)):
+        allowed = grant_from(session, rules, at_most=login.role)
+        if not (allowed and allowed.covers(login)):
+            end_tokens(session, None, [login])
 
-    grant = grant_from(session, rules_for(settings, person.groups))
+    grant = grant_from(session, rules)
     before = standing_token(session, person)
     if before and grant and grant.equals(before):
         return before

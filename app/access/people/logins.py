@@ -18,8 +18,8 @@ from app.access import audit
 from app.access.caller import Caller
 from app.access.credentials import hash_secret, new_secret
 from app.access.idempotency import write
-from app.access.people.groups import Grant
-from app.access.people.holdings import end_tokens, lock_person, machine_grant, store_own_token
+from app.access.people.groups import Grant, grant_from, rules_for
+from app.access.people.holdings import end_tokens, lock_person, store_own_token
 from app.access.people.sign_in import require_provider
 from app.access.tokens import IssuedToken, PrincipalName, view_token
 from app.errors import Conflict, Forbidden, NotFound, TooManyRequests
@@ -161,7 +161,8 @@ def _approver(session: Session, settings: Settings, token: Token) -> tuple[Perso
             "sso_required", "Only someone who signed in with single sign-on can log a machine in."
         )
     session.refresh(token)
-    grant = machine_grant(session, settings, person)
+    # Agents can read a machine's token, so it never decides on reviews or administers.
+    grant = grant_from(session, rules_for(settings, person.groups), at_most="agent")
     if token.revoked_at or grant is None:
         raise Forbidden("access_changed", "Your access has changed meanwhile. Log in again.")
     return person, grant

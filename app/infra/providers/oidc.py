@@ -22,8 +22,8 @@ from app.settings import Settings, is_private_channel
 from app.text import clean_text, quoted
 
 _TIMEOUT_SECONDS = 5
-# Each waiting call holds one of the server's threads, which requests with tokens need too.
-_MAX_WAITING_CALLS = 8
+# Each waiting call holds one of the server's 40 threads, which requests with tokens need too.
+_MAX_WAITING_CALLS = 24
 # Short, so that a browser is seldom sent to a provider that has gone down.
 _METADATA_SECONDS = 10
 _CLOCK_SKEW_SECONDS = 60
@@ -67,6 +67,7 @@ class Provider:
         self._client_id = settings.oidc_client_id
         self._client_secret = settings.oidc_client_secret
         self._groups_claim = settings.oidc_groups_claim
+        self._tls = httpx2.create_ssl_context()  # Too slow to load for each call.
         self._places = threading.BoundedSemaphore(_MAX_WAITING_CALLS)
         self._discovered: tuple[float, _Metadata] | None = None
 
@@ -118,6 +119,7 @@ class Provider:
                 code_challenge_method="S256",
                 leeway=0,
                 timeout=_TIMEOUT_SECONDS,
+                verify=self._tls,
             ) as client:
                 yield client
         # These errors' own messages may quote a reply, and a reply may hold tokens.

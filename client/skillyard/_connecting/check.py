@@ -77,10 +77,12 @@ def _registry(connection: Connection) -> Iterator[Check]:
             client.search("check that search answers", limit=1)
             seconds = time.monotonic() - started
     except Unauthenticated as error:
-        remedy = "Run `skillyard login`."
+        remedy = "" if "skillyard login" in error.detail else "Run `skillyard login`."
         if connection["token"]:
             remedy = f"Run {_reinstall(connection)} with a new one."
-        yield Check("token", False, f"{connection['url']} refuses the token. {error} {remedy}")
+        yield Check(
+            "token", False, f"{connection['url']} refuses the token. {error} {remedy}".strip()
+        )
     except SkillyardError as error:
         yield Check("registry", False, error.detail)
     else:

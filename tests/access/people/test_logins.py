@@ -24,7 +24,7 @@ def test_a_confirmed_code_gives_one_expiring_token(sso, provider):
     assert sso.tables_holding(token["token"]) == sso.tables_holding(login["secret"]) == []
 
     machine = sso.connect(token["token"])
-    problem(machine.get("/v1/people"), 403)
+    assert "Use the console" in problem(machine.get("/v1/people"), 403)["detail"]
     sso.sql("UPDATE tokens SET expires_at = now() WHERE machine IS NOT NULL")
     assert "log in again" in problem(machine.get("/v1/whoami"), 401, "token_expired")["detail"]
 

@@ -65,6 +65,10 @@ def test_groups_never_combine_into_more_than_each_gives(provider, start_server):
         assert rights(server, me["name"]) == in_console
         assert (me["role"], me["namespaces"]) == on_machine
 
+    reading = log_in(server, provider.sign_in(server, "promoted", "c"))
+    provider.sign_in(server, "promoted", "b", "c")
+    assert reading.read("/v1/whoami")["namespaces"] == ["c"]
+
     for groups, said in (([], "named no group"), (["sales"], "'sales'"), (["later"], "not exist")):
         provider.add("nobody", *groups)
         visitor, reply = provider.try_sign_in(server, "nobody")
