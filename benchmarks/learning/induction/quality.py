@@ -99,6 +99,8 @@ def _slots_row(
     outcomes = []
     for workflow in workflows:
         for source in namespace.sources(workflow):
+            if source["first_step"] is None:
+                continue  # It bears out a remark, and did not take the steps.
             run = runs[source["episode"]]
             stretch = run["steps"][source["first_step"] : source["last_step"] + 1]
             slots = values.get(run["task"], [])

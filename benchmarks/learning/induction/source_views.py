@@ -14,11 +14,12 @@ LEGEND = """Long texts are cut at `…`. Steps count from 0, and `*` marks those
   and the commands that the skill names are shown. `[0]` is an exit code.
 - After a tool's argument, `<…>` says where else its value stood: in the task, in the user's words,
   or in the results of earlier steps. Of a JSON result, only the short fields at its top are shown.
-- On the web, `@` gives the path of the page before a step, and `=>` that of the page after it."""
+- On the web, `@` gives the address before a step, and `=>` the address after it."""
 
 _SHORT_STRETCH = 12
-_AROUND = 2
-_URL = re.compile(r"https?://[^/\s]+(/[^\s?#]*)")
+_BEFORE = 10
+_AFTER = 16
+_URL = re.compile(r"https?://[^/\s]+(/[^\s#]*)")
 _TRIMMING = re.compile(r" 2>&1| (?<=\| )(head|tail|grep|jq)\b[^|&;]*")
 _LOCATION = re.compile(r"^\s*\S*/(?=\S+:\d)")
 
@@ -31,10 +32,10 @@ def view_source(run: Row, source: Row, skill: Row) -> str:
         return "\n".join([f"{run['id']} ({run['project']})", *_turns(steps, linked, skill["body"])])
     outcome = "succeeded" if run["success"] else "failed"
     if _URL.search(steps[0].get("observation") or ""):
-        near = range(max(first - _AROUND, 0), min(last + _AROUND + 1, len(steps)))
+        near = range(max(first - _BEFORE, 0), min(last + _AFTER + 1, len(steps)))
         lines = [(at, _web_step(steps, at)) for at in near]
     else:
-        lines = [(at, _tool_step(run, at)) for at in range(min(last + 1, len(steps)))]
+        lines = [(at, _tool_step(run, at)) for at in range(len(steps))]
     shown = [f" {'*' if at in linked else ' '}{at} {line}" for at, line in lines if line]
     task = run.get("meta", {}).get("task_id", "")
     return "\n".join([f"{run['id']} {outcome}, task {task}: {_cut(run['task'], 150)}", *shown])
@@ -82,7 +83,7 @@ def _web_step(steps: list[Row], at: int) -> str:
     )
     result = steps[at].get("result") or ""
     error = f" [{_cut(result, 20)}]" if result.startswith("Error") else ""
-    moved = f" => {_cut(after, 70)}" if after != before else ""
+    moved = f" => {_cut(after, 130)}" if after != before else ""
     return f"{_cut(action, 130)} @{_cut(before, 70)}{moved}{error}"
 
 

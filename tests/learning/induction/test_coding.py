@@ -267,3 +267,21 @@ def test_whatever_was_typed_gives_valid_workflows(lines, fails):
     for draft in induce([session(*steps, project="検/{x}")] * 3).values():
         assert all(map(is_valid_name, draft.names))
         build_workflow(draft.steps, draft.variables)
+
+
+def test_a_line_that_failed_is_told_with_the_form_that_worked():
+    refused = shell("pip install -r needs.txt && python -c 'import x'", "error: managed by system")
+    assert failures(refused, "pip install -r needs.txt --user && python -c 'import x'") == [
+        'A line with `pip install -r needs.txt` failed with "error: managed by system", '
+        "and `pip install -r needs.txt --user` worked instead"
+    ]
+
+
+def test_a_setting_that_got_past_an_error_of_the_machine_is_told_without_its_secret():
+    errors = "\n".join(f"a_test.go:{line}: cannot sign the new commit" for line in (4, 9))
+    stuck = session(shell("go test ./...", errors), "NO_SIGN=1 KEY=mine go test ./...")
+    (draft,) = induce([stuck, *numbered("go test ./...")]).values()
+    assert (
+        '`go test` failed with "cannot sign the new commit", and later passed with '
+        "`NO_SIGN=1 KEY=…` (1 session)"
+    ) in draft.body

@@ -164,3 +164,41 @@ def test_runs_that_failed_their_task_give_neither_a_fix_nor_a_procedure():
 
     runs = [refund(n) | {"success": n == 1} for n in range(1, 7)]
     assert "refund_order" not in repr(induce(runs))
+
+
+def test_an_error_that_one_run_met_is_told_only_if_its_words_are_everybodys():
+    def written(error):
+        runs = [refund(n) for n in range(1, 7)]
+        runs[0]["steps"].insert(-1, call("refund_order", f"Error: {error}", card="old"))
+        return repr(induce(runs))
+
+    assert '"order cannot get money back"' in written("order cannot get money back")
+    assert "kovacs" not in written("kovacs cannot get money back")
+
+
+def test_a_tool_that_no_routine_calls_gets_a_skill_for_its_errors():
+    def book(number):
+        error = ("no seats are left", "the balance is too low")[number % 2]
+        steps = [call("book_trip", f"Error: {error}")]
+        return {"task": f"Book trip {number}", "steps": steps, "success": False}
+
+    (draft,) = induce(map(book, range(4)), "text")
+    assert draft.names[0] == "avoid-errors-in-book-trip"
+    assert "no seats are left" in draft.body and "the balance is too low" in draft.body
+    assert {source.episode_id for source in draft.sources} == {0, 1, 2, 3}
+    assert induce(map(book, range(0, 8, 2)), "text") == []
+
+
+def test_a_records_fields_are_traced_to_every_call_that_a_run_took_them_from():
+    def move(number):
+        homes = {kind: {"street": f"{kind} {number}1", "zip": f"{kind}-{number}2"} for kind in "ab"}
+        given = {"street": f"elm {number}3", "zip": f"z-{number}4"}
+        steps = [
+            call("get_user", json.dumps({"address": homes["a"], "order": f"W{number}77"})),
+            call("get_order", json.dumps({"address": homes["b"]}), order=f"W{number}77"),
+            call("set_address", **{0: homes["a"], 1: homes["b"]}.get(number, given)),
+        ]
+        return {"task": f"Send it to {given['street']} {given['zip']}", "steps": steps}
+
+    (draft,) = (each for each in induce(map(move, range(5))) if each.names[0] == "set-address")
+    assert "`get_user` at `$.address` or the result of `get_order` at `$.address`" in draft.body

@@ -26,6 +26,11 @@ class Fact(NamedTuple):
         return f"{self.claim} ({self.how_often})" if self.how_often else self.claim
 
 
+def share_of(part: int, whole: int) -> str:
+    """Steps that a run undid are not counted, so a part is a lower bound."""
+    return f"{'at least ' * (part < whole)}{part} of {whole} runs"
+
+
 def masked_error(message: str) -> str:
     """An error's first line, without the ids, names and paths of the one who met it."""
     line = "".join(message.strip().splitlines()[:1]).removeprefix("Error: ")

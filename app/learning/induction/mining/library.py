@@ -1,16 +1,24 @@
 """The routines that become skills: one for each goal, under a name of its own."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from app.learning.induction.mining.candidates import MIN_TASKS, Pattern
-from app.learning.induction.mining.occurrences import Routine
-from app.learning.induction.mining.pages import headings_of, name_sites, section_of, site_of
+from app.learning.induction.mining.occurrences import Occurrence, Routine
+from app.learning.induction.mining.pages import (
+    headings_of,
+    name_page_kinds,
+    name_sites,
+    section_of,
+    site_of,
+)
 from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
+from app.learning.induction.mining.routines import contains
+from app.learning.induction.mining.sequels import NextStep, find_next_steps
 from app.learning.induction.mining.shapes import Trace
-from app.learning.induction.mining.surprises import find_tool_facts
+from app.learning.induction.mining.surprises import Tools
 from app.learning.induction.mining.titles import find_titles
 from app.learning.induction.mining.variable_names import name_variables
 from app.learning.induction.mining.wording import Phrase, phrase_of
@@ -19,8 +27,6 @@ from app.learning.induction.mining.worth import Judge
 
 MAX_VARIANTS = 2
 _MAX_TITLE = 80
-# Facts about a tool are read from this many of the newest episodes that used it.
-_EPISODES_READ = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,8 @@ class Entry:
     site: str | None
     # The title of the page on which it starts. Empty if that is not known.
     start_heading: str
+    # The steps of the form that it opens, if every run went on to send that.
+    form: list[Phrase]
     # Other routines that reach the same goal.
     variants: list["Entry"] = field(default_factory=list)
 
@@ -40,14 +48,11 @@ class Entry:
 
 
 class Library:
-    def __init__(self, traces: Sequence[Trace]) -> None:
+    def __init__(self, traces: Sequence[Trace], withdrawn: frozenset[str] = frozenset()) -> None:
         self.entries: dict[Pattern, Entry] = {}
-        # The episodes that called each tool, or tried to. The newest come first.
-        self.users: defaultdict[str, list[Trace]] = defaultdict(list)
-        for trace in reversed(traces):
-            for name in {call.name for call in trace.episode.calls}:
-                if len(self.users[name]) < _EPISODES_READ:
-                    self.users[name].append(trace)
+        self.tools = Tools(traces)
+        self.page_kinds = name_page_kinds(traces)
+        self._withdrawn = withdrawn
         self._by_name: dict[str, Entry] = {}
         uses = Counter(act.shape for trace in traces for act in trace.acts)
         self._rarity = {shape: math.log(1 + uses.total() / count) for shape, count in uses.items()}
@@ -62,9 +67,10 @@ class Library:
             return False
         phrases = [phrase_of(step) for step in plan.steps]
         site, headings = site_of(plan, self._sites), headings_of(plan)
-        titles = find_titles(phrases, self._rarity, section_of(plan), headings)
+        form = self._form_of(plan)
+        titles = find_titles([*phrases, *form], self._rarity, section_of(plan), headings)
         options = [
-            Entry(plan, phrases, title, site, headings[0])
+            Entry(plan, phrases, title, site, headings[0], form)
             for title in ([own_title] if own_title else titles)
         ]
         if options and (menu := self._menu_of(plan)) and len(menu.variants) < MAX_VARIANTS:
@@ -72,7 +78,10 @@ class Library:
             return False
         first = self._by_name.get(options[0].name) if options else None
         is_on_screen = any(phrase.gesture != "call" for phrase in phrases)
-        if first and is_on_screen and not _is_another_route(options[0], first):
+        if first and is_on_screen and _is_a_shortcut(options[0], first):
+            options[0].variants.extend([first, *first.variants][:MAX_VARIANTS])
+            del self._by_name[first.name], self.entries[first.plan.routine.pattern]
+        elif first and is_on_screen and not _is_another_route(options[0], first):
             del options[1:]
         for entry in options:
             if entry.name not in self._by_name:
@@ -85,11 +94,23 @@ class Library:
                 holder.variants.append(entry)
         return False
 
+    def next_steps(self, runs: Sequence[Occurrence]) -> list[NextStep]:
+        """What the runs did on the page that they opened, unless that is a withdrawn skill."""
+        steps = find_next_steps(runs)
+        shapes = (*(act.shape for act in runs[0].acts), *(step.phrase.shape for step in steps))
+        return [] if contains(shapes, self._withdrawn) else steps
+
+    def _form_of(self, plan: Plan) -> list[Phrase]:
+        """What every run did in the form that the plan opens, if they all went on to send it."""
+        steps = self.next_steps(plan.sample) if plan.steps[-1].gesture == "visit" else []
+        is_sent = len(steps) > 1 and steps[-1].runs == len(plan.sample)
+        return [step.phrase for step in steps if step.runs == len(plan.sample)] if is_sent else []
+
     def _is_worth_having(self, plan: Plan) -> bool:
         tools = [step.shape.name for step in plan.steps if step.shape.name]
         if self._is_a_step_between(plan):
             return False
-        return self._judge.is_worth_having(plan, lambda: any(find_tool_facts(tools, self.users)))
+        return self._judge.is_worth_having(plan, lambda: any(self.tools.facts(tools)))
 
     def _menu_of(self, plan: Plan) -> Entry | None:
         """The admitted routine that picks any item of the menu from which this one takes one."""
@@ -115,13 +136,22 @@ class Library:
         if last.fixed or (len(earlier) > 1 and tuple(earlier) not in self.entries):
             return False
         is_told = any(last in pattern[:-1] for pattern in self.entries)
-        return is_told and not any(find_tool_facts([last.name], self.users))
+        return is_told and not any(self.tools.facts([last.name]))
 
 
 def _is_another_route(entry: Entry, other: Entry) -> bool:
     """Whether it differs enough, and enough tasks took it, to be a skill beside the other."""
     ours, theirs = entry.plan.routine.pattern, other.plan.routine.pattern
-    return len(set(ours) ^ set(theirs)) > 1 and len(entry.plan.sample) > MIN_TASKS
+    is_apart = (ours[0], ours[-1]) != (theirs[0], theirs[-1])
+    return is_apart and len(set(ours) ^ set(theirs)) > 1 and len(entry.plan.sample) > MIN_TASKS
+
+
+def _is_a_shortcut(entry: Entry, other: Entry) -> bool:
+    """Whether it goes from the same first step to the same last one, and skips only some links."""
+    ours, theirs = entry.plan.routine.pattern, other.plan.routine.pattern
+    skipped = [phrase for phrase in other.phrases if phrase.shape not in ours]
+    has_same_ends = (ours[0], ours[-1]) == (theirs[0], theirs[-1])
+    return has_same_ends and set(ours) < set(theirs) and all(p.gesture == "visit" for p in skipped)
 
 
 def _is_variant(entry: Entry, other: Entry) -> bool:

@@ -62,12 +62,12 @@ def shared_values(plan: Plan, variable: Variable) -> list[str]:
         value
         for value, runs in users.items()
         if are_unrelated((run.trace.task for run in runs), needed)
-        or sum(_is_menu_item(run, variable.step, value) for run in runs) >= UNRELATED_TASKS
+        or sum(is_menu_item(run, variable.step, value) for run in runs) >= UNRELATED_TASKS
     ]
     return sorted(shared, key=lambda value: -len(users[value]))[:_MAX_EXAMPLES]
 
 
-def _is_menu_item(run: Occurrence, index: int, label: str) -> bool:
+def is_menu_item(run: Occurrence, index: int, label: str) -> bool:
     """Whether a link in a menu that opened in place led to a page of the site, named like it."""
     if index == 0 or not run.acts[index - 1].shape.is_literal:
         return False
@@ -92,7 +92,14 @@ def _whence(plan: Plan, variable: Variable) -> str:
     share = sum(origins[text] for text in named) / len(plan.sample)
     if not named or (share <= 1 / 2 and not plan.steps[variable.step].shape.command):
         return ""
-    how_often = "" if share == 1 else "usually " if share > 1 / 2 else "sometimes "
+    # A value counts as the task's even if it only has most of its words from there.
+    is_reworded = any(
+        is_stated(run, variable.step, variable.slot)
+        and origin_of(run.acts[variable.step], variable.slot) is None
+        for run in plan.sample
+    )
+    is_certain = share == 1 and not is_reworded
+    how_often = "" if is_certain else "usually " if share > 1 / 2 else "sometimes "
     return f"{_what_is_traced(variable)}{how_often}from {listing(named, 'or from')}"
 
 
@@ -107,11 +114,11 @@ def _one_record(plan: Plan, variable: Variable) -> str:
         record, found, _ = _origin(run, each).rpartition(f".{each.slot.argument}`")
         if found and record[-1].isalpha():
             records[record].add(each)
-    record = max(records, key=lambda record: len(records[record]), default="")
-    fields = records[record]
-    is_mixed = len(fields) > 1 and any(each.in_task for each in own)
-    if is_mixed and (variable in fields or variable.in_task):
-        return f"from {_GIVEN}, or else from {record}`. Do not mix the fields of two records"
+    whole = [f"{record}`" for record, fields in records.items() if len(fields) > 1]
+    is_field = any(len(fields) > 1 and variable in fields for fields in records.values())
+    if whole and any(each.in_task for each in own) and (is_field or variable.in_task):
+        sources = listing([_GIVEN, *whole], "or")
+        return f"runs took these from {sources}, so check which record is meant"
     return ""
 
 

@@ -6,13 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.facts import Fact
+from app.learning.induction.mining.moves import Move
 from app.learning.induction.mining.occurrences import Occurrence
 from app.learning.induction.mining.plans import USUALLY, Plan, commonest, shared_text
+from app.learning.induction.mining.rows import find_row
 from app.learning.induction.mining.shapes import Shape, Trace
 from app.learning.induction.mining.tasks import Task, are_unrelated
 from app.learning.induction.mining.ui_roles import gesture_of
 from app.learning.induction.mining.wording import Phrase
-from app.learning.induction.mining.words import GAP, VERBS, listing, plain_label, singular, words
+from app.learning.induction.mining.words import (
+    GAP,
+    STOP_WORDS,
+    VERBS,
+    listing,
+    plain_label,
+    singular,
+    words,
+)
 
 # A workflow is said to be on a site if more than this share of its occurrences were.
 _SITE_SHARE = 0.75
@@ -28,6 +38,9 @@ _PLAIN_HEADING = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){0,3}")
 _OWN = re.compile(r"(/(?:[a-z]|users?|people|profile)/(?=[^/])|/(?=\d+(?:/|$)))[^/]+")
 _SEGMENT = re.compile(r"[a-z_*-]{0,40}")
 
+# A host, and how many segments a path has.
+PageKind = tuple[str, int]
+
 
 def name_sites(traces: Sequence[Trace]) -> dict[str, str]:
     """For each host, the name that its pages' titles most often end in, if tasks share it."""
@@ -37,6 +50,24 @@ def name_sites(traces: Sequence[Trace]) -> dict[str, str]:
             seen[site.host][site.name].add(trace.task)
     names = {host: max(sorted(own), key=lambda name: len(own[name])) for host, own in seen.items()}
     return {host: name for host, name in names.items() if are_unrelated(seen[host][name])}
+
+
+def name_page_kinds(traces: Sequence[Trace]) -> dict[PageKind, str]:
+    """What tasks call the thing that a page shows: "project", if they say "the acme project"."""
+    seen: defaultdict[PageKind, defaultdict[str, set[Task]]] = defaultdict(lambda: defaultdict(set))
+    for trace in traces:
+        said = f" {' '.join(words(trace.task.text))} "
+        for kind, page in {(_kind_of(move), move.page) for move in trace.episode.moves}:
+            name = " ".join(words((page or "").rstrip("/").rpartition("/")[2]))
+            noun = said.partition(f" {name} ")[2].partition(" ")[0] if name else ""
+            if noun.isalpha() and noun not in STOP_WORDS and noun not in trace.task.values:
+                seen[kind][singular(noun)].add(trace.task)
+    nouns = {kind: max(sorted(own), key=lambda noun: len(own[noun])) for kind, own in seen.items()}
+    return {kind: noun for kind, noun in nouns.items() if are_unrelated(seen[kind][noun])}
+
+
+def _kind_of(move: Move) -> PageKind:
+    return move.site.host if move.site else "", (move.page or "").rstrip("/").count("/")
 
 
 def site_of(plan: Plan, names: Mapping[str, str]) -> str | None:
@@ -74,9 +105,13 @@ def fixed_heading(heading: str | None, path: str | None) -> str | None:
     return heading if set(map(singular, fixed)) & set(map(singular, words(heading))) else None
 
 
-def find_start_facts(runs: Sequence[Occurrence]) -> Iterator[Fact]:
+def find_start_facts(runs: Sequence[Occurrence], kinds: Mapping[PageKind, str]) -> Iterator[Fact]:
     start = _usual_pages(runs, [run.acts[0].move.page for run in runs], "starts")
-    yield from filter(None, (start or _start_within(runs), _way_there(runs)))
+    row = find_row(runs)
+    # A routine that opens within a page says little unless it says how that page is reached.
+    is_within = gesture_of(runs[0].acts[0]) != "visit" or (row and row.step == 0)
+    way = _way_there(runs) if is_within else None
+    yield from filter(None, (start or _start_within(runs, kinds), way))
 
 
 def find_openers(runs: Sequence[Occurrence]) -> list[str]:
@@ -87,13 +122,23 @@ def find_openers(runs: Sequence[Occurrence]) -> list[str]:
     return [plain_label(shape.label or "") for shape in way[-1:]]
 
 
-def find_page_facts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Iterator[Fact]:
-    """`runs` has one occurrence for each episode, and `phrases` the routine's own steps."""
+def find_end(runs: Sequence[Occurrence]) -> Fact | None:
+    """The page on which most runs ended, unless they started there."""
     start = _usual_pages(runs, [run.acts[0].move.page for run in runs], "starts")
     end = _usual_pages(runs, [run.acts[-1].move.next_page for run in runs], "ends")
-    if start and end and start.claim.partition("`")[2] == end.claim.partition("`")[2]:
-        end = None
-    yield from filter(None, (end, _false_timeouts(runs, phrases)))
+    stays = start and end and start.claim.partition("`")[2] == end.claim.partition("`")[2]
+    return None if stays else end
+
+
+def page_pattern(move: Move, *, after: bool = False) -> str | None:
+    """The host and path of the page before or after a move, without ids and people's names."""
+    path = move.next_page if after else move.page
+    return path and (move.site.host if move.site else "") + _OWN.sub(r"\1*", path.rstrip("/"))
+
+
+def is_the_sites_own(path: str) -> bool:
+    """Whether a path has only plain words, and none that names a person or a record."""
+    return not _OWN.search(path) and all(map(_SEGMENT.fullmatch, path.split("/")))
 
 
 def can_be_found(runs: Sequence[Occurrence]) -> bool:
@@ -101,7 +146,7 @@ def can_be_found(runs: Sequence[Occurrence]) -> bool:
     pages = [run.acts[0].move.page for run in runs]
     if gesture_of(runs[0].acts[0]) != "enter" or not any(pages):
         return True
-    return any(find_start_facts(runs)) or bool(find_openers(runs))
+    return any(find_start_facts(runs, {})) or bool(find_openers(runs))
 
 
 def _usual_pages(runs: Sequence[Occurrence], paths: list[str | None], verb: str) -> Fact | None:
@@ -142,7 +187,7 @@ def _pattern_of(paths: list[list[str]]) -> str | None:
     return pattern if re.search("[a-z]", pattern) and len(kept) <= _MAX_SEGMENTS else None
 
 
-def _start_within(runs: Sequence[Occurrence]) -> Fact | None:
+def _start_within(runs: Sequence[Occurrence], kinds: Mapping[PageKind, str]) -> Fact | None:
     """Links such as a project's "Issues" lead below the page they are on, which varies by task."""
     starts = {
         run.trace.episode.id: start
@@ -152,14 +197,12 @@ def _start_within(runs: Sequence[Occurrence]) -> Fact | None:
     }
     if len(starts) < _MOST * len(runs) or len(set(starts.values())) == 1:
         return None
-    claim = "First open the page of what the task is about, since the steps stay within it."
+    noun = kinds.get(commonest((_kind_of(run.acts[0].move) for run in runs), 0) or ("", 0), "item")
+    claim = f"First open the page of the {noun} that the task is about."
     return Fact(claim, "", frozenset(starts))
 
 
 def _way_there(runs: Sequence[Occurrence]) -> Fact | None:
-    """A routine that opens within a page says little unless it says how that page is reached."""
-    if gesture_of(runs[0].acts[0]) == "visit":
-        return None
     way, takers = _usual_way(runs, [_lead_up(run, is_on_page=False) for run in runs])
     if all(shape.is_open for shape in way):
         return None
@@ -228,7 +271,8 @@ def stand_in_note(runs: Sequence[Occurrence], index: int) -> str:
     return f". That {how_often} timed out, so {who} then clicked {other}"
 
 
-def _false_timeouts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Fact | None:
+def find_false_timeouts(runs: Sequence[Occurrence], phrases: Mapping[int, Phrase]) -> Fact | None:
+    """`runs` has one occurrence for each episode, and `phrases` the routine's own steps."""
     labels, episodes = [], set()
     for index, phrase in phrases.items():
         moves = {run.trace.episode.id: run.acts[index].move for run in runs}

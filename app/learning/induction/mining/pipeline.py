@@ -8,9 +8,9 @@ from app.learning.induction.mining.candidates import Pattern
 from app.learning.induction.mining.composing import compose
 from app.learning.induction.mining.library import Library
 from app.learning.induction.mining.moves import Episode
+from app.learning.induction.mining.pitfalls import find_pitfalls
 from app.learning.induction.mining.routines import choose_routines, pattern_key
 from app.learning.induction.mining.rules import find_rules
-from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.tasks import find_tasks
 from app.learning.induction.mining.topics import Topics
 from app.learning.induction.mining.tracing import trace_episodes
@@ -31,19 +31,19 @@ class Precedent:
 def induce_library(
     episodes: Sequence[Episode], max_workflows: int, precedent: Precedent | None = None
 ) -> list[SkillDraft]:
-    """Workflows, the most useful first but each after those that it calls; then rules."""
+    """Workflows, the most useful first but each after those that it calls; then the rest."""
     tasks = find_tasks(episodes)
     traces, topics = trace_episodes(episodes, tasks), Topics(tasks)
     precedent = precedent or Precedent()
-    workflows = _workflows(traces, topics, max_workflows, precedent)
-    return [*workflows, *find_rules(traces, topics, precedent.kept)]
+    library = Library(traces, precedent.withdrawn)
+    choose_routines(traces, max_workflows, precedent.kept, precedent.withdrawn, library.admit)
+    entries = [each for entry in library.entries.values() for each in (entry, *entry.variants)]
+    pitfalls = find_pitfalls(library.tools, {p.shape.name for e in entries for p in e.phrases})
+    workflows = _workflows(library, topics, precedent)
+    return [*workflows, *pitfalls, *find_rules(traces, topics, precedent.kept)]
 
 
-def _workflows(
-    traces: Sequence[Trace], topics: Topics, limit: int, precedent: Precedent
-) -> list[SkillDraft]:
-    library = Library(traces)
-    choose_routines(traces, limit, precedent.kept, precedent.withdrawn, library.admit)
+def _workflows(library: Library, topics: Topics, precedent: Precedent) -> list[SkillDraft]:
     callees = {
         pattern: entry.plan
         for pattern, entry in library.entries.items()

@@ -47,18 +47,19 @@ def choose_routines(
     """
     for routine in find_supplied_routines(traces):
         has_room = limit > 0 or pattern_key(routine.pattern) in kept
-        if has_room and not _contains(routine.pattern, banned):
+        if has_room and not contains(routine.pattern, banned):
             limit -= admit(routine)
     candidates = []
     for pattern, places in find_candidates(traces):
-        if not (banned and _contains(pattern, banned)):
+        if not (banned and contains(pattern, banned)):
             families = len({traces[index].task.family for index, _ in places})
             worth = (1 - 1 / len(pattern), BREADTH_WEIGHT * (1 - 1 / (families + 0.5)))
             candidates.append(_Candidate(pattern, places, pattern_key(pattern) not in kept, worth))
     _choose(traces, candidates, limit, lambda candidate: admit(_routine(traces, candidate)))
 
 
-def _contains(pattern: Pattern, keys: frozenset[str]) -> bool:
+def contains(pattern: Pattern, keys: frozenset[str]) -> bool:
+    """Whether a stretch of the pattern has one of the keys."""
     size = len(pattern)
     stretches = (pattern[i:j] for i in range(size) for j in range(i + 2, size + 1))
     return not keys.isdisjoint(map(pattern_key, stretches))

@@ -10,9 +10,18 @@ from app.learning.induction.mining.facts import Fact, masked_error
 from app.learning.induction.mining.moves import Failure, Move, first_leaf
 from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.tasks import are_unrelated
-from app.learning.induction.mining.words import content_words, has_digit, listing
+from app.learning.induction.mining.words import (
+    content_words,
+    has_digit,
+    listing,
+    name_words,
+    word_set,
+    words,
+)
 
-MAX_ERRORS = 4
+MAX_ERRORS = 5
+# Facts about a tool are read from this many of the newest episodes that used it.
+_EPISODES_READ = 1000
 _MAX_FIXES = 3
 # A field's value is a precondition only if it is this unlikely to have been the same by chance.
 MAX_CHANCE = 0.02
@@ -21,6 +30,10 @@ MAX_CHOICES = 4
 # a summary, which may well repeat an error's words.
 _NAME_WORDS = 3
 _CHOICE = re.compile(r"[a-z][a-z_ -]{0,39}")
+# Errors use these words, which tasks seldom do.
+_FUNCTION_WORDS = word_set(
+    "already cannot either enough found invalid missing neither non nor used"
+)
 
 
 class _Use(NamedTuple):
@@ -28,29 +41,84 @@ class _Use(NamedTuple):
     move: Move
 
 
-def find_tool_facts(tools: Sequence[str], users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
-    """Facts about the tools of a routine. `tools` is in call order, and the last is the goal."""
-    for tool in dict.fromkeys(tools):
-        if tool == tools[-1]:
-            yield from _preconditions(tool, users)
-            yield from _choices(tool, users[tool])
-        yield from find_errors(tool, users[tool])
+class Tools:
+    """What the episodes show about each tool."""
 
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        # The episodes that called each tool, or tried to. The newest come first.
+        self.users: dict[str, list[Trace]] = {}
+        # The words that belong to nobody: those of unrelated tasks, and the tools' own.
+        self._common_words: set[str] = set()
+        # The episodes that met each error, from whichever tool.
+        self._met: defaultdict[str, list[Trace]] = defaultdict(list)
+        for trace in reversed(traces):
+            for error in {masked_error(failure.error) for failure in trace.episode.failures}:
+                if len(self._met[error]) < _EPISODES_READ:
+                    self._met[error].append(trace)
+            self._common_words |= set(words(trace.task.text)) - trace.task.values
+            for name in {call.name for call in trace.episode.calls}:
+                if len(self.users.setdefault(name, [])) < _EPISODES_READ:
+                    self.users[name].append(trace)
+        self._common_words.update(word for name in self.users for word in name_words(name))
 
-def find_errors(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
-    met: defaultdict[str, dict[int, tuple[Trace, Failure]]] = defaultdict(dict)
-    for trace in traces:
-        for failure in trace.episode.failures:
-            if failure.name == tool:
-                met[masked_error(failure.error)][trace.episode.id] = trace, failure
-    for error in sorted(met, key=lambda error: -len(met[error]))[:MAX_ERRORS]:
-        if _is_the_tools_own(error, [trace for trace, _ in met[error].values()]):
-            claim = f'`{tool}` can fail with "{error}".'
-            fixes = Counter(filter(None, (_fix(*each) for each in met[error].values())))
-            if fixes.total() > 1:
-                ways = sorted(fix for fix, _ in fixes.most_common(_MAX_FIXES))
-                claim += f" Some runs got past that by {', and some by '.join(ways)}."
-            yield Fact(claim, "", frozenset(met[error]))
+    def facts(self, tools: Sequence[str]) -> Iterator[Fact]:
+        """Facts about the tools of a routine, which are in call order. The last is the goal."""
+        for tool in dict.fromkeys(tools):
+            if tool == tools[-1]:
+                yield from _preconditions(tool, self.users)
+                yield from self._choices(tool)
+            yield from self.errors(tool)
+
+    def errors(self, tool: str) -> Iterator[Fact]:
+        met: defaultdict[str, dict[int, tuple[Trace, Failure]]] = defaultdict(dict)
+        for trace in self.users[tool]:
+            for failure in trace.episode.failures:
+                if failure.name == tool:
+                    met[masked_error(failure.error)][trace.episode.id] = trace, failure
+        for error in sorted(met, key=lambda error: -len(met[error]))[:MAX_ERRORS]:
+            if self._is_the_tools_own(error):
+                claim = f'`{tool}` can fail with "{error}".'
+                if fixes := Counter(filter(None, (_fix(*each) for each in met[error].values()))):
+                    ways = sorted(fix for fix, _ in fixes.most_common(_MAX_FIXES))
+                    who = "Some runs" if fixes.total() > 1 else "One run"
+                    claim += f" {who} got past that by {', or by '.join(ways)}."
+                yield Fact(claim, "", frozenset(met[error]))
+
+    def _choices(self, tool: str) -> Iterator[Fact]:
+        """An argument that only ever took a few plain words."""
+        uses = _uses(tool, self.users[tool])
+        for key in dict.fromkeys(key for use in uses for key in use.move.arguments):
+            users = defaultdict(list)
+            for use in uses:
+                users[str(use.move.arguments.get(key))].append(use.trace.task)
+            if not (all(map(_CHOICE.fullmatch, users)) and 1 < len(users) <= MAX_CHOICES):
+                continue
+            shared = [value for value in users if are_unrelated(users[value], UNRELATED_TASKS)]
+            if shared and all(value in shared or self._is_common(value) for value in users):
+                choices = listing([f"`{value}`" for value in sorted(users)], "or")
+                yield Fact(f"`{key}` of `{tool}` was always {choices}.", "", _episodes(uses))
+            elif usual := [value for value in shared if len(users[value]) > len(uses) / 2]:
+                yield Fact(f"`{key}` of `{tool}` was usually `{usual[0]}`.", "", _episodes(uses))
+
+    def _is_the_tools_own(self, error: str) -> bool:
+        """Whether the error's text cannot hold one person's values."""
+        traces = self._met[error]
+        if self._is_common(error) or are_unrelated(trace.task for trace in traces):
+            return True
+        given = {
+            word
+            for trace in traces
+            for call in trace.episode.calls
+            for value in call.arguments.values()
+            for word in content_words(first_leaf(value))[:_NAME_WORDS]
+        }
+        repeats_a_value = (given - self._common_words).intersection(content_words(error))
+        return len({trace.task for trace in traces}) > 1 and not repeats_a_value
+
+    def _is_common(self, text: str) -> bool:
+        """Whether a text has only common words, and so may be quoted from a single episode."""
+        own = set(content_words(text)) - _FUNCTION_WORDS
+        return bool(own) and self._common_words.issuperset(own)
 
 
 def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
@@ -76,37 +144,6 @@ def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[
                 f"It did for that `{key}` whenever `{tool}` worked."
             )
             yield Fact(claim, "", _episodes(uses))
-
-
-def _choices(tool: str, traces: Sequence[Trace]) -> Iterator[Fact]:
-    """An argument that only ever took a few plain words."""
-    uses = _uses(tool, traces)
-    for key in dict.fromkeys(key for use in uses for key in use.move.arguments):
-        users = defaultdict(list)
-        for use in uses:
-            users[str(use.move.arguments.get(key))].append(use.trace.task)
-        is_closed = all(map(_CHOICE.fullmatch, users)) and 1 < len(users) <= MAX_CHOICES
-        if is_closed and all(are_unrelated(tasks, UNRELATED_TASKS) for tasks in users.values()):
-            choices = listing([f"`{value}`" for value in sorted(users)], "or")
-            yield Fact(f"`{key}` of `{tool}` was always {choices}.", "", _episodes(uses))
-        elif is_closed:
-            usual = max(users, key=lambda value: len(users[value]))
-            if len(users[usual]) > len(uses) / 2 and are_unrelated(users[usual], UNRELATED_TASKS):
-                yield Fact(f"`{key}` of `{tool}` was usually `{usual}`.", "", _episodes(uses))
-
-
-def _is_the_tools_own(error: str, traces: Sequence[Trace]) -> bool:
-    """Whether several tasks met the error, and its text cannot hold one person's values."""
-    if are_unrelated(trace.task for trace in traces):
-        return True
-    calls = (call for trace in traces for call in trace.episode.calls)
-    given = {
-        word
-        for call in calls
-        for value in call.arguments.values()
-        for word in content_words(first_leaf(value))[:_NAME_WORDS]
-    }
-    return len({trace.task for trace in traces}) > 1 and given.isdisjoint(content_words(error))
 
 
 def _fix(trace: Trace, failure: Failure) -> str | None:

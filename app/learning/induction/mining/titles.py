@@ -168,7 +168,7 @@ def _search(phrases: list[Phrase]) -> _Goal | None:
         by = " ".join(label[1:3])
     after = phrases[index + 1 :]
     outcome = next((f"and {p.subject.lower()}" for p in after if p.gesture == "push"), "")
-    if not outcome and _last(after, "pick") is not None:
+    if not outcome and any(phrase.gesture in ("pick", "visit") for phrase in after):
         outcome = "and open a result"
     return _Goal(" ".join(filter(None, ["search", place, by, outcome])), index)
 

@@ -54,7 +54,7 @@ class Topics:
 
     def examples(self, tasks: Mapping[Task, Wording], about: set[str], limit: int) -> list[Example]:
         """Example tasks that read well, the typical ones first. `about` has the steps' words."""
-        texts = {task: _opening(wording, task, about) for task, wording in tasks.items()}
+        texts = {task: _goal(wording, task, about) for task, wording in tasks.items()}
         worded, used = Counter(texts.values()), Counter(task.family for task in tasks)
         ranked = []
         for task, text in texts.items():
@@ -70,10 +70,21 @@ class Topics:
         return list(chosen)[:limit]
 
 
-def _opening(wording: Wording, task: Task, about: set[str]) -> str | None:
-    sentence = _OPENER.sub("", _SENTENCE_END.split(wording.text.strip())[0])
-    if len(wording.text) > _SHORT_TASK_CHARACTERS or _INTRODUCTION.match(sentence):
+def _goal(wording: Wording, task: Task, about: set[str]) -> str | None:
+    """A short task's first sentence. If that only sets the scene, the one nearest to the steps."""
+    sentences = [_OPENER.sub("", each) for each in _SENTENCE_END.split(wording.text.strip())]
+    goals = [each for each in sentences if not _INTRODUCTION.match(each)]
+    if len(wording.text) > _SHORT_TASK_CHARACTERS or not goals:
         return None
+    if goals[0] == sentences[0]:
+        return _masked(goals[0], wording, task, about)
+    # A task with values of its own is one person's story, whose later sentences are details.
+    texts = () if task.values else (_masked(goal, wording, task, about) for goal in goals)
+    shared = {text: about & set(words(text)) for text in texts if text}
+    return max(filter(shared.get, shared), key=lambda text: len(shared[text]), default=None)
+
+
+def _masked(sentence: str, wording: Wording, task: Task, about: set[str]) -> str | None:
     tokens = []
     for position, token in enumerate(_QUOTED.sub(GAP, sentence).split()):
         own = content_words(token)

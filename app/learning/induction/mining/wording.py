@@ -63,7 +63,7 @@ def _on_screen(step: PlannedStep, verb: str, arguments: dict[str, Any], data: li
     elif shown := (subject if shape.is_literal else label):
         target = f'"{STATE.split(shown)[0] if _is_switch(step) else shown}"'
     else:
-        target = f"the unlabelled {_ROLES.get(shape.role, 'element')}"
+        target = f"the {_ROLES.get(shape.role, 'element')} that fits it, which has no label"
     if data:
         form = "select {} in {}" if "select" in verb else "type {} into {}"
         entry = spoken(data[0]) if _PLACEHOLDER.fullmatch(data[0]) else subject.lower()
@@ -104,3 +104,8 @@ def summary(phrases: list[Phrase]) -> str:
 def spoken(text: str) -> str:
     text = _PLACEHOLDER.sub(lambda name: _ORDINAL.sub("", name[1]).replace("_", " "), text)
     return " ".join(re.sub(r"""[{}()\[\]"`]""", " ", text).split())
+
+
+def one_line(text: str) -> str:
+    """Joining a script's lines with spaces would make another command, so each break is shown."""
+    return " ⏎ ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())

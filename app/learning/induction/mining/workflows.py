@@ -1,32 +1,28 @@
 """Write a routine up as a workflow skill."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from app.learning.induction.drafts import MAX_SOURCES, Source, fingerprint
-from app.learning.induction.mining.addresses import find_address
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
 from app.learning.induction.mining.facts import Fact
+from app.learning.induction.mining.guidance import Guidance, find_guidance
 from app.learning.induction.mining.library import Entry, Library
 from app.learning.induction.mining.moves import Origin, text_of
-from app.learning.induction.mining.occurrences import Occurrence, Routine
+from app.learning.induction.mining.occurrences import Occurrence
 from app.learning.induction.mining.origins import describe_variables, find_missing_calls
-from app.learning.induction.mining.pages import (
-    find_openers,
-    find_page_facts,
-    find_start_facts,
-    stand_in_note,
-)
+from app.learning.induction.mining.pages import find_false_timeouts, stand_in_note
 from app.learning.induction.mining.plans import Found, Plan, Variable
 from app.learning.induction.mining.routines import pattern_key
+from app.learning.induction.mining.sequels import is_detour
 from app.learning.induction.mining.shapes import Trace
-from app.learning.induction.mining.surprises import find_errors, find_tool_facts
+from app.learning.induction.mining.surprises import Tools
 from app.learning.induction.mining.tasks import Task
 from app.learning.induction.mining.titles import gist, with_article
 from app.learning.induction.mining.topics import Example, Topics, Wording
-from app.learning.induction.mining.wording import Phrase, summary
+from app.learning.induction.mining.wording import Phrase, one_line, summary
 from app.learning.induction.mining.words import (
     content_words,
     listing,
@@ -45,79 +41,79 @@ MAX_SUMMARY = 400
 def write_workflow(
     entry: Entry, composition: Composition, library: Library, topics: Topics
 ) -> WorkflowDraft:
-    plan, phrases = entry.plan, entry.phrases
+    plan = entry.plan
     runs = {each.trace.episode.id: each for each in (*plan.routine.occurrences, *plan.sample)}
+    taken = list(runs.values())
     support = len({occurrence.trace.task for occurrence in plan.routine.occurrences})
-    failed = sum(run.trace.episode.success is False for run in runs.values())
+    failed = sum(run.trace.episode.success is False for run in taken)
+    guide = find_guidance(entry, taken, library)
+    phrases = guide.phrases
     about = set(content_words(" ".join([entry.site or "", *(each.subject for each in phrases)])))
-    examples = topics.examples(_wordings(plan.routine), about, EXAMPLES_IN_BODY)
+    examples = topics.examples(_wordings(entry), about, EXAMPLES_IN_BODY)
     steps = [_step(plan, part) for part in composition.parts]
     # A callee's steps stay in the callee, so that withdrawing it takes them away.
     own = {part.start: phrases[part.start] for part in composition.parts if not part.callee}
     stages = [
-        f"follow `{step['skill']}`" if part.callee else _one_line(own[part.start].text)
+        f"follow `{step['skill']}`" if part.callee else one_line(own[part.start].text)
         for part, step in zip(composition.parts, steps, strict=True)
     ]
     outline = [
         replace(phrase, text=gist(phrase)) if phrase.shape.command and index not in own else phrase
         for index, phrase in enumerate(phrases)
     ]
-    taken = list(runs.values())
-    tools = [p.shape.name for p in own.values() if p.gesture == "call" and not p.shape.command]
-    start = [*find_start_facts(taken), *find_missing_calls(plan)]
-    facts = [*find_tool_facts(tools, library.users), *_variant_errors(entry, library)]
-    if address := find_address(plan):
-        claim = f"Opening `{address.claim}` directly may save the steps."
-        facts.append(address._replace(claim=claim))
-    facts += find_page_facts(taken, own)
     lines = [
         _step_line(plan, part, phrases) + ("" if part.callee else stand_in_note(taken, part.start))
         for part in composition.parts
     ]
-    for label in find_openers(taken) if 0 in own else ():
-        opening = f'click "{label}" if the form is not open'
+    if (opening := guide.opening) and 0 in own:
         lines[0] = f"{sentence_case(opening)}, then {lines[0][0].lower()}{lines[0][1:]}"
         stages.insert(0, opening)
-        outline.insert(0, replace(phrases[0], gesture="push", text=f'click "{label}"'))
-    variants = [_variant(variant) for variant in entry.variants]
+        outline.insert(0, replace(phrases[0], gesture="push", text=opening))
+    stages += [phrase.text for phrase in entry.form]
+    outline += entry.form
+    facts = [*_tool_facts(entry, own.values(), library.tools), *guide.notes]
+    facts += filter(None, [find_false_timeouts(taken, own)])
+    start = [*guide.start, *find_missing_calls(plan)]
     sections = [
         "Procedure: " + " → ".join(stages),
         section("Where to start", [fact.text for fact in start]),
         section("Steps", lines, "1."),
+        section("What runs did next, on that page", [fact.text for fact in guide.sequel], "1."),
         section("Variables", list(describe_variables(plan, composition.variables))),
+        section("Where the choices lead", [fact.text for fact in guide.menu]),
         section("Good to know", [fact.text for fact in facts]),
-        section("Other ways that runs took", [fact.text for fact in variants]),
+        section("Other ways that runs took", [fact.text for fact in guide.variants]),
         section("Tasks that used it", [example.text for example in examples]),
-        f"Induced from {len(runs)} runs of {support} tasks."
+        f"Induced from {len(runs)} runs of {support} tasks"
+        + (", and from those that took another way." if entry.variants else ".")
         + (f" In {failed} of the runs, the task failed all the same." if failed else ""),
     ]
+    stated = [*start, *facts, *guide.sequel, *guide.menu]
     return WorkflowDraft(
         key=pattern_key(plan.routine.pattern),
         names=[entry.name, slug(f"how to {entry.name}")],
-        description=_description(entry, outline, examples, facts, address),
+        description=_description(entry, outline, examples, facts, guide),
         body="\n\n".join(filter(None, sections)) + "\n",
         kind="workflow",
         variables=[_variable(*item) for item in composition.variables.items()],
         steps=steps,
-        claims=sorted(fact.claim for fact in (*start, *facts)),
+        claims=sorted(fact.claim for fact in stated),
         calls=frozenset(step["skill"] for step in steps if "skill" in step),
-        sources=_sources(entry, runs, [*start, *facts, *variants]),
+        sources=_sources(entry, runs, [*stated, *guide.variants]),
         support=support,
         traits=frozenset(map(fingerprint, plan.routine.pattern)),
     )
 
 
-def _variant(variant: Entry) -> Fact:
-    steps = " → ".join(_one_line(phrase.text) for phrase in variant.phrases)
-    return Fact(steps, "", frozenset(o.trace.episode.id for o in variant.plan.sample))
+def _tool_facts(entry: Entry, own: Iterable[Phrase], tools: Tools) -> list[Fact]:
+    """Facts about its own tools, and the errors of those that only another way to it calls."""
 
+    def names(phrases: Iterable[Phrase]) -> list[str]:
+        return [p.shape.name for p in phrases if p.gesture == "call" and not p.shape.command]
 
-def _variant_errors(entry: Entry, library: Library) -> list[Fact]:
-    """What can go wrong with the tools that only another way to the goal calls."""
-    phrases = (phrase for variant in entry.variants for phrase in variant.phrases)
-    tools = {p.shape.name for p in phrases if p.gesture == "call" and not p.shape.command}
-    tools -= {phrase.shape.name for phrase in entry.phrases}
-    return [fact for tool in sorted(tools) for fact in find_errors(tool, library.users[tool])]
+    others = {name for variant in entry.variants for name in names(variant.phrases)}
+    others -= set(names(entry.phrases))
+    return [*tools.facts(names(own)), *(f for tool in sorted(others) for f in tools.errors(tool))]
 
 
 def _sources(entry: Entry, runs: Mapping[int, Occurrence], facts: Sequence[Fact]) -> list[Source]:
@@ -142,18 +138,19 @@ def _description(
     phrases: list[Phrase],
     examples: list[Example],
     facts: Sequence[Fact],
-    address: Fact | None,
+    guide: Guidance,
 ) -> str:
     where, how = f" on {entry.site}" if entry.site else "", summary(phrases)[:MAX_SUMMARY]
     goal, start = with_article(entry.title), entry.start_heading
-    if start and phrases[0].gesture != "visit":
+    if start and guide.start and phrases[0].gesture != "visit":
         how = f'start on the page "{start}", {how}'
     text, occasion = f"To {goal}{where}, {how}.", ""
-    text += f" The direct address is `{address.claim}`." if address else ""
+    if guide.address:
+        text += f" The {'form is at' if entry.form else 'direct address is'} `{guide.address}`."
     if all(phrase.gesture == "call" and not phrase.shape.command for phrase in phrases):
         *first, last = (f"`{phrase.shape.name}`" for phrase in phrases)
         text = f"To {goal}, call {', '.join(first)[:MAX_SUMMARY]}, then {last}."
-        pitfalls = " and what can go wrong" if facts else ""
+        pitfalls = " and what to check" if facts else ""
         occasion = f"before you call {last}, to know where its arguments come from{pitfalls}"
     elif phrases[-1].shape.command:
         text, occasion = f"{sentence_case(how)}.", f"when a task needs you to {entry.title}"
@@ -162,8 +159,13 @@ def _description(
     return f"{text} Use it {occasion}." if occasion else text
 
 
-def _wordings(routine: Routine) -> dict[Task, Wording]:
-    by_task = {o.trace.task: o for o in routine.occurrences}
+def _wordings(entry: Entry) -> dict[Task, Wording]:
+    """The tasks that a routine or its variants served. A detour served none."""
+    runs = (
+        *(o for each in entry.variants for o in each.plan.sample),
+        *entry.plan.routine.occurrences,
+    )
+    by_task = {run.trace.task: run for run in runs if not is_detour(run)}
     return {
         task: Wording(found.acts[0].move.request or task.text, _given_words(found.trace))
         for task, found in islice(reversed(by_task.items()), TASKS_READ)
@@ -205,7 +207,7 @@ def _step_line(plan: Plan, part: Part, phrases: list[Phrase]) -> str:
     if phrase.gesture != "call":
         line = sentence_case(phrase.text)
     elif isinstance(action, str):
-        line = f"`{_one_line(action)}`"
+        line = f"`{one_line(action)}`"
     else:
         line = f"Call `{action['name']}`"
         line += f" with {_arguments(action['arguments'])}" if action["arguments"] else ""
@@ -213,11 +215,6 @@ def _step_line(plan: Plan, part: Part, phrases: list[Phrase]) -> str:
 
 
 def _arguments(arguments: Mapping[str, Any]) -> str:
-    texts = {key: _one_line(text_of(value)) for key, value in arguments.items()}
+    texts = {key: one_line(text_of(value)) for key, value in arguments.items()}
     plain = {key: "{" + "_".join(name_words(key)) + "}" for key in texts}
     return listing([text if text == plain[k] else f"{k} = {text}" for k, text in texts.items()])
-
-
-def _one_line(text: str) -> str:
-    """Joining a script's lines with spaces would make another command, so each break is shown."""
-    return " ⏎ ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())

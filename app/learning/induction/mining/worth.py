@@ -9,6 +9,7 @@ from app.learning.induction.mining.occurrences import Occurrence
 from app.learning.induction.mining.origins import shared_values
 from app.learning.induction.mining.pages import can_be_found
 from app.learning.induction.mining.plans import Plan, PlannedStep, Variable
+from app.learning.induction.mining.sequels import is_detour
 from app.learning.induction.mining.shapes import Act, Trace
 from app.learning.induction.mining.ui_roles import KEYS, gesture_of
 
@@ -32,6 +33,8 @@ class Judge:
         failed = [each.trace.episode.success is False for each in plan.routine.occurrences]
         if sum(failed) > _MAX_FAILED_SHARE * len(failed):
             return False
+        if sum(not is_detour(each) for each in plan.sample) < MIN_TASKS:
+            return False
         finishes = len(plan.steps) >= _LONG_STEPS and _mostly(plan, lambda each: not each.after)
         is_on_screen = any(step.gesture != "call" for step in plan.steps)
         if is_on_screen:
@@ -40,7 +43,7 @@ class Judge:
             return False
         if is_on_screen:
             is_whole = _starts_afresh(plan) and _comes_to_rest(plan)
-            if self._has_many_tasks and _is_evident(plan):
+            if self._has_many_tasks and (_is_evident(plan) or _starts_needlessly(plan)):
                 return False
             return is_whole and _can_be_followed(plan) and not self._is_slight(plan)
         if any(step.shape.command for step in plan.steps):
@@ -125,6 +128,17 @@ def _is_evident(plan: Plan) -> bool:
     # One field, and a button that says what it does with it.
     says_it = last.gesture == "push" and (last.shape.label or "").lower() != "save"
     return first.gesture == "search" or (first.gesture == "enter" and says_it)
+
+
+def _starts_needlessly(plan: Plan) -> bool:
+    """Whether it only opens a page and searches the whole site, which any page allows."""
+
+    def leaves(each: Occurrence) -> bool:
+        opened, results = each.acts[0].move.next_page, each.acts[-1].move.next_page
+        return bool(opened and results and not results.startswith(opened.rstrip("/")))
+
+    gestures = [step.gesture for step in plan.steps]
+    return gestures == ["visit", "search", "confirm"] and _mostly(plan, leaves)
 
 
 def _can_be_followed(plan: Plan) -> bool:

@@ -1,9 +1,9 @@
 """What went wrong with a command in several sessions, and what made it work."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, starmap
 
 from app.learning.induction.mining.coding.calls import (
     MIN_SESSIONS,
@@ -12,6 +12,7 @@ from app.learning.induction.mining.coding.calls import (
     sessions_of,
 )
 from app.learning.induction.mining.coding.forms import Form
+from app.learning.induction.mining.coding.sessions import CodingSession
 from app.learning.induction.mining.coding.vocabulary import LINT, TEST
 from app.learning.induction.mining.facts import Fact, masked_error
 from app.learning.induction.mining.words import GAP, words
@@ -38,6 +39,8 @@ _FINDINGS = [
 _DETAILS = re.compile(r"(?<=.{25}): .*")
 # These rule names only say that the code is broken, which teaches nothing about the project.
 _NO_RULES = ("typecheck", "compile")
+# These values of a setting are nobody's own, so one session is enough to quote them.
+_SWITCH_VALUES = ("0", "1", "true", "false", "/dev/null")
 
 
 def find_fixes(
@@ -57,17 +60,46 @@ def find_fixes(
             if failure not in wanted:
                 continue
             later = stretch[at + 1 : at + 1 + _LOOK_AHEAD]
-            if remedy := _remedy(failure, later):
+            if failure.use.outcome == "failed" and (remedy := _remedy(failure, later)):
                 remedied[forms[failure], forms[remedy]].append(failure)
             elif forms[failure] not in has_worked and (other := _replacement(failure, later)):
                 replaced[forms[failure], forms[other]].append(failure)
     for found, ending in ((replaced, "`{}` worked instead"), (remedied, "it passed after `{}`")):
         for (failed, fix), met in found.items():
             if (count := len(sessions_of(met))) >= MIN_SESSIONS_FOR_DETAIL:
-                claim = (
-                    f"`{failed.text}` failed{_shared_message(met)}, and {ending.format(fix.text)}"
-                )
+                # A step has one exit code, so the fault may lie with another of its commands.
+                is_alone = all(call.use.outcome == "failed" for call in met)
+                what = f"`{failed.text}`" if is_alone else f"A line with `{failed.text}`"
+                claim = f"{what} failed{_shared_message(met)}, and {ending.format(fix.text)}"
                 yield Fact(claim, f"{count} sessions", frozenset(c.session.id for c in met))
+
+
+def find_settings(calls: Sequence[Call]) -> Iterator[Fact]:
+    """The environment variables with which a command passed after failing without them."""
+    failed: dict[tuple[CodingSession, tuple[str, ...]], Call] = {}
+    cures: defaultdict[str, set[int]] = defaultdict(set)
+    for call in calls:
+        use, head = call.use, " ".join(call.head)
+        if not use.place.settings and use.outcome == "failed":
+            failed[call.session, use.words] = call
+        elif use.outcome == "passed" and (failure := failed.pop((call.session, use.words), None)):
+            settings = " ".join(starmap(_setting, use.place.settings))
+            if settings and (message := _repeated_message(failure)):
+                claim = f'`{head}` failed with "{message}", and later passed with `{settings}`'
+                cures[claim].add(call.session.id)
+    for claim, ids in cures.items():
+        yield Fact(claim, f"{len(ids)} session{'s' * (len(ids) > 1)}", frozenset(ids))
+
+
+def _setting(name: str, value: str) -> str:
+    return f"{name}={value if value in _SWITCH_VALUES else GAP}"
+
+
+def _repeated_message(failure: Call) -> str | None:
+    """An error that several tests gave alike comes from the machine, and not from one change."""
+    lines = Counter(masked_error(re.sub(f"^{_LOCATION}", "", each)) for each in failure.use.errors)
+    repeated = (line for line, count in lines.most_common() if count > 1)
+    return next((line for line in repeated if len(words(line)) >= _MIN_MESSAGE_WORDS), None)
 
 
 def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
@@ -100,7 +132,8 @@ def _replacement(failure: Call, later: Sequence[Call]) -> Call | None:
     def is_alike(call: Call) -> bool:
         if failure.head[0] == call.head[0]:
             return call.head == failure.head
-        return call.purpose is not None and call.purpose is failure.purpose
+        is_blamed = failure.use.outcome == "failed"
+        return is_blamed and call.purpose is not None and call.purpose is failure.purpose
 
     return next((call for call in later if is_alike(call) and call.use.outcome == "passed"), None)
 

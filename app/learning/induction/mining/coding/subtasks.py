@@ -15,7 +15,7 @@ from app.learning.induction.mining.coding.calls import (
     read_calls,
     sessions_of,
 )
-from app.learning.induction.mining.coding.fixes import find_findings, find_fixes
+from app.learning.induction.mining.coding.fixes import find_findings, find_fixes, find_settings
 from app.learning.induction.mining.coding.forms import Form, find_forms
 from app.learning.induction.mining.coding.order import Order, usual_order
 from app.learning.induction.mining.coding.sessions import CodingSession
@@ -82,7 +82,7 @@ class Subtask:
     @property
     def size(self) -> int:
         forms = sum(len(command.forms) for command in self.commands)
-        return forms + len(self.fixes) + len(self.findings)
+        return forms + sum(len(fact.episodes) > 1 for fact in (*self.fixes, *self.findings))
 
 
 def find_subtasks(sessions: Sequence[CodingSession]) -> list[Subtask]:
@@ -183,14 +183,14 @@ class _Project:
         if order:
             steps = [self._best_forms(self._heads[head])[0] for head in order.heads]
         own = [call for call in calls if call.purpose not in told_elsewhere]
-        failures = [call for call in own if call.use.outcome == "failed"]
+        failures = [call for call in own if call.use.step_failed]
         return Subtask(
             purpose,
             calls,
             commands[:MAX_COMMANDS],
             order,
             steps,
-            list(find_fixes(failures, self.calls, self._forms)),
+            [*find_fixes(failures, self.calls, self._forms), *find_settings(own)],
             list(find_findings([call for call in own if call.purpose is LINT])),
         )
 

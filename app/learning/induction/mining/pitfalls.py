@@ -1,0 +1,36 @@
+"""A skill for a tool that often fails, when its runs show no routine worth following."""
+
+from collections.abc import Container, Iterator
+
+from app.episodes.relatedness import UNRELATED_TASKS
+from app.learning.induction.drafts import SkillDraft, Source, fingerprint
+from app.learning.induction.mining.surprises import Tools
+from app.learning.induction.mining.words import name_words, slug
+from app.learning.induction.mining.workflow_draft import section
+
+_MIN_ERRORS = 2
+
+
+def find_pitfalls(tools: Tools, told: Container[str]) -> Iterator[SkillDraft]:
+    """`told` has the tools whose errors a workflow already gives."""
+    for tool in sorted(name for name in tools.users if name and name not in told):
+        errors = list(tools.errors(tool))
+        episodes = {id for fact in errors for id in fact.episodes}
+        traces = [trace for trace in tools.users[tool] if trace.episode.id in episodes]
+        support = len({trace.task for trace in traces})
+        is_on_screen = any(move.page for trace in traces for move in trace.episode.moves)
+        if len(errors) < _MIN_ERRORS or support < UNRELATED_TASKS or is_on_screen:
+            continue
+        name = " ".join(name_words(tool))
+        yield SkillDraft(
+            key=fingerprint(["pitfalls", tool]),
+            names=[slug(f"avoid errors in {name}"), slug(f"how to avoid errors in {name}")],
+            description=(
+                f"Errors that `{tool}` gave in earlier runs. "
+                "Use it before you call that tool, or when the call fails."
+            ),
+            body=section("Rule these out before the call", [fact.text for fact in errors])
+            + f"\n\nInduced from {len(traces)} runs of {support} tasks.\n",
+            sources=[Source(trace.episode.id) for trace in traces],
+            support=support,
+        )

@@ -1,0 +1,120 @@
+"""What a web skill says around its steps: the row, the form, the address and the detours."""
+
+from app.learning.induction.mining.pipeline import Precedent
+from app.learning.induction.mining.routines import pattern_key
+from app.learning.induction.mining.shapes import Shape
+from tests.learning.induction.mined import induce, procedure
+from tests.learning.induction.runs import call, ui
+
+THINGS = ("lamp", "desk", "chair", "shelf")
+
+
+def browse(task, *steps, end):
+    """Each step is a path, and what was done on that page."""
+    seen = [
+        step | {"observation": f"URL: http://shop.example{path}\nTitle: Shop / Acme"}
+        for path, step in (*steps, (end, call("respond")))
+    ]
+    return {"task": task, "steps": seen}
+
+
+def link(path, label):
+    return path, ui("click", "link", label)
+
+
+def button(path, label):
+    return path, ui("click", "button", label)
+
+
+def field(path, label, value):
+    return path, ui("fill", "textbox", label, value=value)
+
+
+def test_a_link_in_every_row_comes_with_how_to_find_the_row():
+    def cancel(number):
+        record = f"/orders/order_id/{number}"
+        find = field("/orders", ("Search by word", "Search by id")[number % 2], str(number))
+        steps = find, link("/orders", "View"), button(record, "Cancel"), button(record, "OK")
+        return browse(f"Cancel order {number}", *steps, end=record)
+
+    (draft,) = (each for each in induce(map(cancel, range(4))) if "Cancel" in procedure(each))
+    assert procedure(draft).startswith(
+        'find the order in the list → click "View" in the row of the order that you want'
+    )
+    assert '"Search by word" or "Search by id". (4 of 4 runs)' in draft.body
+
+
+def report(number):
+    project, form = f"/team/{THINGS[number]}", f"/team/{THINGS[number]}/tickets/new"
+    steps = [link(project, "Tickets"), link(f"{project}/tickets", "New ticket")]
+    own = [button(form, f"Colour {THINGS[number]}"), field(form, "Title", f"Broken {number}")]
+    own += [button(form, f"Size {THINGS[number]}"), button(form, "Assign to me")][
+        : 1 + (number > 0)
+    ]
+    task = f"Report a fault in the {THINGS[number]} project"
+    return browse(task, *steps, *own, button(form, "Create ticket"), end=f"{project}/tickets/9")
+
+
+def test_a_routine_that_stops_at_a_form_says_how_runs_finished_it():
+    (draft,) = (each for each in induce(map(report, range(3))) if "Tickets" in procedure(each))
+    assert draft.names[0] == "create-ticket-on-acme"
+    assert procedure(draft).endswith('"New ticket" → fill in "Title" → click "Create ticket"')
+    for statement in (
+        "First open the page of the project that the task is about.",
+        '2. Click "Assign to me" (at least 2 of 3 runs)',
+        "Adding `/tickets/new` to the first page's address",
+    ):
+        assert statement in draft.body
+    assert not any(thing in draft.body for thing in THINGS)
+
+
+def test_a_withdrawn_skill_does_not_return_as_what_runs_did_next():
+    ending = ("Assign to me", "Create ticket")
+    shapes = tuple(Shape("click", (("label", label), ("role", "button"))) for label in ending)
+    keys = frozenset([pattern_key(shapes)])
+    drafts = induce(map(report, range(3)), precedent=Precedent(keys, keys, keys))
+    assert drafts and "Assign" not in repr(drafts)
+
+
+def test_a_detour_is_neither_an_example_nor_a_routine():
+    def look(task, *, gives_up):
+        steps = [link("/", "Reports"), link("/", "Totals")]
+        if gives_up:
+            return browse(task, *steps, link("/reports/totals", "Archive"), end="/archive/all")
+        return browse(task, *steps, end="/reports/totals")
+
+    kept = [look(f"Sum up the sales of the {thing}", gives_up=False) for thing in THINGS[:2]]
+    lost = [look(f"Count the refunds for a {thing}", gives_up=True) for thing in THINGS[2:]]
+    (draft,) = (each for each in induce([*kept, *lost]) if procedure(each).endswith('"Totals"'))
+    assert "Sum up the sales" in draft.body and "refunds" not in draft.body + draft.description
+    assert "The direct address is `/reports/totals`." in draft.description
+    assert not any(procedure(each).endswith('"Totals"') for each in induce([kept[0], *lost]))
+
+
+def test_a_longer_way_between_the_same_links_is_a_variant():
+    def view(number, *more):
+        steps = link("/", "Account"), *more, link("/account", "View Order")
+        return browse(f"Show the bill of order {number}", *steps, end=f"/orders/{number}")
+
+    runs = [view(n, link("/account", "History")) for n in range(6)] + [*map(view, range(6, 9))]
+    (draft,) = (each for each in induce(runs) if each.names[0].startswith("view-order"))
+    assert "History" not in procedure(draft)
+    assert 'click "Account" → click "History" → click "View Order" (6 tasks)' in draft.body
+
+
+def test_a_form_that_runs_started_on_is_told_with_the_way_that_others_took():
+    def reprice(number):
+        page = f"/products/{number}"
+        steps = field(page, "Price", f"{number}.50"), button(page, "Save")
+        return browse(f"Make this cost {number}.50", *steps, end=page)
+
+    def look(number):
+        steps = link("/", "Catalog"), link("/", "Products"), link("/products", "Details")
+        return browse(f"Describe the {THINGS[number]}", *steps, end=f"/products/{number}")
+
+    drafts = {
+        each.names[0]: each for each in induce([*map(reprice, range(3)), *map(look, range(3))])
+    }
+    draft = drafts["change-price-on-acme"]
+    assert 'reached that page this way: click "Catalog" → click "Products" → click' in draft.body
+    assert {source.episode_id for source in draft.sources} == set(range(6))
