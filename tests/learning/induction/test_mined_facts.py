@@ -186,6 +186,7 @@ def test_a_tool_that_no_routine_calls_gets_a_skill_for_its_errors():
     assert draft.names[0] == "avoid-errors-in-book-trip"
     assert "no seats are left" in draft.body and "the balance is too low" in draft.body
     assert {source.episode_id for source in draft.sources} == {0, 1, 2, 3}
+    assert induce(map(book, range(5)), "text")[0].substance({}) == draft.substance({})
     assert induce(map(book, range(0, 8, 2)), "text") == []
 
 

@@ -1,14 +1,24 @@
 """A skill for a tool that often fails, when its runs show no routine worth following."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from app.episodes.relatedness import UNRELATED_TASKS
-from app.learning.induction.drafts import SkillDraft, Source, fingerprint
+from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.surprises import Tools
 from app.learning.induction.mining.words import name_words, slug
 from app.learning.induction.mining.workflow_draft import section
 
 _MIN_ERRORS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PitfallsDraft(SkillDraft):
+    # Without the counts, so that one more run with a known error makes no new version.
+    claims: Sequence[str]
+
+    def substance(self, pins: Mapping[str, Pin]) -> str:
+        return fingerprint(self.claims)
 
 
 def find_pitfalls(tools: Tools, told: Container[str]) -> Iterator[SkillDraft]:
@@ -22,7 +32,7 @@ def find_pitfalls(tools: Tools, told: Container[str]) -> Iterator[SkillDraft]:
         if len(errors) < _MIN_ERRORS or support < UNRELATED_TASKS or is_on_screen:
             continue
         name = " ".join(name_words(tool))
-        yield SkillDraft(
+        yield _PitfallsDraft(
             key=fingerprint(["pitfalls", tool]),
             names=[slug(f"avoid errors in {name}"), slug(f"how to avoid errors in {name}")],
             description=(
@@ -33,4 +43,5 @@ def find_pitfalls(tools: Tools, told: Container[str]) -> Iterator[SkillDraft]:
             + f"\n\nInduced from {len(traces)} runs of {support} tasks.\n",
             sources=[Source(trace.episode.id) for trace in traces],
             support=support,
+            claims=sorted(fact.claim for fact in errors),
         )
