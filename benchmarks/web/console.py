@@ -24,8 +24,10 @@ from benchmarks.web import console_load
 SKILLS_TIMED = 40
 
 _SOME_PENDING = """
-    SELECT name FROM skills WHERE namespace_id = 1 AND newest_version = 2 AND served_version = 1
-    ORDER BY md5(name) LIMIT %s
+    SELECT s.name FROM skills s
+    JOIN versions v ON (v.namespace_id, v.skill_id, v.number) = (s.namespace_id, s.id, 2)
+    WHERE s.namespace_id = 1 AND v.status = 'pending' AND served_version = 1
+    ORDER BY md5(s.name) LIMIT %s
 """
 _OPEN_SESSION = """
     INSERT INTO console_sessions (secret_hash, token_id, expires_at)
@@ -69,12 +71,18 @@ PAGES = {
     "An episode of 50 steps": "/episodes/default?id=run-0",
     "Namespaces": "/namespaces",
     "People": "/people",
+    "People by name": "/people?q=agent-19",
     "Tokens": "/tokens",
     "Tokens by name": "/tokens?q=agent-19",
+    "Tokens, revoked": "/tokens?state=revoked",
     "Webhooks": "/webhooks",
     "Feeds": "/feeds",
     "Audit log": "/audit",
     "Audit log, words that match nothing": "/audit?q=rejected+nobody",
+    "Audit log, common words": "/audit?q=approve+agent",
+    "Audit log, a rare action": "/audit?action=webhook",
+    "Audit log, an actor": "/audit?actor=agent-1",
+    "Audit log, before its first day": "/audit?until=2020-01-01",
     "Failed jobs": "/jobs",
 }
 

@@ -30,15 +30,20 @@ _ADD_PENDING = """
     UPDATE skills SET newest_version = 2
     WHERE namespace_id = 1 AND id IN (SELECT skill_id FROM copies)
 """
-# One skill in a hundred is retired, one merged, and one has its newer version quarantined. These
-# rows only feed the lists, so the search index is left as it is.
+# One skill in a hundred is retired and one merged, and a few new versions are refused. These rows
+# only feed the lists, so the search index is left as it is.
 _WITHDRAW = """
     UPDATE skills SET retired_at = now(), served_version = NULL, merged_into_id =
         CASE mod(id, 100) WHEN 1 THEN id + 2 END
     WHERE namespace_id = 1 AND newest_version = 1 AND mod(id, 100) IN (0, 1)
         AND id + 2 IN (SELECT id FROM skills WHERE namespace_id = 1);
     UPDATE versions SET status = 'quarantined', status_before_quarantine = 'pending'
-    WHERE status = 'pending' AND mod(skill_id, 100) = 2
+    WHERE status = 'pending' AND mod(skill_id, 100) = 2;
+    UPDATE versions SET status = 'rejected', decided_at = now()
+    WHERE status = 'pending' AND mod(skill_id, 100) IN (3, 4);
+    INSERT INTO reviews (namespace_id, skill_id, number, decision, reviewer_id, comment)
+    SELECT namespace_id, skill_id, number, 'reject', author_id, 'Too vague.'
+    FROM versions WHERE status = 'rejected'
 """
 _ADD_TOKENS = """
     WITH added AS (
@@ -49,6 +54,11 @@ _ADD_TOKENS = """
     SELECT gen_random_uuid(), id, sha256(gen_random_uuid()::text::bytea), 'agent', '{1}',
         CASE mod(id, 10) WHEN 0 THEN now() END
     FROM added
+"""
+_ADD_PEOPLE = """
+    INSERT INTO people (principal_id, issuer, subject)
+    SELECT id, 'https://login.example.com', name FROM principals
+    WHERE starts_with(name, 'agent-') AND mod(id, 4) = 0
 """
 # Forty of the principals do all the work, over a year. One episode in four has a task.
 _BUSY = "(SELECT ARRAY(SELECT id FROM principals ORDER BY id DESC LIMIT 40) ids) busy"
@@ -105,10 +115,19 @@ def load(
 ) -> None:
     sizes = {name: round(size * scale) for name, size in SIZES.items()}
     ((pending,),) = connection.execute("SELECT count(*) FROM versions WHERE status = 'pending'")
-    connection.execute(_ADD_PENDING.format(count=max(sizes["pending"] - pending, 0)).encode())
+    # The refusals take about 3 in 100 out of the queue again.
+    missing = max(round(sizes["pending"] * 1.04) - pending, 0)
+    connection.execute(_ADD_PENDING.format(count=missing).encode())
     connection.execute(_WITHDRAW)
     values = sizes | {"tasks": [task[:500] for task in tasks[:5000]], "steps": LONG_STEPS}
-    for statement in (_ADD_TOKENS, _ADD_EPISODES, _ADD_OFFERS, _ADD_DRAWS, _ADD_EVENTS):
+    for statement in (
+        _ADD_TOKENS,
+        _ADD_PEOPLE,
+        _ADD_EPISODES,
+        _ADD_OFFERS,
+        _ADD_DRAWS,
+        _ADD_EVENTS,
+    ):
         connection.execute(statement.encode(), values)
     api = server.connect()
     steps = [{"thought": task[:300], "action": "ls", "result": task} for task in tasks[:50]]

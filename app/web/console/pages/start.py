@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Response
 
+from app.access import DEFAULT_NAMESPACE
 from app.evidence.usage.first_steps import FirstSteps, get_first_steps
 from app.web.console.request import ConsoleRequest
 from app.web.console.signed_in_route import CurrentRequest, console_router
@@ -48,4 +49,5 @@ def _address(console: ConsoleRequest) -> str:
 def _home(console: ConsoleRequest) -> str:
     """The namespace that the commands write to. Not every token reaches `default`."""
     names = console.namespaces()
-    return console.namespace or next(name for name in ("default", *names) if name in names)
+    usual = names[0] if names and DEFAULT_NAMESPACE not in names else DEFAULT_NAMESPACE
+    return console.namespace or usual
