@@ -1,18 +1,24 @@
 """Counting the episodes that met each skill in a period."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
+    ARRAY,
+    BigInteger,
     ColumnElement,
     Date,
     Integer,
+    Row,
     Select,
     and_,
+    any_,
     cast,
     exists,
     func,
+    literal,
     or_,
     select,
     true,
@@ -37,6 +43,8 @@ from app.infra.registry import Registry
 from app.skills.lookup import OF_SKILL, visible_to
 
 LISTED_IN_OVERVIEW = 50
+
+_Row = Row[*tuple[Any, ...]]
 
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(9999, 1, 1, tzinfo=UTC)
@@ -71,26 +79,29 @@ def get_overview(registry: Registry, caller: Caller, query: OverviewQuery) -> Ov
     with registry.db.read() as session:
         in_scope = _in_scope(session, caller, query.namespace)
         usage = _usage(period).where(in_scope, _was_met(period))
-        usage = usage.add_columns(_is_unused(usage, period).label("unused"), Skill.served_version)
+        usage = usage.add_columns(
+            _is_unused(usage, period).label("unused"),
+            *(Skill.served_version, Skill.namespace_id, Skill.id),
+        )
         rows = session.execute(usage).all()
         met = {(row.namespace, row.name) for row in rows if row.served_version}
         idle, idle_count = _other_served(session, caller, query.namespace, met)
-        days, principals = _by_day(session, in_scope, period)
-    used = [SkillUsage.model_validate(row) for row in rows if row.used]
-    unused = [SkillUsage.model_validate(row) for row in rows if row.unused]
+        days, principals = _by_day(session, rows, period)
+    used = [row for row in rows if row.used]
+    unused = [row for row in rows if row.unused]
     return Overview(
         days=days,
         principals=principals,
         most_used=_leading(used),
         used_count=len(used),
-        unused=_leading(unused + idle),
+        unused=_leading([*unused, *idle]),
         unused_count=len(unused) + idle_count,
     )
 
 
-def _leading(skills: list[SkillUsage]) -> list[SkillUsage]:
+def _leading(skills: Sequence[_Row | SkillUsage]) -> list[SkillUsage]:
     ranked = sorted(skills, key=lambda each: (-each.used, -each.offered, each.namespace, each.name))
-    return ranked[:LISTED_IN_OVERVIEW]
+    return [SkillUsage.model_validate(each) for each in ranked[:LISTED_IN_OVERVIEW]]
 
 
 def _was_met(period: _Period) -> ColumnElement[bool]:
@@ -122,9 +133,8 @@ def _other_served(
         .limit(LISTED_IN_OVERVIEW + len(met))
     )
     nothing = dict.fromkeys((*CONTACTS, "principals"), 0) | {"last_used_at": None}
-    others = [
-        SkillUsage.model_validate(row._asdict() | nothing) for row in first if tuple(row) not in met
-    ]
+    unmet = [row for row in first if tuple(row) not in met][:LISTED_IN_OVERVIEW]
+    others = [SkillUsage.model_validate(row._asdict() | nothing) for row in unmet]
     served = session.execute(select(func.count()).select_from(Skill).where(is_served)).scalar_one()
     return others, served - len(met)
 
@@ -190,9 +200,9 @@ def _is_unused(usage: Select[*tuple[Any, ...]], period: _Period) -> ColumnElemen
 
 
 def _by_day(
-    session: Session, in_scope: ColumnElement[bool], period: _Period
+    session: Session, skills: Sequence[_Row], period: _Period
 ) -> tuple[list[DayOfUsage], int]:
-    """Every day of the period, and how many principals used a skill in it."""
+    """Every day of the period, and how many principals used one of these skills in it."""
     day = cast(func.timezone("UTC", EpisodeSkill.at), Date).label("day")
     rows = session.execute(
         select(
@@ -201,8 +211,11 @@ def _by_day(
             func.count().filter(EpisodeSkill.offered).label("offered"),
             func.count().filter(EpisodeSkill.used).label("used"),
         )
-        .join_from(Skill, EpisodeSkill, _OF_THIS_SKILL)
-        .where(in_scope, period.holds(EpisodeSkill.at))
+        .where(
+            EpisodeSkill.namespace_id.in_({skill.namespace_id for skill in skills}),
+            EpisodeSkill.skill_id == any_(literal([each.id for each in skills], ARRAY(BigInteger))),
+            period.holds(EpisodeSkill.at),
+        )
         .group_by(day, EpisodeSkill.principal_id)
     ).all()
     offered: Counter[date] = Counter()
