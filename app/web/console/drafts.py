@@ -14,7 +14,7 @@ Fields = list[tuple[str, str]]
 # A draft must not act when it is sent again, so it carries neither a form's token nor a yes.
 _NEVER_KEPT = {"csrf", "nonce", "confirmed", "cancel"}
 # The hidden fields and buttons of the console's forms.
-_NOT_TYPED = {"back", "ask", "yes", "which", "holds", "seen", "decision", "version"}
+_NOT_TYPED = {"back", "sender", "ask", "yes", "which", "holds", "seen", "decision", "version"}
 # A webhook's URL is often all that it takes to post to a team's chat.
 _SECRET = {"url"}
 # By default nginx allows 4 KiB for all of a reply's headers.
@@ -39,10 +39,15 @@ class Draft:
     def typed(self) -> Fields:
         return [field for field in self.fields if field[0] not in _NOT_TYPED]
 
+    @property
+    def sender(self) -> str | None:
+        """The id of the principal for whom the form was made, since their session may be gone."""
+        return dict(self.fields).get("sender")
+
     def as_cookie(self) -> str | None:
-        """None if it is too long for a cookie, or holds a secret, which no browser should store."""
+        """None if it is nobody's, too long, or holds a secret, which no browser should store."""
         data = _PACKED.dump_json((self.path, self.fields))
-        if len(data) > _MAX_UNPACKED_BYTES:
+        if self.sender is None or len(data) > _MAX_UNPACKED_BYTES:
             return None
         if any(name in _SECRET or redact_text(value) != value for name, value in self.typed):
             return None

@@ -1,12 +1,12 @@
 """Answering a request that failed, without losing what was typed into its form.
 
 A signed-in person gets the form's page again at once. For anyone else the draft waits in a cookie
-while they sign in. A draft only ever fills a form; it takes a new click to send it.
+while they sign in, and only its sender gets it back. A draft only ever fills a form; it takes a new
+click to send it.
 """
 
 import hashlib
 from http import HTTPStatus
-from typing import cast
 from urllib.parse import unquote, urlencode
 
 from fastapi import Response
@@ -38,17 +38,22 @@ def back_to_form(console: ConsoleRequest, draft: Draft) -> Response:
     return _OtherPage(console.came_from, draft)
 
 
-def find_draft(console: ConsoleRequest) -> Draft | None:
-    """The draft that the page must show: from a form just sent, or from before signing in."""
-    if draft := getattr(console.request.state, "draft", None):
-        return cast(Draft, draft)
+def sent_back_draft(console: ConsoleRequest) -> Draft | None:
+    """The draft of a form that was sent just now, if this page is the answer to it."""
+    return getattr(console.request.state, "draft", None)
+
+
+def kept_draft(console: ConsoleRequest) -> Draft | None:
+    """What the signed-in person had typed into this page before they had to sign in."""
     cookie = console.request.cookies.get(_cookie_name(console.path))
-    return Draft.from_cookie(cookie, _SIGN_IN_CHANGED) if cookie else None
+    draft = Draft.from_cookie(cookie, _SIGN_IN_CHANGED) if cookie else None
+    return draft if draft and draft.sender == str(console.caller.principal_id) else None
 
 
-def forget_shown_draft(console: ConsoleRequest, response: Response) -> None:
+def forget_kept_draft(console: ConsoleRequest, response: Response) -> None:
+    """Once it has been shown, or someone else has come to its page."""
     name = _cookie_name(console.path)
-    if console.draft and console.signed_in and name in console.request.cookies:
+    if console.request.method == "GET" and console.signed_in and name in console.request.cookies:
         console.set_cookie(response, name, "", 0, under=console.path)
 
 

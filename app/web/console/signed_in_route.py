@@ -20,7 +20,13 @@ from app.skills.lookup import SkillPath
 from app.text import clean_text
 from app.web.console.confirmation import Cancelled, Question, check_answers
 from app.web.console.csrf import check_csrf, is_from_own_page
-from app.web.console.failures import answer_failure, back_to_form, find_draft, forget_shown_draft
+from app.web.console.failures import (
+    answer_failure,
+    back_to_form,
+    forget_kept_draft,
+    kept_draft,
+    sent_back_draft,
+)
 from app.web.console.request import SESSION_COOKIE, ConsoleRequest
 from app.web.http.bodies import BodyLimit, read_body
 from app.web.http.error_replies import explain
@@ -75,7 +81,7 @@ class OpenRoute(APIRoute):
                 response = back_to_form(console, console.as_draft())
             except Exception as error:
                 response = await run_in_threadpool(answer_failure, console, explain(error))
-            forget_shown_draft(console, response)
+            forget_kept_draft(console, response)
             for name, value in _HEADERS.items():
                 response.headers.setdefault(name, value)
             return response
@@ -85,8 +91,7 @@ class OpenRoute(APIRoute):
 
 class SignedInRoute(OpenRoute):
     async def admit(self, console: ConsoleRequest) -> None:
-        if console.request.method == "GET":
-            console.draft = find_draft(console)
+        console.draft = sent_back_draft(console)
         try:
             request, secret = console.request, session_secret(console)
             caller = await run_in_threadpool(resume_session, console.registry, secret)
@@ -103,6 +108,8 @@ class SignedInRoute(OpenRoute):
             check_csrf(console, secret)
             check_answers(console)
             console.signed_in = replace(caller, request_key=_request_key(console))
+        else:
+            console.draft = console.draft or kept_draft(console)
 
 
 def console_router(route_class: type[APIRoute] = SignedInRoute) -> APIRouter:

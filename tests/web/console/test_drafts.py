@@ -47,7 +47,8 @@ def test_refilling_touches_only_the_visible_controls_of_one_form():
     ids=["webhook", "credential", "long"],
 )
 def test_no_cookie_holds_a_secret_or_outgrows_a_proxy(typed):
-    assert Draft.of("/f", [typed]).as_cookie() is None
+    assert Draft.of("/f", [("sender", "1"), ("comment", "Fine.")]).as_cookie()
+    assert Draft.of("/f", [("sender", "1"), typed]).as_cookie() is None
 
 
 def test_a_comment_survives_signing_in_again_and_a_cancelled_question(open_console, server, admin):
@@ -66,6 +67,21 @@ def test_a_comment_survives_signing_in_again_and_a_cancelled_question(open_conso
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_label("Comment")).to_have_value(COMMENT)
     assert admin.read(f"/v1{VERSION}")["status"] == "approved"
+
+
+def test_whoever_signs_in_next_does_not_get_the_draft(server, admin, reviewer):
+    admin.publish()
+    visitor = sign_in(server)
+    sender = field(visitor.get(f"/console{VERSION}"), "sender")
+    post(visitor, "/sign-out")
+    form = {"back": VERSION, "sender": sender, "decision": "reject", "comment": "Only mine."}
+    sent = visitor.post(f"/console{VERSION}/decision", data=form, headers=OWN_PAGE)
+
+    for user, is_sender in ((reviewer, False), (admin, True)):
+        successor = sign_in(server, user.token)
+        successor.cookies.update(sent.cookies)
+        assert ("Only mine." in successor.get(f"/console{VERSION}").text) == is_sender
+        assert not any("draft" in name for name in successor.cookies)
 
 
 def test_a_webhooks_url_survives_an_error_and_a_sign_in_unstored(open_console, server, admin):
@@ -94,7 +110,7 @@ def test_a_webhooks_url_survives_an_error_and_a_sign_in_unstored(open_console, s
 
 
 def test_only_our_own_pages_can_fill_in_a_form(server):
-    form = {"back": "/tokens", "name": "planted", "role": "admin"}
+    form = {"back": "/tokens", "sender": "1", "name": "planted", "role": "admin"}
     for headers, is_own in (
         ({"Sec-Fetch-Site": "cross-site", "Origin": server.url}, False),
         ({"Sec-Fetch-Site": "same-site"}, False),
