@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, Text, func, or_, select
 
 from app.access.audit_actions import actions_about, actions_starting
 from app.access.caller import Caller
@@ -91,4 +91,7 @@ def _mentions(word: str) -> ColumnElement[bool]:
         # Skills' names are lowercase, and folding the case of each would be most of the work.
         AuditEvent.skill.contains(word.lower(), autoescape=True),
         AuditEvent.skill.is_(None) & details.icontains(word, autoescape=True),
+        # The details of this action are the settings that changed, such as the retention.
+        (AuditEvent.action == "namespace.change")
+        & AuditEvent.detail.cast(Text).icontains(word, autoescape=True),
     )

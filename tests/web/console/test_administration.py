@@ -25,10 +25,13 @@ def test_finding_audit_events_by_words_kind_and_day(server, admin):
     alice.decide(admin.publish("merge-pdfs"), "reject")
     admin.decide(admin.publish("greet"), "reject")
     ok(admin.delete(f"/v1/tokens/{alice.read('/v1/whoami')['id']}"))
+    server.configure(episode_retention_days=30)
+    server.configure(unused_days=30)
     server.sql("UPDATE audit_events SET at = '2020-02-29 23:59:59.9Z' WHERE skill = 'greet'")
     rejected, greet = [("version.reject", "merge-pdfs")], [("version.reject", "greet")]
     for query, events in (
         ({"q": "Rejections"}, greet + rejected),
+        ({"q": "changed Retention"}, [("namespace.change", None)]),
         ({"q": "rejected alice"}, rejected),
         ({"q": "version.rej PDF"}, rejected),
         ({"q": "revoked wu"}, [("token.revoke", None)]),
