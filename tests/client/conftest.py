@@ -48,9 +48,10 @@ def run(server, monkeypatch, capsys):
     monkeypatch.setenv("SKILLYARD_URL", server.url)
     monkeypatch.setenv("SKILLYARD_TOKEN", ADMIN_TOKEN)
 
-    def run(*arguments, exits=0, stdin=b"", token=None):
+    def run(*arguments, exits=0, stdin=b"", token=None, at_terminal=False):
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+            sys.stdin.isatty = lambda: at_terminal
             if token is not None:
                 patch.setenv("SKILLYARD_TOKEN", token)
             main([str(argument) for argument in arguments])

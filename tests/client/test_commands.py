@@ -165,6 +165,16 @@ def test_token_commands_warn_but_do_not_stop_a_script(run):
     run("whoami", exits=3)
 
 
+@pytest.mark.parametrize(("flags", "answer"), [((), b"y\n"), (("--yes",), b"")])
+def test_at_a_terminal_the_last_admin_token_goes_only_after_a_yes(run, flags, answer):
+    [own] = run("token", "list", "--json").json
+    for refusal in (b"\n", b"n\n", b""):
+        asked = run("token", "revoke", own["id"], stdin=refusal, at_terminal=True, exits=1)
+        assert "Revoke it all the same?" in asked.err
+    run("token", "revoke", own["id"], *flags, stdin=answer, at_terminal=True)
+    run("whoami", exits=3)
+
+
 def test_a_strangers_text_cannot_drive_the_terminal(run, admin, gateway, monkeypatch):
     text = "[bold]a[/nope] \x1b]0;title\x07 \x9b2J \u202e \r"
     admin.serve(files=[{"path": "note.txt", "content": text + "x"}])

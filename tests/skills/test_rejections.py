@@ -1,4 +1,4 @@
-from tests.support.server import codes, problem, version_url
+from tests.support.server import codes, ok, problem, skill_url, version_url
 
 
 def test_only_its_author_and_reviewers_learn_why(server, reviewer, agent):
@@ -34,3 +34,20 @@ def test_a_reopened_version_waits_for_a_reviewer_again(server, reviewer, agent):
     assert (event["actor"], event["detail"]["was"]) == ("reviewer", "rejected")
     problem(reviewer.try_decide(version, "approve", overrides=[]), 409, "risk_changed")
     assert reviewer.decide(version)["served"]
+
+
+def test_reopening_brings_back_nothing_that_was_withdrawn(admin, agent):
+    base = admin.serve()
+    request = {"base_version": 1, "reasons": ["It is unclear."], "description": "Greet a guest."}
+    revision = ok(agent.post(f"{skill_url(base)}/revisions", json=request))
+    admin.decide(revision, "reject")
+    admin.decide(base, "quarantine")
+    assert admin.decide(revision, "reopen")["status"] == "pending"
+    problem(admin.try_decide(revision, "approve"), 409, "outdated_revision")
+
+    admin.decide(revision, "reject")
+    admin.decide(revision, "quarantine")
+    problem(admin.try_decide(revision, "reopen"), 409, "invalid_transition")
+    assert admin.decide(revision, "restore")["status"] == "rejected"
+    ok(admin.post(f"{version_url(base)}/purge"))
+    assert problem(admin.try_decide(revision, "reopen"), 409)["current_status"] == "purged"
