@@ -1,6 +1,6 @@
 """What changed between two versions, across all of their files."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
@@ -15,7 +15,9 @@ from app.skills.downloads import load_whole
 from app.skills.lookup import SkillPath, find_content, find_skill, versions_of, visible_to
 from app.skills.storage import load_files
 from app.text import CleanText
-from app.wire import MAX_INT32, Message, Reply, VersionNumber
+from app.wire import MAX_INT32, Message, Reference, Reply, VersionNumber
+
+_FilePath = Annotated[CleanText, Field(max_length=4096)]
 
 
 class DiffQuery(BaseModel):
@@ -28,9 +30,14 @@ class DiffQuery(BaseModel):
     to_version: VersionNumber | None = Field(
         None, alias="to", description="By default the newest that you may read."
     )
-    path: Annotated[CleanText, Field(max_length=4096)] | None = Field(
+    path: _FilePath | None = Field(
         None, description="Only this file, with its patch however long that is."
     )
+
+
+class Comparison(BaseModel):
+    against: Reference
+    path: _FilePath | None = None
 
 
 class FileDiff(Reply):
@@ -55,6 +62,11 @@ class Diff(Reply):
     files: list[FileDiff] = Field(description="Scripts first, then SKILL.md, then the rest.")
 
 
+class _Side(NamedTuple):
+    number: int
+    files: list[File]
+
+
 def diff_versions(registry: Registry, caller: Caller, path: SkillPath, query: DiffQuery) -> Diff:
     with registry.db.read() as session:
         skill = find_skill(session, caller, path)
@@ -63,24 +75,40 @@ def diff_versions(registry: Registry, caller: Caller, path: SkillPath, query: Di
         if base is None:
             served = skill.served_version or target
             base = served if served < target else _newest(session, caller, skill, target - 1)
+        before = _load(session, caller, skill, base, query.path) if base else _Side(0, [])
+        after = _load(session, caller, skill, target, query.path)
+    return _diff(path.namespace, skill, before, after, query.path)
 
-        def load(number: int) -> list[File]:
-            version = find_content(session, caller, skill, number)
-            if query.path is None:
-                return load_whole(session, skill, version)
-            return load_files(session, version.key, only=query.path)
 
-        before, after = load(base) if base else [], load(target)
-    if not before and not after:
+def diff_skills(registry: Registry, caller: Caller, path: SkillPath, query: Comparison) -> Diff:
+    """From the served version of another skill in the namespace to that of this one."""
+    with registry.db.read() as session:
+        skill = find_skill(session, caller, path)
+        other = find_skill(session, caller, SkillPath(path.namespace, query.against))
+        before, after = (_load(session, caller, one, None, query.path) for one in (other, skill))
+    return _diff(path.namespace, skill, before, after, query.path)
+
+
+def _load(
+    session: Session, caller: Caller, skill: Skill, number: int | None, only: str | None
+) -> _Side:
+    version = find_content(session, caller, skill, number)
+    if only is None:
+        return _Side(version.number, load_whole(session, skill, version))
+    return _Side(version.number, load_files(session, version.key, only=only))
+
+
+def _diff(namespace: str, skill: Skill, before: _Side, after: _Side, only: str | None) -> Diff:
+    if not before.files and not after.files:
         raise NotFound(
             "file_not_found", "Neither version has a file with this path. Their `files` list them."
         )
     return Diff(
-        namespace=path.namespace,
+        namespace=namespace,
         name=skill.name,
-        from_version=base,
-        to_version=target,
-        files=diff_files(before, after, limited=query.path is None),
+        from_version=before.number,
+        to_version=after.number,
+        files=diff_files(before.files, after.files, limited=only is None),
     )
 
 

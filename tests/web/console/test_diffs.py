@@ -36,6 +36,18 @@ def test_a_long_reference_hides_no_script_and_can_be_read_to_its_end(server, adm
     assert re.findall(r"(\d+) Fact (\d+)\.", text) == [(str(n), str(n)) for n in range(1, 851)]
 
 
+def test_two_skills_can_be_compared_to_the_last_line(server, admin, agent):
+    admin.serve("kept", body="Wave.")
+    admin.publish("kept", body="Not approved.")
+    admin.serve(body="Bow.", files=files({"api.md": "".join(f"Fact {n}.\n" for n in range(850))}))
+    admin.publish("unseen")
+    visitor, compare = sign_in(server, agent.token), "/console/skills/default/hello/compare"
+    page = visitor.get(f"{compare}?against=kept")
+    assert re.search(r"Against kept v1 .* Wave\. .* Bow\.", shown(page))
+    assert "Fact 849." in shown(visitor.get(link(page, "See the rest")))
+    shown(visitor.get(f"{compare}?against=unseen"), 404)
+
+
 def test_each_of_many_files_is_on_a_page(server, admin):
     names = [f"notes/{n:03}.md" for n in range(2 * FILES_PER_PAGE + 5)]
     admin.serve(files=files({"z/clean": GUARDED}))

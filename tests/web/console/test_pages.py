@@ -145,6 +145,8 @@ def test_a_late_decision_on_a_proposal_names_who_was_first(start_server):
     server.settle()
     curate(admin)
     (proposal,) = admin.items("/v1/proposals")
+    compare = f"/{proposal['name']}/compare?against={proposal['into']}"
+    assert compare in sign_in(server).get("/console/review/proposals").text
     verdict = {"decision": "dismiss", "comment": "Keep both."}
     decided = ok(reviewer.post(f"/v1/proposals/{proposal['id']}/reviews", json=verdict))
     assert decided["notice"] == " ".join(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Response
 
@@ -11,7 +11,7 @@ from app.infra.db.paging import PageRequest
 from app.learning.induction.sources import list_sources
 from app.retrieval.pull.call_graph import get_calls
 from app.skill_format import SKILL_MD
-from app.skills.diff import DiffQuery, diff_versions
+from app.skills.diff import Comparison, Diff, DiffQuery, diff_skills, diff_versions
 from app.skills.downloads import get_archive, get_file
 from app.skills.lookup import SkillPath
 from app.skills.read import get_version, list_versions
@@ -27,6 +27,7 @@ from app.web.console.pages.evals import evals_of
 from app.web.console.patches import Changes, page_of_changes, page_of_patch
 from app.web.console.request import ConsoleRequest
 from app.web.console.signed_in_route import (
+    SKILL,
     VERSION,
     CurrentRequest,
     NumberInPath,
@@ -86,14 +87,16 @@ def show_diff(
         DiffQuery, **{"from": base, "to": number, "path": console.query.get("file")}
     )
     diff = diff_versions(console.registry, console.caller, skill, query)
-    patch = page_of_patch(diff.files[0], start) if query.path and diff.files else None
-    return console.page(
-        "skills/diff.html",
-        version=version,
-        base=diff.from_version,
-        patch=patch,
-        changes=page_of_changes([] if patch else diff.files, start),
-    )
+    return _diff_page(console, version, diff, start)
+
+
+@router.get(SKILL + "/compare")
+def compare_skills(console: CurrentRequest, skill: SkillInPath, start: Start = 0) -> Response:
+    """Like `show_diff`, between this skill and another, such as the two of a proposed merge."""
+    version = get_version(console.registry, console.caller, skill)
+    query = console.parse(Comparison, path=console.query.get("file"))
+    diff = diff_skills(console.registry, console.caller, skill, query)
+    return _diff_page(console, version, diff, start, against=query.against)
 
 
 @router.get(VERSION + "/files/{path:path}")
@@ -128,6 +131,21 @@ def download_file(
 def download_archive(console: CurrentRequest, skill: SkillInPath, number: NumberInPath) -> Response:
     download = get_archive(console.registry, console.caller, skill, number)
     return attachment(console.request, download, "application/zip")
+
+
+def _diff_page(
+    console: ConsoleRequest, version: VersionDetail, diff: Diff, start: int, **context: Any
+) -> Response:
+    is_one_file = "file" in console.query and diff.files
+    patch = page_of_patch(diff.files[0], start) if is_one_file else None
+    return console.page(
+        "skills/diff.html",
+        version=version,
+        base=diff.from_version,
+        patch=patch,
+        changes=page_of_changes([] if patch else diff.files, start),
+        **context,
+    )
 
 
 def _frontmatter(source: str, body: str) -> str:
