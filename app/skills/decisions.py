@@ -46,12 +46,14 @@ def apply_decision(
     reviewer_id: int | None,
     comment: str | None = None,
     **detail: Any,
-) -> None:
-    """The skill must be locked. Follow with `refresh_served`."""
+) -> list[tuple[Skill, Version]]:
+    """Returns the copies that a quarantine took along.
+
+    The skill must be locked. Follow with `refresh_served`.
+    """
     is_new_quarantine = decision == "quarantine" and version.status != "quarantined"
     _change_status(session, skill, version, decision, reviewer_id, comment, detail)
-    if is_new_quarantine:
-        _follow_quarantine(session, skill, version, reviewer_id)
+    return _follow_quarantine(session, skill, version, reviewer_id) if is_new_quarantine else []
 
 
 def _change_status(
@@ -110,8 +112,9 @@ def _change_status(
 
 def _follow_quarantine(
     session: Session, skill: Skill, version: Version, reviewer_id: int | None
-) -> None:
-    """Quarantines the approved copies of a version, and flags what else relied on it."""
+) -> list[tuple[Skill, Version]]:
+    """Quarantines and returns the approved copies of a version. Flags what else relied on it."""
+    copies = []
     flag_unvouched(session, skill)
     comment = f"It holds the text of {skill.name} version {version.number}, which is quarantined."
     for descendant, is_copy in descendants_of(session, version):
@@ -127,6 +130,8 @@ def _follow_quarantine(
             _change_status(session, owner, descendant, "quarantine", reviewer_id, comment, {})
             flag_unvouched(session, owner)
             refresh_served(session, [owner])
+            copies.append((owner, descendant))
+    return copies
 
 
 def _lets_in(version: Version, decision: Decision) -> bool:

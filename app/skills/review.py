@@ -1,5 +1,6 @@
 """Reviewers' decisions, on one version or on many at once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pydantic import Field
@@ -17,7 +18,7 @@ from app.skills.lookup import SkillPath, find_ids, skill_not_found, version_not_
 from app.skills.outdated import base_hold
 from app.skills.risk import RISKY_HOLDS
 from app.skills.serving import refresh_served
-from app.skills.views import VersionState, state_of
+from app.skills.views import Decided, state_of
 from app.text import CleanText, clean_text
 from app.wire import Message, Reference, RequestBody, VersionNumber, check_text_size, example
 
@@ -54,7 +55,7 @@ class Verdicts(RequestBody):
 
 def decide_one(
     registry: Registry, caller: Caller, path: SkillPath, number: int, verdict: Verdict
-) -> VersionState:
+) -> Decided:
     addressed = VersionVerdict.model_construct(
         namespace=clean_text(path.namespace),
         name=clean_text(path.name),
@@ -72,7 +73,7 @@ def decide(
     verdicts: Sequence[VersionVerdict],
     *,
     skip_risky: bool = False,
-) -> list[VersionState]:
+) -> list[Decided]:
     """All of the decisions take effect, in order, or none does."""
     for verdict in verdicts:
         check_text_size("comment", verdict.comment, registry.settings.max_text_bytes)
@@ -82,11 +83,12 @@ def decide(
 @write
 def _decide(
     session: Session, caller: Caller, verdicts: Sequence[VersionVerdict], skip_risky: bool
-) -> list[VersionState]:
+) -> list[Decided]:
     skills = _lock_skills(session, caller, verdicts)
     versions = _load_versions(session, skills, verdicts)
     holds = judge(session, [version for version in versions if version.awaits_review])
     changed = set()
+    copies = defaultdict[Version, list[tuple[Skill, Version]]](list)
     for verdict, skill, version in zip(verdicts, skills, versions, strict=True):
         if verdict.decision != "approve":
             changed.add(skill)
@@ -102,7 +104,7 @@ def _decide(
                 continue
             if not is_outdated:  # `apply_decision` refuses an outdated one.
                 _override_holds(verdict, version, holds[version.key])
-        apply_decision(
+        copies[version] += apply_decision(
             session,
             skill,
             version,
@@ -113,7 +115,10 @@ def _decide(
         )
     refresh_served(session, list(dict.fromkeys(skills)))
     return [
-        state_of(verdict.namespace, skill, version)
+        Decided(
+            **dict(state_of(verdict.namespace, skill, version)),
+            copies=[state_of(verdict.namespace, *copy) for copy in copies[version]],
+        )
         for verdict, skill, version in zip(verdicts, skills, versions, strict=True)
     ]
 

@@ -80,6 +80,12 @@ class VersionState(VersionRef):
     digest: str
 
 
+class Decided(VersionState):
+    copies: list[VersionState] = Field(
+        [], description="The versions that a quarantine took along, since they hold its text."
+    )
+
+
 class Scored(Reply):
     utility: float | None = Field(
         default=None, description="Null until it is scored. Off-topic skills score high too."

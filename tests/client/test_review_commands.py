@@ -47,3 +47,11 @@ def test_diff_fetches_a_long_file_by_itself_and_explains_line_endings(run, admin
     assert said.startswith("z.sh (modified)\nIts line endings change from LF (Unix) to CRLF")
     assert "\n-check\n clean\n" in said
     assert "\n+Two." in said
+
+
+def test_a_quarantine_names_the_copies_that_it_takes_along(run, admin):
+    admin.serve()
+    copy = {"base_version": 1, "reasons": ["It is unclear."], "description": "Greet a guest."}
+    admin.decide(admin.post("/v1/skills/default/hello/revisions", json=copy).json())
+    said = run("review", "quarantine", "hello@1").err
+    assert "default/hello@2 holds its text, and is quarantined too; no version is served" in said

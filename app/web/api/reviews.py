@@ -8,7 +8,7 @@ from app.skills import pins, review
 from app.skills.pins import Pin, Unpinned
 from app.skills.review import Verdict, Verdicts
 from app.skills.review_queue import PendingVersion, QueueQuery, list_pending
-from app.skills.views import VersionState
+from app.skills.views import Decided, VersionState
 from app.web.api.paths import SKILL, VERSION, NumberInPath, SkillInPath
 from app.web.http.authenticated_route import CurrentCaller, CurrentRegistry, authenticated_router
 
@@ -24,9 +24,7 @@ def list_queue(
 
 
 @router.post("/reviews", responses={409: {}})
-def review_many(
-    registry: CurrentRegistry, caller: CurrentCaller, body: Verdicts
-) -> Page[VersionState]:
+def review_many(registry: CurrentRegistry, caller: CurrentCaller, body: Verdicts) -> Page[Decided]:
     """Many decisions in one transaction: all take effect, or none does."""
     return Page(items=review.decide(registry, caller, body.decisions, skip_risky=body.skip_risky))
 
@@ -38,7 +36,7 @@ def review_version(
     skill: SkillInPath,
     number: NumberInPath,
     body: Verdict,
-) -> VersionState:
+) -> Decided:
     """Approving overrides any blocking findings, and the audit log lists them."""
     return review.decide_one(registry, caller, skill, number, body)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from app.skills import wording
 from app.skills.decisions import Decision
-from app.skills.views import VersionState
+from app.skills.views import Decided, VersionState
 from app.web.console.wording import count
 
 _DONE: dict[Decision, str] = {
@@ -27,13 +27,17 @@ def now_served(state: VersionState) -> str:
     )
 
 
-def decided(decision: Decision, state: VersionState) -> str:
+def decided(decision: Decision, state: Decided) -> str:
     done = f"{_DONE[decision]} {state.name} version {state.version}"
     if decision in ("restore", "reopen") and state.status != "approved":
         done += f", which is {state.status} again"
     elif state.rollout == "candidate" and state.rollout_notice:
         done += ". It waits in a trial, and sync and feeds give it only once it takes over"
-    return f"{done}. {now_served(state)}{_UNDO if decision == 'reject' else ''}"
+    elif state.copies:
+        done += f", and with it what holds its text: {_named(state.copies)}"
+    skills = {each.name: each for each in (state, *state.copies[:_SKILLS_NAMED])}
+    served = " ".join(map(now_served, skills.values()))
+    return f"{done}. {served}{_UNDO if decision == 'reject' else ''}"
 
 
 def promoted(state: VersionState) -> str:
@@ -47,7 +51,7 @@ def decided_many(decision: Decision, states: Sequence[VersionState]) -> str:
     if left := len(states) - len(done):
         sentences.append(
             f"{count(left, 'version')} with a high risk, an earlier refusal, an outdated base or "
-            "unpassed tests stayed in the queue. Open each one to approve it."
+            "unpassed tests or evals stayed in the queue. Open each one to approve it."
         )
     skills = {(state.namespace, state.name): state for state in states}
     if decision == "approve" and done and not all(state.served for state in done):
@@ -61,6 +65,12 @@ def decided_many(decision: Decision, states: Sequence[VersionState]) -> str:
         elif all(state.served for state in done):
             sentences.append("Each approved version is served now.")
     return " ".join(sentences) + (_UNDO if decision == "reject" else "")
+
+
+def _named(states: Sequence[VersionState]) -> str:
+    names = ", ".join(f"{state.name} version {state.version}" for state in states[:_SKILLS_NAMED])
+    more = len(states) - _SKILLS_NAMED
+    return f"{names} and {more} more, which the audit log lists" if more > 0 else names
 
 
 def _standings(approved: Sequence[VersionState]) -> str:

@@ -17,7 +17,7 @@ from skillyard._calls import (
     version_path,
 )
 from skillyard._refs import SkillLike, number_of, ref_of
-from skillyard.models import AuditEvent, PendingVersion, Unpinned, VersionState
+from skillyard.models import AuditEvent, Decided, PendingVersion, Unpinned, VersionState
 
 Decision = Literal["approve", "reject", "yank", "quarantine", "restore", "reopen"]
 
@@ -38,12 +38,10 @@ class Reviewing:
         *,
         comment: str | None = None,
         overrides: list[str] | None = None,
-    ) -> Flow[VersionState]:
+    ) -> Flow[Decided]:
         """Approving overrides any hold, on the record, or only the codes in `overrides`."""
         path = f"{version_path(version)}/reviews"
-        return send(
-            VersionState, "POST", path, decision=decision, comment=comment, overrides=overrides
-        )
+        return send(Decided, "POST", path, decision=decision, comment=comment, overrides=overrides)
 
     @operation
     def review_many(
@@ -54,7 +52,7 @@ class Reviewing:
         comment: str | None = None,
         overrides: list[str] | None = None,
         skip_risky: bool = False,
-    ) -> Flow[list[VersionState]]:
+    ) -> Flow[list[Decided]]:
         """One decision on up to 500 versions: it takes effect on all of them, or on none.
 
         Approving is refused if one has a risky hold that is not in `overrides`, which by default
@@ -70,7 +68,7 @@ class Reviewing:
         decided = yield from send(
             Page, "POST", "/v1/reviews", decisions=decisions, skip_risky=skip_risky
         )
-        return [parse(VersionState, item) for item in decided.items]
+        return [parse(Decided, item) for item in decided.items]
 
     @operation
     def pin(self, version: SkillLike) -> Flow[VersionState]:

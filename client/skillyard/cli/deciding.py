@@ -10,7 +10,7 @@ from skillyard._refs import SkillRef
 from skillyard.cli.output import note, one_line, print_json, say
 from skillyard.cli.shared import connect
 from skillyard.errors import Conflict, InvalidInput
-from skillyard.models import Published, VersionState
+from skillyard.models import Decided, Published, VersionState
 
 if TYPE_CHECKING:
     from skillyard import Client
@@ -40,6 +40,9 @@ def decide_named(
         else:
             decided = decide(client, decision, list(dict.fromkeys(refs)), comment)
     print_decided(decided, as_json)
+    for version in decided:
+        for copy in version.copies:
+            note(f"{copy.ref} holds its text, and is quarantined too; {now_served(copy)}")
 
 
 def _only_candidate(client: "Client", ref: SkillRef, decision: Decision) -> SkillRef:
@@ -71,8 +74,8 @@ def decide(
     *,
     overrides: list[str] | None = None,
     skip_risky: bool = False,
-) -> list[VersionState]:
-    decided: list[VersionState] = []
+) -> list[Decided]:
+    decided: list[Decided] = []
     try:
         for start in range(0, len(refs), _BATCH):
             decided += client.review_many(

@@ -100,6 +100,11 @@ class VersionState(VersionRef):
     digest: str
 
 
+class Decided(VersionState):
+    copies: list[VersionState] = []
+    """The versions that a quarantine took along, since they hold its text."""
+
+
 class Unpinned(Model):
     namespace: str
     name: str

@@ -190,7 +190,8 @@ def test_a_quarantine_takes_along_the_served_revisions_that_copy_the_text(review
 def test_a_quarantine_reaches_the_skill_that_the_text_was_merged_into(server, reviewer):
     kept, old = reviewer.serve("kept", body="Wave."), reviewer.serve("old", body=EXTRA)
     reviewer.decide(merge(server, reviewer, old, kept))
-    reviewer.decide(old, "quarantine")
+    [copy] = reviewer.decide(old, "quarantine")["copies"]
+    assert (copy["name"], copy["version"], copy["served_version"]) == ("kept", 2, 1)
     assert body_of(reviewer, kept) == "Wave."
 
 

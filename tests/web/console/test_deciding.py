@@ -57,6 +57,17 @@ def test_each_notice_says_what_is_served(server, admin):
     assert decide(4, "restore").startswith("Restored hello version 4, which is pending again. No")
 
 
+def test_a_quarantine_names_the_copies_that_it_takes_along(server, admin):
+    admin.serve()
+    admin.serve(body="Shout.")
+    copy = {"base_version": 2, "reasons": ["It is unclear."], "description": "Greet a guest."}
+    admin.decide(ok(admin.post(f"/v1{HELLO}/revisions", json=copy)))
+    assert notice(sign_in(server), f"{HELLO}/versions/2/decision", decision="quarantine") == (
+        "Quarantined hello version 2, and with it what holds its text: hello version 3. "
+        "Version 1 of hello is served now."
+    )
+
+
 def test_bulk_approval_counts_what_it_did_not_serve(server, admin):
     names = ("pinned", "retired", "plain", "other")
     for name in names:

@@ -77,7 +77,8 @@ def _ask_first(console: ConsoleRequest, version: VersionDetail, verdict: Verdict
     if verdict.decision == "yank":
         confirm(console, f"Take {named} out of search?", yes="Yank")
     elif verdict.decision == "quarantine":
-        confirm(console, f"Keep {named} from every agent?", yes="Quarantine")
+        copies = "Approved revisions and merges that hold its text are quarantined with it."
+        confirm(console, f"Keep {named} from every agent?", copies, yes="Quarantine")
     elif verdict.decision == "restore" and version.status == "quarantined":
         # The page may have been opened before the quarantine, when the version was only yanked.
         reasons = [
