@@ -86,7 +86,7 @@ class Settings(BaseSettings):
     # `app.access.people.groups` reads it.
     oidc_groups: str = ""
     oidc_groups_claim: str = "groups"
-    oidc_login_days: Annotated[int, Field(ge=1, le=365)] = 30
+    oidc_login_days: Annotated[int, Field(ge=1, le=365)] = 7
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_file: str | None = None

@@ -102,7 +102,6 @@ def embedders():
 def start_server(database_url, embedders, tmp_path):
     """Starts a server with the given settings. Several are replicas of one registry."""
     from app.access.operator import ensure_first_admin
-    from app.access.people.setup import apply_group_rules
     from app.infra.db.database import Database
     from app.infra.providers.embedders import Embedders
     from app.infra.registry import Registry
@@ -118,7 +117,6 @@ def start_server(database_url, embedders, tmp_path):
             own_embedder = any(name.startswith("embedding_") for name in overrides)
             registry = Registry(settings, db, Embedders(settings) if own_embedder else embedders)
             ensure_first_admin(registry)
-            apply_group_rules(registry)
             search_index.start(registry)
             return stack.enter_context(Server(registry, with_worker=with_worker))
 

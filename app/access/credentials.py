@@ -13,11 +13,13 @@ from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.caller import Caller
+from app.access.people.groups import allows, rules_for
 from app.access.queries import CALLER_BY_TOKEN
 from app.access.rate_limits import count_call
 from app.errors import Conflict, NotFound, Unauthenticated
 from app.infra.db.tables import Person, Principal, Role, Token
 from app.infra.registry import Registry
+from app.settings import Settings
 from app.text import clean_text
 
 
@@ -65,16 +67,23 @@ def find_caller(registry: Registry, query: str, secret: str) -> Caller | None:
 def _read_caller(registry: Registry, query: str, secret: str) -> Caller | None:
     with registry.db.driver() as connection:
         row = connection.execute(query, [hash_secret(secret)]).fetchone()
-    return None if row is None else _caller_from(row, secret)
+    return None if row is None else _caller_from(registry.settings, row, secret)
 
 
-def _caller_from(row: tuple[Any, ...], secret: str) -> Caller:
-    token_id, principal_id, name, role, namespace_ids, revoked, expired, is_login = row
+def _caller_from(settings: Settings, row: tuple[Any, ...], secret: str) -> Caller:
+    token_id, principal_id, name, role, namespace_ids, revoked, expired, is_login = row[:8]
+    issuer, groups, namespaces = row[8:]
     remedy = "Run `skillyard login` to log in again." if is_login else "Ask an admin for another."
     if revoked:
         raise Unauthenticated("token_revoked", f"This token was revoked. {remedy}")
     if expired:
         raise Unauthenticated("token_expired", f"This token has expired. {remedy}")
+    if issuer and not allows(rules_for(settings, issuer, groups), role, namespaces):
+        raise Unauthenticated(
+            "token_paused",
+            "This registry's single sign-on settings no longer give you all of this token's "
+            "rights. Run `skillyard login` for those that you have now, or tell an admin.",
+        )
     reach = None if namespace_ids is None else tuple(namespace_ids)
     return Caller(principal_id, name, role, reach, token_id, secret, is_login=is_login)
 

@@ -1,18 +1,17 @@
 """The statements that run on every request or every write, and so skip SQLAlchemy."""
 
-_CALLER_COLUMNS = """
-    t.id, p.id, p.name, t.role, t.namespace_ids, t.revoked_at IS NOT NULL, t.expires_at <= now(),
-    t.machine IS NOT NULL
-"""
-CALLER_BY_TOKEN = f"""
-    SELECT {_CALLER_COLUMNS}
+# The last three are null unless the token is a person's own.
+_CALLER = """
+    SELECT t.id, p.id, p.name, t.role, t.namespace_ids, t.revoked_at IS NOT NULL,
+        t.expires_at <= now(), t.machine IS NOT NULL, h.issuer, h.groups,
+        CASE WHEN h.issuer IS NOT NULL
+            THEN ARRAY(SELECT name FROM namespaces WHERE id = ANY(t.namespace_ids)) END
     FROM tokens t JOIN principals p ON p.id = t.principal_id
-    WHERE t.secret_hash = %s
+    LEFT JOIN people h ON h.principal_id = t.principal_id
 """
+CALLER_BY_TOKEN = f"{_CALLER} WHERE t.secret_hash = %s"
 CALLER_BY_CONSOLE_SESSION = f"""
-    SELECT {_CALLER_COLUMNS}
-    FROM console_sessions s JOIN tokens t ON t.id = s.token_id
-    JOIN principals p ON p.id = t.principal_id
+    {_CALLER} JOIN console_sessions s ON s.token_id = t.id
     WHERE s.secret_hash = %s AND s.expires_at > now()
 """
 CLAIM_IDEMPOTENCY_KEY = """

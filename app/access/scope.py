@@ -36,6 +36,10 @@ def within_reach(
     return namespace_id == find_namespace(session, caller, name).id
 
 
+def namespace_names(session: Session) -> dict[int, str]:
+    return {row.id: row.name for row in session.execute(select(Namespace.id, Namespace.name))}
+
+
 def namespace_not_found(name: str) -> NotFound:
     # A namespace that is out of reach gets the same answer as one that does not exist, so that
     # nobody can find out names by trying them.

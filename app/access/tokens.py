@@ -19,10 +19,10 @@ from app.access.credentials import (
 from app.access.idempotency import write
 from app.access.people.holdings import IS_STANDING
 from app.access.repeatable_secrets import KeptSecret, seeded_secret
-from app.access.scope import DEFAULT_NAMESPACE, find_namespace
+from app.access.scope import DEFAULT_NAMESPACE, find_namespace, namespace_names
 from app.errors import Conflict, Invalid, NotFound
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import Namespace, Principal, Role, Token
+from app.infra.db.tables import Principal, Role, Token
 from app.infra.registry import Registry
 from app.text import clean_if_text
 from app.wire import SHORT_ID_LENGTH, Reference, Reply, RequestBody, example, parse_id
@@ -213,10 +213,6 @@ def _expiry(moment: datetime | None) -> datetime | None:
     if moment <= datetime.now(UTC):
         raise Invalid("expiry_in_past", "`expires_at` has already passed. Give a later time.")
     return min(moment, _LATEST_EXPIRY).astimezone(UTC)
-
-
-def namespace_names(session: Session) -> dict[int, str]:
-    return {row.id: row.name for row in session.execute(select(Namespace.id, Namespace.name))}
 
 
 def view_token(token: Token, names: dict[int, str]) -> TokenView:

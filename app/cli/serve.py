@@ -17,7 +17,8 @@ import typer
 import uvicorn
 
 from app.access.operator import admin_token_path, ensure_first_admin
-from app.access.people.setup import apply_group_rules, check_sign_in_settings
+from app.access.people.groups import EXAMPLE_RULES, read_rules
+from app.access.people.setup import check_sign_in_settings
 from app.cli.allocator import share_arenas
 from app.cli.demo import EXAMPLE_SEARCH, load_examples, load_fleet
 from app.cli.startup import Stopped, open_registry
@@ -53,7 +54,6 @@ def serve(
         check_sign_in_settings(settings)
         with suppress(Stopped), open_registry(settings) as registry:
             ensure_first_admin(registry)
-            apply_group_rules(registry)
             search_index.start(registry)
             if demo:
                 load_examples(registry)
@@ -146,6 +146,15 @@ def _own_url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _sign_on_advice(settings: Settings) -> str:
+    if not settings.oidc_issuer or read_rules(settings):
+        return ""
+    return (
+        "Single sign-on lets nobody in yet. Give your provider's groups roles, and restart:\n"
+        f"  export SKILLYARD_OIDC_GROUPS='{EXAMPLE_RULES}'\n\n"
+    )
+
+
 def _greeting(settings: Settings, *, demo: bool) -> str:
     token_file = admin_token_path(settings)
     if settings.admin_token:
@@ -160,6 +169,7 @@ def _greeting(settings: Settings, *, demo: bool) -> str:
         f"\nSkillyard is running at {settings.public_url}\n"
         f"Admin token: {where}\n"
         f"Sign in with it at {settings.public_url}/console\n\n"
+        f"{_sign_on_advice(settings)}"
         f"Try a search{hint}:\n"
         f'  curl -H "Authorization: Bearer {token}" {search}\n\n'
         "Ctrl-C stops it."

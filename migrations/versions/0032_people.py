@@ -28,9 +28,10 @@ def upgrade() -> None:
         sa.Column("disabled_at", _TIME),
         sa.UniqueConstraint("issuer", "subject"),
     )
-    op.add_column(
-        "tokens", sa.Column("person_id", sa.Integer, sa.ForeignKey("people.principal_id"))
-    )
+    for table in ("tokens", "feeds"):
+        op.add_column(
+            table, sa.Column("person_id", sa.Integer, sa.ForeignKey("people.principal_id"))
+        )
     op.add_column("tokens", sa.Column("machine", sa.Text))
     op.create_index("tokens_person_id_idx", "tokens", ["person_id"])
     op.create_table(
@@ -47,3 +48,4 @@ def upgrade() -> None:
         sa.Column("approved_with", sa.Uuid, sa.ForeignKey("tokens.id")),
         sa.Column("denied", sa.Boolean, nullable=False, server_default="false"),
     )
+    op.create_index("pending_logins_expires_at_idx", "pending_logins", ["expires_at"])

@@ -23,7 +23,7 @@ def confirm_as(monkeypatch):
 
     def arrange(visitor, decision="approve"):
         def note(text):
-            if found := re.search(r"code=(\S+)", text):
+            if found := re.search(r"the code (\S+)", text):
                 decide(visitor, found[1], decision)
 
         monkeypatch.setattr(browser_login, "note", note)
@@ -65,9 +65,9 @@ def test_a_terminal_gets_the_prompt_only_without_single_sign_on(
 
 
 def test_a_disabled_person_is_told_to_log_in_again(run, sso, provider, confirm_as):
-    confirm_as(provider.sign_in(sso, "ann", "leads", name="Ann Ng"))
+    confirm_as(provider.sign_in(sso, "ann", "leads", name="Example Person"))
     run("login", "--browser", token="")
-    assert re.search(r"Ann Ng +reviewer +default +1", run("person", "list", "ng").out)
+    assert re.search(r"Example Person +reviewer +default +1", run("person", "list", "pers").out)
     assert "Disabled" in run("person", "disable", "ann@example.com").out
     assert "disabled" in run("person", "list").out
     assert "skillyard login" in run("whoami", token="", exits=3).err

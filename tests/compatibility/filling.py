@@ -2,6 +2,10 @@
 
 import hashlib
 
+from app.access.credentials import new_secret
+from app.access.people.groups import Grant
+from app.access.people.holdings import store_own_token
+from app.access.people.sign_in import find_or_add_person
 from tests.support.evals import HELPFUL, publish_ports, take_steps
 from tests.support.mirroring import mirrored
 from tests.support.server import ok, skill_url, version_url
@@ -51,6 +55,7 @@ def fill(server, namespace):
     ok(agents[0].put(f"{live}/scratchpad", json={"text": "Half done."}))
 
     more = [*_evaluate(admin, namespace), *_observe(admin, namespace)]
+    _add_people(server, namespace)
 
     ok(agents[0].put(f"{skill_url(flow)}/brief/claim"))
     induction = ok(admin.post("/v1/inductions", json=here))
@@ -64,6 +69,7 @@ def fill(server, namespace):
     return [
         "/v1/namespaces",
         "/v1/webhooks",
+        "/v1/people",
         *(f"/v1/{name}?namespace={namespace}" for name in ("skills", *lists)),
         *(version_url(first) + part for part in of_version),
         *(f"{skill_url(first)}/{part}" for part in ("experiences", "maintainers", "utility")),
@@ -102,6 +108,18 @@ def _observe(admin, namespace):
         f"/v1/usage?namespace={namespace}&since=2000-01-01",
         *(f"/v1/episodes/{namespace}/{id}" for id in ("session", TRACE)),
     ]
+
+
+def _add_people(server, namespace):
+    """One who is logged in, and one who is disabled. Over HTTP, they would need a provider."""
+    names = [f"example-person-{n}@{namespace}.example.com" for n in (1, 2)]
+    with server.registry.db.transaction() as session:
+        for name in names:
+            person = find_or_add_person(session, "https://id.example.com", name, name)
+            person.email, person.groups = name, ["platform"]
+            store_own_token(session, person, new_secret(), Grant("admin", None))
+            store_own_token(session, person, new_secret(), Grant("agent", {1: "default"}), "laptop")
+    ok(server.admin.post(f"/v1/people/{names[1]}/disable"))
 
 
 def reply_to(user, url):

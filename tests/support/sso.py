@@ -53,6 +53,10 @@ def collect(server, login):
     return server.connect(None).post("/v1/logins/collect", json={"secret": login["secret"]})
 
 
+def type_code(visitor, code):
+    return visitor.post("/console/login", data={"csrf": visitor.csrf, "code": code})
+
+
 def decide(visitor, code, decision="approve"):
     form = {"csrf": visitor.csrf, "code": code, "decision": decision}
     return visitor.post("/console/login", data=form)

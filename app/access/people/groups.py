@@ -1,19 +1,25 @@
-"""From a person's groups to a role and namespaces, by SKILLYARD_OIDC_GROUPS."""
+"""From a person's groups to a role and namespaces, by SKILLYARD_OIDC_GROUPS.
+
+Each process applies its own settings to every request, and stores nothing of them. So a faulty
+setting only pauses what it does not allow, in the processes that have it, until it is mended.
+"""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import get_args
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, and_, false, or_, true
 
 from app.access.scope import DEFAULT_NAMESPACE
 from app.errors import SetupError
-from app.infra.db.tables import Namespace, Role, Token
+from app.infra.db.tables import Namespace, Person, Role, Token
 from app.settings import Settings
 from app.skill_format import is_valid_name
 from app.text import quoted
+
+EXAMPLE_RULES = "platform=admin; developers=agent:default,payments"
 
 _ROLES: tuple[Role, ...] = get_args(Role)
 # A role inside a group's name, unless an LDAP name goes on after it, as in `cn=admin,ou=teams`.
@@ -45,31 +51,66 @@ class Grant:
         return (token.role, token.namespace_ids) == (self.role, reach)
 
 
-def read_rules(settings: Settings) -> list[GroupRule]:
-    entries = re.split(r"[;\n]", settings.oidc_groups)
-    return [_parse(entry.strip()) for entry in entries if entry.strip()]
+def read_rules(settings: Settings) -> tuple[GroupRule, ...]:
+    return _parse_all(settings.oidc_groups)
 
 
-def rules_for(settings: Settings, groups: Collection[str]) -> list[GroupRule]:
+def rules_for(settings: Settings, issuer: str, groups: Collection[str]) -> list[GroupRule]:
+    """Another provider's groups may have the same names, and mean nothing here."""
+    if issuer != _issuer(settings):
+        return []
     return [rule for rule in read_rules(settings) if rule.group in groups]
 
 
+def allows(rules: list[GroupRule], role: Role, namespaces: Collection[str]) -> bool:
+    if any(rule.role == "admin" for rule in rules):
+        return True
+    return role != "admin" and set(namespaces) <= _given(rules, role)
+
+
+def person_has(settings: Settings, role: Role) -> ColumnElement[bool]:
+    """`allows` as SQL, for a query over `Person` and `Namespace`."""
+    ways = (
+        and_(
+            Person.groups.contains([rule.group]),
+            true() if rule.role == "admin" else Namespace.name.in_(rule.namespaces),
+        )
+        for rule in read_rules(settings)
+        if rule.role in _at_least(role)
+    )
+    return and_(Person.issuer == _issuer(settings), or_(false(), *ways))
+
+
 def grant_from(
-    session: Session, rules: list[GroupRule], *, at_most: Role = "admin"
+    rules: list[GroupRule], existing: dict[int, str], *, at_most: Role = "admin"
 ) -> Grant | None:
-    """The highest role that the rules give, in the namespaces where they give at least that.
+    """The highest role that the rules give, in the existing namespaces where they give it.
 
     A token has one role. Adding the namespaces of a lower role would raise it there.
     """
-    is_admin = any(rule.role == "admin" for rule in rules)
-    if is_admin and at_most == "admin":
+    if at_most == "admin" and allows(rules, "admin", ()):
         return Grant("admin", None)
-    existing = session.execute(select(Namespace.id, Namespace.name)).all()
-    for rank in range(_ROLES.index(at_most), -1, -1):
-        given = {name for rule in rules if rule.role in _ROLES[rank:] for name in rule.namespaces}
-        if found := {id_: name for id_, name in existing if is_admin or name in given}:
-            return Grant(_ROLES[rank], found)
+    for role in _ROLES[_ROLES.index(at_most) :: -1]:
+        if found := {id_: name for id_, name in existing.items() if allows(rules, role, [name])}:
+            return Grant(role, found)
     return None
+
+
+def _issuer(settings: Settings) -> str:
+    return (settings.oidc_issuer or "").rstrip("/")
+
+
+def _at_least(role: Role) -> tuple[Role, ...]:
+    return _ROLES[_ROLES.index(role) :]
+
+
+def _given(rules: list[GroupRule], role: Role) -> set[str]:
+    return {name for rule in rules if rule.role in _at_least(role) for name in rule.namespaces}
+
+
+@cache
+def _parse_all(text: str) -> tuple[GroupRule, ...]:
+    return tuple(_parse(entry.strip()) for entry in re.split(r"[;\n]", text) if entry.strip())
 
 
 def _parse(entry: str) -> GroupRule:
@@ -93,5 +134,5 @@ def _parse(entry: str) -> GroupRule:
 def _malformed(entry: str, cause: str) -> SetupError:
     return SetupError(
         f"SKILLYARD_OIDC_GROUPS is not valid: {quoted(entry)} {cause}. "
-        "Write it like `platform=admin; developers=agent:default,payments`."
+        f"Write it like `{EXAMPLE_RULES}`."
     )

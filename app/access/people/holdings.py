@@ -1,7 +1,7 @@
 """The tokens that a person answers for. Lock the person before changing any.
 
-- One *standing token* has the rights that their groups give, and a secret that nobody holds. Their
-  console sessions and feeds depend on it, as those of anyone else depend on a token.
+- A *standing token* has the rights that their groups gave at a sign-in, and a secret that nobody
+  holds. Their console sessions and feeds depend on it, as those of anyone else depend on a token.
 - Each machine that they log in has an expiring token.
 - If they are an admin, they may have issued tokens under other names.
 """
@@ -13,7 +13,8 @@ from sqlalchemy.orm import Session
 
 from app.access import audit
 from app.access.credentials import add_token, new_secret
-from app.access.people.groups import Grant, grant_from, rules_for
+from app.access.people.groups import Grant, allows, grant_from, rules_for
+from app.access.scope import namespace_names
 from app.infra.db.tables import ConsoleSession, Person, Token
 from app.settings import Settings
 
@@ -35,30 +36,34 @@ def live_tokens(session: Session, person: Person, *which: ColumnElement[bool]) -
     return session.scalars(query).all()
 
 
-def standing_token(session: Session, person: Person) -> Token | None:
-    return next(iter(live_tokens(session, person, IS_STANDING)), None)
+def apply_groups(
+    session: Session, settings: Settings, person: Person, groups: list[str]
+) -> Token | None:
+    """Returns the standing token for these groups, if they give anything."""
+    left_a_group = not set(person.groups) <= set(groups)
+    person.groups = groups
+    rules, names = rules_for(settings, person.issuer, groups), namespace_names(session)
+    grant = grant_from(rules, names)
+    # The new token comes first. With no gap after the old ones, the feeds that it allows go on.
+    standing = _renew_standing_token(session, person, grant) if grant else None
+    # Only the provider's word ends anything for good. What the rules alone forbid is paused.
+    if left_a_group:
+        for token in live_tokens(session, person, Token.principal_id == person.principal_id):
+            if not allows(rules, token.role, [names[id_] for id_ in token.namespace_ids or ()]):
+                end_tokens(session, None, [token])
+    return standing
 
 
-def apply_groups(session: Session, settings: Settings, person: Person) -> Token | None:
-    """Ends what the person's groups no longer give. Returns their standing token, if any."""
-    rules = rules_for(settings, person.groups)
-    for login in live_tokens(session, person, Token.machine.is_not(None)):
-        allowed = grant_from(session, rules, at_most=login.role)
-        if not (allowed and allowed.covers(login)):
-            end_tokens(session, None, [login])
-
-    grant = grant_from(session, rules)
-    before = standing_token(session, person)
-    if before and grant and grant.equals(before):
-        return before
-    # A token's rights never change, so it is replaced. With no gap between the two, the feeds that
-    # both allow go on.
-    after = store_own_token(session, person, new_secret(), grant) if grant else None
-    if before and after:
-        moved = update(ConsoleSession).filter_by(token_id=before.id).values(token_id=after.id)
-        session.execute(moved)
-    end_tokens(session, None, [before] if before else [])
-    return after
+def _renew_standing_token(session: Session, person: Person, grant: Grant) -> Token:
+    """A token's rights never change, so other rights take another token."""
+    held = live_tokens(session, person, IS_STANDING)
+    current = next(filter(grant.equals, held), None)
+    current = current or store_own_token(session, person, new_secret(), grant)
+    earlier = [token for token in held if token is not current]
+    theirs = ConsoleSession.token_id.in_([token.id for token in earlier])
+    session.execute(update(ConsoleSession).where(theirs).values(token_id=current.id))
+    end_tokens(session, None, filter(grant.covers, earlier))
+    return current
 
 
 def store_own_token(

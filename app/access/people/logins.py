@@ -1,6 +1,7 @@
 """Logging a machine in: it asks, a person confirms its code in the console, and it gets a token.
 
-The machine and the browser never talk to each other, so this works from a remote shell.
+The machine and the browser never talk to each other, so this works from a remote shell. The
+code is typed and is in no link, since a link from a stranger would be one click from approval.
 """
 
 import math
@@ -12,6 +13,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 from pydantic import Field
 from sqlalchemy import delete, func, select
+from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.access import audit
@@ -21,6 +23,7 @@ from app.access.idempotency import write
 from app.access.people.groups import Grant, grant_from, rules_for
 from app.access.people.holdings import end_tokens, lock_person, store_own_token
 from app.access.people.sign_in import require_provider
+from app.access.scope import namespace_names
 from app.access.tokens import IssuedToken, PrincipalName, view_token
 from app.errors import Conflict, Forbidden, NotFound, TooManyRequests
 from app.infra.db.tables import PendingLogin, Person, Token
@@ -32,20 +35,18 @@ _LIFETIME = timedelta(minutes=10)
 # Consonants spell no word, and none of these looks like another. Eight of them are 34 bits.
 _CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 _CODE_LENGTH = 8
-# Anyone may start a login, so this is what bounds the table.
-_STARTS_A_MINUTE = 120
 _GUESSES_A_MINUTE = 20
 
 
 class NewLogin(RequestBody):
-    model_config = example(machine="ann-laptop")
+    model_config = example(machine="laptop")
 
     machine: PrincipalName = Field(description="Shown to the person who confirms.")
 
 
 class StartedLogin(Reply):
     url: str = Field(description="For the person to open, in any browser.")
-    code: str = Field(description="For the person to compare with the one on that page.")
+    code: str = Field(description="For the person to type on that page.")
     secret: str = Field(description="For collecting the token. Show it to nobody.")
     expires_at: datetime
 
@@ -70,27 +71,29 @@ class LoginRequest:
 
 
 def start_login(registry: Registry, request: NewLogin) -> StartedLogin:
+    """Anyone may start one, so a limit would let anyone use it up. Expiry bounds the table."""
     require_provider(registry)
-    _limit(registry, "logins", _STARTS_A_MINUTE)
     secret = new_secret()
-    code = _normalised("".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH)))
     with registry.db.transaction() as session:
         session.execute(delete(PendingLogin).where(PendingLogin.expires_at < func.now()))
         expires_at = _from_now(session, _LIFETIME)
-        session.add(
-            PendingLogin(
-                secret_hash=hash_secret(secret),
-                code=code,
-                machine=request.machine,
-                expires_at=expires_at,
-            )
+        login = insert(PendingLogin).values(
+            secret_hash=hash_secret(secret), machine=request.machine, expires_at=expires_at
         )
-    url = f"{(registry.settings.public_url or '').rstrip('/')}/console/login?code={code}"
+        if_free = login.on_conflict_do_nothing().returning(PendingLogin.code)
+        while not (code := session.scalar(if_free.values(code=_new_code()))):
+            pass
+    url = f"{(registry.settings.public_url or '').rstrip('/')}/console/login"
     return StartedLogin(url=url, code=code, secret=secret, expires_at=expires_at)
 
 
+def check_approver(registry: Registry, caller: Caller) -> None:
+    with registry.db.transaction() as session:
+        _approver(session, registry.settings, session.get_one(Token, caller.token_id))
+
+
 def read_login(registry: Registry, caller: Caller, code: str) -> LoginRequest:
-    _limit(registry, f"codes of {caller.principal_id}", _GUESSES_A_MINUTE)
+    _count_guess(registry, caller)
     with registry.db.transaction() as session:
         _, grant = _approver(session, registry.settings, session.get_one(Token, caller.token_id))
         login = _undecided(session, code)
@@ -99,7 +102,7 @@ def read_login(registry: Registry, caller: Caller, code: str) -> LoginRequest:
 
 def decide_login(registry: Registry, caller: Caller, code: str, *, approve: bool) -> str:
     """Returns the machine's name."""
-    _limit(registry, f"codes of {caller.principal_id}", _GUESSES_A_MINUTE)
+    _count_guess(registry, caller)
     return _decide(registry, caller, registry.settings, code, approve)
 
 
@@ -162,7 +165,8 @@ def _approver(session: Session, settings: Settings, token: Token) -> tuple[Perso
         )
     session.refresh(token)
     # Agents can read a machine's token, so it never decides on reviews or administers.
-    grant = grant_from(session, rules_for(settings, person.groups), at_most="agent")
+    rules = rules_for(settings, person.issuer, person.groups)
+    grant = grant_from(rules, namespace_names(session), at_most="agent")
     if token.revoked_at or grant is None:
         raise Forbidden("access_changed", "Your access has changed meanwhile. Log in again.")
     return person, grant
@@ -183,6 +187,10 @@ def _undecided(session: Session, code: str) -> PendingLogin:
     return login
 
 
+def _new_code() -> str:
+    return _normalised("".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH)))
+
+
 def _normalised(code: str) -> str:
     letters = re.sub(r"[^A-Z]", "", code.upper())
     return f"{letters[: _CODE_LENGTH // 2]}-{letters[_CODE_LENGTH // 2 :]}"
@@ -192,12 +200,13 @@ def _from_now(session: Session, span: timedelta) -> datetime:
     return session.execute(select(func.now())).scalar_one() + span
 
 
-def _limit(registry: Registry, counted: str, per_minute: int) -> None:
+def _count_guess(registry: Registry, caller: Caller) -> None:
+    key = uuid5(NAMESPACE_URL, f"codes of {caller.principal_id}")
     with registry.db.driver() as connection:
-        wait = registry.rate_limiter.take(connection, uuid5(NAMESPACE_URL, counted), per_minute)
+        wait = registry.rate_limiter.take(connection, key, _GUESSES_A_MINUTE)
     if wait := math.ceil(wait):
         raise TooManyRequests(
             "rate_limited",
-            f"This is over the limit of {per_minute} tries a minute. Try again in {wait} s.",
+            f"This is over the limit of {_GUESSES_A_MINUTE} tries a minute. Try again in {wait} s.",
             retry_after=wait,
         )

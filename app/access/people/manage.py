@@ -10,12 +10,15 @@ from sqlalchemy.orm import Session
 from app.access import audit
 from app.access.caller import Caller
 from app.access.idempotency import write
+from app.access.people.groups import grant_from, rules_for
 from app.access.people.holdings import IS_LIVE, end_tokens, live_tokens, lock_person
-from app.access.tokens import TokenView, namespace_names, view_token
+from app.access.scope import namespace_names
+from app.access.tokens import TokenView, view_token
 from app.errors import NotFound
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import Person, Principal, Role, Token
+from app.infra.db.tables import Feed, Person, Principal, Role, Token
 from app.infra.registry import Registry
+from app.settings import Settings
 from app.text import clean_text, quoted
 from app.wire import Reference, Reply, RequestBody, example
 
@@ -63,39 +66,67 @@ def list_people(registry: Registry, caller: Caller, query: PeopleQuery) -> Page[
         people = people.where(or_(*(one.icontains(text, autoescape=True) for one in columns)))
     with registry.db.read() as session:
         page = paginate(session, people, query, by=[Principal.name], render=lambda row: row.Person)
-        return Page(items=_views(session, page.items), next_cursor=page.next_cursor)
+        views = _views(session, registry.settings, page.items)
+        return Page(items=views, next_cursor=page.next_cursor)
+
+
+def disable_person(
+    registry: Registry, caller: Caller, name: str, request: Disabling
+) -> DisabledPerson:
+    return _disable_person(registry, caller, registry.settings, name, request)
+
+
+def enable_person(registry: Registry, caller: Caller, name: str) -> PersonView:
+    """They can sign in again. What they held stays ended."""
+    return _enable_person(registry, caller, registry.settings, name)
 
 
 @write
-def disable_person(
-    session: Session, caller: Caller, name: str, request: Disabling
+def _disable_person(
+    session: Session, caller: Caller, settings: Settings, name: str, request: Disabling
 ) -> DisabledPerson:
     person = _find(session, caller, name)
     issued = live_tokens(session, person, _IS_ISSUED)
     disable(session, caller.principal_id, person, keep_issued_tokens=request.keep_issued_tokens)
     names = namespace_names(session)
     revoked = [view_token(token, names) for token in issued if token.revoked_at]
-    return DisabledPerson(**dict(_views(session, [person])[0]), revoked_tokens=revoked)
+    return DisabledPerson(**dict(_views(session, settings, [person])[0]), revoked_tokens=revoked)
 
 
 @write
-def enable_person(session: Session, caller: Caller, name: str) -> PersonView:
-    """They can sign in again. What they held stays ended."""
+def _enable_person(session: Session, caller: Caller, settings: Settings, name: str) -> PersonView:
     person = _find(session, caller, name)
     if person.disabled_at:
         person.disabled_at = None
         _audit(session, caller.principal_id, "person.enable", person)
-    return _views(session, [person])[0]
+    return _views(session, settings, [person])[0]
 
 
 def disable(session: Session, actor_id: int, person: Person, *, keep_issued_tokens: bool) -> None:
-    """Sessions, approved logins and feeds all depend on tokens, so they end with them."""
+    """Sessions and approved logins depend on tokens, so they end with them."""
     which = [~_IS_ISSUED] if keep_issued_tokens else []
     end_tokens(session, actor_id, live_tokens(session, person, *which))
+    _revoke_feeds(session, actor_id, person, own_only=keep_issued_tokens)
     if person.disabled_at is None:
         person.disabled_at = func.now()
         _audit(session, actor_id, "person.disable", person)
     session.flush()
+
+
+def _revoke_feeds(session: Session, actor_id: int, person: Person, *, own_only: bool) -> None:
+    """A feed lasts while its principal has any token, and others may hold one of a shared name."""
+    made_by = Feed.creator_id if own_only else Feed.person_id
+    theirs = select(Feed).where(made_by == person.principal_id, Feed.revoked_at.is_(None))
+    for feed in session.scalars(theirs).all():
+        feed.revoked_at = func.now()
+        audit.record(
+            session,
+            actor_id,
+            "feed.revoke",
+            namespace_id=feed.namespace_id,
+            feed_id=str(feed.id),
+            label=feed.label,
+        )
 
 
 def _find(session: Session, caller: Caller, name: str) -> Person:
@@ -116,21 +147,24 @@ def _audit(session: Session, actor_id: int, action: str, person: Person) -> None
     audit.record(session, actor_id, action, name=name, issuer=person.issuer, subject=person.subject)
 
 
-def _views(session: Session, people: Sequence[Person]) -> list[PersonView]:
+def _views(session: Session, settings: Settings, people: Sequence[Person]) -> list[PersonView]:
     held: dict[int | None, list[Token]] = {person.principal_id: [] for person in people}
     tokens = select(Token).where(Token.person_id.in_(held), IS_LIVE).order_by(Token.created_at)
     for token in session.scalars(tokens):
         held[token.person_id].append(token)
     names = namespace_names(session)
-    return [
-        _view(person, [view_token(token, names) for token in held[person.principal_id]])
-        for person in people
-    ]
+    return [_view(settings, person, held[person.principal_id], names) for person in people]
 
 
-def _view(person: Person, tokens: list[TokenView]) -> PersonView:
+def _view(
+    settings: Settings, person: Person, held: list[Token], names: dict[int, str]
+) -> PersonView:
     name = person.principal.name
-    standing = next((one for one in tokens if one.name == name and not one.machine), None)
+    tokens = [view_token(token, names) for token in held]
+    has_standing = any(one.name == name and not one.machine for one in tokens)
+    rules = rules_for(settings, person.issuer, person.groups) if has_standing else []
+    grant = grant_from(rules, names)
+    reach = grant.namespaces if grant else {}
     return PersonView(
         name=name,
         issuer=person.issuer,
@@ -138,8 +172,8 @@ def _view(person: Person, tokens: list[TokenView]) -> PersonView:
         full_name=person.full_name,
         email=person.email,
         groups=person.groups,
-        role=standing.role if standing else None,
-        namespaces=standing.namespaces if standing else [],
+        role=grant.role if grant else None,
+        namespaces=None if reach is None else sorted(reach.values()),
         logins=[one for one in tokens if one.machine],
         issued_tokens=[one for one in tokens if one.name != name],
         signed_in_at=person.signed_in_at,

@@ -1,12 +1,7 @@
-"""What the server does about sign-in as it starts. None of it needs the provider."""
-
-from sqlalchemy import select
+"""Checking the settings of single sign-on, which does not need the provider."""
 
 from app.access.people.groups import read_rules
-from app.access.people.holdings import apply_groups, standing_token
 from app.errors import SetupError
-from app.infra.db.tables import Person
-from app.infra.registry import Registry
 from app.settings import Settings, is_private_channel
 
 _REQUIRED = ("oidc_issuer", "oidc_client_id", "oidc_client_secret")
@@ -27,17 +22,3 @@ def check_sign_in_settings(settings: Settings) -> None:
                 "to an https URL."
             )
     read_rules(settings)
-
-
-def apply_group_rules(registry: Registry) -> None:
-    """The rules may have changed since the last start, so everyone's rights are worked out anew."""
-    if not registry.settings.oidc_issuer:
-        return
-    with registry.db.transaction() as session:
-        people = (
-            select(Person).order_by(Person.principal_id).with_for_update(of=Person, key_share=True)
-        )
-        for person in session.scalars(people).all():
-            # Only a sign-in gives rights to someone who has none.
-            if standing_token(session, person):
-                apply_groups(session, registry.settings, person)

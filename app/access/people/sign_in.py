@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.access.console_sessions import store_session
-from app.access.people.groups import rules_for
+from app.access.people.groups import EXAMPLE_RULES, read_rules, rules_for
 from app.access.people.holdings import apply_groups, lock_person
 from app.errors import Forbidden, NotFound
 from app.infra.db.tables import Person, Principal, SpentState
@@ -114,14 +114,16 @@ def _spend(session: Session, state: str) -> None:
 def _admit(session: Session, settings: Settings, identity: Identity) -> str | None:
     issuer, subject = identity.issuer, identity.subject
     # Some providers sign in anyone in the world, so a stranger leaves no row.
-    if not (rules_for(settings, identity.groups) or _lock(session, issuer, subject)):
+    if not (
+        rules_for(settings, identity.issuer, identity.groups) or _lock(session, issuer, subject)
+    ):
         return None
     person = find_or_add_person(session, issuer, subject, _principal_name(identity))
     if person.disabled_at:
         raise Forbidden("person_disabled", "An admin has disabled your access to this registry.")
     person.full_name, person.email = identity.full_name, identity.email
-    person.groups, person.signed_in_at = identity.groups, func.now()
-    token = apply_groups(session, settings, person)
+    person.signed_in_at = func.now()
+    token = apply_groups(session, settings, person, identity.groups)
     if token is None:
         return None
     return store_session(session, person.principal_id, token.id, SESSION_LIFETIME)
@@ -145,10 +147,12 @@ def _stale() -> Forbidden:
 def _no_access(settings: Settings, identity: Identity) -> Forbidden:
     groups = ", ".join(quoted(group) for group in identity.groups[:_MAX_LISTED_GROUPS])
     groups += " and more" * (len(identity.groups) > _MAX_LISTED_GROUPS)
-    if rules_for(settings, identity.groups):
+    if rules_for(settings, identity.issuer, identity.groups):
         cause = "the namespaces of your groups do not exist yet. Ask an admin to create them"
     elif groups:
         cause = f"none of your groups ({groups}) is in SKILLYARD_OIDC_GROUPS. Ask an admin"
+        if not read_rules(settings):
+            cause += f" to set it, like `{EXAMPLE_RULES}`"
     else:
         cause = f"it named no group in the claim {settings.oidc_groups_claim!r}. Ask an admin"
     return Forbidden("no_access", f"The provider knows you, but you have no access here: {cause}.")

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, audit, find_namespace, within_reach, write
-from app.access.credentials import hash_secret
+from app.access.credentials import answering_person, hash_secret
 from app.access.repeatable_secrets import KeptSecret, seeded_secret
 from app.errors import NotFound
 from app.infra import jobs
@@ -18,7 +18,7 @@ from app.infra.db.tables import Feed, Namespace, Skill
 from app.infra.job_types import DigestFeed
 from app.infra.registry import Registry
 from app.skills.feeds.installer_limits import FeedWarning, installer_warnings
-from app.skills.feeds.keys import IS_ACTIVE, derive_key
+from app.skills.feeds.keys import derive_key, is_active
 from app.skills.lookup import SkillPath, skill_not_found
 from app.wire import Label, Reference, Reply, RequestBody, example, parse_id
 
@@ -86,6 +86,7 @@ def _create(session: Session, caller: Caller, request: NewFeed) -> _Created:
         label=request.label or None,
         key_hash=hash_secret(key),
         creator_id=caller.principal_id,
+        person_id=answering_person(session, caller),
         skills=request.skills and _existing(session, namespace, request.skills),
     )
     session.add(feed)
@@ -112,7 +113,7 @@ def revoke_feed(session: Session, caller: Caller, feed_id: str) -> None:
 def list_feeds(registry: Registry, caller: Caller, query: FeedsQuery) -> Page[FeedView]:
     with registry.db.read() as session:
         feeds = (
-            select(Feed, Namespace.name, IS_ACTIVE.label("active"))
+            select(Feed, Namespace.name, is_active(registry.settings).label("active"))
             .join(Namespace)
             .where(within_reach(session, caller, Feed.namespace_id, query.namespace))
         )

@@ -74,7 +74,7 @@ def digest_feed(registry: Registry, namespace_id: int, feed_id: str) -> None:
 
 
 def _admit(registry: Registry, session: Session, path: FeedPath) -> Feed:
-    feed = find_active(session, path.namespace, path.key)
+    feed = find_active(session, registry.settings, path.namespace, path.key)
     count_request(registry, driver_connection(session), feed.id)
     return feed
 

@@ -22,7 +22,7 @@ def token_from_browser(url: str) -> str | None:
         except errors.NotFound:
             return None
         note(f"Open this in a browser, on any machine:\n\n  {login.url}\n")
-        note(f"Approve there if it shows the code {login.code}. Waiting...")
+        note(f"Type the code {login.code} there, and approve. Waiting...")
         note("To use a token instead, press Ctrl-C and add `--token-file -`.")
         # The reply could name any address, so only a page of this registry is opened unasked.
         if _has_desktop() and login.url.startswith(f"{url}/"):
@@ -39,9 +39,10 @@ def revoke_login(url: str, token: str) -> bool:
     try:
         with connect(url, token) as client:
             client.log_out()
-    except errors.Unauthenticated:
-        pass  # It had ended already.
     except errors.SkillyardError as error:
+        # A paused token has not ended: it works again once the registry's settings allow it.
+        if isinstance(error, errors.Unauthenticated) and error.code != "token_paused":
+            return True
         warn(f"The earlier token stays valid until it expires or is revoked. {error.detail}")
         return False
     return True

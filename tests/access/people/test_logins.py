@@ -3,14 +3,17 @@
 from datetime import UTC, datetime, timedelta
 
 from tests.support.server import ok, problem
-from tests.support.sso import collect, decide, log_in, start_login
+from tests.support.sso import collect, decide, log_in, start_login, type_code
 from tests.web.console.support import shown, sign_in
 
 
 def test_a_confirmed_code_gives_one_expiring_token(sso, provider):
     ann, login = provider.sign_in(sso, "ann", "platform"), start_login(sso, "<b>box</b>")
     assert ok(collect(sso, login)) == {"token": None}
-    page = ann.get(login["url"])
+    # No link, not even one that a stranger writes, leads to a page that knows the code.
+    assert login["code"] not in login["url"]
+    assert "Approve" not in shown(ann.get(login["url"], params={"code": login["code"]}))
+    page = type_code(ann, login["code"])
     assert "&lt;b&gt;box" in page.text and "Approve only if" in shown(page)
     problem(collect(sso, login | {"secret": login["code"]}), 404)
 
@@ -20,7 +23,7 @@ def test_a_confirmed_code_gives_one_expiring_token(sso, provider):
     problem(collect(sso, login), 404, "login_not_found")
     assert (token["name"], token["role"]) == ("ann@example.com", "agent")
     left = datetime.fromisoformat(token["expires_at"]) - datetime.now(UTC)
-    assert timedelta(days=29) < left < timedelta(days=31)
+    assert timedelta(days=6) < left < timedelta(days=8)
     assert sso.tables_holding(token["token"]) == sso.tables_holding(login["secret"]) == []
 
     machine = sso.connect(token["token"])
@@ -54,12 +57,18 @@ def test_no_token_can_confirm_a_login(sso, provider):
     assert ok(collect(sso, login)) == {"token": None}
 
 
-def test_starts_and_guesses_are_bounded(sso, provider, monkeypatch):
-    monkeypatch.setattr("app.access.people.logins._STARTS_A_MINUTE", 1)
+def test_guesses_are_bounded_for_each_person(sso, provider, monkeypatch):
     monkeypatch.setattr("app.access.people.logins._GUESSES_A_MINUTE", 1)
-    nobody, login = sso.connect(None), start_login(sso)
-    problem(nobody.post("/v1/logins", json={"machine": "a"}), 429)
-    problem(nobody.post("/v1/logins", json={"machine": "a" * 3000}), 413)
-    ann = provider.sign_in(sso, "ann", "developers")
-    assert ann.get("/console/login?code=BBBB-BBBB").status_code == 404
+    login, ann = start_login(sso), provider.sign_in(sso, "ann", "developers")
+    assert "No login is waiting" in shown(type_code(ann, "BBBB-BBBB"), 404)
     assert decide(ann, login["code"]).status_code == 429
+    assert decide(provider.sign_in(sso, "bo", "developers"), login["code"]).status_code == 303
+
+
+def test_strangers_cannot_keep_others_from_logging_in(sso, provider, monkeypatch):
+    nobody = sso.connect(None)
+    problem(nobody.post("/v1/logins", json={"machine": "a" * 3000}), 413)
+    for _ in range(150):
+        taken = ok(nobody.post("/v1/logins", json={"machine": "a"}))["code"]
+    monkeypatch.setattr("app.access.people.logins._new_code", ["BBBB-BBBB", taken].pop)
+    ok(log_in(sso, provider.sign_in(sso, "ann", "developers")).get("/v1/whoami"))

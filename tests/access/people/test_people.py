@@ -5,7 +5,7 @@ import re
 
 from tests.support.server import ok, problem
 from tests.support.sso import collect, decide, log_in, replica, start_login
-from tests.web.console.support import shown, submit
+from tests.web.console.support import shown, sign_in, submit
 
 ANN = "ann@example.com"
 SEARCH = {"q": "greet someone"}
@@ -100,18 +100,51 @@ def test_a_removed_group_narrows_and_then_ends_what_a_person_holds(provider, sta
     assert not works(server, kept)
 
 
-def test_changed_rules_apply_at_the_next_start(sso, provider, start_server):
-    ann, bo = provider.sign_in(sso, "ann", "leads"), provider.sign_in(sso, "bo", "developers")
-    feed, anns, bos = make_feed(ann), log_in(sso, ann), log_in(sso, bo)
-    replica(start_server, sso)
-    assert works(sso, feed)
+def test_a_faulty_setting_pauses_what_people_hold_and_ends_nothing(sso, provider, start_server):
+    ann = provider.sign_in(sso, "ann", "leads")
+    feed, machine = make_feed(ann), log_in(sso, ann)
 
-    replica(start_server, sso, oidc_groups="leads=agent")
-    assert ann.get("/console/review").status_code == 403
-    assert not works(sso, feed) and not is_signed_in(bo)
-    assert [user.get("/v1/whoami").status_code for user in (anns, bos)] == [200, 401]
-    replica(start_server, sso)
-    assert rights(sso, "bo") == (None, [])
+    def held_on(server):
+        browser = server.connect(None)
+        browser.cookies.update(dict(ann.cookies))
+        search = server.connect(machine.token).get("/v1/search", params=SEARCH)
+        (listed,) = server.admin.items("/v1/feeds")
+        assert listed["active"] == works(server, feed)
+        return browser.get("/console/review").is_success, search.is_success, listed["active"]
+
+    no_provider = {"oidc_issuer": None, "oidc_client_id": None, "oidc_client_secret": None}
+    for change, role in (
+        ({"oidc_issuer": "https://another.example.com"}, None),
+        (no_provider | {"oidc_groups": ""}, None),
+        ({"oidc_groups": "leads=reviewer:defualt"}, None),
+        ({"oidc_groups": "laeds=reviewer"}, None),
+        ({"oidc_groups": "leads=agent"}, "agent"),
+    ):
+        faulty = replica(start_server, sso, **change)
+        assert held_on(faulty) == (False, role == "agent", False), change
+        assert rights(faulty, "ann")[0] == role
+        if "oidc_issuer" not in change:
+            provider.try_sign_in(faulty, "ann")  # It is the first thing that she would try.
+        provider.sign_in(sso, "ann", "leads")
+        assert held_on(sso) == (True, True, True), change
+
+
+def test_a_rule_that_gave_too_much_stops_once_it_is_mended(sso, provider, start_server):
+    faulty = replica(start_server, sso, oidc_groups="developers=admin")
+    ann = provider.sign_in(faulty, "ann", "developers")
+    feed, browser = make_feed(ann), sso.connect(None)
+    browser.cookies.update(dict(ann.cookies))
+    assert "token_paused" in browser.get("/console/tokens").headers["location"]
+    assert not works(sso, feed)
+    assert provider.sign_in(sso, "ann", "developers").get("/console/tokens").status_code == 403
+
+
+def test_the_first_admin_is_told_how_to_map_groups(provider, start_server):
+    server = provider.register(start_server, oidc_groups="")
+    provider.add("ann", "staff")
+    refusal = html.unescape(shown(provider.try_sign_in(server, "ann")[1], 403))
+    assert "'staff'" in refusal and "platform=admin" in refusal
+    assert "platform=admin" in shown(sign_in(server).get("/console/people"))
 
 
 def test_disabling_ends_everything_at_once_and_for_good(sso, provider, start_server):
@@ -119,6 +152,9 @@ def test_disabling_ends_everything_at_once_and_for_good(sso, provider, start_ser
     ann, bo = provider.sign_in(sso, "ann", "platform"), provider.sign_in(sso, "bo", "leads")
     machine, feed, approved = log_in(sso, ann), make_feed(ann), start_login(sso)
     decide(ann, approved["code"])
+    # Someone else holds a token of this name too, which would keep its feeds going.
+    shared = sso.user("reviewer", "back-door")
+    others_feed = ok(shared.post("/v1/feeds", json={}))["url"]
     page = submit(ann, "/tokens", name="back-door", role="admin")
     made = sso.connect(re.search(r"sky_[\w-]{43}", page.text)[0])
     made_with_it = ok(made.post("/v1/tokens", json={"name": "second", "role": "agent"}))
@@ -140,7 +176,7 @@ def test_disabling_ends_everything_at_once_and_for_good(sso, provider, start_ser
         problem(user.post("/mcp", json=listing), 401)
     problem(collect(sso, approved), 403, "access_changed")
     assert not is_signed_in(ann) and is_signed_in(bo)
-    assert not any(works(sso, one) for one in feeds)
+    assert not any(works(sso, one) for one in feeds) and works(sso, others_feed)
     (event,) = sso.admin.items("/v1/audit", action="person.disable")
     assert (event["actor"], event["detail"]["name"]) == ("admin", ANN)
 

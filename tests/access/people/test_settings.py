@@ -15,11 +15,11 @@ WHOLE = {
 
 def test_group_names_may_hold_the_punctuation_that_providers_use():
     text = "CN=Admin,OU=admin-team,DC=x = admin;\r\n acme:dev team=agent: a, b;/leads=reviewer;"
-    assert read_rules(Settings(oidc_groups=text)) == [
+    assert read_rules(Settings(oidc_groups=text)) == (
         GroupRule("CN=Admin,OU=admin-team,DC=x", "admin", ("default",)),
         GroupRule("acme:dev team", "agent", ("a", "b")),
         GroupRule("/leads", "reviewer", ("default",)),
-    ]
+    )
     assert read_rules(Settings(oidc_groups="cn=admin,dc=x=reader"))[0].group == "cn=admin,dc=x"
 
 

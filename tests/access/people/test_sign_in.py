@@ -4,6 +4,7 @@ import html
 import logging
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -29,6 +30,7 @@ def test_without_a_provider_nothing_is_offered(start_server):
     server = start_server()
     nobody = server.connect(None)
     assert "single sign-on" not in shown(nobody.get("/console/sign-in"))
+    assert "People" not in shown(sign_in(server).get("/console/skills"))
     assert nobody.get("/console/sign-in/provider").status_code == 404
     assert nobody.get(CALLBACK, params={"state": "a", "code": "b"}).status_code == 404
     problem(nobody.post("/v1/logins", json={"machine": "a"}), 404, "sso_not_configured")
@@ -147,7 +149,22 @@ def test_tokens_work_while_the_provider_is_down(sso, provider, start_server):
         page = refusal(server.connect(None).get("/console/sign-in/provider"), 503)
     assert "cannot be reached" in page and "Sign in with a token" in page
     ok(server.admin.get("/readyz"))
+    ok(server.admin.get("/v1/whoami"))
     shown(sign_in(server).get("/console/people"))
+
+
+def test_a_provider_that_hangs_holds_only_some_threads(sso, start_server, monkeypatch):
+    monkeypatch.setattr("app.infra.providers.oidc._MAX_WAITING_CALLS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
+        issuer = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        server = replica(start_server, sso, oidc_issuer=issuer)
+        waiting = pool.submit(server.connect(None).get, "/console/sign-in/provider")
+        silent.settimeout(30)
+        with silent.accept()[0]:
+            second = server.connect(None).get("/console/sign-in/provider")
+            assert "too many sign-ins" in refusal(second, 503)
+            ok(server.admin.get("/v1/whoami"))
+        assert "cannot be reached" in refusal(waiting.result(), 503)
 
 
 def test_a_provider_that_is_set_up_wrongly_is_named(provider, start_server):

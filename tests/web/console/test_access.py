@@ -25,7 +25,7 @@ FORM = {"version": "1", "name": "new", "role": "reader", "url": "http://127.0.0.
 def least_role(method, path):
     if re.match("/(namespaces|people|tokens|webhooks|jobs)", path) or path.endswith("/erase"):
         return "admin"
-    if (method, path) == ("POST", "/login"):
+    if path == "/login":
         return "person"
     if method == "POST" or re.match("/(review|health|feeds|audit)|.*/next$", path):
         return "reviewer"
@@ -58,8 +58,7 @@ def test_every_route_keeps_to_roles_and_namespaces(server, admin):
             # The proposal's absence is found out before the role is.
             if route != ("POST", "/review/proposals/{id}"):
                 assert (status != 403) == is_allowed, (role, route, status)
-            # A login has no namespace.
-            if role != "admin" and route != ("GET", "/login"):
+            if role != "admin":
                 outside = visit(visitor, *route, "secret")
                 assert outside.status_code in (403, 404), (role, route)
                 assert HIDDEN not in outside.text

@@ -25,7 +25,7 @@ def pass_through_provider(page, subject):
 
 
 def test_from_skillyard_login_to_being_disabled(page, sso, provider, tmp_path):
-    provider.add("ann", "platform", name="Ann Ng")
+    provider.add("ann", "platform", name="Example Person")
     provider.sign_in(sso, "bo", "developers")
     command = [sys.executable, "-m", "skillyard", "login", sso.url, "--browser"]
     environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
@@ -33,9 +33,11 @@ def test_from_skillyard_login_to_being_disabled(page, sso, provider, tmp_path):
     with subprocess.Popen(command, env=environment, **pipes) as login:
         try:
             url = next(line.strip() for line in login.stderr if "/console/login" in line)
+            code = next(line.split()[3] for line in login.stderr if "the code" in line)
             page.goto(url)
             pass_through_provider(page, "ann")
-            expect(page.get_by_text(url.partition("code=")[2])).to_be_visible()
+            page.get_by_label("The code").fill(code)
+            page.keyboard.press("Enter")
             page.get_by_role("button", name="Approve").click()
             expect(page.get_by_role("status")).to_contain_text("Go back to its terminal")
             assert "as ann@example.com (agent)" in login.communicate(timeout=60)[0]
@@ -46,7 +48,7 @@ def test_from_skillyard_login_to_being_disabled(page, sso, provider, tmp_path):
 
     page.get_by_role("link", name="People").click()
     expect(page.get_by_text("bo@example.com", exact=True)).to_be_visible()
-    page.get_by_label("Name or e-mail").fill("ann ng")
+    page.get_by_label("Name or e-mail").fill("example pers")
     page.keyboard.press("Enter")
     expect(page.get_by_text("bo@example.com", exact=True)).to_have_count(0)
     page.get_by_text("Disable…").click()

@@ -19,6 +19,8 @@ class Feed(Base):
     label: Mapped[str | None]
     key_hash: Mapped[bytes]
     creator_id: Mapped[PrincipalId]
+    # The person who held or made the token that created it. Disabling them ends it.
+    person_id: Mapped[int | None] = mapped_column(ForeignKey("people.principal_id"))
     # Null for the whole namespace.
     skills: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
     created_at: Mapped[CreatedAt]

@@ -45,7 +45,7 @@ class PendingLogin(Base):
     secret_hash: Mapped[bytes] = mapped_column(primary_key=True)
     code: Mapped[str] = mapped_column(unique=True)
     machine: Mapped[str]
-    expires_at: Mapped[datetime]
+    expires_at: Mapped[datetime] = mapped_column(index=True)
     # The standing token of the person who approved. The approval ends with it.
     approved_with: Mapped[UUID | None] = mapped_column(ForeignKey("tokens.id"))
     denied: Mapped[bool] = mapped_column(server_default="false")

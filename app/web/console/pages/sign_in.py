@@ -22,6 +22,7 @@ _FORM_SECONDS = 24 * 3600
 _REASONS = {
     "session_ended": "Your session has ended. Sign in again.",
     "token_revoked": "Your token was revoked. Ask an admin for another.",
+    "token_paused": "Your access has changed. Sign in again.",
     "token_expired": "Your token has expired. Ask an admin for another.",
 }
 
