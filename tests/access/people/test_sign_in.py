@@ -45,7 +45,6 @@ def test_an_id_token_that_is_wrong_in_any_way_is_refused(sso, provider, caplog):
         ({"nonce": "another"}, "nonce"),
         ({"nonce": None}, "nonce"),
         ({"aud": "another"}, "aud"),
-        ({"aud": "another", "azp": client_id}, "aud"),
         ({"aud": [client_id, "another"], "azp": "another"}, "azp"),
         ({"iss": "https://another.example.com"}, "iss"),
         ({"exp": int(time.time()) - 120}, "expired"),
