@@ -70,7 +70,7 @@ def _needed_for_success(rows: Rows, effect: SuccessEffect, namespace: Namespace)
     is_hopeless = not len(rows.draws) or effect.uneven_reporting or effect.is_mostly_silent
     if is_hopeless or effect.verdict != "unknown":
         return None
-    errors, (low, high) = rows.draws.success - rows.draws.expected, effect.interval
+    errors, (low, high) = _errors(rows.draws.success, rows.draws.expected), effect.interval
     radii = ((high - low) / 2, wording.SUCCESS_RADIUS)
     return _more_needed(errors, _USUAL_VARIANCE_OF_SUCCESS, *radii, namespace.holdout)
 
@@ -79,10 +79,22 @@ def _needed_for_tokens(rows: Rows, effect: CostEffect | None, namespace: Namespa
     costs = rows.costs("tokens", namespace)
     if not costs or not effect or effect.verdict != "unknown" or effect.uneven_reporting:
         return None
-    errors = costs.log_total - costs.prediction.expected
+    errors = _errors(costs.log_total, costs.prediction.expected)
     radius = float(np.ptp(np.log1p(effect.interval))) / 2 if effect.interval else np.inf
     wanted = float(np.log1p(wording.TOKENS_RADIUS))
     return _more_needed(errors, _USUAL_VARIANCE_OF_LOG_TOKENS, radius, wanted, namespace.holdout)
+
+
+def _errors(outcomes: Floats, expected: Floats) -> Floats:
+    """How far the known outcomes are from what can be predicted of them.
+
+    The first predictions are guesses, and can be far off. Later ones will do as well as the mean.
+    """
+    known = ~np.isnan(outcomes)
+    if not known.any():
+        return outcomes[known]
+    of_predictions, of_mean = (outcomes - expected)[known], outcomes[known] - outcomes[known].mean()
+    return min(of_predictions, of_mean, key=lambda errors: float(errors @ errors))
 
 
 def _more_needed(
@@ -90,11 +102,10 @@ def _more_needed(
 ) -> int | None:
     """How many more episodes shrink the interval's radius to `wanted`, to two significant digits.
 
-    `errors` are the outcomes minus their predictions, and `share` is the hold-out.
+    `share` is the hold-out.
     """
     if not share or radius <= wanted:
         return None
-    errors = errors[~np.isnan(errors)]
     variance = (errors @ errors + _PRIOR_EPISODES * usual_variance) / (
         len(errors) + _PRIOR_EPISODES
     )

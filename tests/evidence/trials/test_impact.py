@@ -32,6 +32,15 @@ def test_impact_says_how_to_begin_how_long_it_takes_and_what_it_found(server, fl
     assert fleet.evidence()["trials"] == []
 
 
+def test_how_long_it_takes_does_not_depend_on_the_size_of_a_usual_episode(server, fleet):
+    fleet.publish()
+    server.configure(trials=False, holdout=0.2)
+    fleet.run(5, lambda _: {"success": True, "tokens": 100_000})
+    usual = impact(fleet)["episodes_needed"]["tokens"]
+    server.sql("UPDATE draws SET tokens = 20000000")
+    assert impact(fleet)["episodes_needed"]["tokens"] == usual
+
+
 def test_a_held_out_session_keeps_only_its_installed_skills(server, fleet):
     fleet.publish(), fleet.publish("Copy the files, then reload every worker.", "local")
     server.configure(holdout=0.5)
