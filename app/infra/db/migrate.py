@@ -13,6 +13,7 @@ from app.infra.db import queries
 from app.infra.db.database import Database
 from app.infra.installation import shipped_folder
 
+MINIMUM_POSTGRES = 14
 MINIMUM_PGVECTOR = (0, 8, 0)
 MIGRATION_LOCK = func.hashtext("skillyard.migrate")
 
@@ -72,6 +73,7 @@ def lock_schema(connection: Connection) -> None:
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
     """Migrates within the connection's transaction, which must have called `lock_schema`."""
+    _require_postgres(connection)
     _require_utf8(connection)
     _require_pgvector(connection)
     _refuse_newer_schema(connection)
@@ -98,6 +100,15 @@ def alembic_config(connection: Connection) -> Config:
 def is_ours(name: str | None, kind: str, _parents: object) -> bool:
     """Leave the job queue's tables, which procrastinate defines, out of schema comparisons."""
     return not (kind == "table" and name is not None and name.startswith("procrastinate_"))
+
+
+def _require_postgres(connection: Connection) -> None:
+    number = connection.execute(select(func.current_setting("server_version_num"))).scalar_one()
+    if (major := int(number) // 10_000) < MINIMUM_POSTGRES:
+        raise SetupError(
+            f"This is Postgres {major}, and Skillyard needs {MINIMUM_POSTGRES} or later. "
+            "Nothing was changed. Upgrade Postgres first."
+        )
 
 
 def _require_utf8(connection: Connection) -> None:

@@ -33,6 +33,16 @@ def test_processes_that_start_together_migrate_once(create_database):
             assert session.scalars(text("SELECT name FROM namespaces")).all() == ["default"]
 
 
+def test_a_postgres_that_is_too_old_is_named(create_database, monkeypatch):
+    monkeypatch.setattr("app.infra.db.migrate.MINIMUM_POSTGRES", 99)
+    with (
+        create_database() as (_, url),
+        closing(Database(url)) as db,
+        pytest.raises(SetupError, match=r"This is Postgres \d\d, and Skillyard needs 99 or later"),
+    ):
+        migrate(db)
+
+
 def test_a_database_from_a_newer_release_is_left_alone(database_url):
     with closing(Database(database_url)) as db:
         with db.transaction() as session:
