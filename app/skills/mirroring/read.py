@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace
 from app.infra.db.paging import Page, PageRequest, paginate
-from app.infra.db.tables import Namespace, Skill, SkillName, SkillSource
+from app.infra.db.tables import Namespace, Skill, SkillName, SkillSource, Version
 from app.infra.registry import Registry
 from app.skills.lookup import OF_SKILL, visible_to
 from app.skills.mirroring.lookup import sources_of
@@ -41,6 +41,10 @@ def _views(
     given = select(SkillName).filter_by(namespace_id=namespace.id)
     for row in session.scalars(given.where(SkillName.skill_id.in_(ids))):
         names[row.skill_id].add(row.name)
+    firsts = select(Version.skill_id).filter_by(namespace_id=namespace.id, number=1)
+    made = set(
+        session.scalars(firsts.where(Version.skill_id.in_(ids), Version.origin.is_not(None)))
+    )
     return [
         SourcedSkill(
             namespace=namespace.name,
@@ -49,6 +53,7 @@ def _views(
             served_version=skill.served_version,
             pinned_version=skill.pinned_version,
             retired=skill.retired_at is not None,
+            made_in_registry=skill.id in made,
             follows=_following(skill, sources.get(skill.id), history[skill.id]),
         )
         for skill in skills

@@ -63,4 +63,5 @@ class SourcedSkill(Reply):
     served_version: int | None
     pinned_version: int | None
     retired: bool
+    made_in_registry: bool = Field(description="It began as an induction or a promotion.")
     follows: Following | None

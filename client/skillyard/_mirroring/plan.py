@@ -105,10 +105,11 @@ class Plan:
             )
 
     def left_alone(self) -> list[SourcedSkill]:
-        """The served skills that this mirror has no say in."""
+        """The served skills that were sent from elsewhere, so this mirror has no say in them."""
         ours = {one.skill.name for one in (*self._in_scope(), *self.pairs.values())}
         ours |= {other.name for local in self.skills if (other := self.namesake_of(local))}
-        return [skill for skill in self._known if skill.served_version and skill.name not in ours]
+        sent = (skill for skill in self._known if skill.follows or not skill.made_in_registry)
+        return [skill for skill in sent if skill.served_version and skill.name not in ours]
 
     def namesake_of(self, local: Local) -> SourcedSkill | None:
         """The skill of that name that does not follow this repository."""

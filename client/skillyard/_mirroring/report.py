@@ -47,7 +47,7 @@ class MirrorReport:
     revisions: list[Revision] = field(default_factory=list)
     not_served: list[dict[str, str]] = field(default_factory=list)
     left_alone: dict[str, str | None] = field(default_factory=dict)
-    """The namespace's other served skills, each with the repository that it follows."""
+    """Served skills that were sent from elsewhere, each with the repository that it follows."""
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
 

@@ -60,6 +60,7 @@ class SourcedSkill(Model):
     served_version: int | None = None
     pinned_version: int | None = None
     retired: bool
+    made_in_registry: bool = False
     follows: Following | None = None
 
 
