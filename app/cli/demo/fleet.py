@@ -64,7 +64,7 @@ def load_fleet(registry: Registry) -> None:
     simulate_silent_run(registry, agents[3], namespace_id)
     for skill in story.pending:
         submit(registry, agents, reviewer, skill)
-    create_feed(registry, reviewer, NewFeed(namespace=EXAMPLE_NAMESPACE))
+    create_feed(registry, reviewer, NewFeed(namespace=EXAMPLE_NAMESPACE, label="Support laptops"))
     simulate_failed_job(registry, namespace_id)
 
     # The worker would run these jobs too, but the console should be complete when it is first

@@ -31,8 +31,10 @@ def evidence(skill: Skill, as_json: Json = False) -> None:
     say(f"{found.ref}: {_EFFECT.lower()}", bold=True)
     trials = [*found.trials, *filter(None, [found.candidate])]
     if not trials:
-        needs = "" if found.trials_on else "`trials` on in the namespace, and "
-        say(f"None yet. A trial needs {needs}searches in episodes.")
+        say("None yet. A trial needs searches in episodes.")
+        if not found.trials_on:
+            turn_on = f"skillyard namespace update {found.namespace} --trials"
+            say(f"Trials are off. An admin can turn them on with `{turn_on}`.")
     for trial in trials:
         _print_trial(trial)
     if any(trial.cost and trial.cost.tokens for trial in found.trials):

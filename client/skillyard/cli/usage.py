@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from skillyard.cli.output import print_json, print_table
+from skillyard.cli.output import note, print_json, print_table
 from skillyard.cli.shared import InNamespace, Json, Limit, connect
 
 
@@ -33,3 +33,5 @@ def usage(
         for s in skills
     )
     print_table(("skill", *counts, "last used"), rows, "No such skills.")
+    if any(skill.offered and not skill.used for skill in skills):
+        note("An agent can follow a skill that came with its prompt, and leave no trace of use.")

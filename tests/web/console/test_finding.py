@@ -62,6 +62,7 @@ def test_the_commands_name_the_address_and_namespace_that_work(server, start_ser
         "skillyard login 'http://[fd00::1]:9000'",
         "skillyard connect claude-code --install --namespace team",
     ]
+    assert all(command.endswith(" --namespace team") for command in given[2:])
     proxied = start_server(public_url="https://example.com/yard").connect(None)
     given = commands(proxied.get("/console/start", headers=cookie))
     assert given[1] == "skillyard login https://example.com/yard"
