@@ -43,6 +43,7 @@ PAGES = {
     "Rejected versions": "/review/rejected",
     "A pending version": _SKILL + "/versions/2",
     "Its diff": _SKILL + "/versions/2/diff",
+    "Two skills compared": _SKILL + "/compare?against={name}",
     "A file": _SKILL + "/versions/2/files/SKILL.md",
     "Get started": "/start",
     "Skills": "/skills",
