@@ -281,7 +281,18 @@ def test_a_setting_that_got_past_an_error_of_the_machine_is_told_without_its_sec
     errors = "\n".join(f"a_test.go:{line}: cannot sign the new commit" for line in (4, 9))
     stuck = session(shell("go test ./...", errors), "NO_SIGN=1 KEY=mine go test ./...")
     (draft,) = induce([stuck, *numbered("go test ./...")]).values()
+    assert "passed with `NO_SIGN=1 KEY=…` (1 session)" in draft.body and "sign " not in draft.body
+
+    (draft,) = induce([stuck] * 3).values()
     assert (
         '`go test` failed with "cannot sign the new commit", and later passed with '
-        "`NO_SIGN=1 KEY=…` (1 session)"
+        "`NO_SIGN=1 KEY=…` (3 sessions)"
     ) in draft.body
+
+
+def test_a_value_that_needs_its_own_flag_is_not_offered_for_other_forms():
+    lines = "go test ./cart/a", "go test ./cart/b#", "go test -tags=slow ./cart/slow"
+    (draft,) = induce(numbered(*lines) + numbered("go test ./shop/c#")).values()
+    assert "`go test -tags=slow ./cart/slow`" in draft.body
+    assert "a value such as `./cart/a`\n" in draft.body
+    assert draft.body.endswith("Counts are lower bounds.\n")

@@ -32,7 +32,7 @@ def test_a_tools_skill_has_its_precondition_errors_and_origins_with_their_episod
         "Check that `get_order` shows `status` as `delivered`.",
         '`refund_order` can fail with "card … expired". Some runs got past that by calling it '
         "again with a change to `item` and `card`.",
-        "Induced from 7 runs of 7 tasks. In 1 of the runs, the task failed all the same.",
+        "Induced from 7 runs of 7 tasks, and 1 of those failed all the same.",
     ):
         assert statement in draft.body
     assert {source.episode_id for source in draft.sources} == {0, 1, 2, 3, 4, 5, 14}
@@ -166,19 +166,42 @@ def test_runs_that_failed_their_task_give_neither_a_fix_nor_a_procedure():
     assert "refund_order" not in repr(induce(runs))
 
 
-def test_an_error_that_one_run_met_is_told_only_if_its_words_are_everybodys():
-    def written(error):
-        runs = [refund(n) for n in range(1, 7)]
-        runs[0]["steps"].insert(-1, call("refund_order", f"Error: {error}", card="old"))
-        return repr(induce(runs))
+def test_a_run_that_only_bears_out_a_remark_is_counted_and_may_differ():
+    runs = [refund(n, stumbles=n < 3) for n in range(1, 7)]
+    runs.append({"task": "Undo it", "steps": [call("refund_order", "Error: card 9 expired")]})
+    (draft,) = (draft for draft in induce(runs) if draft.names[0] == "refund-order")
+    assert len(draft.sources) == 7
+    assert "Induced from 7 runs. At least 6 took these steps, in 6 tasks." in draft.body
+    assert "`{card}`: usually from the result of `get_user`" in draft.body
 
-    assert '"order cannot get money back"' in written("order cannot get money back")
-    assert "kovacs" not in written("kovacs cannot get money back")
+
+def test_among_many_tasks_a_call_after_known_lookups_needs_a_surprise():
+    def serve(number, *last):
+        order = f"W{number}7001"
+        steps = [
+            call("get_user", json.dumps({"order": order}), email=f"p{number}@x.org"),
+            call("get_order", json.dumps({"item": f"{number}9123"}), order=order),
+            *(call(tool, said, order=order, item=f"{number}9123") for tool, said in last),
+        ]
+        return {"task": f"Help p{number}@x.org", "steps": steps}
+
+    swap, send = ("swap_item", "ok"), ("send_item", "ok")
+    runs = [serve(n, swap if n < 14 else send) for n in range(22)]
+    assert "swap_item" in repr(induce(runs)) and "send_item" not in repr(induce(runs))
+
+    runs += [serve(22, send, swap), serve(23, swap, ("send_item", "Error: too late"))]
+    drafts = {draft.names[0]: draft for draft in induce(runs)}
+    for name in ("swap-item", "send-item"):
+        assert (
+            "If one `order` needs both, call `send_item` before `swap_item`." in drafts[name].body
+        )
+        assert {22, 23} <= {source.episode_id for source in drafts[name].sources}
+    assert "needs both" not in repr(induce([*runs, serve(24, swap, send)]))
 
 
 def test_a_tool_that_no_routine_calls_gets_a_skill_for_its_errors():
-    def book(number):
-        error = ("no seats are left", "the balance is too low")[number % 2]
+    def book(number, even="no seats are left", odd="the balance is too low"):
+        error = odd if number % 2 else even
         steps = [call("book_trip", f"Error: {error}")]
         return {"task": f"Book trip {number}", "steps": steps, "success": False}
 
@@ -188,6 +211,9 @@ def test_a_tool_that_no_routine_calls_gets_a_skill_for_its_errors():
     assert {source.episode_id for source in draft.sources} == {0, 1, 2, 3}
     assert induce(map(book, range(5)), "text")[0].substance({}) == draft.substance({})
     assert induce(map(book, range(0, 8, 2)), "text") == []
+    assert (
+        induce((book(n, "only 2 seats are left", "12 is too low") for n in range(4)), "text") == []
+    )
 
 
 def test_a_records_fields_are_traced_to_every_call_that_a_run_took_them_from():
@@ -202,4 +228,4 @@ def test_a_records_fields_are_traced_to_every_call_that_a_run_took_them_from():
         return {"task": f"Send it to {given['street']} {given['zip']}", "steps": steps}
 
     (draft,) = (each for each in induce(map(move, range(5))) if each.names[0] == "set-address")
-    assert "`get_user` at `$.address` or the result of `get_order` at `$.address`" in draft.body
+    assert "the result of `get_user` or the result of `get_order`, so check which" in draft.body

@@ -1,5 +1,7 @@
 """What a web skill says around its steps: the row, the form, the address and the detours."""
 
+from base64 import b64encode
+
 from app.learning.induction.mining.pipeline import Precedent
 from app.learning.induction.mining.routines import pattern_key
 from app.learning.induction.mining.shapes import Shape
@@ -99,7 +101,7 @@ def test_a_longer_way_between_the_same_links_is_a_variant():
     runs = [view(n, link("/account", "History")) for n in range(6)] + [*map(view, range(6, 9))]
     (draft,) = (each for each in induce(runs) if each.names[0].startswith("view-order"))
     assert "History" not in procedure(draft)
-    assert 'click "Account" → click "History" → click "View Order" (6 tasks)' in draft.body
+    assert 'click "Account" → click "History" → click "View Order" (at least 6 tasks)' in draft.body
 
 
 def test_a_form_that_runs_started_on_is_told_with_the_way_that_others_took():
@@ -118,3 +120,59 @@ def test_a_form_that_runs_started_on_is_told_with_the_way_that_others_took():
     draft = drafts["change-price-on-acme"]
     assert 'reached that page this way: click "Catalog" → click "Products" → click' in draft.body
     assert {source.episode_id for source in draft.sources} == set(range(6))
+
+
+def test_a_field_that_most_runs_set_in_some_way_is_told_as_a_step():
+    def total(number):
+        ways = ui("select", "combobox", "Period", value="Year"), ui("click", "combobox", "Period")
+        steps = [("/sums", ways[number % 2])] if number < 4 else []
+        steps += [field("/sums", "From", f"1/13/202{number}"), button("/sums", "Show sums")]
+        return browse(f"Sum up the sales of 202{number}", *steps, end="/sums/all")
+
+    (draft,) = (each for each in induce(map(total, range(5))) if each.names[0].startswith("show"))
+    assert procedure(draft).startswith('set "Period" → type')
+    assert 'Most runs set "Period" on that form. (at least 4 of 5 runs)' in draft.body
+    assert "from the task" not in draft.body
+
+
+def post(number, *way, picks=False):
+    board = (*THINGS, "sofa", "bed")[number % 6]
+    form = "/new" if picks else f"/new/{board}"
+    steps = [link(path, label or board) for path, label in way]
+    steps += [link("/b", "Compose"), field(form, "Title", f"Hello {number}")]
+    steps += [button(form, "Pick one"), (form, ui("click", "option", board))] * picks
+    task = f"Say hello {number} on {board.title()}"
+    return browse(task, *steps, button(form, "Create post"), end="/posts")
+
+
+BY_THE_BOARDS = ("/", "Boards"), ("/boards", None)
+
+
+def test_a_choice_on_a_form_is_told_with_the_way_around_it():
+    runs = [post(0, *BY_THE_BOARDS), post(1, *BY_THE_BOARDS), *map(post, range(2, 6))]
+    runs += [post(number, picks=True) for number in range(6, 9)]
+    assert 'own page, choose the board in "Pick one", as some runs did' in repr(induce(runs))
+
+
+def test_the_steps_to_a_form_come_with_its_address():
+    (draft,) = induce(post(number, *BY_THE_BOARDS) for number in range(4))
+    assert "Opening `/new/{board}` directly may save the first steps." in draft.body
+
+
+def test_a_field_with_no_label_is_told_by_its_name_in_the_address():
+    def find(thing):
+        packed = b64encode(f"size=9&product={thing}".encode()).decode()
+        steps = link("/", "Notes"), field("/notes", "", thing), button("/notes", "Search")
+        return browse(f"Find the notes about {thing}", *steps, end=f"/notes/{packed}/")
+
+    assert "into the field that the site calls `product`" in repr(induce(map(find, THINGS)))
+
+
+def test_runs_that_added_to_the_tasks_name_are_told():
+    def find(thing, added):
+        steps = field("/", "Search", f"{thing} street{added}"), button("/", "Go")
+        return browse(f"Locate {thing} street", *steps, end="/map")
+
+    written = repr(induce(find(thing, ", leeds") for thing in THINGS))
+    assert "more exact than the task had it" in written and "leeds" not in written
+    assert "more exact" not in repr(induce(find(thing, "") for thing in THINGS))

@@ -119,7 +119,7 @@ def test_each_redacted_value_becomes_a_variable_of_its_own():
 
 def test_a_command_keeps_no_address_and_stays_on_the_procedures_line():
     actions = "git pull\nmake", "mail jo@example.com"
-    (draft,) = induce(commands(f"Build site {n}", *actions) for n in range(3))
+    (draft,) = induce(commands(f"Build site {n}", *actions) for n in range(11))
     assert procedure(draft) == "git pull ⏎ make → mail {email}"
 
 

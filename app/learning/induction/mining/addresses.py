@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from app.learning.induction.mining.facts import Fact
-from app.learning.induction.mining.moves import first_leaf
+from app.learning.induction.mining.moves import link_name
 from app.learning.induction.mining.occurrences import Occurrence
 from app.learning.induction.mining.pages import is_the_sites_own
 from app.learning.induction.mining.plans import Plan, commonest
@@ -18,9 +19,15 @@ _PLAIN_NAME = re.compile(r"[a-z_]{1,20}")
 _DIRECTIONS = ("asc", "desc")
 
 
-def find_address(plan: Plan) -> Fact | None:
-    """An address that takes the routine's values, such as `/search?q={search_term}`."""
-    return _shared(plan.sample, [_address(plan, number) for number in range(len(plan.sample))])
+def find_address(plan: Plan, length: int | None = None) -> Fact | None:
+    """An address that takes the values of the routine, or of its first `length` steps.
+
+    An example is `/search?q={search_term}`.
+    """
+    steps = plan.steps[:length]
+    variables = [each for each in plan.variables if each.step < len(steps)]
+    part = replace(plan, steps=steps, variables=variables)
+    return _shared(plan.sample, [_address(part, number) for number in range(len(plan.sample))])
 
 
 def find_page_address(runs: Sequence[Occurrence]) -> Fact | None:
@@ -46,9 +53,8 @@ def _shared(runs: Sequence[Occurrence], addresses: Sequence[str | None]) -> Fact
 
 def _address(plan: Plan, number: int) -> str | None:
     """The address at which one sampled run ended, with variables in place of their values."""
-    move, variables = plan.sample[number].acts[-1].move, plan.variables
-    # A link's label may go on to explain the name: "books — Good reads".
-    values = [re.split(" [—-] ", first_leaf(each.values[number]))[0] for each in variables]
+    move, variables = plan.sample[number].acts[len(plan.steps) - 1].move, plan.variables
+    values = [link_name(each.values[number]) for each in variables]
     names = {value: f"{{{each.name}}}" for value, each in zip(values, variables, strict=True)}
     # An address spells an option in its own way, so that stays as it is.
     options = {

@@ -1,8 +1,10 @@
 """A statement in a skill, with the episodes that show it."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from app.learning.induction.mining.occurrences import Occurrence
 from app.learning.induction.mining.words import GAP
 
 _MAX_ERROR = 160
@@ -24,6 +26,10 @@ class Fact(NamedTuple):
     @property
     def text(self) -> str:
         return f"{self.claim} ({self.how_often})" if self.how_often else self.claim
+
+
+def episodes_of(runs: Iterable[Occurrence]) -> frozenset[int]:
+    return frozenset(run.trace.episode.id for run in runs)
 
 
 def share_of(part: int, whole: int) -> str:

@@ -1,17 +1,16 @@
 """Gather what a workflow says around its steps: how to get there, how to go on, and other ways."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 
 from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.addresses import find_address, find_page_address
-from app.learning.induction.mining.facts import Fact, share_of
+from app.learning.induction.mining.facts import Fact, episodes_of, share_of
+from app.learning.induction.mining.fields import find_other_fields, find_qualifiers
 from app.learning.induction.mining.library import Entry, Library
-from app.learning.induction.mining.moves import first_leaf
 from app.learning.induction.mining.occurrences import Occurrence
-from app.learning.induction.mining.origins import is_menu_item
+from app.learning.induction.mining.origins import menu_items
 from app.learning.induction.mining.pages import (
     find_end,
     find_openers,
@@ -22,6 +21,7 @@ from app.learning.induction.mining.pages import (
 from app.learning.induction.mining.plans import commonest
 from app.learning.induction.mining.rows import find_row, find_row_search
 from app.learning.induction.mining.sequels import is_detour
+from app.learning.induction.mining.tasks import are_unrelated
 from app.learning.induction.mining.wording import Phrase, one_line
 from app.learning.induction.mining.words import GAP, sentence_case
 
@@ -48,13 +48,14 @@ def find_guidance(entry: Entry, runs: Sequence[Occurrence], library: Library) ->
         guide.opening = f'click "{label}" if the form is not open'
     _tell_row(guide, runs)
     _tell_end(guide, entry, runs)
+    _tell_fields(guide, entry, library)
     if len(guide.start) == 1 and guide.phrases[0].gesture == "enter":
         guide.start += islice(_other_ways_there(runs, library), 1)
     pattern = entry.plan.routine.pattern
     goes_on = any(other != pattern == other[: len(pattern)] for other in library.entries)
     if entry.form or (entry.phrases[-1].gesture == "visit" and not goes_on):
         guide.sequel = [
-            Fact(sentence_case(step.phrase.text), share_of(step.runs, len(runs)), _episodes(runs))
+            Fact(sentence_case(step.phrase.text), share_of(step.runs, len(runs)), episodes_of(runs))
             for step in library.next_steps(runs)
         ]
     if entry.phrases[-1].gesture == "pick":
@@ -73,6 +74,15 @@ def _tell_row(guide: Guidance, runs: Sequence[Occurrence]) -> None:
     if search := find_row_search(runs, row):
         guide.start.append(search)
         guide.opening = f"find the {row.noun} in the list"
+
+
+def _tell_fields(guide: Guidance, entry: Entry, library: Library) -> None:
+    others = [run for variant in entry.variants for run in variant.plan.sample]
+    for other in find_other_fields(entry.plan, others, library.nouns):
+        guide.notes.append(other.fact)
+        if other.comes_first and not guide.opening:
+            guide.opening = f'set "{other.label}"'
+    guide.notes += filter(None, [find_qualifiers(entry.plan)])
 
 
 def _tell_end(guide: Guidance, entry: Entry, runs: Sequence[Occurrence]) -> None:
@@ -96,7 +106,13 @@ def _tell_end(guide: Guidance, entry: Entry, runs: Sequence[Occurrence]) -> None
 
 
 def _shortcut(entry: Entry, runs: Sequence[Occurrence]) -> Fact | None:
-    """The address to which the links at the start of a routine lead."""
+    """The address to which the first steps of a routine lead."""
+    # No address stands in for a step that may change something.
+    harmless = takewhile(lambda each: each.gesture not in ("enter", "push"), entry.phrases[:-1])
+    for length in range(len(list(harmless)), 1, -1):
+        if page := find_address(entry.plan, length):
+            claim = f"Opening `{page.claim}` directly may save the first steps."
+            return page._replace(claim=claim)
     links = list(takewhile(lambda phrase: phrase.gesture == "visit", entry.phrases))
     starts = [replace(run, acts=run.acts[: len(links)]) for run in runs]
     if len(links) < 2 or not (address := find_page_address(starts)) or GAP in address.claim:
@@ -119,28 +135,24 @@ def _other_ways_there(runs: Sequence[Occurrence], library: Library) -> Iterator[
 
 def _menu(entry: Entry, runs: Sequence[Occurrence], library: Library) -> Iterator[Fact]:
     """Each item of a menu leads to a page of its own, so what holds for one is told of it alone."""
-    items = defaultdict(list)
-    for run in runs:
-        label = first_leaf(list(run.acts[-1].values.values()))
-        if is_menu_item(run, len(run.acts) - 1, label):
-            items[label].append(run)
+    items = menu_items(runs)
     for variant in entry.variants if items else ():
         items[variant.phrases[-1].subject] = variant.plan.sample
     for label, own in items.items():
         page = commonest(run.acts[-1].move.next_page for run in own)
-        if page and is_the_sites_own(page) and len(own) >= UNRELATED_TASKS:
+        # A menu may also list one person's things.
+        is_shared = len(own) >= UNRELATED_TASKS and are_unrelated(run.trace.task for run in own)
+        if page and is_the_sites_own(page) and is_shared:
             steps = " → ".join(step.phrase.text for step in library.next_steps(own))
             claim = f'"{label}" opens `{page}`.'
             claim += f" What most runs did there: {steps}." if steps else ""
             if left := sum(map(is_detour, own)):
                 claim += f" {'Most' if left > len(own) / 2 else 'Some'} runs then looked elsewhere."
-            yield Fact(claim, "", _episodes(own))
+            yield Fact(claim, "", episodes_of(own))
 
 
 def _variant(variant: Entry) -> Fact:
     steps = " → ".join(one_line(phrase.text) for phrase in variant.phrases)
-    return Fact(steps, f"{len(variant.plan.sample)} tasks", _episodes(variant.plan.sample))
-
-
-def _episodes(runs: Sequence[Occurrence]) -> frozenset[int]:
-    return frozenset(run.trace.episode.id for run in runs)
+    return Fact(
+        steps, f"at least {len(variant.plan.sample)} tasks", episodes_of(variant.plan.sample)
+    )

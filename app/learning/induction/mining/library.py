@@ -3,27 +3,28 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from app.learning.induction.mining.candidates import MIN_TASKS, Pattern
 from app.learning.induction.mining.occurrences import Occurrence, Routine
 from app.learning.induction.mining.pages import (
+    fixed_heading,
     headings_of,
     name_page_kinds,
     name_sites,
     section_of,
     site_of,
 )
-from app.learning.induction.mining.plans import Plan, plan_routine, shared_text
+from app.learning.induction.mining.plans import USUALLY, Plan, plan_routine, shared_text
 from app.learning.induction.mining.routines import contains
 from app.learning.induction.mining.sequels import NextStep, find_next_steps
 from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.surprises import Tools
 from app.learning.induction.mining.titles import find_titles
-from app.learning.induction.mining.variable_names import name_variables
+from app.learning.induction.mining.variable_names import name_choices, name_variables
 from app.learning.induction.mining.wording import Phrase, phrase_of
 from app.learning.induction.mining.words import content_words, has_digit, name_words, slug
-from app.learning.induction.mining.worth import Judge
+from app.learning.induction.mining.worth import Judge, is_a_chain
 
 MAX_VARIANTS = 2
 _MAX_TITLE = 80
@@ -52,6 +53,7 @@ class Library:
         self.entries: dict[Pattern, Entry] = {}
         self.tools = Tools(traces)
         self.page_kinds = name_page_kinds(traces)
+        self.nouns = name_choices(traces)
         self._withdrawn = withdrawn
         self._by_name: dict[str, Entry] = {}
         uses = Counter(act.shape for trace in traces for act in trace.acts)
@@ -61,14 +63,16 @@ class Library:
     def admit(self, routine: Routine) -> bool:
         """False if it is not worth having, or if it only joins an earlier routine as a variant."""
         plan = plan_routine(routine)
-        name_variables(plan)
+        name_variables(plan, self.nouns)
         own_title = _own_title(plan)
         if not own_title and not self._is_worth_having(plan):
             return False
         phrases = [phrase_of(step) for step in plan.steps]
         site, headings = site_of(plan, self._sites), headings_of(plan)
         form = self._form_of(plan)
-        titles = find_titles([*phrases, *form], self._rarity, section_of(plan), headings)
+        titles = find_titles(
+            [*_with_list_title(plan, phrases), *form], self._rarity, section_of(plan), headings
+        )
         options = [
             Entry(plan, phrases, title, site, headings[0], form)
             for title in ([own_title] if own_title else titles)
@@ -107,10 +111,19 @@ class Library:
         return [step.phrase for step in steps if step.runs == len(plan.sample)] if is_sent else []
 
     def _is_worth_having(self, plan: Plan) -> bool:
-        tools = [step.shape.name for step in plan.steps if step.shape.name]
         if self._is_a_step_between(plan):
             return False
-        return self._judge.is_worth_having(plan, lambda: any(self.tools.facts(tools)))
+        return self._judge.is_worth_having(plan, lambda: self._is_news(plan))
+
+    def _is_news(self, plan: Plan) -> bool:
+        """Whether a routine of tool calls tells more than the list of tools and the library do."""
+        *lookups, goal = (step.shape.name for step in plan.steps)
+        told = {shape.name for pattern in self.entries for shape in pattern[:-1]}
+        if self.tools.is_surprising(goal):
+            return True
+        if goal not in told and told.issuperset(lookups):
+            return False
+        return is_a_chain(plan) or any(any(self.tools.errors(tool)) for tool in lookups)
 
     def _menu_of(self, plan: Plan) -> Entry | None:
         """The admitted routine that picks any item of the menu from which this one takes one."""
@@ -137,6 +150,18 @@ class Library:
             return False
         is_told = any(last in pattern[:-1] for pattern in self.entries)
         return is_told and not any(self.tools.facts([last.name]))
+
+
+def _with_list_title(plan: Plan, phrases: list[Phrase]) -> list[Phrase]:
+    """A list is better named by its page's title than by a link to it, such as "Alphabetical"."""
+    if [phrase.gesture for phrase in phrases[-2:]] != ["visit", "pick"]:
+        return phrases
+    moves = (run.acts[-1].move for run in plan.sample)
+    heading = shared_text(plan.sample, [fixed_heading(m.heading, m.page) for m in moves], USUALLY)
+    link, pick = phrases[-2:]
+    if heading and pick.subject.lower() not in link.subject.lower():
+        link = replace(link, subject=heading)
+    return [*phrases[:-2], link, pick]
 
 
 def _is_another_route(entry: Entry, other: Entry) -> bool:
@@ -171,6 +196,6 @@ def _own_title(plan: Plan) -> str | None:
         mark = occurrence.acts[0].move.subtask
         size = sum(act.move.subtask == mark for act in occurrence.trace.acts)
         marks.append(mark if size == len(occurrence.acts) else None)
-    mark = shared_text(plan, marks) or ""
+    mark = shared_text(plan.sample, marks) or ""
     is_title = mark and len(mark) <= _MAX_TITLE and not has_digit(mark) and content_words(mark)
     return " ".join(name_words(mark)) if is_title else None

@@ -7,6 +7,7 @@ import json
 import re
 import sys
 import zlib
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -50,6 +51,7 @@ _PAGE = re.compile(
     r"""^(?:URL: *|RootWebArea .*url=')https?://[^/\s]+(/[^\s?#'"]*)(?:\?([^\s#'"]*))?""",
     re.MULTILINE,
 )
+_BASE64_SEGMENT = re.compile(r"(?<=/)[A-Za-z\d+]{12,}={0,2}(?=/|$)")
 _PLAIN_WORDS = re.compile(r"[a-zA-Z_ -]{1,30}")
 _HOST_OR_FRAGMENT = re.compile(r"""https?://[^/\s'"]+|#\w+=[^\s'"]*""")
 
@@ -178,6 +180,11 @@ def first_leaf(value: Any) -> str:
     return text_of(value)
 
 
+def link_name(value: Any) -> str:
+    """A link's label may go on to explain the name: "books — Good reads"."""
+    return re.split(" [—-] ", first_leaf(value))[0]
+
+
 def is_command(argument: str) -> bool:
     return argument in (TEXT, "command", "cmd")
 
@@ -216,8 +223,13 @@ def _page(step: Step) -> str | None:
 
 
 def _query(step: Step) -> tuple[tuple[str, str], ...]:
-    found = _PAGE.search((step.state or step.observation or "")[:1000])
-    return tuple(parse_qsl(found[2][:MAX_VALUE])) if found and found[2] else ()
+    """Some sites pack the parameters into a segment of the path, in base64."""
+    if not (found := _PAGE.search((step.state or step.observation or "")[:1000])):
+        return ()
+    packed = (each for each in _BASE64_SEGMENT.findall(found[1]) if len(each) % 4 == 0)
+    unpacked = (b64decode(each).decode(errors="replace") for each in packed)
+    queries = [found[2] or "", *(text for text in unpacked if text.isascii())]
+    return tuple(pair for query in queries for pair in parse_qsl(query[:MAX_VALUE]))
 
 
 def _plain_fields(result: str) -> dict[str, str]:

@@ -20,17 +20,23 @@ _GIVEN = "the task or the user"
 _UNTRACED = "work it out, since the task often does not give it word for word"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SLASHED_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4}|\d\d)")
+_DATE = re.compile(f"{_ISO_DATE.pattern}|{_SLASHED_DATE.pattern}")
 _PREFIXED_ID = re.compile(r"([#A-Z_-]{2,5})\d{3,}")
 _MONTHS = 12
 _PLAIN_WORDS = re.compile(r"[^\W\d_]{2,20}(?: [^\W\d_]{1,20}){0,3}")
 _MAX_EXAMPLES = 4
 
 
-def describe_variables(plan: Plan, variables: Iterable[Variable]) -> Iterator[str]:
-    """A line for each group of variables of which the same can be said."""
+def describe_variables(plan: Plan, variables: Iterable[Variable], sources: int) -> Iterator[str]:
+    """A line for each group of variables of which the same can be said.
+
+    Only the plan's sample is traced, so if the skill has more `sources`, some may differ.
+    """
+    is_every_run = sources == len(plan.sample)
     alike = defaultdict(list)
     for variable in variables:
-        described = _one_record(plan, variable) or _describe(plan, variable)
+        described = _one_record(plan, variable)
+        described = described or _describe(plan, variable, is_every_run=is_every_run)
         alike[described].append(f"`{{{variable.name}}}`")
     return (f"{listing(names)}: {described}" for described, names in alike.items() if described)
 
@@ -58,35 +64,38 @@ def shared_values(plan: Plan, variable: Variable) -> list[str]:
         if is_plain and (step.gesture != "call" or value.islower()):
             users[value].append(run)
     needed = UNRELATED_FOR_WORDING if is_option else UNRELATED_TASKS
-    shared = [
-        value
-        for value, runs in users.items()
-        if are_unrelated((run.trace.task for run in runs), needed)
-        or sum(is_menu_item(run, variable.step, value) for run in runs) >= UNRELATED_TASKS
-    ]
+    shared = [each for each in users if are_unrelated((r.trace.task for r in users[each]), needed)]
     return sorted(shared, key=lambda value: -len(users[value]))[:_MAX_EXAMPLES]
 
 
-def is_menu_item(run: Occurrence, index: int, label: str) -> bool:
-    """Whether a link in a menu that opened in place led to a page of the site, named like it."""
-    if index == 0 or not run.acts[index - 1].shape.is_literal:
-        return False
-    menu, item = (act.move for act in run.acts[index - 1 : index + 1])
-    return menu.page == item.page and fixed_heading(label, item.next_page) is not None
+def menu_items(runs: Iterable[Occurrence]) -> dict[str, list[Occurrence]]:
+    """The runs whose last step took a link from a menu that opened in place, by its label.
+
+    Such a link leads to a page that is named like it.
+    """
+    items = defaultdict(list)
+    for run in runs:
+        menu, item = run.acts[-2:]
+        label = first_leaf(list(item.values.values()))
+        is_in_place = menu.shape.is_literal and menu.move.page == item.move.page
+        if is_in_place and fixed_heading(label, item.move.next_page):
+            items[label].append(run)
+    return items
 
 
-def _describe(plan: Plan, variable: Variable) -> str:
+def _describe(plan: Plan, variable: Variable, *, is_every_run: bool) -> str:
     step = plan.steps[variable.step]
     if variable.is_vague and step.gesture == "enter":
         return "it has no fixed label, so look for the one that takes the value"
     examples = listing([f"`{value}`" for value in shared_values(plan, variable)], "or")
-    notes = [_whence(plan, variable), _format(plan, variable), examples and f"such as {examples}"]
+    whence = _whence(plan, variable, is_every_run=is_every_run)
+    notes = [whence, _format(plan, variable), examples and f"such as {examples}"]
     return "; ".join(filter(None, notes)) or ("" if step.shape.command else _UNTRACED)
 
 
-def _whence(plan: Plan, variable: Variable) -> str:
+def _whence(plan: Plan, variable: Variable, *, is_every_run: bool) -> str:
     """An origin of few values is told only for a command, whose words give no other hint."""
-    origins = Counter(_origin(occurrence, variable) for occurrence in plan.sample)
+    origins = Counter(_shareable_origins(plan, variable))
     least = max(_WORTH_NAMING * len(plan.sample), min(2, len(plan.sample)))
     named = [text for text, count in origins.most_common() if text and count >= least]
     share = sum(origins[text] for text in named) / len(plan.sample)
@@ -98,7 +107,7 @@ def _whence(plan: Plan, variable: Variable) -> str:
         and origin_of(run.acts[variable.step], variable.slot) is None
         for run in plan.sample
     )
-    is_certain = share == 1 and not is_reworded
+    is_certain = share == 1 and is_every_run and not is_reworded
     how_often = "" if is_certain else "usually " if share > 1 / 2 else "sometimes "
     return f"{_what_is_traced(variable)}{how_often}from {listing(named, 'or from')}"
 
@@ -114,7 +123,8 @@ def _one_record(plan: Plan, variable: Variable) -> str:
         record, found, _ = _origin(run, each).rpartition(f".{each.slot.argument}`")
         if found and record[-1].isalpha():
             records[record].add(each)
-    whole = [f"{record}`" for record, fields in records.items() if len(fields) > 1]
+    # A single run may have shown a record, so its place in the result is left out.
+    whole = dict.fromkeys(_without_path(record) for record in records if len(records[record]) > 1)
     is_field = any(len(fields) > 1 and variable in fields for fields in records.values())
     if whole and any(each.in_task for each in own) and (is_field or variable.in_task):
         sources = listing([_GIVEN, *whole], "or")
@@ -142,11 +152,25 @@ def _supplier(occurrence: Occurrence, variable: Variable) -> Move | None:
     return next((m for m in occurrence.trace.episode.moves if m.position == position), None)
 
 
+def _shareable_origins(plan: Plan, variable: Variable) -> list[str]:
+    """A key in a result may be somebody's name, so a path stays only if unrelated tasks had it."""
+    origins, tasks = [_origin(run, variable) for run in plan.sample], defaultdict(list)
+    for run, origin in zip(plan.sample, origins, strict=True):
+        tasks[origin].append(run.trace.task)
+    return [each if are_unrelated(tasks[each]) else _without_path(each) for each in origins]
+
+
+def _without_path(origin: str) -> str:
+    return origin.partition(" at `")[0]
+
+
 def _origin(occurrence: Occurrence, variable: Variable) -> str:
     act = occurrence.acts[variable.step]
-    if is_stated(occurrence, variable.step, variable.slot):
-        return "the task" if act.move.site or act.shape.command else _GIVEN
     origin, supplier = origin_of(act, variable.slot), _supplier(occurrence, variable)
+    # A date that has only its year from the task had to be worked out.
+    is_worked_out = not origin and _DATE.fullmatch(first_leaf(act.values.get(variable.slot)))
+    if is_stated(occurrence, variable.step, variable.slot) and not is_worked_out:
+        return "the task" if act.move.site or act.shape.command else _GIVEN
     if origin and supplier and supplier.name:
         path = (origin.first or origin).path
         return f"the result of `{supplier.name}`" + (f" at `{path}`" if path else "")

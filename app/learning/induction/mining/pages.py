@@ -82,15 +82,17 @@ def section_of(plan: Plan) -> str:
         segments = re.findall(r"(?<=/)[a-z][a-z_]{2,}(?=/|$)", each.acts[-1].move.page or "")
         plain = (name for name in reversed(segments) if name not in VERBS)
         nouns.append(next(plain, "").removesuffix("_id").replace("_", " ") or None)
-    return shared_text(plan, nouns, USUALLY) or ""
+    return shared_text(plan.sample, nouns, USUALLY) or ""
 
 
 def headings_of(plan: Plan) -> tuple[str, str]:
     """The titles of the pages on which it starts and ends. Each is empty unless tasks share it."""
 
     firsts, lasts = ([each.acts[at].move for each in plan.sample] for at in (0, -1))
-    start = shared_text(plan, [fixed_heading(m.heading, m.page) for m in firsts], _MOST)
-    end = shared_text(plan, [fixed_heading(m.next_heading, m.next_page) for m in lasts], _MOST)
+    start = shared_text(plan.sample, [fixed_heading(m.heading, m.page) for m in firsts], _MOST)
+    end = shared_text(
+        plan.sample, [fixed_heading(m.next_heading, m.next_page) for m in lasts], _MOST
+    )
     return start or "", end or ""
 
 

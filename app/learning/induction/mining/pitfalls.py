@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.drafts import Pin, SkillDraft, Source, fingerprint
 from app.learning.induction.mining.surprises import Tools
-from app.learning.induction.mining.words import name_words, slug
+from app.learning.induction.mining.words import GAP, name_words, slug
 from app.learning.induction.mining.workflow_draft import section
 
 _MIN_ERRORS = 2
@@ -30,6 +30,9 @@ def find_pitfalls(tools: Tools, told: Container[str]) -> Iterator[SkillDraft]:
         support = len({trace.task for trace in traces})
         is_on_screen = any(move.page for trace in traces for move in trace.episode.moves)
         if len(errors) < _MIN_ERRORS or support < UNRELATED_TASKS or is_on_screen:
+            continue
+        # An error about one call's amounts or ids explains itself, and cannot be foreseen.
+        if all(GAP in fact.claim for fact in errors):
             continue
         name = " ".join(name_words(tool))
         yield _PitfallsDraft(

@@ -1,7 +1,7 @@
 """Decide, for each value in a routine, whether it is a constant or a variable."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -111,10 +111,12 @@ def commonest(items: Iterable[Item | None], share: float = 0.5) -> Item | None:
     return item if count > share * total or count == total else None
 
 
-def shared_text(plan: Plan, texts: list[str | None], share: float = 0.5) -> str | None:
-    """The commonest of `texts`, one for each sampled occurrence, if unrelated tasks share it."""
+def shared_text(
+    runs: Sequence[Occurrence], texts: Sequence[str | None], share: float = 0.5
+) -> str | None:
+    """The commonest of `texts`, one for each run, if unrelated tasks share it."""
     text = commonest(texts, share)
-    holders = (o.trace.task for o, own in zip(plan.sample, texts, strict=True) if own == text)
+    holders = (run.trace.task for run, own in zip(runs, texts, strict=True) if own == text)
     return text if are_unrelated(holders) else None
 
 
@@ -222,7 +224,9 @@ def _found(sample: list[Occurrence], index: int, slot: Slot) -> Iterator[Found]:
     places = [_place(occurrence, index, slot) for occurrence in sample]
     step = commonest(place and place.step for place in places)
     if step is not None:
-        yield Found(step, commonest(p.path for p in places if p and p.step == step))
+        # A key in a result may be somebody's name, so a path must be shared like any other text.
+        own = [(run, p.path) for run, p in zip(sample, places, strict=True) if p and p.step == step]
+        yield Found(step, shared_text([run for run, _ in own], [path for _, path in own]))
 
 
 def _place(occurrence: Occurrence, index: int, slot: Slot) -> Found | None:

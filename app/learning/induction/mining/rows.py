@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from app.learning.induction.mining.facts import Fact, share_of
 from app.learning.induction.mining.occurrences import Occurrence
+from app.learning.induction.mining.plans import shared_text
 from app.learning.induction.mining.ui_roles import gesture_of
 from app.learning.induction.mining.words import listing, plain_label, singular
 
@@ -31,7 +32,8 @@ def find_row(runs: Sequence[Occurrence]) -> Row | None:
             continue
         is_on_a_list = not any(_RECORD.search(move.page or "") for move in moves)
         if is_on_a_list and len({each[0] for each in found}) > 1:
-            noun = singular(found[0][1].removesuffix("id").replace("_", " ").strip()) or "item"
+            kind = shared_text(runs, [record and record[1] for record in records]) or ""
+            noun = singular(kind.removesuffix("id").replace("_", " ").strip()) or "item"
             # The link may be in a menu that a button in the row opens.
             opener = runs[0].acts[index - 1]
             is_in_menu = index > 0 and gesture_of(opener) == "push" and not opener.values

@@ -145,5 +145,5 @@ def _write(
 
 def _phrase(shape: Shape, occurrences: list[Occurrence]) -> Phrase:
     plan = plan_routine(Routine((shape,), occurrences))
-    name_variables(plan)
+    name_variables(plan, {})
     return phrase_of(plan.steps[0])

@@ -7,17 +7,10 @@ from typing import NamedTuple
 
 from app.episodes.relatedness import UNRELATED_TASKS
 from app.learning.induction.mining.facts import Fact, masked_error
-from app.learning.induction.mining.moves import Failure, Move, first_leaf
+from app.learning.induction.mining.moves import Failure, Move
 from app.learning.induction.mining.shapes import Trace
 from app.learning.induction.mining.tasks import are_unrelated
-from app.learning.induction.mining.words import (
-    content_words,
-    has_digit,
-    listing,
-    name_words,
-    word_set,
-    words,
-)
+from app.learning.induction.mining.words import has_digit, listing, name_words, words
 
 MAX_ERRORS = 5
 # Facts about a tool are read from this many of the newest episodes that used it.
@@ -26,14 +19,10 @@ _MAX_FIXES = 3
 # A field's value is a precondition only if it is this unlikely to have been the same by chance.
 MAX_CHANCE = 0.02
 MAX_CHOICES = 4
-# Only this many words of an argument are treated as a possible name. Later words are prose, such as
-# a summary, which may well repeat an error's words.
-_NAME_WORDS = 3
 _CHOICE = re.compile(r"[a-z][a-z_ -]{0,39}")
-# Errors use these words, which tasks seldom do.
-_FUNCTION_WORDS = word_set(
-    "already cannot either enough found invalid missing neither non nor used"
-)
+
+# An earlier call, a later one, and the argument in which both named one record.
+_Pair = tuple[str, str, str]
 
 
 class _Use(NamedTuple):
@@ -47,27 +36,31 @@ class Tools:
     def __init__(self, traces: Sequence[Trace]) -> None:
         # The episodes that called each tool, or tried to. The newest come first.
         self.users: dict[str, list[Trace]] = {}
-        # The words that belong to nobody: those of unrelated tasks, and the tools' own.
-        self._common_words: set[str] = set()
         # The episodes that met each error, from whichever tool.
         self._met: defaultdict[str, list[Trace]] = defaultdict(list)
         for trace in reversed(traces):
             for error in {masked_error(failure.error) for failure in trace.episode.failures}:
                 if len(self._met[error]) < _EPISODES_READ:
                     self._met[error].append(trace)
-            self._common_words |= set(words(trace.task.text)) - trace.task.values
             for name in {call.name for call in trace.episode.calls}:
                 if len(self.users.setdefault(name, [])) < _EPISODES_READ:
                     self.users[name].append(trace)
-        self._common_words.update(word for name in self.users for word in name_words(name))
+        self._clashes = _find_clashes(traces)
 
     def facts(self, tools: Sequence[str]) -> Iterator[Fact]:
         """Facts about the tools of a routine, which are in call order. The last is the goal."""
         for tool in dict.fromkeys(tools):
             if tool == tools[-1]:
-                yield from _preconditions(tool, self.users)
+                yield from (fact for _, fact in _preconditions(tool, self.users))
+                yield from self._clashes.get(tool, ())
                 yield from self._choices(tool)
             yield from self.errors(tool)
+
+    def is_surprising(self, tool: str) -> bool:
+        """Whether runs show more than a tool's name and the choices in its schema tell."""
+        needed = {word for value, _ in _preconditions(tool, self.users) for word in words(value)}
+        is_named = needed.issubset(name_words(tool))
+        return not is_named or tool in self._clashes or any(self.errors(tool))
 
     def errors(self, tool: str) -> Iterator[Fact]:
         met: defaultdict[str, dict[int, tuple[Trace, Failure]]] = defaultdict(dict)
@@ -76,7 +69,8 @@ class Tools:
                 if failure.name == tool:
                     met[masked_error(failure.error)][trace.episode.id] = trace, failure
         for error in sorted(met, key=lambda error: -len(met[error]))[:MAX_ERRORS]:
-            if self._is_the_tools_own(error):
+            # Masking misses a name or a passphrase in plain words, so one person's error stays out.
+            if are_unrelated(trace.task for trace in self._met[error]):
                 claim = f'`{tool}` can fail with "{error}".'
                 if fixes := Counter(filter(None, (_fix(*each) for each in met[error].values()))):
                     ways = sorted(fix for fix, _ in fixes.most_common(_MAX_FIXES))
@@ -94,35 +88,15 @@ class Tools:
             if not (all(map(_CHOICE.fullmatch, users)) and 1 < len(users) <= MAX_CHOICES):
                 continue
             shared = [value for value in users if are_unrelated(users[value], UNRELATED_TASKS)]
-            if shared and all(value in shared or self._is_common(value) for value in users):
+            if len(shared) == len(users):
                 choices = listing([f"`{value}`" for value in sorted(users)], "or")
                 yield Fact(f"`{key}` of `{tool}` was always {choices}.", "", _episodes(uses))
             elif usual := [value for value in shared if len(users[value]) > len(uses) / 2]:
                 yield Fact(f"`{key}` of `{tool}` was usually `{usual[0]}`.", "", _episodes(uses))
 
-    def _is_the_tools_own(self, error: str) -> bool:
-        """Whether the error's text cannot hold one person's values."""
-        traces = self._met[error]
-        if self._is_common(error) or are_unrelated(trace.task for trace in traces):
-            return True
-        given = {
-            word
-            for trace in traces
-            for call in trace.episode.calls
-            for value in call.arguments.values()
-            for word in content_words(first_leaf(value))[:_NAME_WORDS]
-        }
-        repeats_a_value = (given - self._common_words).intersection(content_words(error))
-        return len({trace.task for trace in traces}) > 1 and not repeats_a_value
 
-    def _is_common(self, text: str) -> bool:
-        """Whether a text has only common words, and so may be quoted from a single episode."""
-        own = set(content_words(text)) - _FUNCTION_WORDS
-        return bool(own) and self._common_words.issuperset(own)
-
-
-def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[Fact]:
-    """Finds likely preconditions of a tool, such as an order's status being "pending".
+def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[tuple[str, Fact]]:
+    """Finds likely preconditions of a tool, such as an order's status, each with its value.
 
     A field counts if an earlier lookup showed the same value whenever the tool worked, and lookups
     in general show other values too often for that to be chance.
@@ -143,7 +117,36 @@ def _preconditions(tool: str, users: Mapping[str, Sequence[Trace]]) -> Iterator[
                 f"Check that `{looker}` shows `{field}` as `{value}`. "
                 f"It did for that `{key}` whenever `{tool}` worked."
             )
-            yield Fact(claim, "", _episodes(uses))
+            yield value or "", Fact(claim, "", _episodes(uses))
+
+
+def _find_clashes(traces: Sequence[Trace]) -> dict[str, list[Fact]]:
+    """Two calls on one record that worked in one order, and only failed in the other."""
+    worked: defaultdict[_Pair, set[int]] = defaultdict(set)
+    failed: defaultdict[_Pair, set[int]] = defaultdict(set)
+    for trace in traces:
+        # A call with only an id is taken for a lookup, which changes nothing.
+        changes: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for call in sorted(trace.episode.calls, key=lambda call: call.position):
+            has_worked = isinstance(call, Move)
+            is_change = len(call.arguments) > 1 and not (isinstance(call, Move) and call.page)
+            for key, value in _ids(call) if is_change else ():
+                for first in changes[key, value] - {call.name}:
+                    (worked if has_worked else failed)[first, call.name, key].add(trace.episode.id)
+                if has_worked:
+                    changes[key, value].add(call.name)
+    clashes = defaultdict(list)
+    for (first, second, key), ids in sorted(failed.items()):
+        if (first, second, key) not in worked and (others := worked.get((second, first, key))):
+            who = "the one run" if len(ids) == 1 else "the runs"
+            claim = (
+                f"If one `{key}` needs both, call `{second}` before `{first}`. That order worked, "
+                f"and `{second}` failed in {who} that tried the other."
+            )
+            fact = Fact(claim, "", frozenset(ids | others))
+            clashes[first].append(fact)
+            clashes[second].append(fact)
+    return clashes
 
 
 def _fix(trace: Trace, failure: Failure) -> str | None:
@@ -167,10 +170,15 @@ def _last_looks(use: _Use) -> dict[str, Move]:
         key: move
         for move in use.trace.episode.moves
         if move.position < use.move.position and move.name != use.move.name
-        for key, value in move.arguments.items()
-        if len(move.arguments) == 1 and use.move.arguments.get(key) == value
-        if has_digit(str(value)) or str(value).isupper()
+        for key, _ in _ids(move)
+        if len(move.arguments) == 1 and use.move.arguments.get(key) == move.arguments[key]
     }
+
+
+def _ids(call: Move | Failure) -> list[tuple[str, str]]:
+    """The arguments whose values look like a record's id."""
+    texts = ((key, str(value)) for key, value in call.arguments.items())
+    return [(key, text) for key, text in texts if has_digit(text) or text.isupper()]
 
 
 def _uses(tool: str, traces: Sequence[Trace]) -> list[_Use]:

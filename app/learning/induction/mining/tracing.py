@@ -24,9 +24,6 @@ from app.learning.induction.mining.words import (
 # Arguments that point at something, as opposed to those that carry data.
 LOCATORS = word_set("label selector element locator target xpath css field button link menu url")
 
-# The label of one of these says what to enter, and never holds what was entered.
-_FORM_FIELDS = ("textbox", "searchbox", "combobox")
-
 _NUMBERED = re.compile(r"[^\W_]*\d(?:[^\W_]|[.,:/](?=\d))*")
 _HOST = re.compile(r"https?://[^/]*")
 _LONGEST_LOOP = 3
@@ -94,10 +91,10 @@ class _Shaper:
                 continue
             if is_command(key):
                 template, fillers = self._command(value)
-            elif key in KINDS:
+            elif key in KINDS and self._is_a_kind(move, key, value):
                 template, fillers = value, []
             elif (move.name, key) in self._locators:
-                template, fillers = self._label(key, value, move.arguments.get("role"))
+                template, fillers = self._label(key, value)
             else:
                 values[Slot(key, None)] = value
                 continue
@@ -111,14 +108,21 @@ class _Shaper:
             if isinstance(value, str) and is_command(key):
                 tokens = TOKEN.findall(value)
                 yield from ((tokens[0], token) for token in tokens[1:])
+            elif isinstance(value, str) and key in KINDS:
+                yield key, value
             elif isinstance(value, str) and (move.name, key) in self._locators:
                 yield key, _numbers_out(value)
 
-    def _label(self, key: str, label: str, role: object) -> tuple[str, list[str]]:
+    def _is_a_kind(self, move: Move, key: str, value: str) -> bool:
+        """An element's role or a verb is nobody's own, but a tool's `action` may be any text."""
+        is_element = key == "role" and not LOCATORS.isdisjoint(move.arguments)
+        return is_element or value in VERBS or are_unrelated(self._usage[key, value].tasks)
+
+    def _label(self, key: str, label: str) -> tuple[str, list[str]]:
         template = _numbers_out(label)
         is_letter = len(label) == 1 and label.isascii() and label.isalpha()
         is_value = is_letter or names_a_person(label)
-        is_keyword = role in _FORM_FIELDS or VERBS.issuperset(content_words(template))
+        is_keyword = VERBS.issuperset(content_words(template))
         is_vocabulary = self._usage[key, template].is_vocabulary(is_keyword=is_keyword)
         if not label or (is_vocabulary and not is_value):
             # Letters mixed with digits are a generated id, whatever stands beside them.
@@ -138,7 +142,7 @@ class _Shaper:
             if token[0] in PREPOSITIONS and token[0] != "of":
                 continue
             is_personal = has_digit(token[0]) or names_a_person(token[0])
-            is_keyword = not quoted and not token[0].istitle()
+            is_keyword = not quoted and (token[0].startswith("-") or token[0] in VERBS)
             if not is_thing and not is_personal and usage.is_vocabulary(is_keyword=is_keyword):
                 spans += [secret.span() for secret in MARKER.finditer(command, *token.span())]
                 continue

@@ -1,14 +1,16 @@
 """Name each variable after its argument, its field, or what tasks call it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from anyascii import anyascii
 
-from app.learning.induction.mining.moves import first_leaf
+from app.learning.induction.mining.moves import first_leaf, link_name
 from app.learning.induction.mining.plans import Plan, PlannedStep, Variable, commonest
-from app.learning.induction.mining.shapes import HOLE, Shape
+from app.learning.induction.mining.shapes import HOLE, Shape, Trace
+from app.learning.induction.mining.tasks import are_unrelated
+from app.learning.induction.mining.ui_roles import gesture_of
 from app.learning.induction.mining.words import (
     STOP_WORDS,
     VERBS,
@@ -46,10 +48,24 @@ _LINKING = word_set("named called titled name id")
 _NO_NOUNS = STOP_WORDS | VERBS | word_set("new near between most first next number")
 
 
-def name_variables(plan: Plan) -> None:
+def name_choices(traces: Sequence[Trace]) -> dict[str, str]:
+    """What each link is that runs picked from a list: "books" on the page "Forums" is a forum."""
+    nouns = {}
+    for trace in traces:
+        noun = None
+        for act in trace.acts:
+            gesture = gesture_of(act)
+            if noun and gesture == "pick" and act.shape.role == "link":
+                nouns[link_name(list(act.values.values()))] = noun
+            noun = (_listed_on(act.shape) or noun) if gesture == "visit" else None
+    return nouns
+
+
+def name_variables(plan: Plan, nouns: Mapping[str, str]) -> None:
+    """`nouns` is the result of `name_choices`."""
     taken: set[str] = set()
     for variable in plan.variables:
-        names = [name for idea in _ideas(plan, variable) if (name := _identifier(idea))]
+        names = [name for idea in _ideas(plan, variable, nouns) if (name := _identifier(idea))]
         first = names[0] if names else "value"
         # If a loop looked at several values, a later use is of the one that the agent chose.
         narrows = any(step.repeats for step in plan.steps[: variable.step])
@@ -63,7 +79,7 @@ def name_variables(plan: Plan) -> None:
         variable.is_vague = shape.is_open and variable.slot.hole is not None and first in plain
 
 
-def _ideas(plan: Plan, variable: Variable) -> Iterator[str | None]:
+def _ideas(plan: Plan, variable: Variable, nouns: Mapping[str, str]) -> Iterator[str | None]:
     """Possible names, the best first."""
     shape, slot = plan.steps[variable.step].shape, variable.slot
     kind = commonest(_kind(first_leaf(value)) for value in variable.values)
@@ -80,12 +96,14 @@ def _ideas(plan: Plan, variable: Variable) -> Iterator[str | None]:
     pieces = dict(shape.fixed)[slot.argument].split(HOLE)
     before, after = pieces[slot.hole], pieces[slot.hole + 1]
     if shape.command:
-        yield from _command_ideas(variable, "it".join(pieces[: slot.hole + 1]), kind, cue)
+        yield from _command_ideas(plan, variable, "it".join(pieces[: slot.hole + 1]), kind, cue)
     elif shape.is_open:
         yield kind if kind == "url" else called
         is_offered = variable.step > 0 and plan.steps[variable.step - 1].gesture in _TYPING
         yield "suggestion" if is_offered and shape.role in ("option", "menuitem") else None
         yield _from_context(plan.steps[: variable.step]) if shape.role == "link" else None
+        if shape.role == "option":
+            yield commonest(nouns.get(link_name(value)) for value in variable.values)
         yield _ROLES.get(shape.role, shape.role or slot.argument)
     elif before.endswith(("$", "€", "£")):
         yield "price"
@@ -100,10 +118,14 @@ def _from_context(earlier: list[PlannedStep]) -> str | None:
     for step in reversed(earlier):
         if step.gesture == "pick":
             break
-        page = plain_label(step.shape.label or "").lower()
-        if step.gesture == "visit" and singular(page) != page:
-            return " ".join(content_words(singular(page)))
+        if step.gesture == "visit" and (noun := _listed_on(step.shape)):
+            return noun
     return "search result" if any(step.gesture == "search" for step in earlier[-2:]) else None
+
+
+def _listed_on(link: Shape) -> str | None:
+    page = plain_label(link.label or "").lower()
+    return " ".join(content_words(singular(page))) if singular(page) != page else None
 
 
 def _field_ideas(shape: Shape, kind: str | None, called: str | None) -> Iterator[str | None]:
@@ -123,7 +145,7 @@ def _field_ideas(shape: Shape, kind: str | None, called: str | None) -> Iterator
 
 
 def _command_ideas(
-    variable: Variable, before: str, kind: str | None, cue: str | None
+    plan: Plan, variable: Variable, before: str, kind: str | None, cue: str | None
 ) -> Iterator[str | None]:
     if flag := re.search(r"(?:--([a-z][\w-]+)[ =]|(\w{2,})=)['\"]?$", before):
         yield None if flag[1] in VERBS else flag[1] or flag[2]
@@ -134,7 +156,10 @@ def _command_ideas(
     # "red box" and "green box" are boxes.
     values = dict.fromkeys(first_leaf(value) for value in variable.values)
     if len(values) > 1:
-        yield commonest("".join(words(value)[-1:]) for value in values)
+        noun = commonest("".join(words(value)[-1:]) for value in values)
+        pairs = zip(plan.sample, variable.values, strict=True)
+        users = (run.trace.task for run, value in pairs if noun in words(first_leaf(value)))
+        yield noun if are_unrelated(users) else None
     yield cue
     # In "focus on X", X is the object of the verb. In "put it on X" it is not.
     yield _AFTER_PREPOSITION.get(last) if len(words(before)) > 2 or last == "to" else None

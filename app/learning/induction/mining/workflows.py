@@ -8,6 +8,7 @@ from typing import Any
 from app.learning.induction.drafts import MAX_SOURCES, Source, fingerprint
 from app.learning.induction.mining.composing import Composition, Part, action_of, template
 from app.learning.induction.mining.facts import Fact
+from app.learning.induction.mining.fields import find_unlabelled_fields
 from app.learning.induction.mining.guidance import Guidance, find_guidance
 from app.learning.induction.mining.library import Entry, Library
 from app.learning.induction.mining.moves import Origin, text_of
@@ -45,7 +46,6 @@ def write_workflow(
     runs = {each.trace.episode.id: each for each in (*plan.routine.occurrences, *plan.sample)}
     taken = list(runs.values())
     support = len({occurrence.trace.task for occurrence in plan.routine.occurrences})
-    failed = sum(run.trace.episode.success is False for run in taken)
     guide = find_guidance(entry, taken, library)
     phrases = guide.phrases
     about = set(content_words(" ".join([entry.site or "", *(each.subject for each in phrases)])))
@@ -73,22 +73,22 @@ def write_workflow(
     outline += entry.form
     facts = [*_tool_facts(entry, own.values(), library.tools), *guide.notes]
     facts += filter(None, [find_false_timeouts(taken, own)])
+    facts += find_unlabelled_fields(plan, lambda own: _example(own, topics))
     start = [*guide.start, *find_missing_calls(plan)]
+    stated = [*start, *facts, *guide.sequel, *guide.menu]
+    sources = _sources(entry, runs, [*stated, *guide.variants])
     sections = [
         "Procedure: " + " → ".join(stages),
         section("Where to start", [fact.text for fact in start]),
         section("Steps", lines, "1."),
         section("What runs did next, on that page", [fact.text for fact in guide.sequel], "1."),
-        section("Variables", list(describe_variables(plan, composition.variables))),
+        section("Variables", list(describe_variables(plan, composition.variables, len(sources)))),
         section("Where the choices lead", [fact.text for fact in guide.menu]),
         section("Good to know", [fact.text for fact in facts]),
         section("Other ways that runs took", [fact.text for fact in guide.variants]),
         section("Tasks that used it", [example.text for example in examples]),
-        f"Induced from {len(runs)} runs of {support} tasks"
-        + (", and from those that took another way." if entry.variants else ".")
-        + (f" In {failed} of the runs, the task failed all the same." if failed else ""),
+        _provenance(taken, support, len(sources)),
     ]
-    stated = [*start, *facts, *guide.sequel, *guide.menu]
     return WorkflowDraft(
         key=pattern_key(plan.routine.pattern),
         names=[entry.name, slug(f"how to {entry.name}")],
@@ -99,10 +99,28 @@ def write_workflow(
         steps=steps,
         claims=sorted(fact.claim for fact in stated),
         calls=frozenset(step["skill"] for step in steps if "skill" in step),
-        sources=_sources(entry, runs, [*stated, *guide.variants]),
+        sources=sources,
         support=support,
         traits=frozenset(map(fingerprint, plan.routine.pattern)),
     )
+
+
+def _provenance(taken: Sequence[Occurrence], tasks: int, sources: int) -> str:
+    text = f"Induced from {len(taken)} runs of {tasks} tasks"
+    if sources > len(taken):
+        text = (
+            f"Induced from {sources} runs. At least {len(taken)} took these steps, in {tasks} tasks"
+        )
+    failed = sum(run.trace.episode.success is False for run in taken)
+    text += f", and {failed} of those failed all the same." if failed else "."
+    return text + (f" Only {MAX_SOURCES} runs are linked." if sources > MAX_SOURCES else "")
+
+
+def _example(runs: Sequence[Occurrence], topics: Topics) -> str | None:
+    wordings = {
+        run.trace.task: Wording(run.trace.task.text, _given_words(run.trace)) for run in runs
+    }
+    return next((each.text for each in topics.examples(wordings, set(), 1)), None)
 
 
 def _tool_facts(entry: Entry, own: Iterable[Phrase], tools: Tools) -> list[Fact]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from app.learning.induction.mining.addresses import find_address
 from app.learning.induction.mining.candidates import MIN_TASKS
 from app.learning.induction.mining.occurrences import Occurrence
-from app.learning.induction.mining.origins import shared_values
+from app.learning.induction.mining.origins import menu_items, shared_values
 from app.learning.induction.mining.pages import can_be_found
 from app.learning.induction.mining.plans import Plan, PlannedStep, Variable
 from app.learning.induction.mining.sequels import is_detour
@@ -29,7 +29,7 @@ class Judge:
         self._tasks_using = Counter(shape for shape, _ in users)
         self._has_many_tasks = len({trace.task for trace in traces}) >= MANY_TASKS
 
-    def is_worth_having(self, plan: Plan, has_facts: Callable[[], bool]) -> bool:
+    def is_worth_having(self, plan: Plan, is_news: Callable[[], bool]) -> bool:
         failed = [each.trace.episode.success is False for each in plan.routine.occurrences]
         if sum(failed) > _MAX_FAILED_SHARE * len(failed):
             return False
@@ -55,9 +55,8 @@ class Judge:
         if len(plan.sample) < _TASKS_FOR_TOOLS:
             return False
         # An agent can see from the list of tools that one call needs another's result. So a routine
-        # that mostly passes values on is worth having only if it is a long chain or has facts to
-        # tell.
-        return not _mostly(plan, _hands_on) or _is_a_chain(plan) or has_facts()
+        # that mostly passes values on must have more to tell.
+        return not _mostly(plan, _hands_on) or is_news()
 
     def _is_slight(self, plan: Plan) -> bool:
         """Whether it is a two-step routine with too few tasks. The way to a page is exempt."""
@@ -97,7 +96,7 @@ def _hands_on(each: Occurrence) -> bool:
     return any(value in taken or origin.position in positions for value, origin in origins)
 
 
-def _is_a_chain(plan: Plan) -> bool:
+def is_a_chain(plan: Plan) -> bool:
     """Whether it is long, and each earlier call always supplied a value to a later one."""
 
     def supplies(each: Occurrence, index: int) -> bool:
@@ -124,7 +123,8 @@ def _is_evident(plan: Plan) -> bool:
     if not is_short or find_address(plan):
         return False
     if last.gesture == "pick":
-        return not any(shared_values(plan, variable) for variable in plan.variables)
+        is_menu = any(len(runs) > MIN_TASKS for runs in menu_items(plan.sample).values())
+        return not (is_menu or any(shared_values(plan, variable) for variable in plan.variables))
     # One field, and a button that says what it does with it.
     says_it = last.gesture == "push" and (last.shape.label or "").lower() != "save"
     return first.gesture == "search" or (first.gesture == "enter" and says_it)

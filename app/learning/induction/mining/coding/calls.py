@@ -89,6 +89,13 @@ def sessions_of(calls: Iterable[Call]) -> set[CodingSession]:
     return {call.session for call in calls}
 
 
+def by_head(calls: Iterable[Call]) -> dict[Head, list[Call]]:
+    heads = defaultdict(list)
+    for call in calls:
+        heads[call.head].append(call)
+    return heads
+
+
 def is_shared(users: set[CodingSession], among: set[CodingSession]) -> bool:
     """Whether enough sessions use a value for it to count as the project's, and not as personal.
 

@@ -9,6 +9,7 @@ from app.learning.induction.mining.coding.calls import (
     MIN_SESSIONS,
     MIN_SESSIONS_FOR_DETAIL,
     Call,
+    is_shared,
     sessions_of,
 )
 from app.learning.induction.mining.coding.forms import Form
@@ -70,36 +71,43 @@ def find_fixes(
                 # A step has one exit code, so the fault may lie with another of its commands.
                 is_alone = all(call.use.outcome == "failed" for call in met)
                 what = f"`{failed.text}`" if is_alone else f"A line with `{failed.text}`"
-                claim = f"{what} failed{_shared_message(met)}, and {ending.format(fix.text)}"
+                claim = f"{what} failed{_shared_message(met, calls)}, and {ending.format(fix.text)}"
                 yield Fact(claim, f"{count} sessions", frozenset(c.session.id for c in met))
 
 
 def find_settings(calls: Sequence[Call]) -> Iterator[Fact]:
     """The environment variables with which a command passed after failing without them."""
     failed: dict[tuple[CodingSession, tuple[str, ...]], Call] = {}
-    cures: defaultdict[str, set[int]] = defaultdict(set)
+    cures: defaultdict[tuple[str, str], list[Call]] = defaultdict(list)
     for call in calls:
         use, head = call.use, " ".join(call.head)
         if not use.place.settings and use.outcome == "failed":
             failed[call.session, use.words] = call
         elif use.outcome == "passed" and (failure := failed.pop((call.session, use.words), None)):
             settings = " ".join(starmap(_setting, use.place.settings))
-            if settings and (message := _repeated_message(failure)):
-                claim = f'`{head}` failed with "{message}", and later passed with `{settings}`'
-                cures[claim].add(call.session.id)
-    for claim, ids in cures.items():
-        yield Fact(claim, f"{len(ids)} session{'s' * (len(ids) > 1)}", frozenset(ids))
+            if settings and _is_the_machines_fault(failure):
+                cures[head, settings].append(failure)
+    for (head, settings), met in cures.items():
+        how = _shared_message(met, calls) or " with the same error several times over"
+        ids = frozenset(call.session.id for call in met)
+        claim = f"`{head}` failed{how}, and later passed with `{settings}`"
+        yield Fact(claim, f"{len(ids)} session{'s' * (len(ids) > 1)}", ids)
 
 
 def _setting(name: str, value: str) -> str:
     return f"{name}={value if value in _SWITCH_VALUES else GAP}"
 
 
-def _repeated_message(failure: Call) -> str | None:
+def _messages(failure: Call) -> list[str]:
+    return [masked_error(re.sub(f"^{_LOCATION}", "", line)) for line in failure.use.errors]
+
+
+def _is_the_machines_fault(failure: Call) -> bool:
     """An error that several tests gave alike comes from the machine, and not from one change."""
-    lines = Counter(masked_error(re.sub(f"^{_LOCATION}", "", each)) for each in failure.use.errors)
-    repeated = (line for line, count in lines.most_common() if count > 1)
-    return next((line for line in repeated if len(words(line)) >= _MIN_MESSAGE_WORDS), None)
+    lines = Counter(_messages(failure))
+    return any(
+        count > 1 and len(words(line)) >= _MIN_MESSAGE_WORDS for line, count in lines.items()
+    )
 
 
 def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
@@ -114,10 +122,9 @@ def find_findings(linters: Sequence[Call]) -> Iterator[Fact]:
     counted = {name: {call.session.id for call, _ in met[name]} for name in met}
     for name in sorted(met, key=lambda name: -len(counted[name]))[:MAX_FINDINGS]:
         if len(counted[name]) >= MIN_SESSIONS:
-            example = _commonest_shared(met[name])
+            example = _commonest_shared(met[name], sessions_of(linters))
             claim = f"`{name}`" + (f', such as "{example}"' if example else "")
-            # Only the end of a failed step's output is read, so more sessions may have met it.
-            yield Fact(claim, f"at least {len(counted[name])} sessions", frozenset(counted[name]))
+            yield Fact(claim, f"{len(counted[name])} sessions", frozenset(counted[name]))
 
 
 def _remedy(failure: Call, later: Sequence[Call]) -> Call | None:
@@ -138,19 +145,27 @@ def _replacement(failure: Call, later: Sequence[Call]) -> Call | None:
     return next((call for call in later if is_alike(call) and call.use.outcome == "passed"), None)
 
 
-def _shared_message(failures: Sequence[Call]) -> str:
-    """A line that every one of the failures has."""
-    first, *others = ([masked_error(line) for line in call.use.errors] for call in failures)
+def _shared_message(failures: Sequence[Call], calls: Sequence[Call]) -> str:
+    """A line that every one of the failures has.
+
+    Masking misses a name or a passphrase in plain words, so a line must be shared as a value must.
+    """
+    everybody = sessions_of(call for call in calls if call.head == failures[0].head)
+    if not is_shared(sessions_of(failures), everybody):
+        return ""
+    first, *others = map(_messages, failures)
     shared = (line for line in first if all(line in lines for lines in others))
     message = next((line for line in shared if len(words(line)) >= _MIN_MESSAGE_WORDS - 1), None)
     return f' with "{message}"' if message else ""
 
 
-def _commonest_shared(messages: Sequence[tuple[Call, str]]) -> str | None:
+def _commonest_shared(
+    messages: Sequence[tuple[Call, str]], among: set[CodingSession]
+) -> str | None:
     """The commonest message that several sessions saw, ignoring short or heavily masked ones."""
     users = defaultdict(set)
     for call, message in messages:
         if len(words(message)) >= _MIN_MESSAGE_WORDS and message.count(GAP) <= _MAX_GAPS:
             users[message].add(call.session)
-    shared = (message for message in users if len(users[message]) >= MIN_SESSIONS_FOR_DETAIL)
+    shared = (message for message in users if is_shared(users[message], among))
     return max(shared, key=lambda message: len(users[message]), default=None)

@@ -6,7 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from app.learning.induction.mining.coding.calls import Argument, Call, is_shared, sessions_of
+from app.learning.induction.mining.coding.calls import (
+    Argument,
+    Call,
+    by_head,
+    is_shared,
+    sessions_of,
+)
 from app.learning.induction.mining.coding.sessions import CodingSession
 from app.learning.induction.mining.coding.variables import variable_for
 from app.learning.induction.mining.words import GAP, name_words, word_set
@@ -59,11 +65,16 @@ def find_forms(calls: Sequence[Call]) -> dict[Call, Form]:
 
 
 def find_examples(calls: Sequence[Call]) -> dict[str, list[str]]:
-    """For each variable, the values that belong to the project. A list counts by its items."""
+    """For each variable, the values that belong to the project. A list counts by its items.
+
+    A value that a form holds as a constant may work only with that form's flags, so those uses of
+    it do not count. Nor do the uses that failed.
+    """
+    values = {head: _Values(own) for head, own in by_head(calls).items()}
     users: defaultdict[tuple[str, str], set[CodingSession]] = defaultdict(set)
     for call in calls:
-        for argument in _arguments(call):
-            if _may_stay(call, argument) and argument.value not in _KEYWORDS:
+        for argument in () if call.use.outcome == "failed" else _arguments(call):
+            if _may_stay(call, argument) and not values[call.head].is_constant(call, argument):
                 for item in _spelling(argument).split(","):
                     users[variable_for(call, argument), item].add(call.session)
     examples: defaultdict[str, list[str]] = defaultdict(list)

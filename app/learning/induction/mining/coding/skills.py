@@ -57,10 +57,11 @@ def _write(project: str | None, subtask: Subtask, *, is_standing: bool) -> Workf
         "Procedure: " + " → ".join(f"`{step}`" for step in steps),
         _how_usual(subtask),
         section("Commands", [_command_lines(command) for command in subtask.commands]),
-        section("Variables", list(_variable_lines(subtask, forms))),
+        section("Variables", list(_variable_lines(subtask, [*forms, *steps]))),
         section("When it fails", [fact.text for fact in subtask.fixes]),
         section("Lint rules that several sessions broke", [fact.text for fact in subtask.findings]),
-        f"Induced from {len(sessions)} coding sessions{f' in {project}' if project else ''}.",
+        f"Induced from {len(sessions)} coding sessions{f' in {project}' if project else ''}. "
+        "Counts are lower bounds.",
     ]
     return WorkflowDraft(
         key=fingerprint([project, subtask.purpose.title]),

@@ -12,6 +12,7 @@ from app.learning.induction.mining.coding.calls import (
     MIN_SESSIONS_FOR_DETAIL,
     Call,
     Head,
+    by_head,
     read_calls,
     sessions_of,
 )
@@ -104,7 +105,7 @@ class _Project:
     def __init__(self, calls: list[Call]) -> None:
         self.calls = calls
         self._forms: dict[Call, Form] = {}
-        self._heads = _by_head(calls)
+        self._heads = by_head(calls)
         for own in self._heads.values():
             self._forms |= find_forms(own)
         self._working = {form for call, form in self._forms.items() if not call.use.step_failed}
@@ -173,7 +174,7 @@ class _Project:
         self, purpose: Purpose, calls: list[Call], order: Order | None, told_elsewhere: set[Purpose]
     ) -> Subtask | None:
         commands = []
-        for head, own in sorted(_by_head(calls).items(), key=lambda item: -_count(item[1])):
+        for head, own in sorted(by_head(calls).items(), key=lambda item: -_count(item[1])):
             if _count(own) >= MIN_SESSIONS_FOR_DETAIL and (forms := self._best_forms(own)):
                 is_brief = own[0].purpose in told_elsewhere
                 commands.append(Command(head, own, forms[:1] if is_brief else forms))
@@ -270,13 +271,6 @@ def _newest(calls: list[Call]) -> list[Call]:
     """A version links only so many episodes, and the newest show how things are done now."""
     kept = set(list(dict.fromkeys(call.session for call in calls))[-MAX_SOURCES:])
     return [call for call in calls if call.session in kept]
-
-
-def _by_head(calls: Sequence[Call]) -> dict[Head, list[Call]]:
-    heads = defaultdict(list)
-    for call in calls:
-        heads[call.head].append(call)
-    return heads
 
 
 def _count(calls: Sequence[Call]) -> int:

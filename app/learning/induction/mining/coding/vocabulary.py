@@ -93,7 +93,7 @@ MERGE = _purpose(
 INSTALL = _purpose(
     "install dependencies",
     "Install the dependencies",
-    "in a fresh checkout, or when a package is missing",
+    "when a package is missing",
     "install sync restore tidy bootstrap setup deps add get download lock vendor",
 )
 RELEASE = _purpose(
