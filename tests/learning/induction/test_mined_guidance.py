@@ -149,8 +149,8 @@ BY_THE_BOARDS = ("/", "Boards"), ("/boards", None)
 
 
 def test_a_choice_on_a_form_is_told_with_the_way_around_it():
-    runs = [post(0, *BY_THE_BOARDS), post(1, *BY_THE_BOARDS), *map(post, range(2, 6))]
-    runs += [post(number, picks=True) for number in range(6, 9)]
+    runs = [post(0, *BY_THE_BOARDS), post(1, *BY_THE_BOARDS), *map(post, range(2, 10))]
+    runs += [post(number, picks=True) for number in range(12, 15)]
     assert 'own page, choose the board in "Pick one", as some runs did' in repr(induce(runs))
 
 

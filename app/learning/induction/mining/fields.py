@@ -72,7 +72,7 @@ def find_qualifiers(plan: Plan) -> Fact | None:
     names = [f"{{{each.name}}}" for each in typed if any(_was_qualified(r, each) for r in runs)]
     claim = (
         f"Runs often made {listing(names, 'or')} more exact than the task had it, "
-        "by typing the name, a comma, and where or which one it is."
+        "by adding detail after a comma."
     )
     return Fact(claim, share_of(len(runs), len(plan.sample)), episodes_of(runs))
 

@@ -51,7 +51,7 @@ _PAGE = re.compile(
     r"""^(?:URL: *|RootWebArea .*url=')https?://[^/\s]+(/[^\s?#'"]*)(?:\?([^\s#'"]*))?""",
     re.MULTILINE,
 )
-_BASE64_SEGMENT = re.compile(r"(?<=/)[A-Za-z\d+]{12,}={0,2}(?=/|$)")
+_BASE64_SEGMENT = re.compile(r"(?<=/)[A-Za-z0-9+]{12,}={0,2}(?=/|$)")
 _PLAIN_WORDS = re.compile(r"[a-zA-Z_ -]{1,30}")
 _HOST_OR_FRAGMENT = re.compile(r"""https?://[^/\s'"]+|#\w+=[^\s'"]*""")
 
