@@ -45,3 +45,7 @@ CleanText = Annotated[str, BeforeValidator(clean_if_text)]
 def quoted(text: str, width: int = 80) -> str:
     """Users' text, made short and printable for a message."""
     return repr(text if len(text) <= width else text[:width] + "…")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.infra.db.tables import ReviewMode, Status, TestsState
+from app.text import counted
 from app.wire import Message
 
 WIDENS_PERMISSIONS = Message(
@@ -75,8 +76,7 @@ def reasons_to_hold(case: Circumstances) -> list[Message]:
         (
             case.blocking_findings > 0,
             "blocking_finding",
-            f"The checks made {case.blocking_findings} blocking "
-            f"finding{'' if case.blocking_findings == 1 else 's'}.",
+            f"The checks made {counted(case.blocking_findings, 'blocking finding')}.",
         ),
         (
             case.tests not in ("none", "passed"),
@@ -111,7 +111,7 @@ def reasons_to_hold(case: Circumstances) -> list[Message]:
         (
             case.unavailable_callees > 0,
             "callee_not_approved",
-            f"It calls {case.unavailable_callees} version(s) that are not approved.",
+            f"It calls {counted(case.unavailable_callees, 'unapproved version')}.",
         ),
         (
             case.review == "manual",

@@ -2,6 +2,7 @@
 
 from app.evidence.impact.views import Impact
 from app.evidence.trials.wording import describe_costs, describe_success
+from app.text import counted
 
 # Impact is measured on at most this many of the latest episodes.
 MOST_EPISODES = 20_000
@@ -13,8 +14,9 @@ TOKENS_RADIUS = 0.1
 def summarise_impact(impact: Impact) -> str:
     if not impact.shown + impact.withheld:
         return _nothing_measured(impact)
+    shown = counted(impact.shown, "episode")
     sentences = [
-        f"Compared: {_episodes(impact.shown)} with skills and {impact.withheld:,} without.",
+        f"Compared: {shown} with skills and {impact.withheld:,} without.",
         describe_success(impact.success),
         *(describe_costs(impact.cost) or ["No episode sent its tokens or time."]),
         _what_it_takes(impact),
@@ -23,7 +25,7 @@ def summarise_impact(impact: Impact) -> str:
     if impact.with_installed:
         sentences.append(
             "Installed skills cannot be held out, so this is what the other skills add: "
-            f"{_episodes(impact.with_installed)} had some."
+            f"{counted(impact.with_installed, 'episode')} had some."
         )
     return " ".join(filter(None, sentences))
 
@@ -55,7 +57,3 @@ def _what_it_takes(impact: Impact) -> str:
     else:
         advice = "A larger effect shows sooner."
     return f"It takes {', and '.join(parts)}. {advice}"
-
-
-def _episodes(count: int) -> str:
-    return f"{count:,} episode{'' if count == 1 else 's'}"

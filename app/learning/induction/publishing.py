@@ -33,6 +33,7 @@ from app.skills.origins import Origin
 from app.skills.publish import publish
 from app.skills.storage import load_files
 from app.skills.submission import Submission
+from app.text import counted
 
 # A skill whose steps are unchanged is published again only if its support grew by this factor.
 SUPPORT_GROWTH = 1.5
@@ -90,9 +91,10 @@ class Publisher:
             return "unchanged"
 
         episodes = len({source.episode_id for source in draft.sources})
+        tasks = counted(draft.support, "task")
         origin = Origin(
             method="induction",
-            reasons=[f"Induced from {episodes} episode(s) of {draft.support} task(s)."],
+            reasons=[f"Induced from {counted(episodes, 'episode')} of {tasks}."],
             base_version=earlier.number,
             weight=episodes,
         )

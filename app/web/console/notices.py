@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from app.skills import wording
 from app.skills.decisions import Decision
 from app.skills.views import Decided, VersionState
-from app.web.console.wording import count
+from app.text import counted
 
 _DONE: dict[Decision, str] = {
     "approve": "Approved",
@@ -47,10 +47,10 @@ def promoted(state: VersionState) -> str:
 
 def decided_many(decision: Decision, states: Sequence[VersionState]) -> str:
     done = [state for state in states if not (decision == "approve" and state.awaits_review)]
-    sentences = [f"{_DONE[decision]} {count(len(done), 'version')}."] if done else []
+    sentences = [f"{_DONE[decision]} {counted(len(done), 'version')}."] if done else []
     if left := len(states) - len(done):
         sentences.append(
-            f"{count(left, 'version')} with a high risk, an earlier refusal, an outdated base or "
+            f"{counted(left, 'version')} with a high risk, an earlier refusal, an outdated base or "
             "unpassed tests or evals stayed in the queue. Open each one to approve it."
         )
     skills = {(state.namespace, state.name): state for state in states}

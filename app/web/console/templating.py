@@ -8,6 +8,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from app.text import counted
 from app.web.console import assets, charts, patches, wording
 from app.web.console.hidden_characters import marked, reveal
 from app.web.console.markdown import render_markdown
@@ -35,7 +36,7 @@ _environment.filters |= {
     "ago": wording.ago,
     "change": wording.change,
     "count_changed": patches.count_changed,
-    "counted": wording.count,
+    "counted": counted,
     "dollars": wording.dollars,
     "duration": wording.duration,
     "json": partial(json.dumps, ensure_ascii=False),

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from app.episodes.views import Signs, TokenCounts
 from app.evidence.trials.wording import points_ruled_out
+from app.text import counted
 
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
@@ -14,17 +15,13 @@ def ago(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
     for unit, length in (*_UNITS, ("minute", 60)):
         if abs(seconds) >= length:
-            span = count(int(abs(seconds) // length), unit)
+            span = counted(int(abs(seconds) // length), unit)
             return f"{span} ago" if seconds > 0 else f"in {span}"
     return "just now"
 
 
 def timestamp(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def percent(share: float | None) -> str:

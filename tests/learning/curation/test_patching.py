@@ -89,6 +89,6 @@ def test_a_patch_must_do_no_worse_on_cases_that_the_model_did_not_see(server, re
     assert "It did worse" in repairs[2]
     assert not any(HIDDEN in material or "service birch" in material for material in repairs)
     [pending] = reviewer.items("/v1/reviews")
-    assert pending["origin"]["reasons"][2].startswith("On 2 case(s) that the model did not see")
+    assert pending["origin"]["reasons"][2].startswith("On 2 cases that the model did not see")
     [run] = reviewer.read(f"{version_url(pending)}/evals")["runs"]
     assert (run["source"], run["comparisons"][0]["lift"]) == ("registry", 0)

@@ -16,7 +16,7 @@ from app.learning.curation.refinement.problems import BriefProblem, as_text
 from app.skill_format import SKILL_MD, File, Package, redact_text
 from app.skill_format.evals.places import without_evals
 from app.skills.test_runs import run_tests
-from app.text import cut_middle
+from app.text import counted, cut_middle
 
 ATTEMPTS = 3
 # A model could pass the tests by changing how they are collected, so it may not edit these files.
@@ -113,8 +113,9 @@ def _evaluate(
     if found.lift < 0:
         raise _Refused("It did worse than the skill as it is, on cases that the model did not see.")
     return [
-        f"On {found.cases} case(s) that the model did not see, it passed {found.score:.0%} of the "
-        f"checks, and version {base.version.number} passed {found.baseline:.0%}."
+        f"On {counted(found.cases, 'case')} that the model did not see, it passed "
+        f"{found.score:.0%} of the checks, and version {base.version.number} "
+        f"passed {found.baseline:.0%}."
     ]
 
 

@@ -29,6 +29,7 @@ from app.skill_format.revising import revised
 from app.skills.origins import Origin
 from app.skills.publish import publish
 from app.skills.storage import load_files
+from app.text import counted
 
 # A new skill needs patches from this many sessions. Until then its patches wait.
 MIN_SESSIONS = 2
@@ -156,7 +157,7 @@ def _revise(
         files, before = load_files(session, skill.version), sources_of(session, skill.version)
     limits = Limits.from_settings(registry.settings)
     package = revised(files, limits, name=name, body=with_lessons(skill.body, lessons))
-    reason = f"{model} merged lessons from {len(sources)} turn(s) of coding sessions."
+    reason = f"{model} merged lessons from {counted(len(sources), 'turn')} of coding sessions."
     origin = Origin(
         method="induction", reasons=[reason], base_version=skill.version.number, weight=len(sources)
     )

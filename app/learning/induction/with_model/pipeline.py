@@ -10,6 +10,7 @@ from app.learning.induction.with_model.allowance import OverBudget
 from app.learning.induction.with_model.note_drafts import draft_notes, forget_notes
 from app.learning.induction.with_model.patching import publish_patches
 from app.learning.induction.with_model.reading import count_readings, read_new_episodes
+from app.text import counted
 
 
 def require_chat(registry: Registry) -> Chat:
@@ -40,5 +41,5 @@ def induce_with_model(publisher: Publisher) -> str | None:
     if not (is_read and is_merged):
         undone.append("It stopped at its budget of tokens.")
     if failed := count_readings(registry, batch)[1]:
-        undone.append(f"The model gave no usable reply to {failed:,} request(s).")
+        undone.append(f"The model gave no usable reply to {counted(failed, 'request')}.")
     return " ".join([*undone, "The next induction goes on from there."]) if undone else None

@@ -9,10 +9,10 @@ from app.access import namespaces
 from app.access.namespaces import NamespaceChange, NamespaceView
 from app.errors import Conflict
 from app.infra.db.paging import PageRequest
+from app.text import counted
 from app.web.console.drafts import Draft, Fields
 from app.web.console.failures import back_to_form
 from app.web.console.signed_in_route import CurrentRequest, console_router
-from app.web.console.wording import count
 
 # A browser sends nothing for an unticked box, so a missing one of these fields means false.
 _SWITCHES = [name for name, field in NamespaceView.model_fields.items() if field.annotation is bool]
@@ -61,7 +61,7 @@ def change_namespace(console: CurrentRequest, namespace: str) -> Response:
     except Conflict as error:
         fields = _form_with(changes, namespaces.get_namespace(*about))
         return back_to_form(console, Draft(console.path, fields, error))
-    return console.back(f"Saved {count(len(changes), 'change')}.")
+    return console.back(f"Saved {counted(len(changes), 'change')}.")
 
 
 def _form_with(changes: dict[str, Any], current: NamespaceView) -> Fields:
