@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 
+import pytest
+
 from app.learning.induction.mining.pipeline import Precedent
 from app.learning.induction.mining.routines import pattern_key
 from app.learning.induction.mining.shapes import Shape
@@ -68,6 +70,21 @@ def test_a_routine_that_stops_at_a_form_says_how_runs_finished_it():
     ):
         assert statement in draft.body
     assert not any(thing in draft.body for thing in THINGS)
+
+
+@pytest.mark.parametrize(("choosers", "said"), [(4, "make a"), (3, "usually make a")])
+def test_a_choice_is_claimed_only_for_the_runs_that_made_one(choosers, said):
+    def run(number):
+        project = f"/team/{THINGS[number]}"
+        form = f"{project}/tickets/new"
+        steps = [link(project, "Tickets"), link(f"{project}/tickets", "New ticket")]
+        steps += [button(form, f"Colour {THINGS[number]}"), button(form, "Part")]
+        steps += [link(form, THINGS[number])] * (number < choosers)
+        steps += [button(form, f"Size {number}")] * (number % 2 and number < choosers)
+        task = f"Report a fault in the {THINGS[number]} project"
+        return browse(task, *steps, button(form, "Create ticket"), end=f"{project}/tickets/9")
+
+    assert f'Click "Part" and {said} choice (4 of 4 runs)' in repr(induce(map(run, range(4))))
 
 
 def test_a_withdrawn_skill_does_not_return_as_what_runs_did_next():

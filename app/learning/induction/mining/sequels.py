@@ -96,7 +96,9 @@ def _phrase(uses: Sequence[_Use], usual: Container[Shape]) -> Phrase:
     if act.values:
         return Phrase(gesture, f'fill in "{label}"', label, act.shape, label.lower())
     # A button opens a list of choices if what followed it differed from run to run.
-    choices = [each.shape for use in uses for each in use.acts[1:] if each.shape not in usual]
-    is_list = len(choices) > len(uses) / 2 and any(shape.is_open for shape in choices)
-    text = f'click "{label}"' + (" and make a choice" if is_list else "")
+    after = [each for use in uses for each in use.acts[1:] if each.shape not in usual]
+    choices = [each.shape for each in after if gesture_of(each) not in ("enter", "search")]
+    text = f'click "{label}"'
+    if len(choices) > len(uses) / 2 and any(shape.is_open for shape in choices):
+        text += " and make a choice" if len(choices) == len(uses) else " and usually make a choice"
     return Phrase(gesture, text, label, act.shape)

@@ -88,7 +88,7 @@ def find_settings(calls: Sequence[Call]) -> Iterator[Fact]:
             if settings and _is_the_machines_fault(failure):
                 cures[head, settings].append(failure)
     for (head, settings), met in cures.items():
-        how = _shared_message(met, calls) or " with the same error several times over"
+        how = _shared_message(met, calls) or " with one error repeated in its output"
         ids = frozenset(call.session.id for call in met)
         claim = f"`{head}` failed{how}, and later passed with `{settings}`"
         yield Fact(claim, f"{len(ids)} session{'s' * (len(ids) > 1)}", ids)
