@@ -97,7 +97,7 @@ def test_a_requests_log_lines_carry_its_id_and_no_secret(server, agent, log_line
         raise RuntimeError(f"It broke on {agent.token}")
 
     feed = ok(server.admin.post("/v1/feeds", json={"namespace": "default"}))
-    monkeypatch.setattr(listing, "list_served", fail)
+    monkeypatch.setattr(listing, "list_skills", fail)
     log_lines()
     server.connect(None).get(f"{feed['url']}/.well-known/agent-skills/index.json")
     made_up = agent.get("/v1/search?q=confidential", headers={"X-Request-Id": 'a"b'})
