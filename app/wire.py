@@ -66,8 +66,8 @@ class RequestBody(BaseModel):
         if isinstance(data, dict):
             if len(data) > _MAX_FIELDS:
                 raise ValueError(f"an object has over {_MAX_FIELDS:,} fields, which no request has")
-            if "namespace" in cls.model_fields:
-                refuse_blank_namespace(data.get("namespace"))
+            if "namespace" in data and "namespace" in cls.model_fields:
+                refuse_blank_namespace(data["namespace"])
             return {key: value for key, value in data.items() if value is not None}
         return data
 

@@ -176,3 +176,9 @@ def list_namespaces(registry: Registry, caller: Caller, page: PageRequest) -> Pa
             by=[Namespace.name],
             render=lambda row: NamespaceView.model_validate(row.Namespace),
         )
+
+
+def list_names(registry: Registry, caller: Caller) -> list[str]:
+    with registry.db.read() as session:
+        names = select(Namespace.name).where(within_reach(session, caller, Namespace.id, None))
+        return list(session.scalars(names.order_by(Namespace.name)))

@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, ScalarSelect, and_, case, exists, func, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    ScalarSelect,
+    and_,
+    bindparam,
+    case,
+    exists,
+    func,
+    literal_column,
+    select,
+    tuple_,
+)
 from sqlalchemy.orm import Session, aliased
 
 from app.infra.db.tables import Namespace, Skill, Status, Version, VersionKey
@@ -27,6 +38,8 @@ UNREAD = "unread"
 
 _REFUSALS = ("rejected", "quarantined", "purged")
 _Other = aliased(Version)
+# A prepared statement's parameter cannot match a partial index, so these are literals.
+_IS_REFUSED = _Other.status.in_([literal_column(f"'{status}'") for status in _REFUSALS])
 _OF_SAME_SKILL = and_(
     _Other.namespace_id == Version.namespace_id, _Other.skill_id == Version.skill_id
 )
@@ -64,7 +77,7 @@ WIDENS = and_(
 # the version just before this one, or a version with the same content.
 REFUSAL: ColumnElement[Status | None] = case(
     (
-        exists().where(_OF_SAME_SKILL, _Other.status.in_(_REFUSALS)).correlate(Version),
+        exists().where(_OF_SAME_SKILL, _IS_REFUSED).correlate(Version),
         func.coalesce(
             _if_refusal(
                 _first_status(
@@ -77,9 +90,18 @@ REFUSAL: ColumnElement[Status | None] = case(
                     _Other.number.desc(),
                 )
             ),
-            _first_status((_Other.digest == Version.digest) & _Other.status.in_(_REFUSALS)),
+            _first_status((_Other.digest == Version.digest) & _IS_REFUSED),
         ),
     )
+)
+_KEY = (Version.namespace_id, Version.skill_id, Version.number)
+# Built once, since SQLAlchemy takes longer to build it than Postgres takes to run it.
+_CIRCUMSTANCES = (
+    select(*_KEY, Namespace.review, Skill.retired_at, WIDENS, REFUSAL)
+    .add_columns(MAY_TAKE_PROMPTS, TAKES_PROMPTS, LACKS_EVAL)
+    .join_from(Version, Skill, OF_SKILL)
+    .join(Namespace, Namespace.id == Version.namespace_id)
+    .where(tuple_(*_KEY).in_(bindparam("keys")))
 )
 
 
@@ -88,14 +110,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
     if not versions:
         return {}
     by_key = {version.key: version for version in versions}
-    key = (Version.namespace_id, Version.skill_id, Version.number)
-    rows = session.execute(
-        select(*key, Namespace.review, Skill.retired_at, WIDENS, REFUSAL)
-        .add_columns(MAY_TAKE_PROMPTS, TAKES_PROMPTS, LACKS_EVAL)
-        .join_from(Version, Skill, OF_SKILL)
-        .join(Namespace, Namespace.id == Version.namespace_id)
-        .where(tuple_(*key).in_(by_key))
-    ).all()
+    rows = session.execute(_CIRCUMSTANCES, {"keys": list(by_key)}).all()
     unavailable = call_warnings(session, [v.key for v in versions if v.kind == "workflow"])
     holds = {}
     for *ids, review, retired_at, widens, refusal, may_take, takes, lacks_eval in rows:

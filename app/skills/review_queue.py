@@ -3,7 +3,17 @@
 from typing import Any, Literal
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Row, SQLColumnExpression, and_, func, select, text, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Row,
+    SQLColumnExpression,
+    and_,
+    bindparam,
+    func,
+    select,
+    text,
+    tuple_,
+)
 from sqlalchemy.orm import Session
 
 from app.access import Caller, within_reach
@@ -23,6 +33,13 @@ _KEY = (Version.namespace_id, Version.skill_id, Version.number)
 # A prepared statement's parameter cannot match a partial index, so the status is a literal.
 _AWAITS_REVIEW = (Version.status == text("'pending'")) | (
     Version.unreviewed & (Version.status == "approved")
+)
+_DETAILS = (
+    select(Namespace.name, Skill, Version, Utility, DISMISSED_NAMES, RISK_SCORE)
+    .join(Skill, Skill.namespace_id == Namespace.id)
+    .join(Version, OF_SKILL)
+    .outerjoin(Utility, SCORES_OF_VERSION)
+    .where(tuple_(*_KEY).in_(bindparam("keys")), _AWAITS_REVIEW)
 )
 
 
@@ -47,13 +64,7 @@ def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[
         keys = paginate(
             session, pending, query, by=_order(query), render=lambda row: VersionKey(*row[:3])
         )
-        rows = session.execute(
-            select(Namespace.name, Skill, Version, Utility, DISMISSED_NAMES, RISK_SCORE)
-            .join(Skill, Skill.namespace_id == Namespace.id)
-            .join(Version, OF_SKILL)
-            .outerjoin(Utility, SCORES_OF_VERSION)
-            .where(tuple_(*_KEY).in_(keys.items), _AWAITS_REVIEW)
-        ).all()
+        rows = session.execute(_DETAILS, {"keys": keys.items}).all()
         holds = holds_to_show(session, [row.Version for row in rows])
         found = {row.Version.key: _view(row, holds[row.Version.key]) for row in rows}
     return Page(

@@ -80,6 +80,7 @@ PAGES = {
     "Feeds": "/feeds",
     "Audit log": "/audit",
     "Audit log, words that match nothing": "/audit?q=rejected+nobody",
+    "Audit log, a skill's name": "/audit?q={name}",
     "Audit log, common words": "/audit?q=approve+agent",
     "Audit log, a rare action": "/audit?action=webhook",
     "Audit log, an actor": "/audit?actor=agent-1",

@@ -93,8 +93,9 @@ _ADD_EVENTS = f"""
     INSERT INTO audit_events (at, actor_id, action, namespace_id, skill, version, detail)
     SELECT now() - interval '365 days' * (1 - n::float / %(events)s), ids[1 + mod(n, 40)],
         CASE mod(n, 2) WHEN 0 THEN 'version.publish' ELSE 'version.approve' END, 1,
-        'skill-' || mod(n, 20000), 1, '{{}}'
-    FROM generate_series(1, %(events)s) n, {_BUSY}
+        names[1 + mod(n, cardinality(names))], 1, '{{}}'
+    FROM generate_series(1, %(events)s) n, {_BUSY},
+        (SELECT array_agg(name) names FROM skills WHERE namespace_id = 1) every_skill
 """
 _ADD_LONG_STEPS = """
     WITH long AS (

@@ -15,9 +15,9 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 
 from app.access import Caller
-from app.access.namespaces import list_namespaces
+from app.access.namespaces import list_names
 from app.errors import SkillyardError, Unauthenticated
-from app.infra.db.paging import MAX_PAGE_SIZE, Page, PageRequest
+from app.infra.db.paging import Page
 from app.infra.registry import Registry
 from app.web.console.drafts import Draft
 from app.web.console.refill import refill
@@ -119,8 +119,7 @@ class ConsoleRequest:
         return self.parse(model, limit=PAGE_SIZE, **fixed)
 
     def namespaces(self) -> list[str]:
-        page = list_namespaces(self.registry, self.caller, PageRequest(limit=MAX_PAGE_SIZE))
-        return [namespace.name for namespace in page.items]
+        return list_names(self.registry, self.caller)
 
     def page(self, template: str, *, status: int = 200, **context: object) -> Response:
         listed = context.get("page")

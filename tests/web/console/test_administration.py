@@ -4,10 +4,13 @@ import html
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 import app
+from app.access import audit_log
 from app.access.audit_actions import ACTIONS
+from tests.support.mirroring import mirrored
 from tests.support.server import ADMIN_TOKEN, ok, problem
 from tests.web.console.support import shown, sign_in
 
@@ -18,6 +21,14 @@ def test_every_recorded_action_has_words():
     actions = {action for source in sources for action in recorded.findall(source.read_text())}
     assert "token.revoke" in actions
     assert actions <= ACTIONS.keys()
+
+
+@pytest.mark.parametrize("listed", [0, 300])
+def test_events_are_found_by_a_skills_former_name(admin, monkeypatch, listed):
+    monkeypatch.setattr(audit_log, "_MAX_LISTED_SKILLS", listed)
+    mirrored(admin, "ship-it", "Deploy the shop.", "Tag it.")
+    mirrored(admin, "deploy", "Deploy the shop.", "Tag it.", continues="ship-it")
+    assert {event["skill"] for event in admin.items("/v1/audit", q="SHIP")} == {"ship-it"}
 
 
 def test_finding_audit_events_by_words_kind_and_day(server, admin):

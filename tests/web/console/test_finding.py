@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import skillyard
 from app.access.operator import act_as
 from app.episodes import finding
-from app.evidence.usage import read as usage
+from app.evidence.usage import overview as usage
 from app.evidence.usage.views import OverviewQuery
 from tests.support.server import ADMIN_TOKEN, ok
 from tests.web.console.support import shown, sign_in

@@ -80,7 +80,8 @@ class AuditEvent(Base):
     __tablename__ = "audit_events"
     __table_args__ = (
         Index(None, "namespace_id", "id"),
-        Index(None, "namespace_id", "skill", "id"),
+        Index(None, "skill", "id"),
+        Index(None, "actor_id", "id"),
         Index(None, "action", "id"),
         Index(None, "at"),
     )

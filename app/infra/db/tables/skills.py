@@ -127,6 +127,12 @@ class Version(Base):
             "skill_id",
             postgresql_where=text("status = 'quarantined'"),
         ),
+        Index(
+            "versions_refused_idx",
+            "namespace_id",
+            "skill_id",
+            postgresql_where=text("status IN ('rejected', 'quarantined', 'purged')"),
+        ),
         Index("versions_rejected_idx", "decided_at", postgresql_where=text("status = 'rejected'")),
         Index("versions_unreviewed_idx", "namespace_id", postgresql_where=text("unreviewed")),
     )

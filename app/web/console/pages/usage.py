@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from app.evidence.usage.read import get_overview
+from app.evidence.usage.overview import get_overview
 from app.evidence.usage.views import OverviewQuery
 from app.web.console.charts import usage_chart
 from app.web.console.signed_in_route import CurrentRequest, console_router
