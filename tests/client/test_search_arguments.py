@@ -1,6 +1,9 @@
 """The quick reader of `skillyard search`'s arguments must agree with Typer."""
 
+import os
 import shlex
+import subprocess
+import sys
 
 import pytest
 import typer
@@ -40,3 +43,14 @@ def test_the_values_are_those_of_typer(command, line):
 )
 def test_help_and_mistakes_are_left_to_typer(line):
     assert read_arguments(shlex.split(line)) is None
+
+
+@pytest.mark.parametrize("arguments", [["search", "greet someone"], ["list"]])
+def test_a_closed_pipe_ends_both_readers_quietly(run, admin, arguments):
+    admin.serve()
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "skillyard", *arguments]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, check=False)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (1, "")

@@ -1,12 +1,13 @@
 """The `skillyard` command. Each file holds one group of commands, and `commands` lists them."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
 from skillyard._start_up import tune_for_a_short_life
 from skillyard.cli.commands import COMMANDS, build_cli
-from skillyard.cli.failures import report_failure
+from skillyard.cli.failures import ExitCode, report_failure
 from skillyard.errors import SkillyardError
 
 
@@ -19,6 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         _run(*arguments)
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(ExitCode.FAILED)
     except (SkillyardError, OSError) as error:
         sys.exit(report_failure(error, as_json="--json" in arguments))
 
