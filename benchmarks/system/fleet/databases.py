@@ -11,7 +11,7 @@ from app.infra.db.embedded.address import Address
 from app.infra.db.embedded.cluster import DATABASE, USER, Cluster
 from app.infra.db.embedded.programs import install_postgres
 from app.settings import Settings
-from benchmarks.system.fleet.processes import free_port
+from benchmarks.system.fleet.processes import free_port, wait_for
 from benchmarks.system.fleet.relay import Relay
 
 
@@ -70,6 +70,8 @@ def pgbouncer(target: Relay, folder: Path) -> Iterator[str]:
         subprocess.Popen([program, "pgbouncer.ini"], cwd=folder, user=user, stderr=log) as process,
     ):
         try:
+            if wait_for(lambda: "process up" in (folder / "pgbouncer.log").read_text(), 30) is None:
+                raise SystemExit(f"PgBouncer did not start. Its log is in {folder}.")
             yield f"postgresql://{USER}@127.0.0.1:{port}/{DATABASE}"
         finally:
             process.kill()
