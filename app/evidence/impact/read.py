@@ -54,9 +54,9 @@ def measure_impact(session: Session, namespace: Namespace) -> Impact:
 
 
 def _success(rows: Rows) -> SuccessEffect:
-    draws = rows.draws
+    draws = rows.draws.counted
     # The skills change over time, so the interval is not intersected with earlier intervals.
-    measured = estimate(draws, since=max(settled_count(draws.open) - 1, 0))
+    measured = estimate(rows.draws, since=max(settled_count(draws.open) - 1, 0))
     return SuccessEffect(
         **lift_fields(measured, int(draws.shown.sum()), int((~draws.shown).sum())),
         verdict=verdict_of(measured),
@@ -67,10 +67,11 @@ def _success(rows: Rows) -> SuccessEffect:
 
 
 def _needed_for_success(rows: Rows, effect: SuccessEffect, namespace: Namespace) -> int | None:
-    is_hopeless = not len(rows.draws) or effect.uneven_reporting or effect.is_mostly_silent
+    draws = rows.draws.counted
+    is_hopeless = not len(draws) or effect.uneven_reporting or effect.is_mostly_silent
     if is_hopeless or effect.verdict != "unknown":
         return None
-    errors, (low, high) = _errors(rows.draws.success, rows.draws.expected), effect.interval
+    errors, (low, high) = _errors(draws.success, draws.expected), effect.interval
     radii = ((high - low) / 2, wording.SUCCESS_RADIUS)
     return _more_needed(errors, _USUAL_VARIANCE_OF_SUCCESS, *radii, namespace.holdout)
 

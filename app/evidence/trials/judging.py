@@ -50,15 +50,15 @@ class _Judging:
         self.version = session.get_one(Version, (skill.namespace_id, skill.id, trial.number))
 
     def weigh(self, rows: Rows) -> None:
-        trial, cost_only = self.trial, rows["principal"][rows["counts"] == 0].astype(int).tolist()
-        judgement = judge(rows.draws, self._rules(), trial.withhold, cost_only)
+        trial = self.trial
+        judgement = judge(rows.draws, self._rules(), trial.withhold)
         trial.verdict, trial.corroborated = judgement.verdict, judgement.corroborated
         # While trials are off, no verdict may be acted on. The trial stays open until they are on
         # again.
         if not self.namespace.trials:
             return
         trial.withhold, trial.exhausted_ids = judgement.withhold, sorted(judgement.exhausted)
-        evidence, action = _evidence(trial, judgement, rows.draws), judgement.action
+        evidence, action = _evidence(trial, judgement, rows.draws.counted), judgement.action
         # Cost never withdraws a version, but a reviewer should see one that only costs more.
         is_unproven = action == "promote" and judgement.verdict != "helps"
         if is_unproven and measure_costs(rows, self.namespace).that_rose():

@@ -83,20 +83,15 @@ class Rows:
         return self.where(self["began"] > moment.timestamp())
 
     @cached_property
-    def counted(self) -> "Rows":
-        """The draws that count towards success: those that expect an outcome or have one."""
-        return self.where(self["counts"] == 1)
-
-    @cached_property
     def draws(self) -> Draws:
-        rows = self.counted
         return Draws(
-            shown=rows["shown"] == 1,
-            withhold=rows["withhold"],
-            success=rows["outcome"],
-            reported=rows["reported"] == 1,
-            principal=rows["principal"].astype(np.int64),
-            expected=rows["expected"],
+            shown=self["shown"] == 1,
+            withhold=self["withhold"],
+            success=self["outcome"],
+            reported=self["reported"] == 1,
+            principal=self["principal"].astype(np.int64),
+            expected=self["expected"],
+            omitted=self["counts"] == 0,
         )
 
     def costs(self, name: str, namespace: Namespace) -> Costs | None:

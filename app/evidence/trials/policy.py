@@ -1,7 +1,7 @@
 """What to conclude from a trial's draws, and what to do about it. Nothing here has effects."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -58,17 +58,14 @@ def verdict_of(measured: Estimate) -> TrialVerdict:
     return "hurts" if measured.high < 0 else "helps" if measured.low > 0 else "unknown"
 
 
-def judge(draws: Draws, rules: Rules, withhold: float, cost_only: Sequence[int] = ()) -> Judgement:
-    """`cost_only` has the principal of each draw that expects no outcome.
-
-    Those draws spend the budget only if there are no others, so they cannot crowd out outcomes.
-    """
+def judge(draws: Draws, rules: Rules, withhold: float) -> Judgement:
     measured = estimate(draws)
     verdict = verdict_of(measured)
     corroborated = verdict != "unknown" and is_corroborated(
         draws, 1 if verdict == "helps" else -1, rules.min_principals
     )
-    drawn = Counter(draws.principal.tolist() or cost_only)
+    # Omitted draws spend the budget only if there are no others, so they cannot crowd out outcomes.
+    drawn = Counter((draws.counted or draws).principal.tolist())
     # Where a verdict takes several principals, none may spend more than half of the budget.
     allowance = rules.max_episodes / min(rules.min_principals, 2)
     full = sum(min(count, allowance) for count in drawn.values()) >= rules.max_episodes
@@ -81,7 +78,8 @@ def judge(draws: Draws, rules: Rules, withhold: float, cost_only: Sequence[int] 
 
     decide = _decide_on_candidate if rules.against_version else _decide_on_served
     action = decide(draws, rules, measured, corroborated=corroborated, over=over)
-    if verdict == "unknown" and over and _was_measured_in_full(draws, rules):
+    found_nothing = verdict == "unknown" and not measured.is_held_back
+    if found_nothing and over and _was_measured_in_full(draws.counted, rules):
         verdict = "no_effect"
 
     if action == "end":
@@ -100,7 +98,7 @@ def judge(draws: Draws, rules: Rules, withhold: float, cost_only: Sequence[int] 
 
 def needs_new_trial(draws: Draws) -> bool:
     """Whether the draws made at the low, watching share suggest that the version now hurts."""
-    return has_turned_harmful(draws.where(~draws.open & (draws.withhold <= WITHHOLD_WATCHING)))
+    return has_turned_harmful(draws.where(draws.closed & (draws.withhold <= WITHHOLD_WATCHING)))
 
 
 def _decide_on_served(

@@ -92,7 +92,7 @@ def get_evidence(
 
 def view_trial(session: Session, namespace: Namespace, skill: Skill, trial: Trial) -> TrialView:
     everything = load_trial(session, trial)
-    rows = everything.until(trial.ended_at).counted
+    rows = everything.until(trial.ended_at)
     draws, models = rows.draws, np.array(list(map(shown_model, rows.models)), object)
     lift, state = measure(draws), _state(namespace, skill, trial)
     harmed = select(Principal.name).where(Principal.id.in_(trial.harmed_ids or []))
@@ -118,7 +118,7 @@ def view_trial(session: Session, namespace: Namespace, skill: Skill, trial: Tria
         arms=view_arms(draws),
         by_model=[
             ModelLift(**measure(draws.where(models == model)), model=model)
-            for model in sorted(set(models), key=lambda model: model or "")
+            for model in sorted(set(models[~draws.omitted]), key=lambda model: model or "")
         ],
         history=_history(rows),
     )
@@ -127,6 +127,7 @@ def view_trial(session: Session, namespace: Namespace, skill: Skill, trial: Tria
 
 
 def view_arms(draws: Draws) -> Arms:
+    draws = draws.counted
     return Arms(shown=_arm(draws.where(draws.shown)), withheld=_arm(draws.where(~draws.shown)))
 
 
@@ -165,7 +166,7 @@ def _other_verdicts(
 
 
 def _arm(draws: Draws) -> Arm:
-    closed = draws.where(~draws.open)
+    closed = draws.where(draws.closed)
     return Arm(
         open=len(draws) - len(closed),
         success_rate=round(float(closed.success.mean()), 4) if len(closed) else None,
@@ -174,13 +175,14 @@ def _arm(draws: Draws) -> Arm:
 
 
 def _history(rows: Rows) -> list[LiftAtTime]:
-    counts = np.unique(np.linspace(0, len(rows), _HISTORY_POINTS + 1).astype(int))
+    ends = np.flatnonzero(~rows.draws.omitted) + 1
+    counts = np.unique(np.linspace(0, len(ends), _HISTORY_POINTS + 1).astype(int))
     return [
         LiftAtTime(
-            **measure(rows.draws.where(slice(count))),
-            at=datetime.fromtimestamp(rows["began"][count - 1], UTC),
+            **measure(rows.draws.where(slice(end))),
+            at=datetime.fromtimestamp(rows["began"][end - 1], UTC),
         )
-        for count in counts[1:].tolist()
+        for end in ends[counts[1:] - 1].tolist()
     ]
 
 

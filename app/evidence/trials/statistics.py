@@ -15,6 +15,7 @@ from app.evidence.trials.interval import (
     lower_bounds,
     mean_is_positive,
 )
+from app.evidence.trials.omissions import least_standard_errors, standard_errors_needed
 
 # With any one principal left out, the effect must still be this many standard errors from zero.
 _CORROBORATION = 2.0
@@ -35,26 +36,36 @@ class Draws:
     # Each draw's chance of getting the baseline, at the time of that draw.
     withhold: Floats
     # The score, or else 1 for success and 0 for failure. It is 0 for silence past the deadline, and
-    # NaN while the episode is open.
+    # NaN while the episode is open, or if the draw is omitted.
     success: Floats
     reported: Flags
     principal: NDArray[np.int64]
     # A prediction of `success`, from what was known before the draw.
     expected: Floats
+    # The draw expects no outcome and has none. It counts in no figure, but can hold a verdict back.
+    omitted: Flags
 
     def __len__(self) -> int:
         return len(self.shown)
 
-    def where(self, chosen: Flags | slice) -> "Draws":
+    def where(self, chosen: Flags | NDArray[np.intp] | slice) -> "Draws":
         return Draws(*(column[chosen] for column in vars(self).values()))
 
     @property
+    def counted(self) -> "Draws":
+        return self.where(~self.omitted) if self.omitted.any() else self
+
+    @property
+    def closed(self) -> Flags:
+        return ~np.isnan(self.success)
+
+    @property
     def open(self) -> Flags:
-        return np.isnan(self.success)
+        return ~self.closed & ~self.omitted
 
     @property
     def silent(self) -> Flags:
-        return ~self.open & ~self.reported
+        return self.closed & ~self.reported
 
 
 class Estimate(NamedTuple):
@@ -63,32 +74,41 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    @property
+    def is_held_back(self) -> bool:
+        """Whether an end was moved to zero, because reporting could explain the effect."""
+        return 0 in (self.low, self.high)
+
 
 def estimate(draws: Draws, *, since: int = 0) -> Estimate:
-    """The intersection of the intervals after each draw, from the position `since` on."""
+    """The intersection of the intervals after each counted draw, from the position `since` on."""
     lift, low, high = _estimate(draws, since)
+    counted = draws.counted
     # Silence counts as failure, so an arm can look better only because it reports more. A gain must
     # therefore also hold if every silent episode succeeded. A loss need not, since a skill that
     # crashes agents causes silence.
     if (draws.silent & ~draws.shown).any():
-        low = min(low, float(_bounds(_hopeful(draws), 1)[min(since, len(draws) - 1) :].max()))
-        if _reports_more(draws, 1):
+        low = min(low, float(_bounds(_hopeful(draws), 1)[min(since, len(counted) - 1) :].max()))
+        if _reports_more(counted, 1):
             lift, low = _difference(draws.where(draws.reported)), min(low, 0)
-    if low > 0 and is_lopsided(draws.shown, draws.withhold):
+    if low > 0 and is_lopsided(counted.shown, counted.withhold):
         low = 0
     return _within(lift, low, high)
 
 
 def estimate_pooled(draws: Draws, repeats: Floats) -> Estimate:
     """For draws in no order, each of which stands for a number of equal ones."""
+    # A bound takes in only the draws up to a counted one, so the omitted ones go first.
+    order = np.argsort(~draws.omitted)
+    draws, repeats = draws.where(order), repeats[order]
     low = min(_bounds(each, 1, repeats)[-1] for each in (draws, _hopeful(draws)))
-    closed = ~draws.open
-    lift = _difference(draws.where(closed), repeats[closed])
+    lift = _difference(draws.where(draws.closed), repeats[draws.closed])
     return _within(lift, low, _bounds(draws, -1, repeats)[-1])
 
 
 def reports_unevenly(draws: Draws) -> bool:
     """Whether one arm gives its outcome more often than the other, beyond chance."""
+    draws = draws.counted
     is_silent_more = draws.silent.any() and (_reports_more(draws, 1) or _reports_more(draws, -1))
     return bool(is_silent_more) or is_lopsided(draws.shown, draws.withhold)
 
@@ -109,7 +129,7 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
         return False
     if min_principals <= 1:
         return True
-    closed = draws.where(~draws.open)
+    closed = draws.where(draws.closed)
     contrasts = _least_contrasts(closed, direction)
     _, group = np.unique(closed.principal, return_inverse=True)
     total, squares = (
@@ -120,15 +140,14 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
 
 def harmed_principals(draws: Draws, *, hurts_overall: bool) -> set[int]:
     """The principals whose own episodes show harm."""
-    principals = np.unique(draws.principal).tolist()
+    principals = np.unique(draws.counted.principal).tolist()
     # Each principal tested is another chance of a false alarm. So unless the whole trial shows
     # harm, a fifth of `ERROR_RATE` is divided among the principals.
     error_rate = ERROR_RATE if hurts_overall else ERROR_RATE / 5 / max(len(principals), 1)
-    contrasts = _least_contrasts(draws, -1)
     return {
         principal
         for principal in principals
-        if mean_is_positive(contrasts[draws.principal == principal], 0, error_rate)
+        if _shows_harm(draws.where(draws.principal == principal), error_rate)
     }
 
 
@@ -161,11 +180,18 @@ def adjusted_difference(
     return float(difference - np.clip(slope, 0, 1) * explained)
 
 
+def _shows_harm(draws: Draws, error_rate: float) -> bool:
+    if not mean_is_positive(_least_contrasts(draws.counted, -1), 0, error_rate):
+        return False
+    return not draws.omitted.any() or bool(_bounds(draws, -1, 1, error_rate).min() < 0)
+
+
 def _estimate(draws: Draws, since: int) -> Estimate:
-    if not len(draws):
+    if draws.omitted.all():
         return Estimate(None, -1.0, 1.0)
-    since = min(since, len(draws) - 1)
     lows, highs = _bounds(draws, 1), _bounds(draws, -1)
+    draws = draws.counted
+    since = min(since, len(draws) - 1)
     # Outcomes that come early are not typical. So the lift is taken from the prefix with the
     # narrowest interval, which has few open episodes, and from the longest in a tie.
     best = len(draws) - 1 - int(np.argmin((highs - lows)[since:][::-1]))
@@ -174,23 +200,38 @@ def _estimate(draws: Draws, since: int) -> Estimate:
     # the average effect.
     if low > high:
         low, high = lows[best], highs[best]
-    counted = draws.where(slice(best + 1)) if draws.open.any() else draws
-    return _within(_difference(counted.where(~counted.open)), low, high)
+    prefix = draws.where(slice(best + 1)) if draws.open.any() else draws
+    return _within(_difference(prefix.where(prefix.closed)), low, high)
 
 
-def _bounds(draws: Draws, direction: int, repeats: Floats | int = 1) -> Floats:
-    """The lower ends for the direction 1, and the upper ends for -1."""
-    ends = lower_bounds(_least_contrasts(draws, direction), draws.withhold, repeats=repeats)
-    return direction * np.clip(ends, -1, 1)
+def _bounds(
+    draws: Draws, direction: int, repeats: Floats | int = 1, error_rate: float = ERROR_RATE
+) -> Floats:
+    """After each counted draw, the lower end for the direction 1, or the upper end for -1."""
+    counted, counts = draws.counted, np.broadcast_to(repeats, len(draws))[~draws.omitted]
+    ends = lower_bounds(_least_contrasts(counted, direction), counted.withhold, error_rate, counts)
+    if draws.omitted.any() and ends.max() > 0:
+        errors = least_standard_errors(
+            *_against_bet(draws, direction), draws.expected, draws.omitted, draws.principal, repeats
+        )
+        survives = errors[~draws.omitted] > standard_errors_needed(error_rate)
+        ends = np.where(survives, ends, np.minimum(ends, 0))
+    # Adding zero turns -0.0, which would be shown with its sign, into 0.0.
+    return direction * np.clip(ends, -1, 1) + 0.0
 
 
 def _least_contrasts(draws: Draws, direction: int) -> Floats:
-    """The contrasts for a bet in this direction, with each open episode ending against the bet.
+    weights, outcomes = _against_bet(draws, direction)
+    return weights * (outcomes - draws.expected)
+
+
+def _against_bet(draws: Draws, direction: int) -> tuple[Floats, Floats]:
+    """The weights and outcomes for a bet in this direction. Each open episode ends against it.
 
     The order in which outcomes arrive then cannot decide a verdict.
     """
     weights = direction * contrast_weights(draws.shown, draws.withhold)
-    return weights * (np.where(draws.open, weights < 0, draws.success) - draws.expected)
+    return weights, np.where(draws.open, weights < 0, draws.success)
 
 
 def _hopeful(draws: Draws) -> Draws:

@@ -78,26 +78,31 @@ def _effects(session: Session, in_scope: ColumnElement[bool], by: Grouping) -> d
         func.round(cast(outcome_of(Draw), Numeric), 2),
         Draw.reported,
         func.round(cast(func.coalesce(Draw.expected, 0.5), Numeric), 1),
+        Draw.principal_id,
+        COUNTS_FOR_SUCCESS,
     )
     counts = (
         select(*alike, func.count())
         .join_from(Draw, Trial, OF_TRIAL)
         .join(Version, _of_version(Trial))
-        .where(in_scope, Trial.baseline == NO_SKILL, COUNTS_FOR_SUCCESS)
+        .where(in_scope, Trial.baseline == NO_SKILL)
         .group_by(*alike)
     )
     by_pair = defaultdict(list)
     for *row, publisher, consumer in session.execute(_by_pair(counts, Draw, by)):
         by_pair[publisher, consumer].append(row)
-    return {pair: _pooled(*np.array(rows, float).T) for pair, rows in by_pair.items()}
+    lifts = {pair: _pooled(*np.array(rows, float).T) for pair, rows in by_pair.items()}
+    return {pair: lift for pair, lift in lifts.items() if lift}
 
 
-def _pooled(*columns: Floats) -> Lift:
-    shown, withhold, outcome, reported, expected, counts = columns
-    anyone = np.zeros(len(shown), np.int64)
-    draws = Draws(shown == 1, withhold, outcome, reported == 1, anyone, expected)
-    with_it, without = int(counts @ shown), int(counts @ (1 - shown))
-    return Lift(**lift_fields(estimate_pooled(draws, counts), with_it, without))
+def _pooled(*columns: Floats) -> Lift | None:
+    shown, withhold, outcome, reported, expected, principal, counted, repeats = columns
+    if not counted.any():
+        return None
+    principals = principal.astype(np.int64)
+    draws = Draws(shown == 1, withhold, outcome, reported == 1, principals, expected, counted == 0)
+    with_it, without = (int(repeats @ (counted * arm)) for arm in (shown, 1 - shown))
+    return Lift(**lift_fields(estimate_pooled(draws, repeats), with_it, without))
 
 
 def _observed(session: Session, in_scope: ColumnElement[bool], by: Grouping) -> dict[Pair, Counts]:

@@ -156,8 +156,8 @@ def lift_fields(measured: Estimate, shown: int, withheld: int) -> dict[str, Any]
 
 
 def measure(draws: Draws) -> dict[str, Any]:
-    shown = int(draws.shown.sum())
-    return lift_fields(estimate(draws), shown, len(draws) - shown)
+    shown = draws.counted.shown
+    return lift_fields(estimate(draws), int(shown.sum()), int((~shown).sum()))
 
 
 def measure_costs(rows: Rows, namespace: Namespace) -> CostEffects:

@@ -2,6 +2,7 @@
 
 import math
 
+from app.evidence.trials.statistics import Estimate
 from app.evidence.trials.views import Arms, CostEffect, CostEffects, SuccessEffect, TrialView
 from app.wire import Message
 
@@ -36,6 +37,9 @@ def describe_success(effect: SuccessEffect) -> str:
         return f"{subject} {moves} by {points:.0f} points ({between}). {unevenness}".strip()
     if unevenness:
         return unevenness
+    if Estimate(effect.lift, low, high).is_held_back:
+        better = "better" if low == 0 else "worse"
+        return f"The outcomes look {better}, but episodes that gave none could explain that."
     # Silence counts as failure, so silent arms look alike whatever the skill does.
     if effect.is_mostly_silent:
         return "Most episodes never reported an outcome, so the effect on success is not known."

@@ -9,7 +9,7 @@ import numpy as np
 from app.evidence.trials.interval import Flags, Floats
 from app.evidence.trials.policy import WITHHOLD_UNPROVEN, Judgement, Rules, judge, verdict_of
 from app.evidence.trials.prediction import UNKNOWN, Episodes, Keys, predict_outcomes
-from app.evidence.trials.statistics import Draws, estimate
+from app.evidence.trials.statistics import Draws, estimate, is_lopsided
 
 # A namespace's defaults.
 RULES = Rules(against_version=False, min_principals=3, max_episodes=2000)
@@ -39,6 +39,9 @@ class Scenario:
     crashes: float = 0.0
     # The share of the other episodes that report: with the skill, and without it.
     reporting: tuple[float, float] = (1.0, 1.0)
+    # If set, episodes expect no outcome. These shares of the successes and of the failures get one
+    # all the same: with the skill, and without it.
+    labelling: tuple[tuple[float, float], tuple[float, float]] | None = None
     # A failure with the skill is reported this many episodes later. Other outcomes arrive at once.
     failure_delay: int = 0
     principals: int = 5
@@ -73,14 +76,28 @@ class Timeline:
         return looks[bisect_left(looks, True, key=lambda now: bool(holds(self.at(now))))]
 
     def run(self, rules: Rules = RULES) -> tuple[Judgement, int]:
-        """The first judgement that withdraws the skill or says `helps`, or else the last one."""
+        """The first judgement that withdraws the skill or says `helps`, or else the last one.
+
+        With it comes the number of draws that it counted.
+        """
         end = len(self.draws) + DEADLINE + LOOK_EVERY
-        now = self.first(lambda draws: verdict_of(estimate(draws)) != "unknown") or end
+        # Lopsided arms take `helps` back, which would hide an earlier one from the bisection.
+        now = self.first(lambda draws: _has_verdict(draws) or _is_lopsided(draws.counted)) or end
+        if not _has_verdict(self.at(now)):
+            now = self.first(_has_verdict) or end
         while True:
             judgement = judge(self.at(now), replace(rules, out_of_time=now >= end), 0.5)
             if judgement.action != "continue" or judgement.verdict == "helps":
-                return judgement, min(now, len(self.draws))
+                return judgement, len(self.at(now).counted)
             now += max(LOOK_EVERY, now // 50)
+
+
+def _has_verdict(draws: Draws) -> bool:
+    return verdict_of(estimate(draws)) != "unknown"
+
+
+def _is_lopsided(draws: Draws) -> bool:
+    return is_lopsided(draws.shown, draws.withhold)
 
 
 def simulate(
@@ -89,6 +106,10 @@ def simulate(
     count: int = RULES.max_episodes,
     withhold: float = WITHHOLD_UNPROVEN,
 ) -> Timeline:
+    """`count` is the number of draws that count. Omitted ones come on top."""
+    budget = count
+    if scenario.labelling:
+        count = round(2 * count / np.mean(scenario.labelling))
     base = np.array([scenario.base])
     tasks = scenario.tasks or Tasks(base, base + scenario.lift)
     earlier = random.permutation(np.repeat(np.arange(len(tasks.task)), scenario.earlier_runs))
@@ -99,12 +120,18 @@ def simulate(
     for lift in scenario.neighbours:
         rate = rate + lift * random.integers(2, size=len(time))
     success, reported = _outcomes(scenario, random, shown, rate)
+    omitted = np.zeros(len(time), bool)
+    if scenario.labelling:
+        chance = np.array(scenario.labelling)[1 - shown, 1 - success.round().astype(int)]
+        omitted = random.random(len(time)) >= chance
+        success, reported = np.where(omitted, np.nan, success), reported & ~omitted
     closes = time + np.where(reported, scenario.failure_delay * (shown & (success == 0)), DEADLINE)
     principal = np.arange(len(time)) % scenario.principals
     episodes = Episodes(tasks.task[kind], tasks.model[kind], principal, time, closes, success)
     shares = np.full(len(time), withhold)
-    draws = Draws(shown, shares, success, reported, principal, predict_outcomes(episodes))
-    return Timeline(draws.where(time >= 0), closes[time >= 0])
+    draws = Draws(shown, shares, success, reported, principal, predict_outcomes(episodes), omitted)
+    in_trial = (time >= 0) & (np.cumsum((time >= 0) & ~omitted) <= budget)
+    return Timeline(draws.where(in_trial), closes[in_trial])
 
 
 def _outcomes(
@@ -157,6 +184,7 @@ class SimulatedTrial:
         closed, principal = closes <= now, np.arange(len(shown)) % self._scenario.principals
         success, unknown = np.where(closed, success, np.nan), np.full(len(shown), UNKNOWN)
         expected = predict_outcomes(Episodes(unknown, unknown, principal, began, closes, success))
-        draws = Draws(shown == 1, withhold, success, closed & (reported == 1), principal, expected)
+        has_reported, omitted = closed & (reported == 1), np.zeros(len(shown), bool)
+        draws = Draws(shown == 1, withhold, success, has_reported, principal, expected, omitted)
         self.judgement = judge(draws, RULES, self.withhold)
         self.withhold = self.judgement.withhold

@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.evidence.trials.model import Scenario, simulate
 from benchmarks.support.harness import print_table
 
+_FIFTH = (0.2, 0.2)
 SCENARIOS = {
     "Costs 20 points": Scenario(lift=-0.2),
     "The same, with only three principals": Scenario(lift=-0.2, principals=3),
@@ -22,6 +23,16 @@ SCENARIOS = {
     "Costs 15 points; 95% report with it, 50% without": Scenario(lift=-0.15, reporting=(0.95, 0.5)),
     "Neutral; 95% report with it, 85% without": Scenario(reporting=(0.95, 0.85)),
     "Makes half of the agents crash without a report": Scenario(crashes=0.5),
+    "Adds 15 points; a fifth give an optional outcome": Scenario(
+        lift=0.15, labelling=(_FIFTH, _FIFTH)
+    ),
+    "The same, but it costs 20 points": Scenario(lift=-0.2, labelling=(_FIFTH, _FIFTH)),
+    "Neutral; a fifth give one, but 10% of failures with it": Scenario(
+        labelling=((0.2, 0.1), _FIFTH)
+    ),
+    "Neutral; a fifth give one, but 30% of failures with it": Scenario(
+        labelling=((0.2, 0.3), _FIFTH)
+    ),
 }
 
 

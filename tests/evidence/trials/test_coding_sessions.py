@@ -1,5 +1,9 @@
 """Episodes that expect no outcome, on machines that have skills installed."""
 
+from itertools import cycle
+
+import pytest
+
 from app.evidence.trials.deadlines import sweep_trials
 from tests.support.server import ok
 
@@ -43,6 +47,22 @@ def test_saying_so_later_frees_open_draws_and_takes_back_no_failure(fleet):
         body = {"agent": "codex", "expects_outcome": False}
         ok(agent.put(f"/v1/episodes/default/{id}", json=body))
     assert in_trial(fleet) == 1
+
+
+@pytest.mark.parametrize(("all_report", "look"), [(None, "better"), (1, "worse")])
+def test_failures_left_out_in_one_arm_give_no_verdict(fleet, all_report, look):
+    fleet.publish()
+    turns = {None: cycle([True, False]), 1: cycle([True, False])}
+
+    def outcome(version):
+        success = next(turns[version])
+        return success if success or version == all_report else None
+
+    fleet.run(100, outcome, expects_outcome=False)
+    evidence = fleet.evidence()
+    (trial,) = evidence["trials"]
+    assert (evidence["verdict"], trial["harmed"], fleet.served()) == ("unknown", [], 1)
+    assert f"The outcomes look {look}, but episodes that gave none" in evidence["summary"]
 
 
 def test_an_installed_skill_is_never_drawn_even_in_later_calls(fleet):

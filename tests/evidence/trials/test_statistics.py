@@ -33,7 +33,8 @@ def simulate(seed, count, base=0.55, lift=0.0, withhold=0.5, principals=5):
     shown = random.random(count) >= withhold
     success = (random.random(count) < base + lift * shown).astype(float)
     principal, expected = np.arange(count) % principals, np.full(count, 0.5)
-    return Draws(shown, withhold, success, np.ones(count, bool), principal, expected)
+    reported = np.ones(count, bool)
+    return Draws(shown, withhold, success, reported, principal, expected, ~reported)
 
 
 @pytest.mark.parametrize("lift", [0.0, -0.2, 0.15])
@@ -180,6 +181,55 @@ def test_outcomes_that_are_optional_cannot_be_picked_to_give_a_gain():
     draws = simulate(12, 1000)
     picked = draws.where(~draws.shown | (draws.success == 1))
     assert (verdict_of(estimate(picked)), reports_unevenly(picked)) == ("unknown", True)
+
+
+def with_optional_outcomes(seed, lift=0.0, failures_with_skill=0.2):
+    """A fifth of the episodes give an outcome, except among the failures with the skill."""
+    draws = simulate(seed, 5000, lift=lift)
+    share = np.where(draws.shown & (draws.success == 0), failures_with_skill, 0.2)
+    reported = np.random.default_rng([2, seed]).random(5000) < share
+    success = np.where(reported, draws.success, np.nan)
+    return replace(draws, success=success, reported=reported, omitted=~reported)
+
+
+@pytest.mark.parametrize(("share", "mirage"), [(0.1, "helps"), (0.35, "hurts"), (0.6, "hurts")])
+def test_failures_that_one_arm_reports_more_often_seldom_give_a_verdict(share, mirage):
+    def looks(draws):
+        return {verdict_of(estimate(draws.where(slice(n)))) for n in range(250, 5001, 250)}
+
+    trials = [with_optional_outcomes(seed, failures_with_skill=share) for seed in range(40)]
+    assert sum(mirage in looks(draws.counted) for draws in trials) > 20
+    assert sum(mirage in looks(draws) for draws in trials) <= 4
+    assert sum(bool(judge(draws, AGAINST_NOTHING, 0.5).harmed) for draws in trials) <= 4
+
+
+@pytest.mark.parametrize(("lift", "verdict"), [(0.2, "helps"), (-0.2, "hurts")])
+def test_a_real_effect_shows_in_optional_outcomes(lift, verdict):
+    verdicts = [verdict_of(estimate(with_optional_outcomes(seed, lift))) for seed in range(20)]
+    assert verdicts.count(verdict) >= 18
+
+
+def test_harm_to_one_principal_shows_in_optional_outcomes():
+    draws = with_optional_outcomes(14)
+    draws.success[draws.reported & draws.shown & (draws.principal == 2)] = 0
+    assert judge(draws, AGAINST_NOTHING, 0.5).harmed == {2}
+
+
+def test_a_principal_that_never_gives_outcomes_holds_no_verdict_back():
+    draws = simulate(15, 5000, lift=-0.3)
+    omitted = np.arange(5000) % 16 > 0
+    draws.principal[omitted], draws.success[omitted] = 9, np.nan
+    draws = replace(draws, reported=~omitted, omitted=omitted)
+    assert estimate(draws) == estimate(draws.counted)
+    assert verdict_of(estimate(draws)) == "hurts"
+
+
+@pytest.mark.parametrize(("lift", "share", "verdict"), [(0.2, 0.2, "helps"), (0, 0.05, "unknown")])
+def test_pooled_draws_give_the_same_in_any_order(lift, share, verdict):
+    draws = with_optional_outcomes(16, lift, share)
+    for last in (draws.shown, ~draws.shown):
+        ordered = draws.where(np.argsort(draws.omitted & last, kind="stable"))
+        assert verdict_of(estimate_pooled(ordered, np.ones(5000))) == verdict
 
 
 def test_a_candidate_that_costs_20_points_seldom_takes_over_in_thin_traffic():
