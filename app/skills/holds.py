@@ -7,13 +7,11 @@ from sqlalchemy import (
     ColumnElement,
     ScalarSelect,
     and_,
-    bindparam,
     case,
     exists,
     func,
     literal_column,
     select,
-    tuple_,
 )
 from sqlalchemy.orm import Session, aliased
 
@@ -28,6 +26,7 @@ from app.skills.gate import (
     Circumstances,
     reasons_to_hold,
 )
+from app.skills.key_list import IS_LISTED, KEY, listed
 from app.skills.lookup import OF_SKILL
 from app.skills.origins import Origin
 from app.skills.outdated import base_hold
@@ -94,14 +93,13 @@ REFUSAL: ColumnElement[Status | None] = case(
         ),
     )
 )
-_KEY = (Version.namespace_id, Version.skill_id, Version.number)
 # Built once, since SQLAlchemy takes longer to build it than Postgres takes to run it.
 _CIRCUMSTANCES = (
-    select(*_KEY, Namespace.review, Skill.retired_at, WIDENS, REFUSAL)
+    select(*KEY, Namespace.review, Skill.retired_at, WIDENS, REFUSAL)
     .add_columns(MAY_TAKE_PROMPTS, TAKES_PROMPTS, LACKS_EVAL)
     .join_from(Version, Skill, OF_SKILL)
     .join(Namespace, Namespace.id == Version.namespace_id)
-    .where(tuple_(*_KEY).in_(bindparam("keys")))
+    .where(IS_LISTED)
 )
 
 
@@ -110,7 +108,7 @@ def judge(session: Session, versions: Sequence[Version]) -> dict[VersionKey, lis
     if not versions:
         return {}
     by_key = {version.key: version for version in versions}
-    rows = session.execute(_CIRCUMSTANCES, {"keys": list(by_key)}).all()
+    rows = session.execute(_CIRCUMSTANCES, listed(by_key)).all()
     unavailable = call_warnings(session, [v.key for v in versions if v.kind == "workflow"])
     holds = {}
     for *ids, review, retired_at, widens, refusal, may_take, takes, lacks_eval in rows:

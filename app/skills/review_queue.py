@@ -7,8 +7,6 @@ from sqlalchemy import (
     ColumnElement,
     Row,
     SQLColumnExpression,
-    and_,
-    bindparam,
     func,
     select,
     text,
@@ -21,6 +19,7 @@ from app.infra.db.paging import Page, PageRequest, paginate
 from app.infra.db.tables import Namespace, Skill, Utility, Version, VersionKey
 from app.infra.registry import Registry
 from app.skills.holds import holds_to_show
+from app.skills.key_list import IS_LISTED, KEY, listed
 from app.skills.lookup import OF_SKILL, SkillPath, find_skill, version_not_found, versions_of
 from app.skills.origins import Origin
 from app.skills.risk import RISK_SCORE, Risk, risk_of
@@ -29,17 +28,16 @@ from app.skills.utility_scores import SCORES_OF_VERSION
 from app.skills.views import FindingView, SimilarSkill, VersionRef, VersionSummary, summary_fields
 from app.wire import Message, Reference
 
-_KEY = (Version.namespace_id, Version.skill_id, Version.number)
 # A prepared statement's parameter cannot match a partial index, so the status is a literal.
-_AWAITS_REVIEW = (Version.status == text("'pending'")) | (
-    Version.unreviewed & (Version.status == "approved")
-)
+_IS_PENDING = Version.status == text("'pending'")
+_IS_APPROVED_UNSEEN = Version.unreviewed & (Version.status == "approved")
+_AWAITS_REVIEW = _IS_PENDING | _IS_APPROVED_UNSEEN
 _DETAILS = (
     select(Namespace.name, Skill, Version, Utility, DISMISSED_NAMES, RISK_SCORE)
     .join(Skill, Skill.namespace_id == Namespace.id)
     .join(Version, OF_SKILL)
     .outerjoin(Utility, SCORES_OF_VERSION)
-    .where(tuple_(*_KEY).in_(bindparam("keys")), _AWAITS_REVIEW)
+    .where(IS_LISTED, _AWAITS_REVIEW)
 )
 
 
@@ -60,11 +58,11 @@ class PendingVersion(VersionSummary):
 def list_pending(registry: Registry, caller: Caller, query: QueueQuery) -> Page[PendingVersion]:
     with registry.db.read() as session:
         # The keys are paged first, so that only one page is joined to the other tables.
-        pending = select(*_KEY).where(_pending(session, caller, query.namespace))
+        pending = select(*KEY).where(_AWAITS_REVIEW, _reviewable(session, caller, query.namespace))
         keys = paginate(
             session, pending, query, by=_order(query), render=lambda row: VersionKey(*row[:3])
         )
-        rows = session.execute(_DETAILS, {"keys": keys.items}).all()
+        rows = session.execute(_DETAILS, listed(keys.items)).all()
         holds = holds_to_show(session, [row.Version for row in rows])
         found = {row.Version.key: _view(row, holds[row.Version.key]) for row in rows}
     return Page(
@@ -82,8 +80,10 @@ def next_pending(
         this = select(*order).where(versions_of(skill), Version.number == number)
         if (place := session.execute(this).first()) is None:
             raise version_not_found(skill.name, number)
-        later = select(*_KEY).where(
-            _pending(session, caller, query.namespace), tuple_(*order) > tuple(place)
+        later = select(*KEY).where(
+            _AWAITS_REVIEW,
+            _reviewable(session, caller, query.namespace),
+            tuple_(*order) > tuple(place),
         )
         if (key := session.execute(later.order_by(*order).limit(1)).first()) is None:
             return None
@@ -94,8 +94,12 @@ def next_pending(
 
 def count_pending(registry: Registry, caller: Caller, namespace: str | None = None) -> int:
     with registry.db.read() as session:
-        count = select(func.count()).select_from(Version)
-        return session.scalar(count.where(_pending(session, caller, namespace))) or 0
+        count = select(func.count()).where(_reviewable(session, caller, namespace))
+        # Counted apart, the pending versions are read from their index alone.
+        pending, unseen = (
+            count.where(kind).scalar_subquery() for kind in (_IS_PENDING, _IS_APPROVED_UNSEEN)
+        )
+        return session.execute(select(pending + unseen)).scalar_one()
 
 
 def _order(query: QueueQuery) -> list[SQLColumnExpression[Any]]:
@@ -103,10 +107,10 @@ def _order(query: QueueQuery) -> list[SQLColumnExpression[Any]]:
     return [-RISK_SCORE, *by_age] if query.order == "riskiest" else by_age
 
 
-def _pending(session: Session, caller: Caller, namespace: str | None) -> ColumnElement[bool]:
+def _reviewable(session: Session, caller: Caller, namespace: str | None) -> ColumnElement[bool]:
     reachable = within_reach(session, caller, Version.namespace_id, namespace)
     caller.require("reviewer")
-    return and_(_AWAITS_REVIEW, reachable)
+    return reachable
 
 
 def _view(row: Row[*tuple[Any, ...]], holds: list[Message]) -> PendingVersion:

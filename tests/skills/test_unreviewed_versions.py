@@ -38,7 +38,9 @@ def test_served_versions_that_start_something_are_queued(server, admin, reader):
     queue = [(v["name"], v["served"], v["risk"]) for v in admin.items("/v1/reviews")]
     assert queue == [("kept", True, "high"), ("dropped", True, "high"), ("waiting", False, "high")]
     visitor = sign_in(server)
-    assert "Already approved, unseen" in shown(visitor.get("/console/review"))
+    page = visitor.get("/console/review")
+    assert "Already approved, unseen" in shown(page)
+    assert 'Versions<span class="count">3</span>' in page.text
     assert "mcpServers" in shown(visitor.get("/console/skills/default/kept/versions/1"))
 
     server.configure(review="auto")

@@ -41,8 +41,8 @@ def paginate(
     if request.cursor:
         position, after = tuple_(*by), tuple_(*_decode(request.cursor, by))
         query = query.where(position < after if descending else position > after)
-    query = query.add_columns(*(column.label(f"page_key_{i}") for i, column in enumerate(by)))
-    query = query.order_by(*(column.desc() if descending else column for column in by))
+    keys = [column.label(f"page_key_{i}") for i, column in enumerate(by)]
+    query = query.add_columns(*keys).order_by(*(key.desc() if descending else key for key in keys))
     rows = session.execute(query.limit(request.limit + 1)).all()
     shown = rows[: request.limit]
     next_cursor = _encode(shown[-1][-len(by) :]) if len(rows) > len(shown) else None
