@@ -6,6 +6,8 @@ with no fewer failures. A real gain brings both: more successes per draw, and fe
 effect must show with every omitted draw as a failure, and again with every one as a success.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,25 +23,27 @@ def standard_errors_needed(error_rate: float) -> float:
     return float(np.sqrt(_STANDARD_ERRORS**2 + 2 * np.log(ERROR_RATE / error_rate)))
 
 
-def least_standard_errors(
+def assumed_contrasts(
     weights: Floats,
     outcomes: Floats,
     expected: Floats,
     omitted: Flags,
     principal: NDArray[np.int64],
     repeats: Floats | int = 1,
-) -> Floats:
-    """After each draw, how far above zero the contrasts are, under the worse assumption."""
+) -> Iterator[Floats]:
+    """The draws' contrasts with every omitted one as a failure, and then as a success."""
     _, group = np.unique(principal, return_inverse=True)
     counts = np.broadcast_to(repeats, len(group))
     omits = (np.bincount(group, omitted) > 0)[group]
-    least = np.full(len(group), np.inf)
     for assumed in (0, 1):
         values = np.where(omitted, assumed, outcomes)
         # Omitted draws have no prediction, so their principal's mean stands in for all of its
         # draws. A principal that never reports then adds no noise.
         means = np.bincount(group, counts * values) / np.bincount(group, counts)
-        contrasts = weights * (values - np.where(omits, means[group], expected))
-        total, squares = (np.cumsum(counts * terms) for terms in (contrasts, contrasts**2))
-        least = np.minimum(least, total / np.sqrt(np.maximum(squares, 1e-9)))
-    return least
+        yield weights * (values - np.where(omits, means[group], expected))
+
+
+def standard_errors(contrasts: Floats, repeats: Floats | int) -> Floats:
+    """After each draw, how far above zero the contrasts are."""
+    total, squares = (np.cumsum(repeats * terms) for terms in (contrasts, contrasts**2))
+    return total / np.sqrt(np.maximum(squares, 1e-9))

@@ -1,5 +1,6 @@
 """What a trial's draws say about success: the lift, and whether it can be trusted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from app.evidence.trials.interval import (
     lower_bounds,
     mean_is_positive,
 )
-from app.evidence.trials.omissions import least_standard_errors, standard_errors_needed
+from app.evidence.trials.omissions import assumed_contrasts, standard_errors, standard_errors_needed
 
 # With any one principal left out, the effect must still be this many standard errors from zero.
 _CORROBORATION = 2.0
@@ -130,12 +131,13 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
     if min_principals <= 1:
         return True
     closed = draws.where(draws.closed)
-    contrasts = _least_contrasts(closed, direction)
-    _, group = np.unique(closed.principal, return_inverse=True)
-    total, squares = (
-        terms.sum() - np.bincount(group, terms) for terms in (contrasts, contrasts**2)
+    if not _holds_without_each(closed.principal, _least_contrasts(closed, direction)):
+        return False
+    settled = draws.where(~draws.open)
+    return not draws.omitted.any() or all(
+        _holds_without_each(settled.principal, contrasts)
+        for contrasts in _assumed_contrasts(settled, direction)
     )
-    return bool(np.all(total > _CORROBORATION * np.sqrt(np.maximum(squares, 1e-9))))
 
 
 def harmed_principals(draws: Draws, *, hurts_overall: bool) -> set[int]:
@@ -180,6 +182,14 @@ def adjusted_difference(
     return float(difference - np.clip(slope, 0, 1) * explained)
 
 
+def _holds_without_each(principal: NDArray[np.int64], contrasts: Floats) -> bool:
+    _, group = np.unique(principal, return_inverse=True)
+    total, squares = (
+        terms.sum() - np.bincount(group, terms) for terms in (contrasts, contrasts**2)
+    )
+    return bool(np.all(total > _CORROBORATION * np.sqrt(np.maximum(squares, 1e-9))))
+
+
 def _shows_harm(draws: Draws, error_rate: float) -> bool:
     if not mean_is_positive(_least_contrasts(draws.counted, -1), 0, error_rate):
         return False
@@ -211,9 +221,8 @@ def _bounds(
     counted, counts = draws.counted, np.broadcast_to(repeats, len(draws))[~draws.omitted]
     ends = lower_bounds(_least_contrasts(counted, direction), counted.withhold, error_rate, counts)
     if draws.omitted.any() and ends.max() > 0:
-        errors = least_standard_errors(
-            *_against_bet(draws, direction), draws.expected, draws.omitted, draws.principal, repeats
-        )
+        assumed = _assumed_contrasts(draws, direction, repeats)
+        errors = np.min([standard_errors(contrasts, repeats) for contrasts in assumed], axis=0)
         survives = errors[~draws.omitted] > standard_errors_needed(error_rate)
         ends = np.where(survives, ends, np.minimum(ends, 0))
     # Adding zero turns -0.0, which would be shown with its sign, into 0.0.
@@ -223,6 +232,12 @@ def _bounds(
 def _least_contrasts(draws: Draws, direction: int) -> Floats:
     weights, outcomes = _against_bet(draws, direction)
     return weights * (outcomes - draws.expected)
+
+
+def _assumed_contrasts(draws: Draws, direction: int, repeats: Floats | int = 1) -> Iterator[Floats]:
+    return assumed_contrasts(
+        *_against_bet(draws, direction), draws.expected, draws.omitted, draws.principal, repeats
+    )
 
 
 def _against_bet(draws: Draws, direction: int) -> tuple[Floats, Floats]:

@@ -149,7 +149,8 @@ def lift_fields(measured: Estimate, shown: int, withheld: int) -> dict[str, Any]
     lift, low, high = measured
     return {
         "lift": None if lift is None else round(lift, 4),
-        "interval": (round(low, 4), round(high, 4)),
+        # No end is rounded to zero, since an end of zero means that the estimate is held back.
+        "interval": (round(low, 4) or low, round(high, 4) or high),
         "shown": shown,
         "withheld": withheld,
     }

@@ -18,11 +18,13 @@ from app.evidence.trials.policy import (
 from app.evidence.trials.prediction import Episodes, fingerprint, is_like_any, predict_outcomes
 from app.evidence.trials.statistics import (
     Draws,
+    Estimate,
     estimate,
     estimate_pooled,
     is_corroborated,
     reports_unevenly,
 )
+from app.evidence.trials.views import lift_fields
 
 AGAINST_NOTHING = Rules(against_version=False, min_principals=3, max_episodes=2000)
 
@@ -207,12 +209,27 @@ def test_failures_that_one_arm_reports_more_often_seldom_give_a_verdict(share, m
 def test_a_real_effect_shows_in_optional_outcomes(lift, verdict):
     verdicts = [verdict_of(estimate(with_optional_outcomes(seed, lift))) for seed in range(20)]
     assert verdicts.count(verdict) >= 18
+    assert judge(with_optional_outcomes(0, lift), AGAINST_NOTHING, 0.5).corroborated
 
 
 def test_harm_to_one_principal_shows_in_optional_outcomes():
     draws = with_optional_outcomes(14)
     draws.success[draws.reported & draws.shown & (draws.principal == 2)] = 0
     assert judge(draws, AGAINST_NOTHING, 0.5).harmed == {2}
+
+
+def test_failures_that_others_report_more_often_do_not_confirm_one_principals_harm():
+    draws = with_optional_outcomes(17, failures_with_skill=0.4)
+    harmed = draws.principal == 2
+    draws.success[harmed] = ~draws.shown[harmed]
+    draws = replace(draws, reported=draws.reported | harmed, omitted=draws.omitted & ~harmed)
+    judged = judge(draws, AGAINST_NOTHING, 0.5)
+    assert (judged.verdict, judged.corroborated, judged.harmed) == ("hurts", False, {2})
+
+
+def test_rounding_does_not_make_an_interval_look_held_back():
+    interval = lift_fields(Estimate(0.02, -0.00003, 0.04), 900, 900)["interval"]
+    assert not Estimate(0.02, *interval).is_held_back
 
 
 def test_a_principal_that_never_gives_outcomes_holds_no_verdict_back():
