@@ -99,7 +99,7 @@ def count_pending(registry: Registry, caller: Caller, namespace: str | None = No
         pending, unseen = (
             count.where(kind).scalar_subquery() for kind in (_IS_PENDING, _IS_APPROVED_UNSEEN)
         )
-        return session.execute(select(pending + unseen)).scalar_one()
+        return session.scalar(select(pending + unseen)) or 0
 
 
 def _order(query: QueueQuery) -> list[SQLColumnExpression[Any]]:

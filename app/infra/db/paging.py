@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
-from sqlalchemy import Row, Select, SQLColumnExpression, literal, tuple_
+from sqlalchemy import Label, Row, Select, SQLColumnExpression, literal, tuple_
 from sqlalchemy.orm import Session
 from sqlalchemy.types import TypeEngine
 
@@ -41,7 +41,7 @@ def paginate(
     if request.cursor:
         position, after = tuple_(*by), tuple_(*_decode(request.cursor, by))
         query = query.where(position < after if descending else position > after)
-    keys = [column.label(f"page_key_{i}") for i, column in enumerate(by)]
+    keys: list[Label[Any]] = [column.label(f"page_key_{i}") for i, column in enumerate(by)]
     query = query.add_columns(*keys).order_by(*(key.desc() if descending else key for key in keys))
     rows = session.execute(query.limit(request.limit + 1)).all()
     shown = rows[: request.limit]
