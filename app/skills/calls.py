@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from app.access import Caller
 from app.infra.db.tables import Skill, Version, VersionKey, WorkflowCall
 from app.skill_format.workflows import WORKFLOW_JSON, Workflow, read_workflow
+from app.skills.key_list import KEY
 from app.skills.lookup import OF_SKILL, find_ids, visible_to
 from app.skills.storage import load_files
 from app.wire import Message
@@ -32,9 +33,7 @@ _UNAVAILABLE = (
     .where((Version.status != "approved") | _IS_RETIRED)
 )
 # Whether the enclosing query's version calls a version that is not available.
-CALLS_UNAVAILABLE = tuple_(Version.namespace_id, Version.skill_id, Version.number).in_(
-    _UNAVAILABLE.with_only_columns(*_CALLER_KEY).correlate(None)
-)
+CALLS_UNAVAILABLE = tuple_(*KEY).in_(_UNAVAILABLE.with_only_columns(*_CALLER_KEY).correlate(None))
 
 
 @dataclass(frozen=True)

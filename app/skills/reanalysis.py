@@ -16,6 +16,7 @@ from app.skill_format.files import digest_of
 from app.skills import search_index
 from app.skills.draft import extra_text
 from app.skills.eval_prompts import Unrouted, prompts_to_index, route_later
+from app.skills.key_list import KEY
 from app.skills.search_index.documents import write_document
 from app.skills.search_index.features import analyse_words
 from app.skills.search_index.words import TERM_SPACE
@@ -27,9 +28,8 @@ _VERSIONS_PER_JOB = 2000
 
 
 def list_versions(registry: Registry) -> list[VersionKey]:
-    key = (Version.namespace_id, Version.skill_id, Version.number)
     with registry.db.read() as session:
-        return [VersionKey(*row) for row in session.execute(select(*key).order_by(*key))]
+        return [VersionKey(*row) for row in session.execute(select(*KEY).order_by(*KEY))]
 
 
 def analyse_again(registry: Registry, key: VersionKey) -> None:

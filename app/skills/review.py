@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pydantic import Field
-from sqlalchemy import select, tuple_
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access import Caller, find_namespace, write
 from app.errors import Conflict
-from app.infra.db.tables import Skill, Version
+from app.infra.db.tables import Skill, Version, VersionKey
 from app.infra.registry import Registry
 from app.skill_format import redact_text
 from app.skills.decisions import Decision, apply_decision
 from app.skills.holds import held_for, judge
+from app.skills.key_list import IS_LISTED, listed
 from app.skills.lookup import SkillPath, find_ids, skill_not_found, version_not_found
 from app.skills.outdated import base_hold
 from app.skills.risk import RISKY_HOLDS
@@ -168,13 +169,11 @@ def _load_versions(
     session: Session, skills: Sequence[Skill], verdicts: Sequence[VersionVerdict]
 ) -> list[Version]:
     wanted = [
-        (skill.namespace_id, skill.id, verdict.version)
+        VersionKey(skill.namespace_id, skill.id, verdict.version)
         for skill, verdict in zip(skills, verdicts, strict=True)
     ]
-    query = select(Version).where(
-        tuple_(Version.namespace_id, Version.skill_id, Version.number).in_(wanted)
-    )
-    found = {tuple(version.key): version for version in session.scalars(query)}
+    versions = session.scalars(select(Version).where(IS_LISTED), listed(wanted))
+    found = {version.key: version for version in versions}
     for verdict, key in zip(verdicts, wanted, strict=True):
         if key not in found:
             raise version_not_found(verdict.name, verdict.version)

@@ -12,6 +12,7 @@ from app.errors import Conflict
 from app.infra.db.tables import Skill, SkillTestResult, Version, VersionKey
 from app.infra.job_types import DEDICATED_TESTS_QUEUE
 from app.infra.registry import Registry
+from app.skills.key_list import KEY
 from app.skills.lookup import SkillPath, find_content, find_skill
 from app.skills.storage import load_files
 from app.skills.test_runs.abandoned import ABANDONED, abandoned_jobs
@@ -63,9 +64,7 @@ def rerun_tests(session: Session, caller: Caller, path: SkillPath, number: int) 
 
 def rerun_not_run(registry: Registry) -> None:
     """Queues the unrun tests of pending versions for the worker that has a sandbox."""
-    waiting = select(Version.namespace_id, Version.skill_id, Version.number).where(
-        Version.status == "pending", Version.tests_state == "not_run"
-    )
+    waiting = select(*KEY).where(Version.status == "pending", Version.tests_state == "not_run")
     with registry.db.read() as session:
         keys = [VersionKey(*row) for row in session.execute(waiting.order_by(Version.created_at))]
     for key in keys:
