@@ -133,10 +133,12 @@ def is_corroborated(draws: Draws, direction: int, min_principals: int) -> bool:
     closed = draws.where(draws.closed)
     if not _holds_without_each(closed.principal, _least_contrasts(closed, direction)):
         return False
-    settled = draws.where(~draws.open)
-    return not draws.omitted.any() or all(
-        _holds_without_each(settled.principal, contrasts)
-        for contrasts in _assumed_contrasts(settled, direction)
+    if not draws.omitted.any():
+        return True
+    with_omitted = draws.where(~draws.open)
+    return all(
+        _holds_without_each(with_omitted.principal, contrasts)
+        for contrasts in _assumed_contrasts(with_omitted, direction)
     )
 
 
